@@ -1,0 +1,92 @@
+"""Rotations on plain tuples. Quaternions are (x, y, z, w), as in ROS messages.
+
+These run every tick, compiled and interpreted, where array libraries cost too much per call.
+The tests compare them with transforms3d.
+"""
+
+import math
+
+from vdsim_ros.core.jit import stage
+
+Vec3 = tuple[float, float, float]
+Quat = tuple[float, float, float, float]
+ZERO: Vec3 = (0.0, 0.0, 0.0)
+IDENTITY: Quat = (0.0, 0.0, 0.0, 1.0)
+GRAVITY = 9.81
+
+
+@stage
+def clamp(value: float, low: float, high: float) -> float:
+    return low if value < low else high if value > high else value
+
+
+@stage
+def wrap(angle: float) -> float:
+    """The same direction, from -pi to pi."""
+    return angle - math.tau * math.floor(angle / math.tau + 0.5)
+
+
+@stage
+def add(a: Vec3, b: Vec3, scale: float = 1.0) -> Vec3:
+    """a + scale * b."""
+    return (a[0] + scale * b[0], a[1] + scale * b[1], a[2] + scale * b[2])
+
+
+@stage
+def cross(a: Vec3, b: Vec3) -> Vec3:
+    return (a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0])
+
+
+@stage
+def from_euler(roll: float, pitch: float, yaw: float) -> Quat:
+    """Yaw about z, then pitch about the new y, then roll about the new x."""
+    cr, sr = math.cos(roll / 2), math.sin(roll / 2)
+    cp, sp = math.cos(pitch / 2), math.sin(pitch / 2)
+    cy, sy = math.cos(yaw / 2), math.sin(yaw / 2)
+    return (
+        sr * cp * cy - cr * sp * sy,
+        cr * sp * cy + sr * cp * sy,
+        cr * cp * sy - sr * sp * cy,
+        cr * cp * cy + sr * sp * sy,
+    )
+
+
+@stage
+def yaw_of(q: Quat) -> float:
+    x, y, z, w = q
+    return math.atan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z))
+
+
+@stage
+def to_euler(q: Quat) -> Vec3:
+    """Roll, pitch and yaw."""
+    x, y, z, w = q
+    roll = math.atan2(2 * (w * x + y * z), 1 - 2 * (x * x + y * y))
+    return roll, math.asin(clamp(2 * (w * y - z * x), -1.0, 1.0)), yaw_of(q)
+
+
+@stage
+def compose(a: Quat, b: Quat) -> Quat:
+    """The orientation of a frame that is turned by `b` within a frame turned by `a`."""
+    ax, ay, az, aw = a
+    bx, by, bz, bw = b
+    return (
+        aw * bx + ax * bw + ay * bz - az * by,
+        aw * by - ax * bz + ay * bw + az * bx,
+        aw * bz + ax * by - ay * bx + az * bw,
+        aw * bw - ax * bx - ay * by - az * bz,
+    )
+
+
+@stage
+def inverse(q: Quat) -> Quat:
+    return (-q[0], -q[1], -q[2], q[3])
+
+
+@stage
+def rotate(q: Quat, v: Vec3) -> Vec3:
+    """A vector given in the turned frame, expressed in the outer one."""
+    x, y, z, w = q
+    a, b, c = v
+    tx, ty, tz = 2 * (y * c - z * b), 2 * (z * a - x * c), 2 * (x * b - y * a)
+    return (a + w * tx + y * tz - z * ty, b + w * ty + z * tx - x * tz, c + w * tz + x * ty - y * tx)

@@ -1,0 +1,45 @@
+"""A part is a plain object that a host feeds with values and steps through time.
+
+`vdsim run` hosts every part in one process. Under ROS, each part has a node to itself. Either
+way, the plant publishes tick k, the other parts receive it and step once, and what they answer
+applies at tick k + 1.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from vdsim_ros.core.topics import Topic
+from vdsim_ros.core.values import Status
+
+Outbox = list[tuple[str, Any]]
+"""Values to publish, each with the name of its topic."""
+
+
+class Part:
+    """`name` is the node's name under the namespace, such as `ego/driver`.
+
+    In real time a part steps whenever a newer stamp arrives on one of its `clocks`, so it may miss
+    ticks, and its other inputs may be a tick older or newer. In `run` and lockstep it sees them all.
+    """
+
+    name: str
+    inputs: Sequence[Topic] = ()
+    outputs: Sequence[Topic] = ()
+    clocks: Sequence[Topic] = ()
+
+    def receive(self, topic: str, value: Any) -> None:
+        """Take one value. It may come from anyone, so it may hold NaN or be malformed."""
+
+    def step(self, now: int) -> Outbox:
+        """Answer the tick stamped `now`, in nanoseconds. `now` rises between restarts."""
+        return []
+
+    def restart(self) -> None:
+        """Time has jumped, or the plant was reset: forget queues, filters and integrators."""
+
+    def status(self) -> list[Status]:
+        """What to say on /diagnostics."""
+        return []
+
+    def close(self) -> None:
+        """The run is over: release ports and files."""

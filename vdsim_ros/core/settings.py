@@ -1,0 +1,211 @@
+"""Declare each setting once; load, check, merge and list settings from that declaration.
+
+A group of settings is a mutable attrs class whose fields come from `setting` and `group`. A rule
+that spans fields goes in a `check(self)` method that raises SettingError with the field's name.
+"""
+
+import copy
+import math
+import numbers
+import re
+import types
+import typing
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, Literal, NamedTuple, TypeVar
+
+import attrs
+
+from vdsim_ros.core.errors import SettingError, suggest, under_key
+
+T = TypeVar("T")
+REQUIRED: Any = attrs.NOTHING
+LARGEST = 1e12
+_TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_NAME = re.compile(r"[A-Za-z](_?[A-Za-z0-9])*")
+
+
+class Spec(NamedTuple):
+    """Unit, description and range. In a list or a mapping, the range holds for each item."""
+
+    unit: str
+    doc: str
+    low: float | None = None
+    above: float | None = None
+    high: float | None = None
+
+    def bounds(self) -> str:
+        """The range in words, or nothing if there is none."""
+        limits = (("at least", self.low), ("above", self.above), ("at most", self.high))
+        return " and ".join(f"{words} {limit:.10g}" for words, limit in limits if limit is not None)
+
+
+def setting(
+    default: Any,
+    unit: str,
+    doc: str,
+    *,
+    low: float | None = None,
+    above: float | None = None,
+    high: float | None = None,
+) -> Any:
+    """Declare one setting. A list or dict default is copied for each instance."""
+    metadata = {"spec": Spec(unit, doc, low, above, high)}
+    if isinstance(default, list | dict):
+        return attrs.field(factory=lambda: copy.deepcopy(default), metadata=metadata)
+    return attrs.field(default=default, metadata=metadata)
+
+
+def group(factory: Callable[[], Any], doc: str) -> Any:
+    """Declare a nested group that is always present."""
+    return attrs.field(factory=factory, metadata={"spec": Spec("", doc)})
+
+
+def load(cls: type[T], data: object) -> T:
+    """A new, checked `cls` from a mapping, from an instance, or from None for the defaults."""
+    if isinstance(data, cls):
+        data = dump(data)
+    if data is None:
+        data = {}
+    if not isinstance(data, Mapping):
+        raise SettingError("", "must be a mapping of keys to values", data)
+    fields = attrs.fields_dict(typing.cast(Any, cls))
+    values = {}
+    for key, value in data.items():
+        if key not in fields:
+            raise SettingError(str(key), f"unknown key; {suggest(key, fields)}")
+        with under_key(key):
+            values[key] = _convert(fields[key].type, value, fields[key].metadata["spec"])
+    for key, field in fields.items():
+        if field.default is REQUIRED and key not in values:
+            raise SettingError(key, "is required")
+    loaded = cls(**values)
+    if hasattr(loaded, "check"):
+        loaded.check()
+    return loaded
+
+
+def dump(value: Any) -> Any:
+    """Settings as plain mappings, lists and scalars, which `load` reads back."""
+    if attrs.has(type(value)):
+        return {field.name: dump(getattr(value, field.name)) for field in attrs.fields(type(value))}
+    if isinstance(value, dict):
+        return {key: dump(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [dump(item) for item in value]
+    return value
+
+
+def merge(base: Any, over: Any) -> Any:
+    """`over` laid on `base`: mappings merge key by key, and anything else replaces."""
+    if not (isinstance(base, Mapping) and isinstance(over, Mapping)):
+        return over
+    return {**base, **{key: merge(base.get(key), value) for key, value in over.items()}}
+
+
+def assign(data: Any, dotted: str, value: Any) -> Any:
+    """A copy of plain `data` with one dotted key set. A number picks an item of a list."""
+    key, _, rest = dotted.partition(".")
+    with under_key(key):
+        if isinstance(data, list):
+            if not (key.isdecimal() and int(key) < len(data)):
+                raise SettingError("", f"must be a position in a list of {len(data)}, from 0")
+            items = list(data)
+            items[int(key)] = assign(items[int(key)], rest, value) if rest else value
+            return items
+        if data is not None and not isinstance(data, Mapping):
+            raise SettingError("", "cannot be set inside a single value", data)
+        data = data or {}
+        return {**data, key: assign(data.get(key), rest, value) if rest else value}
+
+
+def leaves(settings: Any, prefix: str = "") -> Iterator[tuple[str, Any, Spec]]:
+    """Dotted key, value and declaration of every setting that is not itself a group."""
+    for field in attrs.fields(type(settings)):
+        value = getattr(settings, field.name)
+        if attrs.has(type(value)):
+            yield from leaves(value, f"{prefix}{field.name}.")
+        else:
+            yield prefix + field.name, value, field.metadata["spec"]
+
+
+def check_name(name: str) -> None:
+    """Refuse a name that cannot be part of a ROS topic."""
+    if len(name) > 60 or not _NAME.fullmatch(name):
+        raise SettingError(
+            name,
+            "a name must start with a letter and have up to 60 letters, digits and single "
+            "underscores between them",
+        )
+
+
+def _convert(kind: Any, value: Any, spec: Spec) -> Any:
+    origin, arguments = typing.get_origin(kind), typing.get_args(kind)
+    if kind is Any:
+        return value
+    if origin in (types.UnionType, typing.Union):  # only ever `X | None`
+        return None if value is None else _convert(arguments[0], value, spec)
+    if attrs.has(kind):
+        return load(kind, value)
+    if origin is Literal:
+        if not isinstance(value, str) or value not in arguments:
+            raise SettingError("", f"must be one of {', '.join(arguments)}", value)
+        return value
+    if origin is list:
+        return _list(arguments[0], value, spec)
+    if origin is dict:
+        return _mapping(arguments[1], value, spec)
+    if kind is bool:
+        if str(value).lower() not in _TRUTH:
+            raise SettingError("", "must be true or false", value)
+        return _TRUTH[str(value).lower()]
+    if kind is str:
+        if not isinstance(value, str):
+            raise SettingError("", "must be text", value)
+        return value
+    return _number(kind, value, spec)
+
+
+def _list(kind: Any, value: Any, spec: Spec) -> list[Any]:
+    if value is None:
+        return []
+    if isinstance(value, str | bytes | Mapping) or not hasattr(value, "__len__"):
+        raise SettingError("", "must be a list", value)
+    items = []
+    for index, item in enumerate(value):
+        with under_key(str(index)):
+            items.append(_convert(kind, item, spec))
+    return items
+
+
+def _mapping(kind: Any, value: Any, spec: Spec) -> dict[str, Any]:
+    if value is not None and not isinstance(value, Mapping):
+        raise SettingError("", "must be a mapping of names to values", value)
+    items = {}
+    for name, item in (value or {}).items():
+        with under_key(str(name)):
+            items[str(name)] = _convert(kind, item, spec)
+    return items
+
+
+def _number(kind: type, value: Any, spec: Spec) -> float | int:
+    try:
+        if isinstance(value, bool) or not isinstance(value, numbers.Real | str):
+            raise ValueError
+        number = float(value)
+    except (ValueError, OverflowError):
+        raise SettingError("", "must be a number", value) from None
+    if not math.isfinite(number):
+        raise SettingError("", "must be a finite number", value)
+    if (
+        (spec.low is not None and number < spec.low)
+        or (spec.above is not None and number <= spec.above)
+        or (spec.high is not None and number > spec.high)
+    ):
+        raise SettingError("", f"must be {spec.bounds()} {spec.unit}".rstrip(), value)
+    if spec.high is None and abs(number) > LARGEST:
+        raise SettingError("", f"must be no larger than {LARGEST:g}", value)
+    if kind is float:
+        return number
+    if not number.is_integer():
+        raise SettingError("", "must be a whole number", value)
+    return int(value) if isinstance(value, numbers.Integral) else int(number)

@@ -1,0 +1,47 @@
+"""The topics that more than one package uses. Names and frames are relative to the namespace."""
+
+from typing import NamedTuple
+
+from vdsim_ros.core import values
+
+MAP = "map"
+
+
+class Topic(NamedTuple):
+    """`kind` is a class from `values`. A latched topic keeps its last value for late readers."""
+
+    name: str
+    kind: type
+    frame: str = ""
+    child_frame: str = ""
+    latched: bool = False
+
+
+CLOCK = Topic("/clock", values.Clock)
+DIAGNOSTICS = Topic("/diagnostics", values.Report)
+TF = Topic("/tf", values.Transforms)
+TF_STATIC = Topic("/tf_static", values.Transforms, latched=True)
+MARKERS = Topic("markers", values.Markers, MAP)
+VERDICTS = Topic("verdicts", values.Report, latched=True)
+
+
+def base_link(vehicle: str) -> str:
+    return f"{vehicle}/base_link"
+
+
+def truth(vehicle: str) -> Topic:
+    return Topic(f"{vehicle}/truth/odom", values.Odometry, MAP, base_link(vehicle))
+
+
+def odom(vehicle: str) -> Topic:
+    """The estimate. Its frame coincides with the map."""
+    return Topic(f"{vehicle}/odom", values.Odometry, f"{vehicle}/odom", base_link(vehicle))
+
+
+def joints(vehicle: str, name: str) -> Topic:
+    """A topic of named numbers, such as `cmd/actuators` or `hardware/feedback`."""
+    return Topic(f"{vehicle}/{name}", values.Joints)
+
+
+def command(vehicle: str) -> Topic:
+    return joints(vehicle, "cmd/actuators")

@@ -1,0 +1,181 @@
+"""What parts say to each other: one plain value for each ROS message type in use.
+
+A value holds exactly what its message holds (an orientation is a quaternion, a stamp is whole
+nanoseconds), so a part computes the same bits in one process as it does behind ROS topics.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from vdsim_ros.core.geometry import IDENTITY, ZERO, Quat, Vec3, yaw_of
+
+SECOND = 1_000_000_000
+OK, WARN, ERROR, STALE = range(4)
+
+
+def nanoseconds(seconds: float) -> int:
+    """A time or a duration as a stamp."""
+    return round(seconds * SECOND)
+
+
+class Odometry(NamedTuple):
+    """A pose in the map, and a twist in the body frame. Variances: x y z roll pitch yaw."""
+
+    stamp: int
+    position: Vec3
+    orientation: Quat = IDENTITY
+    linear: Vec3 = ZERO
+    angular: Vec3 = ZERO
+    pose_variance: Sequence[float] = (0.0,) * 6
+    twist_variance: Sequence[float] = (0.0,) * 6
+
+    @property
+    def yaw(self) -> float:
+        return yaw_of(self.orientation)
+
+
+class Joints(NamedTuple):
+    """Named numbers. Each of the three sequences is empty, or as long as `names`."""
+
+    stamp: int
+    names: Sequence[str]
+    position: Sequence[float] = ()
+    velocity: Sequence[float] = ()
+    effort: Sequence[float] = ()
+
+    def positions(self) -> dict[str, float]:
+        return dict(zip(self.names, self.position, strict=False))
+
+
+class Imu(NamedTuple):
+    stamp: int
+    orientation: Quat
+    angular: Vec3
+    acceleration: Vec3
+    yaw_variance: float
+    angular_variance: float
+    acceleration_variance: float
+
+
+class Fix(NamedTuple):
+    """Degrees and metres on WGS 84."""
+
+    stamp: int
+    valid: bool
+    latitude: float
+    longitude: float
+    altitude: float
+    variance: float
+
+
+class Velocity(NamedTuple):
+    """A measured velocity: east, north, up."""
+
+    stamp: int
+    linear: Vec3
+    variance: float
+
+
+class Vector(NamedTuple):
+    stamp: int
+    vector: Vec3
+
+
+class Twist(NamedTuple):
+    stamp: int
+    speed: float
+    yaw_rate: float
+
+
+class BareTwist(NamedTuple):
+    speed: float
+    yaw_rate: float
+
+
+class Drive(NamedTuple):
+    """An Ackermann command. `limits` holds its steering rate, acceleration and jerk."""
+
+    stamp: int
+    steer: float
+    speed: float
+    limits: Vec3 = ZERO
+
+
+class Pose(NamedTuple):
+    stamp: int
+    position: Vec3
+    orientation: Quat = IDENTITY
+
+
+class Poses(NamedTuple):
+    """Position and orientation of each of several things."""
+
+    stamp: int
+    poses: Sequence[tuple[Vec3, Quat]]
+
+
+class Route(NamedTuple):
+    """A path to follow."""
+
+    stamp: int
+    points: Sequence[Vec3]
+
+
+class Number(NamedTuple):
+    data: float
+
+
+class Flag(NamedTuple):
+    data: bool
+
+
+class Text(NamedTuple):
+    data: str
+
+
+class Clock(NamedTuple):
+    stamp: int
+
+
+class Status(NamedTuple):
+    """One diagnostic or verdict. `level` is OK, WARN, ERROR or STALE."""
+
+    name: str
+    level: int
+    message: str
+    values: Sequence[tuple[str, str]] = ()
+
+
+class Report(NamedTuple):
+    stamp: int
+    statuses: Sequence[Status]
+
+
+class Transform(NamedTuple):
+    parent: str
+    child: str
+    position: Vec3
+    orientation: Quat = IDENTITY
+
+
+class Transforms(NamedTuple):
+    stamp: int
+    transforms: Sequence[Transform]
+
+
+class Marker(NamedTuple):
+    """A shape for RViz: cube, sphere, cylinder, line_strip or sphere_list."""
+
+    group: str
+    number: int
+    shape: str
+    position: Vec3
+    scale: Vec3
+    color: tuple[float, float, float, float]
+    orientation: Quat = IDENTITY
+    points: Sequence[Vec3] = ()
+
+
+class Markers(NamedTuple):
+    stamp: int
+    markers: Sequence[Marker]
