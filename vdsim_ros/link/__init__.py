@@ -1,0 +1,1 @@
+"""The serial link: wire format, session, ports, and the emulated board."""

@@ -1,0 +1,214 @@
+"""The part that joins one vehicle's topics to a board."""
+
+import contextlib
+import math
+import threading
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from vdsim_ros.core import topics
+from vdsim_ros.core.errors import SettingError
+from vdsim_ros.core.geometry import clamp
+from vdsim_ros.core.part import Outbox, Part
+from vdsim_ros.core.seeds import derive_seed
+from vdsim_ros.core.settings import load
+from vdsim_ros.core.values import Joints, Status, nanoseconds
+from vdsim_ros.link import protocol
+from vdsim_ros.link.device import Device
+from vdsim_ros.link.loops import ActuatorLoop, ControllerLoop, Reference
+from vdsim_ros.link.memory_wire import MemoryWire
+from vdsim_ros.link.session import Phase, Sample
+from vdsim_ros.link.settings import EMULATED, HardwareSettings
+from vdsim_ros.link.supervisor import Supervisor
+
+if TYPE_CHECKING:
+    from vdsim_ros.link.serial_wire import SerialWire
+
+_HEALTH_PERIOD = nanoseconds(0.1)
+_BITS_PER_BYTE = 10
+_USABLE_SHARE = 0.8
+_ARM_WAIT_S = 2.0
+
+
+class Bridge(Part):
+    """In real time a thread serves the port, from `open` or the first step until `close`.
+
+    Otherwise the emulated board is stepped in memory, on simulated time.
+    """
+
+    def __init__(
+        self,
+        vehicle: str,
+        settings: HardwareSettings,
+        *,
+        control_dt: float,
+        seed: int,
+        real_time: bool,
+        arm: bool = False,
+        reference: Reference | None = None,
+    ) -> None:
+        self.settings = settings = load(HardwareSettings, settings)
+        _check(settings, control_dt, real_time)
+        self._loop: ActuatorLoop | ControllerLoop
+        if settings.mode == "actuator":
+            self._loop = ActuatorLoop(vehicle, settings)
+        elif reference is None:
+            raise SettingError("mode", "`controller` needs a driver with a path, as its reference")
+        else:
+            self._loop = ControllerLoop(vehicle, settings, reference)
+        self.name = f"{vehicle}/bridge"
+        self.real_time = real_time
+        self._health = topics.joints(vehicle, "hardware/link")
+        self._fault = topics.joints(vehicle, "hardware/fault")._replace(latched=True)
+        self.inputs = (self._loop.input, self._fault)
+        self.outputs = (self._loop.output, self._health)
+        self.clocks = (self._loop.input,)
+
+        self._seed = derive_seed(seed, self.name)
+        self._supervisor = Supervisor(settings, control_dt, self._seed, arm, self._take_sample)
+        self._lock = threading.Condition()
+        self._resources = contextlib.ExitStack()
+        self._serial: SerialWire | None = None
+        self._memory = None if real_time else MemoryWire(self._supervisor, self._device())
+        self._publish: Callable[[Outbox], None] | None = None
+        self._outbox: Outbox = []
+        self._input: Any = None
+        self._now: int | None = None
+        self._board_now = 0
+        self._health_due = 0
+        self._told = (Phase.SEARCHING, False)
+
+    def open(self, publish: Callable[[Outbox], None] | None = None) -> None:
+        """Open the port. `publish` gets answers as they arrive; or else the next step does."""
+        if self._serial or not self.real_time:
+            return
+        from vdsim_ros.link.pty_device import PtyDevice  # these two need a POSIX system
+        from vdsim_ros.link.serial_wire import SerialWire
+
+        self._publish, port = publish, self.settings.port
+        if port == EMULATED:
+            port = self._resources.enter_context(contextlib.closing(PtyDevice(self._device()))).path
+        self._serial = SerialWire(
+            self._supervisor, port, self.settings.baud, self._lock, self._after_turn
+        )
+        self._resources.callback(self._serial.close)
+
+    def receive(self, topic: str, value: Any) -> None:
+        if topic == self._loop.input.name:
+            self._input = value
+        elif topic == self._fault.name:
+            self._inject(value)
+
+    def step(self, now: int) -> Outbox:
+        self.open()
+        with self._lock:
+            if self._memory:
+                # The board's time never jumps back, whatever the simulation's does.
+                self._board_now += 1000 if self._now is None else max(now - self._now, 0)
+                self._memory.wait_until(self._board_now)
+            self._now = now
+            value, self._input = self._input, None
+            if value is not None:
+                self._supervisor.command(self._loop.command(value), value.stamp, self._clock())
+            self._send()
+            self._tell_health(now >= self._health_due)
+            outbox, self._outbox = self._outbox, []
+        return outbox
+
+    def set_armed(self, armed: bool) -> tuple[bool, str]:
+        """Arm or disarm for an operator. Returns whether it worked, and what to tell them."""
+        supervisor = self._supervisor
+        with self._lock:
+            if not armed:
+                supervisor.disarm("on request")
+                self._send()
+                return True, "disarmed"
+            if supervisor.armed:
+                return True, "armed"
+            if refusal := supervisor.arm(self._clock()):
+                return False, f"cannot arm: {refusal}"
+            self._send()
+            self._lock.wait_for(lambda: supervisor.session.phase is not Phase.ARMING, _ARM_WAIT_S)
+            return supervisor.armed, supervisor.summary()[1]
+
+    def restart(self) -> None:
+        with self._lock:
+            self._loop.restart()
+            self._outbox, self._now, self._health_due = [], None, 0
+
+    def status(self) -> list[Status]:
+        with self._lock:
+            return [self._supervisor.status(self.name)]
+
+    def close(self) -> None:
+        """Send the safe frame, then release the port."""
+        with self._lock:
+            self._publish = None
+            self._supervisor.disarm("the run is over")
+            self._send()
+        self._resources.close()
+
+    def _device(self) -> Device:
+        settings = self.settings
+        return Device(settings.device, settings.mode, settings.wire_channels(), self._seed)
+
+    def _clock(self) -> int:
+        return time.monotonic_ns() if self.real_time else self._board_now
+
+    def _send(self) -> None:
+        if self._memory:
+            self._memory.exchange(self._board_now)
+        elif self._serial:
+            self._serial.send()
+
+    def _inject(self, fault: Joints) -> None:
+        given = {name: value for name, value in fault.positions().items() if math.isfinite(value)}
+        with self._lock:
+            for noise in self._supervisor.noise:
+                noise.cut = given.get("cut", 0.0) > 0.5
+                noise.corrupt = clamp(given.get("corrupt", 0.0), 0.0, 1.0)
+
+    def _take_sample(self, sample: Sample) -> None:
+        if self._now is not None and (answer := self._loop.answer(sample)):
+            self._outbox.append((self._loop.output.name, answer))
+
+    def _tell_health(self, due: bool) -> None:
+        """Publish `hardware/link` when it is due, and at once when the state changes."""
+        state = (self._supervisor.session.phase, self._supervisor.failed)
+        if state != self._told:
+            self._told, due = state, True
+            self._lock.notify_all()
+        if due and self._now is not None:
+            self._health_due = self._now + _HEALTH_PERIOD
+            self._outbox.append((self._health.name, self._supervisor.health(self._now)))
+
+    def _after_turn(self) -> None:
+        self._tell_health(False)
+        if self._publish and self._outbox:
+            outbox, self._outbox = self._outbox, []
+            self._publish(outbox)
+
+
+def _check(settings: HardwareSettings, control_dt: float, real_time: bool) -> None:
+    if settings.port != EMULATED and not real_time:
+        raise SettingError(
+            "port",
+            f"must be `{EMULATED}` unless the run is in real time (`vdsim up` without --lockstep)",
+            settings.port,
+        )
+    size = protocol.bytes_per_tick(settings.mode, len(settings.wire_channels()))
+    needed = math.ceil(size * _BITS_PER_BYTE / control_dt / _USABLE_SHARE)
+    if needed > settings.baud:
+        raise SettingError(
+            "baud",
+            f"must be at least {needed} to carry {size} bytes {1 / control_dt:g} times a second; "
+            "raise it or control_dt",
+            settings.baud,
+        )
+    if settings.feedback_timeout_s < 2 * control_dt:
+        raise SettingError(
+            "feedback_timeout_s",
+            f"must be at least two ticks ({2 * control_dt:g} s)",
+            settings.feedback_timeout_s,
+        )

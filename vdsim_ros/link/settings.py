@@ -1,0 +1,104 @@
+"""The `hardware:` group of a scenario."""
+
+from typing import Literal
+
+import attrs
+
+from vdsim_ros.core.errors import SettingError, suggest
+from vdsim_ros.core.settings import group, setting
+from vdsim_ros.link.frames import VERSION
+from vdsim_ros.link.protocol import CHANNELS, DRIVING
+
+EMULATED = "emulated"
+DEFAULT_BAUD = 115200
+
+
+@attrs.define
+class ChannelSettings:
+    """On the board, a channel's value is centre + direction * scale * the vehicle's value."""
+
+    direction: int = setting(1, "", "1, or -1 if the part turns the other way", low=-1, high=1)
+    centre: float = setting(0.0, "", "The board's value at the vehicle's zero", low=-3.2, high=3.2)
+    scale: float = setting(1.0, "", "Board units for one vehicle unit", low=1e-3, high=1e3)
+    low: float | None = setting(None, "", "Lowest command, in rad or pedal travel of the vehicle")
+    high: float | None = setting(None, "", "Highest command, in rad or pedal travel of the vehicle")
+
+    def check(self) -> None:
+        if self.direction == 0:
+            raise SettingError("direction", "must be 1 or -1", self.direction)
+        if self.low is not None and self.high is not None and self.high <= self.low:
+            raise SettingError("high", f"must be above low ({self.low:g})", self.high)
+
+
+@attrs.define
+class ServoSettings:
+    """The defaults are guesses for a fast hobby servo with a potentiometer."""
+
+    dead_time_s: float = setting(0.02, "s", "Delay before it starts to move", low=0, high=10)
+    lag_tau_s: float = setting(0.05, "s", "Time constant of its approach", low=0, high=100)
+    rate_limit: float = setting(5.0, "1/s", "Top speed, in rad or pedal travel", above=0)
+    noise_std: float = setting(0.0002, "", "Noise on the measured position", low=0, high=1)
+
+
+@attrs.define
+class DeviceFaults:
+    """All are off by default. They act from `start_s` on the board's clock, for `duration_s`."""
+
+    start_s: float = setting(0.0, "s", "When the faults below switch on", low=0, high=1e9)
+    duration_s: float | None = setting(None, "s", "How long they last", above=0, high=1e9)
+    silent: bool = setting(False, "", "The board neither hears nor speaks, as while booting")
+    reboot: bool = setting(False, "", "The board reboots once")
+    junk_bytes: int = setting(0, "B", "Random bytes that it sends once", low=0, high=100_000)
+    corrupt: float = setting(0.0, "", "Fraction of its frames that are damaged", low=0, high=1)
+    batch_s: float = setting(0.0, "s", "Its frames leave in batches this far apart", low=0, high=10)
+    read_rate: float | None = setting(None, "B/s", "It reads no faster than this", low=0)
+    jam: bool = setting(False, "", "The servos stop where they are")
+    stop_input: bool = setting(False, "", "Its stop button is held")
+    version: int = setting(VERSION, "", "The protocol version that it speaks", low=0, high=255)
+
+
+@attrs.define
+class DeviceSettings:
+    servo: ServoSettings = group(ServoSettings, "The servo on each channel")
+    faults: DeviceFaults = group(DeviceFaults, "Ways for the board to misbehave")
+    report_period_s: float = setting(
+        0.05, "s", "It reports unasked after this much silence", low=0.001, high=0.1
+    )
+
+
+@attrs.define
+class HardwareSettings:
+    port: str = setting(EMULATED, "", "`emulated`, a serial device, or any pyserial URL")
+    mode: Literal["actuator", "controller"] = setting(
+        "actuator", "", "Whether the board moves actuators or drives the vehicle"
+    )
+    channels: list[str] = setting(
+        ["steer"], "", f"Which of {', '.join(CHANNELS)} are real, in actuator mode"
+    )
+    baud: int = setting(DEFAULT_BAUD, "bit/s", "Speed of the port", low=300, high=12_000_000)
+    feedback_timeout_s: float = setting(
+        0.25, "s", "Feedback older than this is a fault, and the car brakes", low=0.05, high=5
+    )
+    pause_timeout_s: float = setting(
+        0.1, "s", "The board is disarmed when a tick is this late", low=0.01, high=5
+    )
+    steer: ChannelSettings = group(ChannelSettings, "Calibration of the steering")
+    throttle: ChannelSettings = group(ChannelSettings, "Calibration of the throttle")
+    brake: ChannelSettings = group(ChannelSettings, "Calibration of the brake")
+    azimuth: ChannelSettings = group(ChannelSettings, "Calibration of the turret's azimuth")
+    elevation: ChannelSettings = group(ChannelSettings, "Calibration of the turret's elevation")
+    device: DeviceSettings = group(DeviceSettings, "The emulated board")
+
+    def check(self) -> None:
+        if not self.port.strip() or "\0" in self.port:
+            raise SettingError("port", f"must be `{EMULATED}`, a path or a URL", self.port)
+        for name in self.channels:
+            if name not in CHANNELS:
+                raise SettingError("channels", f"has no '{name}'; {suggest(name, CHANNELS)}")
+        if not self.channels or len(set(self.channels)) < len(self.channels):
+            raise SettingError("channels", "must name one or more, each once", self.channels)
+
+    def wire_channels(self) -> list[str]:
+        """The channels in use, in the order in which they travel."""
+        used = DRIVING if self.mode == "controller" else self.channels
+        return [name for name in CHANNELS if name in used]
