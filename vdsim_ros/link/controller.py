@@ -15,7 +15,7 @@ LOOK_AHEAD_TIME = 0.8  # s
 SPEED_GAIN = 0.4  # pedal travel for 1 m/s
 SPEED_INTEGRAL_GAIN = 0.1  # pedal travel for 1 m
 INTEGRAL_LIMIT = 0.3  # pedal travel
-STANDSTILL = 0.05  # m/s; a lower target means stop
+STANDSTILL = 0.045  # m/s; a lower target means stop
 HOLDING_BRAKE = 0.3  # pedal travel
 
 

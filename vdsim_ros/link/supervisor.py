@@ -69,7 +69,9 @@ class Supervisor:
         refusal = self.port_problem or self.session.refusal()
         if not refusal and self._paused(now):
             refusal = _PAUSED
-        self._wanted = self._wanted or not refusal
+        if not refusal:
+            self._wanted = self._arms_itself
+            self.session.arm(now)
         return refusal
 
     def disarm(self, why: str) -> None:
