@@ -277,3 +277,11 @@ def test_a_board_with_a_slow_watchdog_is_never_armed():
     bench.device.board.info = bench.device.board.info._replace(watchdog_ms=200)
     bench.run(0.3)
     assert "watchdog must be 1 to 100 ms, got 200" in bench.message and not bench.host.armed
+
+
+@pytest.mark.parametrize(("pedal", "travel"), [("throttle", 1), ("brake", 0)])
+def test_a_calibration_that_makes_the_safe_value_unsafe_blocks_arming(pedal, travel):
+    bench = Bench(channels=PEDALS, **{pedal: {"direction": -1, "centre": 1}})
+    bench.run(0.3)
+    assert f"the {pedal} goes to {travel} when the board stops" in bench.host.arm(bench.now)
+    assert bench.device.board.state == State.DISARMED

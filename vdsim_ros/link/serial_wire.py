@@ -58,6 +58,9 @@ class SerialWire:
                     self._carry(port)
                 except RunError as error:
                     self._report(error)
+                except Exception as error:  # a bug must not leave the link looking armed
+                    self._report(error)
+                    raise
                 finally:
                     with self._lock:
                         self._port = None
@@ -94,5 +97,5 @@ class SerialWire:
 
     def _report(self, error: Exception) -> None:
         with self._lock:
-            self._supervisor.port_failed(str(error))
+            self._supervisor.port_failed(str(error) or repr(error))
             self._after_turn()

@@ -5,12 +5,14 @@ from collections.abc import Callable
 
 from vdsim_ros.core.seeds import derive_seed
 from vdsim_ros.core.values import ERROR, OK, WARN, Joints, Status, nanoseconds
+from vdsim_ros.link.loops import Calibration
 from vdsim_ros.link.noise import Noise
-from vdsim_ros.link.protocol import Command
+from vdsim_ros.link.protocol import HOLD, Command, Info
 from vdsim_ros.link.session import Phase, Sample, Session
 from vdsim_ros.link.settings import EMULATED, HardwareSettings
 
 _HIGH_LOSS = 0.05
+_RELEASED = 0.01  # pedal travel
 _PAUSED = "the simulation is paused, or sends no usable values"
 
 
@@ -38,7 +40,7 @@ class Supervisor:
         self.noise = tuple(Noise(random.Random(derive_seed(seed, way))) for way in ("in", "out"))
         self.rejected = 0
         self.port_problem = ""
-        self._port = settings.port
+        self._settings = settings
         self._on_sample = on_sample
         self._arms_itself = settings.port == EMULATED
         self._wanted = arm or self._arms_itself
@@ -66,7 +68,7 @@ class Supervisor:
 
     def arm(self, now: int) -> str:
         """Start to arm, or say why not. A refused request is not remembered."""
-        refusal = self.port_problem or self.session.refusal()
+        refusal = self._obstacle()
         if not refusal and self._paused(now):
             refusal = _PAUSED
         if not refusal:
@@ -100,10 +102,14 @@ class Supervisor:
             if self._newest:
                 session.offer(*self._newest)
                 self._newest = None
-        elif self._wanted:
+        elif self._wanted and session.phase is Phase.DISARMED and not self._obstacle():
             session.arm(now)
-            self._wanted = self._arms_itself or session.phase is not Phase.ARMING
+            self._wanted = self._arms_itself
         return outward.apply(session.transmit(now))
+
+    def _obstacle(self) -> str:
+        refusal, info = self.port_problem or self.session.refusal(), self.session.info
+        return refusal or (_unsafe_pedal(info, self._settings) if info else "")
 
     def _paused(self, now: int) -> bool:
         return self._commanded_at is None or now - self._commanded_at > self._patience
@@ -124,7 +130,7 @@ class Supervisor:
     def status(self, name: str) -> Status:
         session, quality, info = self.session, self.session.quality, self.session.info
         values = {
-            "port": self._port,
+            "port": self._settings.port,
             "state": session.phase.value,
             "board": f"{info.name} {'.'.join(map(str, info.firmware))}" if info else "",
             **{key: f"{value:.6g}" for key, value in self.health(0).positions().items()},
@@ -144,7 +150,7 @@ class Supervisor:
             if session.quality.loss > _HIGH_LOSS:
                 warning = f"over {_HIGH_LOSS:.0%} of frames are lost; check the cable and ground"
             return (WARN, f"armed, but {warning}") if warning else (OK, "armed")
-        obstacle = self.port_problem or session.refusal()
+        obstacle = self._obstacle()
         advice = "it arms as soon as it can" if self._wanted else "call the arm service to arm"
         if session.phase is Phase.ARMING:
             advice = "arming"
@@ -152,3 +158,18 @@ class Supervisor:
         booting = session.phase is Phase.SEARCHING and not self.port_problem
         level = ERROR if session.fault or (obstacle and not booting) else WARN
         return level, "disarmed: " + "; ".join(filter(None, said))
+
+
+def _unsafe_pedal(info: Info, settings: HardwareSettings) -> str:
+    """The board goes safe in its own units, which a calibration can turn into full throttle."""
+    used = settings.channels if settings.mode == "actuator" else ()
+    for name, channel in zip(info.channel_names, info.channels, strict=True):
+        if name in used and name in ("throttle", "brake"):
+            travel = Calibration(getattr(settings, name)).from_board(channel.safe)
+            if channel.safe == HOLD or (travel > _RELEASED) != (name == "brake"):
+                result = "holds" if channel.safe == HOLD else f"goes to {max(0.0, travel):g}"
+                return (
+                    f"with this calibration the {name} {result} when the board stops; "
+                    "correct the calibration, or the safe value in the firmware"
+                )
+    return ""
