@@ -11,6 +11,7 @@ from typing import Annotated, Any, TypeVar
 
 import numpy as np
 
+T = TypeVar("T")
 R = TypeVar("R", bound="Record")
 
 
@@ -24,7 +25,11 @@ class Record:
             raise TypeError(f"{type(self).__name__} has no field {', '.join(values)}")
 
 
-@functools.cache
+def _per_class(function: Callable[[type], T]) -> Callable[[type], T]:
+    return typing.cast(Any, functools.cache(function))
+
+
+@_per_class
 def fields(cls: type) -> dict[str, tuple[Any, int]]:
     """The type of each field, and its length if it is a list, else 0."""
     found = {}
@@ -37,7 +42,7 @@ def fields(cls: type) -> dict[str, tuple[Any, int]]:
     return found
 
 
-@functools.cache
+@_per_class
 def _blanks(cls: type) -> dict[str, Callable[[], Any]]:
     return {
         name: functools.partial(_blank_list, kind, length) if length else kind
@@ -49,7 +54,7 @@ def _blank_list(kind: type, length: int) -> list[Any]:
     return [kind()] * length if kind in (float, int) else [kind() for _ in range(length)]
 
 
-@functools.cache
+@_per_class
 def dtype_of(cls: type) -> np.dtype:
     """The layout of a record, or of a float or int, in an array."""
     if cls in (float, int):

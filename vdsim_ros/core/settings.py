@@ -2,6 +2,7 @@
 
 A group of settings is a mutable attrs class whose fields come from `setting` and `group`. A rule
 that spans fields goes in a `check(self)` method that raises SettingError with the field's name.
+A group with a field `enabled` is switched on by being mentioned, unless it says otherwise.
 """
 
 import copy
@@ -64,12 +65,12 @@ def load(cls: type[T], data: object) -> T:
     """A new, checked `cls` from a mapping, from an instance, or from None for the defaults."""
     if isinstance(data, cls):
         data = dump(data)
+    fields = attrs.fields_dict(typing.cast(Any, cls))
+    values: dict[str, Any] = {"enabled": True} if "enabled" in fields and data is not None else {}
     if data is None:
         data = {}
     if not isinstance(data, Mapping):
         raise SettingError("", "must be a mapping of keys to values", data)
-    fields = attrs.fields_dict(typing.cast(Any, cls))
-    values = {}
     for key, value in data.items():
         if key not in fields:
             raise SettingError(str(key), f"unknown key; {suggest(key, fields)}")

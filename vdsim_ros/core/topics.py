@@ -8,13 +8,17 @@ MAP = "map"
 
 
 class Topic(NamedTuple):
-    """`kind` is a class from `values`. A latched topic keeps its last value for late readers."""
+    """`kind` is a class from `values`. A latched topic keeps its last value for late readers.
+
+    Lockstep does not wait for a topic that is `from_user`, such as a goal or a trigger.
+    """
 
     name: str
     kind: type
     frame: str = ""
     child_frame: str = ""
     latched: bool = False
+    from_user: bool = False
 
 
 CLOCK = Topic("/clock", values.Clock)
@@ -22,6 +26,11 @@ DIAGNOSTICS = Topic("/diagnostics", values.Report)
 TF = Topic("/tf", values.Transforms)
 TF_STATIC = Topic("/tf_static", values.Transforms, latched=True)
 MARKERS = Topic("markers", values.Markers, MAP)
+RESETS = Topic("plant/resets", values.Clock)
+CONTACTS = Topic("plant/contacts", values.Report, latched=True)
+FAULTS = Topic("plant/faults", values.Report, latched=True)
+CHANGES = Topic("plant/changes", values.Text)
+SCENARIO = Topic("plant/scenario", values.Text, latched=True)
 VERDICTS = Topic("verdicts", values.Report, latched=True)
 
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from vdsim_ros.core.geometry import IDENTITY, ZERO, Quat, Vec3, yaw_of
 
 SECOND = 1_000_000_000
+UNKNOWN_VARIANCE = 1e6  # marks a part of `odom` whose sensor is in an outage
 OK, WARN, ERROR, STALE = range(4)
 
 
@@ -85,20 +86,22 @@ class Twist(NamedTuple):
     stamp: int
     speed: float
     yaw_rate: float
+    unused: Sequence[float] = ()  # the message's other numbers, which must be finite too
 
 
 class BareTwist(NamedTuple):
     speed: float
     yaw_rate: float
+    unused: Sequence[float] = ()  # the message's other numbers, which must be finite too
 
 
 class Drive(NamedTuple):
-    """An Ackermann command. `limits` holds its steering rate, acceleration and jerk."""
+    """An Ackermann command."""
 
     stamp: int
     steer: float
     speed: float
-    limits: Vec3 = ZERO
+    unused: Sequence[float] = ()
 
 
 class Pose(NamedTuple):
@@ -138,7 +141,8 @@ class Clock(NamedTuple):
 
 
 class Status(NamedTuple):
-    """One diagnostic or verdict. `level` is OK, WARN, ERROR or STALE."""
+    """One diagnostic or verdict. `level` is UNKNOWN_VARIANCE = 1e6  # marks a part of `odom` whose sensor is in an outage
+    OK, WARN, ERROR or STALE."""
 
     name: str
     level: int

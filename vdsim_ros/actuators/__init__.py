@@ -1,0 +1,1 @@
+"""Actuators: what happens to a command between the controller and the wheel."""

@@ -1,0 +1,109 @@
+"""The actuator chain of VDSim's guide, stepped every substep.
+
+A stage that is off passes its input through untouched and keeps its memory equal to it, so an ideal
+channel is exact to the bit, and a stage that is switched on in mid-run starts without a jump.
+"""
+
+import math
+from typing import Annotated
+
+from vdsim_ros.actuators.fade import Fade, build_fade, fade_scale, warm
+from vdsim_ros.actuators.servo import Servo, ServoState, build_servo, turn_servo
+from vdsim_ros.actuators.settings import BrakeParams, ChannelParams, SteerParams
+from vdsim_ros.core.errors import SettingError
+from vdsim_ros.core.geometry import clamp
+from vdsim_ros.core.jit import stage
+from vdsim_ros.core.records import Record
+
+HISTORY = 1024  # ticks of input that a channel remembers
+
+
+class Channel(Record):
+    active: int
+    stuck: int
+    substeps: int
+    gain: float
+    dead_zone: float
+    delay_ticks: int
+    delay_substeps: int
+    delay_fraction: float
+    half_play: float
+    lag: float  # share of the gap closed in a substep; 0 when it is off
+    max_change: float
+    low: float
+    high: float
+    servo: Servo
+    fade: Fade
+
+
+class ChannelState(Record):
+    output: float  # what the vehicle gets
+    limited: float
+    lagged: float
+    play: float
+    warming: float
+    servo: ServoState
+    history: Annotated[list[float], HISTORY]
+
+
+def build_channel(params: ChannelParams, substep: float, substeps: int) -> Channel:
+    longest = (HISTORY - 2) * substeps * substep
+    if params.dead_time_s > longest:
+        requirement = f"must be at most {HISTORY - 2} ticks, {longest:g} s"
+        raise SettingError("dead_time_s", requirement, params.dead_time_s)
+    delay = params.dead_time_s / substep
+    whole = math.floor(delay + 1e-9)
+    channel = Channel(
+        stuck=int(params.stuck),
+        substeps=substeps,
+        gain=params.gain,
+        dead_zone=params.dead_zone,
+        delay_ticks=whole // substeps,
+        delay_substeps=whole % substeps,
+        delay_fraction=delay - whole if delay - whole > 1e-9 else 0.0,
+        half_play=params.backlash / 2,
+        lag=-math.expm1(-substep / params.tau_s) if params.tau_s else 0.0,
+        max_change=params.rate_limit * substep,
+        low=params.out_min,
+        high=params.out_max,
+    )
+    if isinstance(params, SteerParams):
+        channel.servo = build_servo(params, substep)
+    if isinstance(params, BrakeParams):
+        channel.fade = build_fade(params.thermal, substep)
+    channel.active = int(params != type(params)())
+    return channel
+
+
+@stage
+def feed(channel: Channel, state: ChannelState, tick: int, command: float) -> None:
+    """Take the command that is held through this tick."""
+    command *= channel.gain
+    if channel.dead_zone:
+        size = max(abs(command) - channel.dead_zone, 0.0) / (1 - channel.dead_zone)
+        command = math.copysign(size, command)
+    state.history[tick % HISTORY] = command
+
+
+@stage
+def respond(channel: Channel, state: ChannelState, tick: int, substep: int, speed: float) -> None:
+    """Set `state.output` for one substep of the tick."""
+    if channel.stuck:
+        return
+    newer = tick - channel.delay_ticks - (1 if substep < channel.delay_substeps else 0)
+    value = state.history[newer % HISTORY]
+    if channel.delay_fraction and substep == channel.delay_substeps:  # the step falls in this one
+        value += channel.delay_fraction * (state.history[(newer - 1) % HISTORY] - value)
+    value = state.play = clamp(state.play, value - channel.half_play, value + channel.half_play)
+    if channel.servo.steps:
+        value = turn_servo(channel.servo, state.servo, state.lagged, value)
+    elif channel.lag:
+        value = state.lagged + channel.lag * (value - state.lagged)
+    state.lagged = value
+    if channel.max_change:
+        value = clamp(value, state.limited - channel.max_change, state.limited + channel.max_change)
+    value = state.limited = clamp(value, channel.low, channel.high)
+    if channel.fade.count:
+        state.warming = warm(channel.fade, state.warming, value, speed)
+        value *= fade_scale(channel.fade, state.warming)
+    state.output = value

@@ -1,0 +1,89 @@
+"""Actuator settings. Names follow VDSim's actuator guide, and every stage is off by default."""
+
+from typing import Any
+
+import attrs
+
+from vdsim_ros.core.errors import SettingError
+from vdsim_ros.core.settings import group, setting
+
+MAX_FADE_POINTS = 16
+
+
+@attrs.define
+class ChannelParams:
+    """In order: dead zone, dead time, backlash, lag, rate limit, saturation, user stage."""
+
+    dead_zone: float = setting(0.0, "", "Input ignored around zero", low=0, high=0.99)
+    dead_time_s: float = setting(0.0, "s", "Pure delay, interpolated between substeps", low=0)
+    backlash: float = setting(0.0, "", "Whole width of the play", low=0)
+    tau_s: float = setting(0.0, "s", "Time constant of a first-order lag", low=0)
+    rate_limit: float = setting(0.0, "1/s", "Fastest change; 0 for no limit", low=0)
+    out_min: float = setting(-1e9, "", "Lower saturation")
+    out_max: float = setting(1e9, "", "Upper saturation")
+    gain: float = setting(1.0, "", "Scales the input, as in a weak or misjudged actuator", low=0)
+    stuck: bool = setting(False, "", "The output stays where it is")
+    user: Any = setting(
+        None, "", 'An object with `step(u, dt)`, or `{class: "module:Name", args: {}}`'
+    )
+
+    def check(self) -> None:
+        if self.out_max < self.out_min:
+            raise SettingError("out_max", "must be at least out_min", self.out_max)
+
+
+@attrs.define
+class FrictionParams:
+    enabled: bool = setting(False, "", "A servo with LuGre friction replaces the lag")
+    sigma0: float = setting(1e4, "N m/rad", "Bristle stiffness", above=0)
+    sigma1: float = setting(100.0, "N m s/rad", "Bristle damping", low=0)
+    sigma2: float = setting(0.4, "N m s/rad", "Viscous friction", low=0)
+    Tc: float = setting(1.0, "N m", "Sliding friction", above=0)
+    Ts: float = setting(1.6, "N m", "Breakaway friction", above=0)
+    ws: float = setting(0.05, "rad/s", "Stribeck speed", low=1e-9)
+
+
+@attrs.define
+class SteerParams(ChannelParams):
+    friction: FrictionParams = group(FrictionParams, "Servo mode")
+    inertia: float = setting(0.02, "kg m²", "Of the servo", above=0)
+    servo_kp: float = setting(60.0, "N m/rad", "Of the servo", low=0)
+    servo_kd: float = setting(6.0, "N m s/rad", "Of the servo", low=0)
+
+
+@attrs.define
+class ThermalParams:
+    enabled: bool = setting(False, "", "Hot brakes fade")
+    heat_coeff: float = setting(2.0, "K/m", "Heating per metre at full pedal", low=0, high=1e4)
+    cool_coeff: float = setting(0.01, "1/s", "Cooling toward T_ambient", low=0, high=100)
+    T_ambient: float = setting(20.0, "°C", "Also the temperature at the start")
+    mu_T_temp: list[float] = setting([300.0, 500.0, 700.0], "°C", "Rising temperatures")
+    mu_T_scale: list[float] = setting([1.0, 0.8, 0.5], "", "Scale of the pedal at each", low=0)
+
+    def check(self) -> None:
+        if not 0 < len(self.mu_T_temp) <= MAX_FADE_POINTS or self.mu_T_temp != sorted(
+            set(self.mu_T_temp)
+        ):
+            requirement = f"must have 1 to {MAX_FADE_POINTS} rising values"
+            raise SettingError("mu_T_temp", requirement, self.mu_T_temp)
+        if len(self.mu_T_scale) != len(self.mu_T_temp):
+            raise SettingError("mu_T_scale", "must be as long as mu_T_temp", self.mu_T_scale)
+
+
+@attrs.define
+class BrakeParams(ChannelParams):
+    thermal: ThermalParams = group(ThermalParams, "Brake fade")
+
+
+@attrs.define
+class ActuatorParams:
+    """One chain for each channel. Angles are in radians, and pedals go from 0 to 1."""
+
+    steer: SteerParams = group(SteerParams, "Road-wheel angle")
+    throttle: ChannelParams = group(ChannelParams, "Throttle pedal")
+    brake: BrakeParams = group(BrakeParams, "Brake pedal")
+    azimuth: ChannelParams = group(ChannelParams, "The turret's turn, positive left")
+    elevation: ChannelParams = group(ChannelParams, "The turret's tilt, positive up")
+
+
+CHANNELS = tuple(attrs.fields_dict(ActuatorParams))

@@ -1,0 +1,1 @@
+"""Control: the command ladder, the cascade, the network, paths and the drivers."""

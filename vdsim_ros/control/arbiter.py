@@ -1,0 +1,155 @@
+"""Decide what a car does when commands come from several topics, late, broken or not at all.
+
+The newest command owns its axis. Each axis has its own timeout: past it, the throttle closes and the
+brakes come on, or the steering stays where it is. A refused command changes nothing, so it does not
+feed the timeout either.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from vdsim_ros.control import cascade, orders
+from vdsim_ros.control.held import HeldCommand
+from vdsim_ros.control.path import Path
+from vdsim_ros.control.settings import CommandParams
+from vdsim_ros.core.errors import InputError
+from vdsim_ros.core.values import (
+    OK,
+    SECOND,
+    WARN,
+    Drive,
+    Joints,
+    Number,
+    Route,
+    Status,
+    nanoseconds,
+)
+
+_RECENT = 2 * SECOND  # how long a refusal or a conflict stays in the diagnostics
+
+
+class _Axis:
+    def __init__(self, name: str, timeout_s: float, now: int) -> None:
+        self.name, self.timeout = name, nanoseconds(timeout_s)
+        self.deadline, self.expired = now + self.timeout, False
+        self.source: Any = None
+        self.conflict: tuple[int, str] | None = None
+        self._seen: dict[Any, int] = {}
+
+    def feed(self, source: tuple[str, Any], now: int) -> None:
+        """A source that comes back while another is live is a conflict; a handover is not."""
+        if source != self.source:
+            if now - self._seen.get(source, -self.timeout - 1) <= self.timeout:
+                self.conflict = (now, " and ".join(sorted({source[0], self.source[0]})))
+            self._seen = {self.source: self.deadline - self.timeout}
+        self.source, self.deadline, self.expired = source, now + self.timeout, False
+
+
+class Arbiter:
+    def __init__(
+        self, params: CommandParams, wheel_joints: Sequence[str], gears: int, gear: int, now: int
+    ) -> None:
+        self._params, self._gears = params, gears
+        self.torque_names = orders.torque_names(wheel_joints)
+        self.held = HeldCommand(gear)
+        self._lateral = _Axis("lateral", params.lateral_timeout_s, now)
+        self._forward = _Axis("longitudinal", params.longitudinal_timeout_s, now)
+        self._pedals: dict[str, tuple[int, float]] = {}
+        self.refused = 0
+        self._refusal: tuple[int, str] | None = None
+
+    def receive(self, topic: str, value: Any, now: int) -> None:
+        """`topic` is the name under the vehicle, such as `cmd/steer`."""
+        try:
+            if isinstance(value, Route):
+                self.held.follow(Path(np.array(value.points)))
+                self._lateral.feed((topic, None), now)
+            elif topic == "cmd/turret":
+                self._turn_turret(orders.named_values(value))
+            else:
+                self._take(topic, value, now)
+        except InputError as error:
+            self.refuse(f"{topic}: {error}", now)
+
+    def refuse(self, reason: str, now: int) -> None:
+        self.refused += 1
+        self._refusal = (now, reason)
+
+    def park(self) -> None:
+        """Act as if the longitudinal timeout had passed already."""
+        self._forward.deadline = -1
+
+    def expire(self, now: int, steering: float) -> None:
+        """Apply the timeouts. `steering` is the angle that was last demanded."""
+        if now > self._forward.deadline and not self._forward.expired:
+            self._forward.expired = True
+            self.held.forward = (cascade.PEDALS, 0.0, self._params.timeout_brake)
+        if now > self._lateral.deadline and not (self._lateral.expired or self.held.cursor):
+            self._lateral.expired = True
+            if self.held.lateral[0] != cascade.STEER:
+                self.held.lateral = (cascade.STEER, steering)
+
+    def needs_expiry(self, now: int) -> bool:
+        return now > self._forward.deadline or now > self._lateral.deadline
+
+    def status(self, name: str, now: int) -> Status:
+        notes = []
+        for axis, result in (
+            (self._forward, "throttle off, brake on"),
+            (self._lateral, "steering held"),
+        ):
+            if axis.expired:
+                since = f"for over {axis.timeout / SECOND:g} s" if axis.source else "yet"
+                notes.append(f"no {axis.name} command {since}: {result}")
+            if axis.conflict and now - axis.conflict[0] < _RECENT:
+                notes.append(f"two live sources on the {axis.name} axis: {axis.conflict[1]}")
+        if self._refusal and now - self._refusal[0] < _RECENT:
+            notes.append(f"refused a command on {self._refusal[1]}")
+        if self.held.forward[1] > 0 and (self.held.handbrake or not self.held.gear):
+            notes.append("the handbrake is on" if self.held.handbrake else "in neutral")
+        counts = [("refused", str(self.refused))]
+        return Status(name, WARN if notes else OK, "; ".join(notes) or "commanded", counts)
+
+    def _take(self, topic: str, value: Any, now: int) -> None:
+        source: tuple[str, Any] = (topic, None)
+        if isinstance(value, Joints):
+            values = orders.named_values(value, self.torque_names)
+            source = (topic, tuple(values))
+        else:
+            values = _values_of(topic, value)
+            orders.check_numbers(values)
+            if isinstance(value, Number) and topic != "cmd/steer":
+                values, source = (
+                    self._with_other_pedal(values, now),
+                    ("cmd/throttle, cmd/brake", None),
+                )
+        order = orders.make_order(values, self.torque_names, self._gears)
+        self.held.take(order)
+        if order.lateral:
+            self._lateral.feed(source, now)
+        if order.forward:
+            self._forward.feed(source, now)
+
+    def _with_other_pedal(self, values: dict[str, float], now: int) -> dict[str, float]:
+        """A pedal on its own topic keeps its value until it is older than the timeout."""
+        self._pedals.update({name: (now, value) for name, value in values.items()})
+        oldest = now - self._forward.timeout
+        return {name: value for name, (stamp, value) in self._pedals.items() if stamp >= oldest}
+
+    def _turn_turret(self, values: dict[str, float]) -> None:
+        azimuth, elevation = self.held.turret
+        angles = (values.pop("azimuth", azimuth), values.pop("elevation", elevation))
+        if values:
+            raise InputError(f"takes azimuth and elevation, got {', '.join(values)}")
+        self.held.turret = angles
+
+
+def _values_of(topic: str, value: Any) -> dict[str, float]:
+    if isinstance(value, Number):
+        return {topic.removeprefix("cmd/"): value.data}
+    orders.check_numbers({"every field": sum(map(abs, value.unused))})
+    if isinstance(value, Drive):
+        return {"steer": value.steer, "speed": value.speed}
+    return {"yaw_rate": value.yaw_rate, "speed": value.speed}

@@ -1,0 +1,298 @@
+"""Lower any rung of the command ladder to steering and pedals, once a tick (VDSim's cascade).
+
+Speed goes through a PI loop to an acceleration, and that through a PID loop with feed-forward to a
+pedal. The guide's gains suit a car that a full pedal accelerates by about 4.2 m/s², so the pedal is
+scaled down where the engine or the brakes can give more. The loops use the true speed and yaw rate,
+as a vehicle's own controller would. Torques and forces skip the engine: as shares of a reference
+they pass through the pedal channels, and are then split among the wheels.
+"""
+
+import math
+from typing import Annotated
+
+from vdsim_ros.control.settings import CascadeGains
+from vdsim_ros.core.geometry import clamp
+from vdsim_ros.core.jit import stage
+from vdsim_ros.core.records import Record
+from vdsim_ros.vehicle.gearbox import full_force
+from vdsim_ros.vehicle.records import Chassis, Motion
+from vdsim_ros.vehicle.settings import MAX_WHEELS
+
+STEER, YAW_RATE, CURVATURE = range(3)
+PEDALS, ACCEL, SPEED, FORCE, TORQUES, WHEEL_TORQUES = range(6)
+_CRAWL = 0.1  # m/s, under which the car counts as stopped
+_HOLDING_BRAKE = 0.7
+_YAW_INTEGRAL_LIMIT = 5.0  # rad
+
+
+class Command(Record):
+    """`forward` is the throttle, or the acceleration, speed, force or drive torque of the mode."""
+
+    lateral_mode: int
+    lateral: float
+    forward_mode: int
+    forward: float
+    brake: float  # pedal, or torque
+    handbrake: float
+    gear: int
+    azimuth: float
+    elevation: float
+
+
+class WheelCommand(Record):
+    motor: float
+    brake: float
+
+
+class Demand(Record):
+    """What the actuators are asked for."""
+
+    steer: float
+    throttle: float
+    brake: float
+    azimuth: float
+    elevation: float
+    handbrake: float
+    gear: int
+    direct: int
+
+
+class Cascade(Record):
+    dt: float
+    speed_kp: float
+    speed_ki: float
+    speed_limit: float
+    accel_clamp: float
+    accel_kp: float
+    accel_ki: float
+    accel_kd: float
+    accel_kff: float
+    accel_limit: float
+    accel_filter: float
+    unit_force: float
+    yaw_kp: float
+    yaw_ki: float
+    drive_reference: float
+    brake_reference: float
+
+
+class Split(Record):
+    """A wheel's share of the last drive and brake torques that were not zero."""
+
+    drive: float
+    brake: float
+    regen: float  # negative torque, which no actuator delays
+
+
+class CascadeState(Record):
+    last_speed: float
+    accel: float
+    accel_error: float
+    speed_integral: float
+    accel_integral: float
+    yaw_integral: float
+    splits: Annotated[list[Split], MAX_WHEELS]
+
+
+class WheelCommands(Record):
+    wheels: Annotated[list[WheelCommand], MAX_WHEELS]
+
+
+def build_cascade(gains: CascadeGains, chassis: Chassis, dt: float) -> Cascade:
+    tau = gains.ax.filter_tau_s
+    return Cascade(
+        dt=dt,
+        speed_kp=gains.vx.kp,
+        speed_ki=gains.vx.ki,
+        speed_limit=gains.vx.i_max,
+        accel_clamp=gains.vx.ax_clamp,
+        accel_kp=gains.ax.kp,
+        accel_ki=gains.ax.ki,
+        accel_kd=gains.ax.kd,
+        accel_kff=gains.ax.kff,
+        accel_limit=gains.ax.i_max,
+        accel_filter=min(-math.expm1(-dt / tau) if tau else 1.0, 0.3),  # more would ring
+        unit_force=gains.ax.unit_accel * chassis.mass,
+        yaw_kp=gains.yaw_kp,
+        yaw_ki=gains.yaw_ki,
+        drive_reference=chassis.engine.max_torque * chassis.gearbox.ratios[0]
+        or chassis.weight * chassis.drive_radius,
+        brake_reference=chassis.brake_total or chassis.weight * chassis.drive_radius,
+    )
+
+
+@stage
+def steering_for(wheelbase: float, understeer: float, curvature: float, speed: float) -> float:
+    """The steady angle that holds `curvature`, for a linear single-track car."""
+    return math.atan(wheelbase * curvature) + max(understeer, 0.0) * speed * speed * curvature
+
+
+@stage
+def lower(
+    cascade: Cascade,
+    state: CascadeState,
+    chassis: Chassis,
+    motion: Motion,
+    command: Command,
+    torques: WheelCommands,
+    out: Demand,
+) -> None:
+    change = (motion.vx - state.last_speed) / cascade.dt
+    state.accel += cascade.accel_filter * (change - state.accel)
+    state.last_speed = motion.vx
+    steer = _steer(cascade, state, chassis, motion, command)
+    out.steer = clamp(steer, -chassis.max_steer, chassis.max_steer)
+    out.azimuth, out.elevation = command.azimuth, command.elevation
+    out.handbrake, out.gear = clamp(command.handbrake, 0.0, 1.0), command.gear
+    mode = command.forward_mode
+    out.direct = 1 if mode >= FORCE else 0
+    if mode != SPEED:
+        state.speed_integral = 0.0
+    if mode == SPEED:
+        _hold_speed(cascade, state, chassis, motion, command.forward, out)
+    elif mode == ACCEL:
+        _hold_accel(cascade, state, chassis, motion, command.forward, out)
+    else:
+        state.accel_integral = 0.0
+        if mode == PEDALS:
+            out.throttle, out.brake = (
+                clamp(command.forward, 0.0, 1.0),
+                clamp(command.brake, 0.0, 1.0),
+            )
+        elif mode == WHEEL_TORQUES:
+            _split_wheels(cascade, state, chassis, torques, out)
+        else:
+            _split_totals(cascade, state, chassis, command, out)
+
+
+@stage
+def _steer(
+    cascade: Cascade, state: CascadeState, chassis: Chassis, motion: Motion, command: Command
+) -> float:
+    if command.lateral_mode != YAW_RATE:
+        state.yaw_integral = 0.0
+        if command.lateral_mode == STEER:
+            return command.lateral
+        return steering_for(chassis.wheelbase, chassis.understeer, command.lateral, motion.vx)
+    direction = -1.0 if motion.vx < -_CRAWL else 1.0
+    speed = max(abs(motion.vx), 5 * _CRAWL)
+    error = direction * (command.lateral - motion.yaw_rate)
+    steer = steering_for(
+        chassis.wheelbase, chassis.understeer, direction * command.lateral / speed, motion.vx
+    )
+    feedback = min(cascade.yaw_kp, 0.8 * chassis.wheelbase / speed)  # a loop gain of 1 rings at K
+    steer += feedback * error + cascade.yaw_ki * state.yaw_integral
+    if abs(steer) < chassis.max_steer and abs(motion.vx) > _CRAWL:
+        limit = _YAW_INTEGRAL_LIMIT
+        state.yaw_integral = clamp(state.yaw_integral + cascade.dt * error, -limit, limit)
+    return steer
+
+
+@stage
+def _hold_speed(
+    cascade: Cascade,
+    state: CascadeState,
+    chassis: Chassis,
+    motion: Motion,
+    speed: float,
+    out: Demand,
+) -> None:
+    """A speed of the other sign stops the car first, and then changes gear."""
+    backward = motion.drive.next_gear < 0
+    stopped = abs(motion.vx) < _CRAWL
+    if speed and (stopped or (speed < 0) == (motion.vx < 0)):
+        backward = speed < 0
+    out.gear = -1 if backward else max(out.gear, 1)
+    direction = -1.0 if backward else 1.0
+    if not speed and abs(motion.vx) < 3 * _CRAWL:
+        state.speed_integral = state.accel_integral = 0.0
+        out.throttle, out.brake = 0.0, _HOLDING_BRAKE
+        return
+    error = direction * (speed - motion.vx)
+    wanted = cascade.speed_kp * error + cascade.speed_ki * state.speed_integral
+    if abs(wanted) < cascade.accel_clamp:
+        limit = cascade.speed_limit
+        state.speed_integral = clamp(state.speed_integral + cascade.dt * error, -limit, limit)
+    _hold_accel(
+        cascade,
+        state,
+        chassis,
+        motion,
+        clamp(wanted, -cascade.accel_clamp, cascade.accel_clamp),
+        out,
+    )
+
+
+@stage
+def _hold_accel(
+    cascade: Cascade,
+    state: CascadeState,
+    chassis: Chassis,
+    motion: Motion,
+    accel: float,
+    out: Demand,
+) -> None:
+    """`accel` counts in the direction of the gear, so a negative one always brakes."""
+    error = accel - (-state.accel if out.gear < 0 else state.accel)
+    rate = (error - state.accel_error) / cascade.dt
+    state.accel_error = error
+    if motion.standing and accel > 0:
+        state.accel_integral = max(state.accel_integral, 0.0)
+    if motion.drive.gear == motion.drive.next_gear or error < 0:  # no wind-up during a shift
+        limit = cascade.accel_limit
+        state.accel_integral = clamp(state.accel_integral + cascade.dt * error, -limit, limit)
+    effort = (
+        cascade.accel_kp * error
+        + cascade.accel_ki * state.accel_integral
+        + cascade.accel_kd * rate
+        + cascade.accel_kff * accel
+    )
+    pull = max(full_force(chassis, motion, motion.drive.next_gear), cascade.unit_force)
+    hold = max(chassis.brake_force, cascade.unit_force)
+    out.throttle = clamp(effort * cascade.unit_force / pull, 0.0, 1.0)
+    out.brake = clamp(-effort * cascade.unit_force / hold, 0.0, 1.0)
+
+
+@stage
+def _split_totals(
+    cascade: Cascade, state: CascadeState, chassis: Chassis, command: Command, out: Demand
+) -> None:
+    drive, brake = command.forward, max(command.brake, 0.0)
+    if command.forward_mode == FORCE:
+        drive = max(command.forward, 0.0) * chassis.drive_radius
+        radius = chassis.brake_total / chassis.brake_force if chassis.brake_force else 0.0
+        brake = max(-command.forward, 0.0) * radius
+    default_splits(state, chassis)
+    for index in range(chassis.wheel_count):
+        state.splits[index].regen = min(drive, 0.0) * state.splits[index].drive
+    out.throttle = max(drive, 0.0) / cascade.drive_reference
+    out.brake = brake / cascade.brake_reference
+
+
+@stage
+def default_splits(state: CascadeState, chassis: Chassis) -> None:
+    for index in range(chassis.wheel_count):
+        wheel, split = chassis.wheels[index], state.splits[index]
+        split.drive = wheel.drive_share
+        split.brake = wheel.brake_torque / chassis.brake_total if chassis.brake_total else 0.0
+
+
+@stage
+def _split_wheels(
+    cascade: Cascade, state: CascadeState, chassis: Chassis, torques: WheelCommands, out: Demand
+) -> None:
+    drive = brake = 0.0
+    for index in range(chassis.corner_count):
+        drive += max(torques.wheels[index].motor, 0.0)
+        brake += max(torques.wheels[index].brake, 0.0)
+    for index in range(chassis.wheel_count):
+        split = state.splits[index]
+        split.regen = 0.0
+        split.drive = 0.0 if drive else split.drive
+        split.brake = 0.0 if brake else split.brake
+    for index in range(chassis.corner_count):
+        given, split = torques.wheels[index], state.splits[chassis.corners[index].wheel]
+        split.regen += min(given.motor, 0.0)
+        split.drive += max(given.motor, 0.0) / drive if drive else 0.0
+        split.brake += max(given.brake, 0.0) / brake if brake else 0.0
+    out.throttle, out.brake = drive / cascade.drive_reference, brake / cascade.brake_reference

@@ -1,0 +1,88 @@
+"""The `driver` parts: one follows a path, and the other plays a table of commands."""
+
+import bisect
+from collections import deque
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from vdsim_ros.control.estimate import is_sound
+from vdsim_ros.control.follower import PathFollower
+from vdsim_ros.core import topics
+from vdsim_ros.core.part import Outbox, Part
+from vdsim_ros.core.values import Joints, Odometry, nanoseconds
+
+Answer = tuple[Sequence[str], Sequence[float]]
+
+
+class CommandTable(NamedTuple):
+    """Rows of named commands, each held from its stamp until the next."""
+
+    names: tuple[str, ...]
+    stamps: list[int]
+    rows: list[list[float]]
+
+
+class _Driver(Part):
+    """Answers each `odom` with what it decided one reaction time ago."""
+
+    def __init__(self, vehicle: str, reaction_time_s: float) -> None:
+        self.name = f"{vehicle}/driver"
+        self.inputs = self.clocks = [topics.odom(vehicle)]
+        self.outputs = [topics.command(vehicle)]
+        self._reaction = nanoseconds(reaction_time_s)
+        self._odom: Odometry | None = None
+        self._decided: deque[tuple[int, Answer]] = deque()
+
+    def receive(self, topic: str, value: Odometry) -> None:
+        self._odom = value if is_sound(value) else None
+
+    def restart(self) -> None:
+        self._decided.clear()
+
+    def _answer(self, now: int, decision: Answer | None) -> Outbox:
+        if decision is not None:
+            self._decided.append((now + self._reaction, decision))
+        answer = None
+        while self._decided and self._decided[0][0] <= now:
+            answer = self._decided.popleft()[1]
+        return [(self.outputs[0].name, Joints(now, *answer))] if answer else []
+
+
+class PathDriver(_Driver):
+    def __init__(self, vehicle: str, follower: PathFollower, reaction_time_s: float) -> None:
+        super().__init__(vehicle, reaction_time_s)
+        self._follower = follower
+
+    def restart(self) -> None:
+        super().restart()
+        self._follower.restart()
+
+    def step(self, now: int) -> Outbox:
+        if self._odom is None:
+            return []
+        guidance = self._follower.guide(self._odom)
+        if guidance.arrived:
+            return self._answer(now, (("steer", "speed"), (guidance.steer, 0.0)))
+        return self._answer(now, (("steer", "accel"), (guidance.steer, guidance.accel)))
+
+
+class TableDriver(_Driver):
+    """Table times count from the start of the run, or from the plant's last reset."""
+
+    def __init__(self, vehicle: str, table: CommandTable, reaction_time_s: float) -> None:
+        super().__init__(vehicle, reaction_time_s)
+        self._table = table
+        self._start: int | None = 0
+
+    def restart(self) -> None:
+        super().restart()
+        self._start = None
+
+    def step(self, now: int) -> Outbox:
+        if self._start is None:
+            self._start = now
+        table = self._table
+        row = bisect.bisect_right(table.stamps, now - self._start) - 1
+        if row < 0:  # before the first row, roll freely
+            return self._answer(now, (("steer", "throttle", "brake"), (0.0, 0.0, 0.0)))
+        return self._answer(now, (table.names, table.rows[row]))

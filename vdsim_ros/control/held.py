@@ -1,0 +1,102 @@
+"""The command that a car holds until it is given another, at any rung of the ladder."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from vdsim_ros.control import cascade
+from vdsim_ros.control.orders import FORWARD, LATERAL, Order
+from vdsim_ros.control.path import Cursor, Path, pursue
+from vdsim_ros.control.settings import CascadeGains
+from vdsim_ros.core.values import Joints
+
+_LATERAL_NAMES = {mode: name for name, mode in LATERAL.items()}
+_STOPPING_DECEL = 1.5  # m/s², toward the end of an open path
+_STOPPING_LAG_S = 1.0  # of the speed loop
+
+
+class HeldCommand:
+    """While `cursor` is set, `steer_along` must be called each tick to turn its path into curvature."""
+
+    def __init__(self, gear: int) -> None:
+        self.lateral: tuple[int, float] = (cascade.STEER, 0.0)
+        self.forward: tuple[int, float, float] = (cascade.PEDALS, 0.0, 0.0)
+        self.torques: Sequence[tuple[float, float]] = ()
+        self.handbrake, self.gear = 0.0, gear
+        self.turret = (0.0, 0.0)
+        self.cursor: Cursor | None = None
+        self._ending: tuple[int, float, float] | None = None
+
+    def take(self, order: Order) -> None:
+        if order.lateral:
+            self.lateral, self.cursor, self._ending = order.lateral, None, None
+        if order.forward:
+            self.forward, self.torques = order.forward, order.torques
+        if order.handbrake is not None:
+            self.handbrake = order.handbrake
+        if order.gear is not None:
+            self.gear = order.gear
+
+    def follow(self, path: Path) -> None:
+        """The same path again keeps the place on it."""
+        if not (self.cursor and np.array_equal(path.points, self.cursor.path.points)):
+            self.cursor, self._ending = Cursor(path), None
+
+    def steer_along(self, summary: Sequence[float], gains: CascadeGains) -> None:
+        """`summary` starts with x, y, yaw and forward speed."""
+        x, y, yaw, speed = summary[:4]
+        assert self.cursor
+        cursor = self.cursor
+        cursor.follow(x, y, yaw)
+        lookahead = max(gains.pp_lookahead_min, gains.pp_lookahead_k * speed)
+        self.lateral = (
+            cascade.CURVATURE,
+            pursue(cursor.path, cursor.distance + lookahead, x, y, yaw),
+        )
+        room = max(cursor.remaining(math.inf) - _STOPPING_LAG_S * speed, 0.0)
+        limit = math.sqrt(2 * _STOPPING_DECEL * room)
+        wanted = self.forward[1] if self.forward[0] == cascade.SPEED else speed
+        self._ending = (cascade.SPEED, limit, 0.0) if limit < wanted or not room else None
+
+    def fields(self) -> tuple[Any, ...]:
+        """The kernel's `Command`."""
+        return (
+            *self.lateral,
+            *(self._ending or self.forward),
+            self.handbrake,
+            self.gear,
+            *self.turret,
+        )
+
+    def as_message(
+        self, stamp: int, torque_names: Sequence[str], extra: dict[str, float]
+    ) -> Joints:
+        """In the form of `cmd/actuators`, with `extra` positions."""
+        mode, *amounts = self._ending or self.forward
+        values = {_LATERAL_NAMES[self.lateral[0]]: self.lateral[1]}
+        values.update(zip(FORWARD.get(mode, ()), amounts, strict=False))
+        values.update(handbrake=self.handbrake, gear=float(self.gear), **extra)
+        if mode != cascade.WHEEL_TORQUES:
+            return Joints(stamp, list(values), list(values.values()))
+        efforts = [torque for pair in self.torques for torque in pair]
+        positions = [*values.values(), *[0.0] * len(efforts)]
+        return Joints(stamp, [*values, *torque_names], positions, (), [0.0] * len(values) + efforts)
+
+    def get_state(self) -> list[Any]:
+        route = None
+        if cursor := self.cursor:
+            place = [cursor.start, cursor.distance, cursor.error, cursor.last]
+            route = [cursor.path.points.tolist(), cursor.path.closed, *place]
+        held = [self.lateral, self.forward, self.torques, self.handbrake, self.gear]
+        return [*held, self.turret, self._ending, route]
+
+    def set_state(self, state: list[Any]) -> None:
+        lateral, forward, torques, self.handbrake, self.gear, turret, ending, route = state
+        self.lateral, self.forward, self.turret = tuple(lateral), tuple(forward), tuple(turret)
+        self.torques, self._ending = [tuple(pair) for pair in torques], ending and tuple(ending)
+        self.cursor = None
+        if route:
+            cursor = self.cursor = Cursor(Path(np.array(route[0]), route[1]))
+            cursor.start, cursor.distance, cursor.error, cursor.last = route[2:]

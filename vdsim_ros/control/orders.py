@@ -1,0 +1,92 @@
+"""Turn a command message into an order for one or both axes, or say why it is refused."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from vdsim_ros.control import cascade
+from vdsim_ros.core.errors import InputError, suggest
+from vdsim_ros.core.values import Joints
+
+LATERAL = {"steer": cascade.STEER, "yaw_rate": cascade.YAW_RATE, "curvature": cascade.CURVATURE}
+FORWARD = {  # the names of a mode's `forward` and `brake` values
+    cascade.PEDALS: ("throttle", "brake"),
+    cascade.ACCEL: ("accel",),
+    cascade.SPEED: ("speed",),
+    cascade.FORCE: ("force",),
+    cascade.TORQUES: ("drive_torque", "brake_torque"),
+}
+LEVERS = ("handbrake", "gear")
+_MODE_OF = {name: mode for mode, names in FORWARD.items() for name in names}
+NAMES = (*LATERAL, *_MODE_OF, *LEVERS)
+LARGEST = 1e9
+
+
+class Order(NamedTuple):
+    """An axis that is None is not commanded. `forward` is mode, forward value and brake value."""
+
+    lateral: tuple[int, float] | None = None
+    forward: tuple[int, float, float] | None = None
+    torques: Sequence[tuple[float, float]] = ()
+    handbrake: float | None = None
+    gear: int | None = None
+
+
+def check_numbers(values: Mapping[str, float]) -> None:
+    """This comes before any clamping, which would turn NaN into a limit."""
+    for name, value in values.items():
+        if not abs(value) <= LARGEST:
+            raise InputError(f"{name} must be a finite number within {LARGEST:g}, got {value}")
+
+
+def named_values(message: Joints, effort_names: Sequence[str] = ()) -> dict[str, float]:
+    """Each name's position, or its effort if it is one of `effort_names`."""
+    values = {}
+    for index, name in enumerate(message.names):
+        field = "effort" if name in effort_names else "position"
+        column = getattr(message, field)
+        if index >= len(column):
+            raise InputError(f"'{name}' has no value in `{field}`")
+        values[name] = column[index]
+    if len(values) < len(message.names):
+        raise InputError("a name is repeated")
+    check_numbers(values)
+    if not abs(sum(message.position) + sum(message.velocity) + sum(message.effort)) < float("inf"):
+        raise InputError("every number in the message must be finite")
+    return values
+
+
+def torque_names(wheel_joints: Sequence[str]) -> list[str]:
+    """Each wheel's joint, for its motor, and then that wheel's brake."""
+    return [
+        name for joint in wheel_joints for name in (joint, joint.removesuffix("wheel") + "brake")
+    ]
+
+
+def make_order(values: Mapping[str, float], torques: Sequence[str], gears: int) -> Order:
+    """`values` are finite, `torques` come from `torque_names`, and `gears` is the top gear."""
+    lateral, mode = None, None
+    for name, value in values.items():
+        if name in LATERAL:
+            if lateral:
+                raise InputError(f"only one of {', '.join(LATERAL)} may be given")
+            lateral = (LATERAL[name], value)
+        elif name in _MODE_OF or name in torques:
+            wanted = _MODE_OF.get(name, cascade.WHEEL_TORQUES)
+            if mode not in (None, wanted):
+                raise InputError(f"'{name}' cannot be given with another longitudinal command")
+            mode = wanted
+        elif name not in LEVERS:
+            raise InputError(f"'{name}' is not a command; {suggest(name, [*NAMES, *torques])}")
+    gear = values.get("gear")
+    if gear is not None and not (gear == int(gear) and -1 <= gear <= max(gears, 1)):
+        raise InputError(f"gear must be a whole number from -1 to {max(gears, 1)}, got {gear:g}")
+    forward, pairs = None, []
+    if mode == cascade.WHEEL_TORQUES:
+        given = [values.get(name, 0.0) for name in torques]
+        forward, pairs = (mode, 0.0, 0.0), list(zip(given[::2], given[1::2], strict=True))
+    elif mode is not None:
+        names = FORWARD[mode]
+        forward = (mode, values.get(names[0], 0.0), values.get(names[1], 0.0) if names[1:] else 0.0)
+    return Order(
+        lateral, forward, pairs, values.get("handbrake"), None if gear is None else int(gear)
+    )

@@ -1,0 +1,1 @@
+"""Sensors: the true state with lag, bias, noise, sampling, delay and outages."""

@@ -1,0 +1,55 @@
+"""What happens to samples on their way to the user: transport delay, outages and freezes."""
+
+from collections import deque
+from typing import Any, NamedTuple
+
+from vdsim_ros.sensors.settings import SensorNoise
+
+
+class Sample(NamedTuple):
+    """One group's reading, the tick at which it was taken, and the estimate of that moment."""
+
+    tick: int
+    reading: list[float]
+    estimate: tuple[float, ...]
+
+
+class Line:
+    """One group's way to the user.
+
+    After each `carry`, `sample` is the newest that has arrived, `fresh` says whether it arrived
+    just now, and `out` whether the group is in an outage. Until a delayed group's first sample
+    arrives, `sample` is that first one and `fresh` is false.
+    """
+
+    def __init__(self) -> None:
+        self._queue: deque[tuple[int, Sample | None]] = deque()
+        self.sample: Sample | None = None
+        self.fresh = self.out = False
+
+    def carry(
+        self, params: SensorNoise, delay: int, tick: int, time_s: float, sample: Sample
+    ) -> None:
+        lost = any(0 <= time_s - gap.start_s + 1e-9 < gap.duration_s for gap in params.outages)
+        self._queue.append((tick, None if lost else sample))
+        held = self.sample = self.sample or sample
+        self.fresh = False
+        while self._queue and self._queue[0][0] <= tick - delay:
+            sent, arrived = self._queue.popleft()
+            self.out = arrived is None
+            if arrived is not None:
+                self.fresh = self.fresh or arrived.tick == sent
+                self.sample = held._replace(tick=arrived.tick) if params.frozen else arrived
+
+    def get_state(self) -> Any:
+        return [list(self._queue), self.sample, self.fresh, self.out]
+
+    def set_state(self, state: Any) -> None:
+        queue, sample, self.fresh, self.out = state
+        self._queue = deque((tick, item and Sample(*item)) for tick, item in queue)
+        self.sample = sample and Sample(*sample)
+
+
+def is_direct(params: SensorNoise, delay: int) -> bool:
+    """Whether samples reach the user as they are taken, so that no Line is needed."""
+    return not (delay or params.outages or params.frozen)

@@ -1,0 +1,76 @@
+"""Sensor settings. Names follow VDSim's guide, and every sensor is ideal by default."""
+
+import attrs
+
+from vdsim_ros.core.errors import SettingError
+from vdsim_ros.core.settings import REQUIRED, group, setting
+
+MAX_DELAY_S = 10.0
+
+
+@attrs.define
+class MountParams:
+    x: float = setting(0.0, "m", "Ahead of base_link", low=-100, high=100)
+    y: float = setting(0.0, "m", "Left of base_link", low=-100, high=100)
+    z: float = setting(0.0, "m", "Above base_link", low=-100, high=100)
+    roll: float = setting(0.0, "rad", "About x")
+    pitch: float = setting(0.0, "rad", "About y")
+    yaw: float = setting(0.0, "rad", "About z")
+
+
+@attrs.define
+class OutageParams:
+    start_s: float = setting(REQUIRED, "s", "From the start of the run", low=0)
+    duration_s: float = setting(REQUIRED, "s", "How long it lasts", above=0)
+
+
+@attrs.define
+class SensorNoise:
+    """In order: lag, bias, bias walk, white noise, delay. Errors are in the reading's own unit."""
+
+    lag_tau_s: float = setting(0.0, "s", "Time constant of a first-order lag", low=0)
+    bias: float = setting(0.0, "", "Added to every axis")
+    bias_rw: float = setting(0.0, "1/√s", "Random walk of the bias", low=0)
+    noise_std: float = setting(0.0, "", "White noise on each sample", low=0)
+    rate_hz: float = setting(0.0, "Hz", "Samples a second; 0 for every tick", low=0, high=1e5)
+    delay_s: float = setting(0.0, "s", "Transport delay, rounded to ticks", low=0, high=MAX_DELAY_S)
+    outages: list[OutageParams] = setting([], "", "Times without a reading")
+    frozen: bool = setting(False, "", "Repeats its last reading under new stamps")
+
+
+@attrs.define
+class MountedSensor(SensorNoise):
+    mount: MountParams = group(MountParams, "Where it sits, and how it is turned")
+
+
+@attrs.define
+class SensorParams:
+    """Errors of each group of sensors."""
+
+    enabled: bool = setting(False, "", "Off, every sensor is ideal")
+    sensor_delay_s: float = setting(0.0, "s", "Added to every delay", low=0, high=MAX_DELAY_S)
+    imu_accel: MountedSensor = group(MountedSensor, "Specific force, m/s²")
+    imu_gyro: MountedSensor = group(MountedSensor, "Angular rate, rad/s")
+    wheel_speed: SensorNoise = group(SensorNoise, "Spin of each wheel, rad/s")
+    steer: SensorNoise = group(SensorNoise, "Steering angle, rad")
+    gnss_pos: MountedSensor = group(MountedSensor, "Position of the antenna, m")
+    gnss_vel: MountedSensor = group(MountedSensor, "Velocity of the antenna, m/s")
+    heading: MountedSensor = group(MountedSensor, "Yaw, rad; a turned mount reads off by its yaw")
+    turret: SensorNoise = group(SensorNoise, "The turret's encoders, rad")
+    wind: SensorNoise = group(SensorNoise, "Velocity of the air past the hull, m/s")
+
+    def check(self) -> None:
+        """One chip gives one Imu message, so a mounting given for one half holds for both."""
+        for first, second in (("imu_accel", "imu_gyro"), ("gnss_pos", "gnss_vel")):
+            a, b = getattr(self, first), getattr(self, second)
+            if MountParams() not in (a.mount, b.mount) and a.mount != b.mount:
+                raise SettingError(f"{second}.mount", f"must match {first}.mount, or be left out")
+
+    def mount_of(self, name: str) -> MountParams:
+        """The mounting of a group, which it may take from the other half of its device."""
+        device = [group for group in GROUPS if group.split("_")[0] == name.split("_")[0]]
+        mounts = [getattr(getattr(self, group), "mount", MountParams()) for group in device]
+        return next((mount for mount in mounts if mount != MountParams()), MountParams())
+
+
+GROUPS = tuple(attrs.fields_dict(SensorParams))[2:]

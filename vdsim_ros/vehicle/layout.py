@@ -1,0 +1,105 @@
+"""Where the wheels are and what they carry at rest: the facts that planners and drawings need."""
+
+import math
+from typing import NamedTuple
+
+from vdsim_ros.core.errors import SettingError
+from vdsim_ros.core.geometry import GRAVITY, clamp
+from vdsim_ros.vehicle.settings import AxleParams, ChassisParams, WheelParams
+
+
+class Corner(NamedTuple):
+    """One wheel, placed from the centre of mass."""
+
+    name: str
+    x: float
+    y: float
+    axle: AxleParams
+    wheel: WheelParams
+    static_load: float
+
+
+class Layout:
+    """Wheels run front to rear, left first. Lengths are in metres.
+
+    `rear` is the distance from the centre of mass back to `base_link`, and `body_center` the
+    distance from `base_link` forward to the middle of the outline. `understeer` is the extra
+    steering, in radians, for each m/s² of lateral acceleration.
+    """
+
+    def __init__(self, params: ChassisParams) -> None:
+        self.corners = _corners(params)
+        steered = [corner for corner in self.corners if corner.axle.steered]
+        fixed = [corner for corner in self.corners if not corner.axle.steered]
+        self.front = sum(corner.x for corner in steered) / len(steered)
+        self.rear = -sum(corner.x for corner in fixed) / len(fixed)
+        self.wheelbase = self.front + self.rear
+        self.max_steer = params.max_steer
+        self.length, self.width = params.body.length, params.body.width
+        self.body_center = self.rear + (self.corners[0].x + self.corners[-1].x) / 2
+        self.wheel_joints = [f"{corner.name}_wheel" for corner in self.corners]
+        self.steer_joints = [f"{corner.name}_steer" for corner in steered]
+        curve = params.tire.lateral
+        front, rear = (
+            curve.B * curve.C * curve.D * _mean_stiffness(corners) for corners in (steered, fixed)
+        )
+        self.understeer = (1 / front - 1 / rear) / GRAVITY
+        self._ackermann = params.ackermann
+
+    def wheel_angles(self, steer: float) -> list[float]:
+        """The angle of each steered wheel that `steer` implies, without toe."""
+        tangent = math.tan(clamp(steer, -self.max_steer, self.max_steer))
+        return [
+            clamp(
+                math.atan2(
+                    (c.x + self.rear) * tangent, self.wheelbase - self._ackermann * c.y * tangent
+                ),
+                -c.wheel.steer_limit,
+                c.wheel.steer_limit,
+            )
+            for c in self.corners
+            if c.axle.steered
+        ]
+
+
+def series(a: float, b: float) -> float:
+    """The rate of two springs, one on top of the other."""
+    return a * b / (a + b)
+
+
+def pitch_shares(places: list[float], rates: list[float]) -> list[float]:
+    """The load that each spring under a rigid body takes from a unit moment, nose down."""
+    center = sum(x * rate for x, rate in zip(places, rates, strict=True)) / sum(rates)
+    moments = [rate * (x - center) for x, rate in zip(places, rates, strict=True)]
+    stiffness = sum(moment * x for moment, x in zip(moments, places, strict=True))
+    return [moment / stiffness for moment in moments]
+
+
+def _corners(params: ChassisParams) -> list[Corner]:
+    axles = sorted(params.axles.items(), key=lambda item: -item[1].x)
+    pairs = [[params.wheel_of(axle, side) for side in ("left", "right")] for _, axle in axles]
+    rates = [sum(series(wheel.spring, wheel.tire_spring) for wheel in pair) for pair in pairs]
+    places = [axle.x for _, axle in axles]
+    center = sum(x * rate for x, rate in zip(places, rates, strict=True)) / sum(rates)
+    corners = []
+    for (name, axle), pair, rate, share in zip(
+        axles, pairs, rates, pitch_shares(places, rates), strict=True
+    ):
+        load = params.mass * GRAVITY * (rate / sum(rates) - share * center) / 2
+        for side, sign, wheel in zip(("left", "right"), (1, -1), pair, strict=True):
+            if load <= 1.05 * wheel.mass * GRAVITY:
+                raise SettingError(
+                    "mass",
+                    f"leaves {load / GRAVITY:.3g} kg on the {name} {side} wheel, which must be "
+                    f"more than that wheel's own mass of {wheel.mass:g} kg",
+                    params.mass,
+                )
+            corners.append(
+                Corner(f"{name}_{side}", axle.x, sign * axle.track / 2, axle, wheel, load)
+            )
+    return corners
+
+
+def _mean_stiffness(corners: list[Corner]) -> float:
+    total = sum(corner.static_load for corner in corners)
+    return sum(corner.static_load * corner.wheel.lateral_stiffness for corner in corners) / total

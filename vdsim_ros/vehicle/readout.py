@@ -1,0 +1,181 @@
+"""The true state in the forms that leave the kernel, worked out once a tick."""
+
+import math
+
+from vdsim_ros.core.geometry import Quat, Vec3, compose, from_euler, inverse, rotate, to_euler
+from vdsim_ros.core.jit import stage
+from vdsim_ros.core.records import Record
+from vdsim_ros.vehicle.dynamics import ground_velocity, place_of
+from vdsim_ros.vehicle.records import SPRUNG, Chassis, Controls, Motion
+from vdsim_ros.vehicle.road import Road, normal_at, plane_height, tilt_of
+
+
+class Frame(Record):
+    """`base_link` in the map, with its velocities in its own axes."""
+
+    x: float
+    y: float
+    z: float
+    qx: float
+    qy: float
+    qz: float
+    qw: float
+    vx: float
+    vy: float
+    vz: float
+    wx: float
+    wy: float
+    wz: float
+
+
+class Summary(Record):
+    """`base_link` and the drivetrain. Velocities and accelerations lie in the road's plane."""
+
+    x: float
+    y: float
+    yaw: float
+    vx: float
+    vy: float
+    yaw_rate: float
+    ax: float
+    ay: float
+    roll: float
+    pitch: float
+    steer: float
+    throttle: float
+    brake: float
+    z: float
+    gear: int
+    engine_speed: float
+    engine_torque: float
+    clutch_torque: float
+    drive_energy: float
+
+
+class Center(Record):
+    """The centre of mass. `psi` does not wrap."""
+
+    X: float
+    Y: float
+    psi: float
+    vx: float
+    vy: float
+    r: float
+    ax: float
+    ay: float
+    beta: float
+    roll: float
+    pitch: float
+    delta_rw: float
+
+
+class Tire(Record):
+    """Forces in the wheel's axes. A positive `alpha` slides left, and gives a negative `Fy`."""
+
+    Fx: float
+    Fy: float
+    Fz: float
+    alpha: float
+    kappa: float
+    mu: float
+
+
+class Contact(Record):
+    """The rest of a wheel's state. `surface` is 0 on the road itself, else a patch's number."""
+
+    spin: float
+    angle: float
+    steer: float
+    travel: float
+    drive_torque: float
+    brake_torque: float
+    in_air: int
+    surface: int
+    x: float
+    y: float
+    z: float
+    normal_x: float
+    normal_y: float
+    normal_z: float
+
+
+@stage
+def position_of(frame: Frame) -> Vec3:
+    return (frame.x, frame.y, frame.z)
+
+
+@stage
+def orientation_of(frame: Frame) -> Quat:
+    return (frame.qx, frame.qy, frame.qz, frame.qw)
+
+
+@stage
+def to_body(motion: Motion, vector: Vec3) -> Vec3:
+    """From the axes that lie in the road's plane to those that roll and pitch with the body."""
+    if motion.roll == 0 and motion.pitch == 0:
+        return vector
+    return rotate(inverse(from_euler(motion.roll, motion.pitch, 0.0)), vector)
+
+
+@stage
+def read_body(
+    road: Road, chassis: Chassis, motion: Motion, controls: Controls, frame: Frame, out: Summary
+) -> None:
+    cos_yaw, sin_yaw, rear = math.cos(motion.yaw), math.sin(motion.yaw), chassis.rear
+    out.x, out.y = place_of(road, motion, -rear, 0.0, cos_yaw, sin_yaw)
+    out.z = plane_height(road, out.x, out.y) + motion.heave + rear * motion.pitch
+    orientation = compose(tilt_of(road), from_euler(motion.roll, motion.pitch, motion.yaw))
+    out.roll, out.pitch, out.yaw = to_euler(orientation)
+    out.vx, aside = ground_velocity(chassis, motion)
+    out.vy, out.yaw_rate = aside - rear * motion.yaw_rate, motion.yaw_rate
+    out.ax = motion.ax + rear * motion.yaw_rate * motion.yaw_rate
+    out.ay = motion.ay - rear * motion.yaw_accel
+    out.steer, out.throttle, out.brake = controls.steer, controls.throttle, controls.brake
+    drive = motion.drive
+    out.gear, out.engine_speed, out.drive_energy = drive.gear, drive.engine_speed, drive.energy
+    out.engine_torque, out.clutch_torque = drive.engine_torque, drive.clutch_torque
+
+    frame.x, frame.y, frame.z = out.x, out.y, out.z
+    frame.qx, frame.qy, frame.qz, frame.qw = orientation
+    rising = motion.heave_rate + rear * motion.pitch_rate
+    frame.vx, frame.vy, frame.vz = to_body(motion, (out.vx, out.vy, rising))
+    roll_rate, frame.wy, frame.wz = to_body(motion, (0.0, motion.pitch_rate, motion.yaw_rate))
+    frame.wx = roll_rate + motion.roll_rate
+
+
+@stage
+def read_center(
+    road: Road, chassis: Chassis, motion: Motion, summary: Summary, out: Center
+) -> None:
+    x, y = chassis.com_height * motion.pitch, -chassis.com_height * motion.roll
+    out.X, out.Y = place_of(road, motion, x, y, math.cos(motion.yaw), math.sin(motion.yaw))
+    out.psi = summary.yaw + math.tau * math.floor((motion.yaw - summary.yaw) / math.tau + 0.5)
+    out.vx, out.vy, out.r = motion.vx, motion.vy, motion.yaw_rate
+    out.ax, out.ay = motion.ax, motion.ay
+    out.beta = math.atan(motion.vy / max(abs(motion.vx), chassis.low_speed))
+    out.roll, out.pitch, out.delta_rw = summary.roll, summary.pitch, summary.steer
+
+
+@stage
+def read_tire(chassis: Chassis, motion: Motion, index: int, out: Tire) -> None:
+    corner = chassis.corners[index]
+    state = motion.wheels[corner.wheel]
+    out.Fx, out.Fy = corner.share * state.fx, corner.share * state.fy
+    out.Fz, out.mu = corner.share * state.load, state.mu
+    out.alpha, out.kappa = math.atan(state.slip_tangent), state.slip_ratio
+
+
+@stage
+def read_contact(road: Road, chassis: Chassis, motion: Motion, index: int, out: Contact) -> None:
+    corner = chassis.corners[index]
+    state = motion.wheels[corner.wheel]
+    out.spin, out.angle, out.travel = state.spin, state.angle, state.travel
+    out.steer = math.atan2(state.steer_sin, state.steer_cos)
+    out.drive_torque = corner.share * state.drive_torque
+    out.brake_torque = corner.share * state.brake_torque
+    out.in_air, out.surface = (1 if state.load <= 0 else 0), state.surface
+    cos_yaw, sin_yaw = math.cos(motion.yaw), math.sin(motion.yaw)
+    out.x, out.y = place_of(road, motion, corner.x, corner.y, cos_yaw, sin_yaw)
+    out.z = plane_height(road, out.x, out.y) + state.ground
+    rough = road.rough != 0 and chassis.level == SPRUNG
+    out.normal_x, out.normal_y, out.normal_z = normal_at(road, out.x, out.y, rough)

@@ -1,0 +1,216 @@
+"""The vehicle as the kernel sees it: a constant `Chassis` and a changing `Motion`.
+
+Body axes are x forward, y left, z up, from the centre of mass. K and L1 model two wheels on the
+centre line, each standing for an axle; a `Corner` maps every real wheel onto a modelled one.
+"""
+
+from typing import Annotated
+
+from vdsim_ros.core.records import Record
+from vdsim_ros.vehicle.settings import MAX_CURVE_POINTS, MAX_GEARS, MAX_WHEELS
+
+KINEMATIC, SINGLE_TRACK, PLANAR, SPRUNG = range(4)
+LEVELS = {"K": KINEMATIC, "L1": SINGLE_TRACK, "L2": PLANAR, "L3": SPRUNG}
+
+
+class Curve(Record):
+    """A magic formula against slip times B C, which has slope D at zero."""
+
+    shape: float
+    peak: float
+    curvature: float
+
+
+class Wheel(Record):
+    x: float
+    y: float
+    radius: float
+    inertia: float
+    spin_damping: float
+    brake_torque: float
+    handbrake_torque: float
+    drive_share: float  # with every differential open
+    steer_arm: float  # distance ahead of base_link if it is steered, else 0
+    steer_offset: float  # y, times the Ackermann share
+    limit_cos: float
+    limit_sin: float
+    toe_cos: float
+    toe_sin: float
+    slip_gain_x: float  # B C
+    slip_gain_y: float
+    friction: float
+    static_load: float
+    pitch_share: float  # load from a unit moment
+    roll_share: float
+    mass: float
+    spring: float
+    damper: float
+    anti_roll: float
+    max_raise: float
+    max_drop: float
+    tire_spring: float
+
+
+class Corner(Record):
+    wheel: int
+    share: float
+    x: float
+    y: float
+
+
+class Engine(Record):
+    electric: int
+    inertia: float
+    max_torque: float
+    max_speed: float
+    max_power: float
+    regen_coast: float
+    regen_brake: float
+    damping_full: float
+    damping_closed: float
+    damping_neutral: float
+    curve_count: int
+    curve_speed: Annotated[list[float], MAX_CURVE_POINTS]
+    curve_torque: Annotated[list[float], MAX_CURVE_POINTS]
+
+
+class Gearbox(Record):
+    automatic: int
+    count: int  # 0 if undriven
+    ratios: Annotated[list[float], MAX_GEARS]  # final drive included
+    reverse_ratio: float
+    switch_time: float
+    clutch_strength: float
+    shift_up: float
+    shift_down: float
+    shift_interval: float
+
+
+class AxleDrive(Record):
+    left: int
+    right: int
+    split: float
+    bias: float
+
+
+class Differential(Record):
+    limited_slip: int
+    split: float
+    bias: float
+    front: AxleDrive
+    rear: AxleDrive
+
+
+class Chassis(Record):
+    level: int
+    dt: float
+    mass: float
+    sprung_mass: float
+    weight: float
+    roll_inertia: float
+    pitch_inertia: float
+    yaw_inertia: float
+    com_height: float
+    rear: float
+    wheelbase: float
+    understeer: float
+    max_steer: float
+    drag_x: float  # force per squared air speed
+    drag_y: float
+    downforce: float
+    low_speed: float  # slips are divided by no less than this
+    load_sensitivity: float
+    rolling_resistance: float
+    drive_radius: float
+    brake_total: float  # torque at full pedal
+    brake_force: float
+    longitudinal: Curve
+    lateral: Curve
+    engine: Engine
+    gearbox: Gearbox
+    differential: Differential
+    wheel_count: int
+    corner_count: int
+    wheels: Annotated[list[Wheel], MAX_WHEELS]
+    corners: Annotated[list[Corner], MAX_WHEELS]
+
+
+class Controls(Record):
+    """What the actuators deliver. With `direct`, each wheel's own torques replace the pedals."""
+
+    steer: float
+    throttle: float
+    brake: float
+    handbrake: float
+    gear: int
+    direct: int
+
+
+class WheelMotion(Record):
+    spin: float
+    angle: float
+    steer_cos: float
+    steer_sin: float
+    surface: int
+    mu: float
+    ground: float
+    lift: float  # of the hub, from rest
+    lift_rate: float
+    travel: float  # positive in compression
+    load: float
+    speed: float  # of the hub, along the wheel
+    slip_ratio: float
+    slip_tangent: float
+    grip: float  # the most longitudinal force that the tyre can give
+    secant: float  # longitudinal force per unit of slip speed
+    fx: float
+    fy: float
+    drive_share: float
+    motor_torque: float
+    brake_torque: float
+    drive_torque: float
+    resistance: float  # Coulomb torque: brakes and rolling
+    momentum: float
+    mobility: float
+
+
+class DriveMotion(Record):
+    engine_speed: float
+    engine_torque: float
+    clutch_torque: float
+    energy: float
+    gear: int
+    next_gear: int
+    ratio: float
+    since_shift: float
+
+
+class Motion(Record):
+    east: float  # the ground point under the centre of mass
+    north: float
+    yaw: float  # in the road's plane
+    vx: float  # of the centre of mass
+    vy: float
+    yaw_rate: float
+    heave: float
+    heave_rate: float
+    roll: float
+    roll_rate: float
+    pitch: float
+    pitch_rate: float
+    ax: float
+    ay: float
+    heave_accel: float
+    roll_accel: float
+    pitch_accel: float
+    yaw_accel: float
+    tire_x: float  # sums over the tyres, in body axes
+    tire_y: float
+    push_x: float  # gravity and air
+    push_y: float
+    press: float  # weight and downforce on the road
+    steer: float  # the angle for which the wheels were last turned
+    steer_tangent: float
+    standing: int
+    drive: DriveMotion
+    wheels: Annotated[list[WheelMotion], MAX_WHEELS]

@@ -1,0 +1,193 @@
+"""The ground: one inclined plane, with friction patches, ISO 8608 roughness and a steady wind.
+
+Vehicles move in the plane's own axes, which are the map's, tilted by the grade and then the bank.
+Roughness is a height field: three random profiles laid 60 degrees apart, so that it has the
+class's spectrum, within about 10 %, in every direction.
+"""
+
+import math
+from typing import Annotated, Literal
+
+import attrs
+import numpy as np
+
+from vdsim_ros.core.errors import SettingError
+from vdsim_ros.core.geometry import GRAVITY, Quat, Vec3, from_euler, inverse, rotate
+from vdsim_ros.core.jit import stage
+from vdsim_ros.core.records import Record
+from vdsim_ros.core.seeds import derive_seed
+from vdsim_ros.core.settings import REQUIRED, group, setting
+
+MAX_PATCHES = 64
+PROFILE_POINTS = 8192
+PROFILE_STEP = 0.05
+_FAR = 1e9
+
+
+@attrs.define
+class PatchParams:
+    """A rectangle in the map. A side that is left out is open, so `{y1: 0}` is a split surface."""
+
+    mu: float = setting(REQUIRED, "", "Friction", low=0.01, high=3)
+    x0: float = setting(-_FAR, "m", "West side")
+    x1: float = setting(_FAR, "m", "East side")
+    y0: float = setting(-_FAR, "m", "South side")
+    y1: float = setting(_FAR, "m", "North side")
+
+    def check(self) -> None:
+        if self.x1 <= self.x0:
+            raise SettingError("x1", "must be above x0", self.x1)
+        if self.y1 <= self.y0:
+            raise SettingError("y1", "must be above y0", self.y1)
+
+
+@attrs.define
+class WindParams:
+    x: float = setting(0.0, "m/s", "Toward the east", low=-100, high=100)
+    y: float = setting(0.0, "m/s", "Toward the north", low=-100, high=100)
+
+
+@attrs.define
+class RoadParams:
+    mu: float = setting(1.0, "", "Friction outside the patches", low=0.01, high=3)
+    patches: list[PatchParams] = setting([], "", "Areas of other friction; later ones lie on top")
+    grade: float = setting(0.0, "", "Rise per metre toward the east", low=-1, high=1)
+    bank: float = setting(0.0, "rad", "Tilt that raises the north side", low=-0.8, high=0.8)
+    roughness: Literal["none", "A", "B", "C", "D", "E", "F", "G", "H"] = setting(
+        "none", "", "ISO 8608 class; only L3 feels it"
+    )
+    wind: WindParams = group(WindParams, "Velocity of the air")
+
+    def check(self) -> None:
+        if len(self.patches) > MAX_PATCHES:
+            raise SettingError("patches", f"must be at most {MAX_PATCHES}", len(self.patches))
+
+
+class Patch(Record):
+    mu: float
+    x0: float
+    x1: float
+    y0: float
+    y1: float
+
+
+class Road(Record):
+    mu: float
+    qx: float  # the plane's orientation in the map
+    qy: float
+    qz: float
+    qw: float
+    east_per_x: float  # map metres for a metre along each of the plane's axes
+    east_per_y: float
+    north_per_y: float
+    rise_east: float
+    rise_north: float
+    gravity_x: float  # in the plane's axes
+    gravity_y: float
+    gravity_normal: float
+    air_x: float
+    air_y: float
+    wind_east: float
+    wind_north: float
+    rough: int
+    patch_count: int
+    patches: Annotated[list[Patch], MAX_PATCHES]
+    profile: Annotated[list[float], PROFILE_POINTS]
+
+
+def build_road(params: RoadParams, seed: int) -> Road:
+    tilt = from_euler(params.bank, -math.atan(params.grade), 0.0)
+    x_axis, y_axis = rotate(tilt, (1.0, 0.0, 0.0)), rotate(tilt, (0.0, 1.0, 0.0))
+    normal = rotate(tilt, (0.0, 0.0, 1.0))
+    gravity = rotate(inverse(tilt), (0.0, 0.0, -GRAVITY))
+    air = rotate(inverse(tilt), (params.wind.x, params.wind.y, 0.0))
+    road = Road(
+        mu=params.mu,
+        east_per_x=x_axis[0],
+        east_per_y=y_axis[0],
+        north_per_y=y_axis[1],
+        rise_east=-normal[0] / normal[2],
+        rise_north=-normal[1] / normal[2],
+        gravity_x=gravity[0],
+        gravity_y=gravity[1],
+        gravity_normal=-gravity[2],
+        air_x=air[0],
+        air_y=air[1],
+        wind_east=params.wind.x,
+        wind_north=params.wind.y,
+        patch_count=len(params.patches),
+    )
+    road.qx, road.qy, road.qz, road.qw = tilt
+    road.patches[: road.patch_count] = [Patch(**attrs.asdict(patch)) for patch in params.patches]
+    if params.roughness != "none":
+        road.rough, road.profile = 1, _profile(params.roughness, seed)
+    return road
+
+
+def _profile(road_class: str, seed: int) -> list[float]:
+    """Random phases under G(n) = G0 (n / 0.1)^-2, from 0.011 to 2.83 cycles a metre."""
+    level = 16e-6 * 4 ** "ABCDEFGH".index(road_class)
+    waves = np.fft.rfftfreq(PROFILE_POINTS, PROFILE_STEP)
+    band = (waves >= 0.011) & (waves <= 2.83)
+    amplitude = np.zeros(len(waves))
+    amplitude[band] = np.sqrt(2 * level * (waves[band] / 0.1) ** -2 * waves[1])
+    phase = np.random.default_rng(derive_seed(seed, "road")).uniform(0, math.tau, len(waves))
+    heights = np.fft.irfft(amplitude * np.exp(1j * phase)) * PROFILE_POINTS / 2
+    return list((heights / math.sqrt(6 / math.pi)).tolist())  # 6/pi: mean of three |cos| summed
+
+
+@stage
+def tilt_of(road: Road) -> Quat:
+    return (road.qx, road.qy, road.qz, road.qw)
+
+
+@stage
+def to_map(road: Road, x: float, y: float) -> tuple[float, float]:
+    """East and north parts of a vector in the plane."""
+    return road.east_per_x * x + road.east_per_y * y, road.north_per_y * y
+
+
+@stage
+def plane_height(road: Road, east: float, north: float) -> float:
+    return road.rise_east * east + road.rise_north * north
+
+
+@stage
+def surface_at(road: Road, east: float, north: float) -> int:
+    """0 for the road itself, else the number of the topmost patch, from 1."""
+    for index in range(road.patch_count - 1, -1, -1):
+        patch = road.patches[index]
+        if patch.x0 <= east < patch.x1 and patch.y0 <= north < patch.y1:
+            return index + 1
+    return 0
+
+
+@stage
+def bump_height(road: Road, east: float, north: float) -> float:
+    """Height above the plane. The offsets keep the three profiles apart."""
+    across = 0.8660254037844386 * north
+    return (
+        _along_profile(road, east)
+        + _along_profile(road, 137.0 + 0.5 * east + across)
+        + _along_profile(road, 271.0 + 0.5 * east - across)
+    )
+
+
+@stage
+def _along_profile(road: Road, distance: float) -> float:
+    place = distance / PROFILE_STEP
+    index = math.floor(place)
+    low = road.profile[index % PROFILE_POINTS]
+    return low + (place - index) * (road.profile[(index + 1) % PROFILE_POINTS] - low)
+
+
+@stage
+def normal_at(road: Road, east: float, north: float, rough: bool) -> Vec3:
+    """The ground's unit normal in the map."""
+    rise_east, rise_north = road.rise_east, road.rise_north
+    if rough:
+        here = bump_height(road, east, north)
+        rise_east += (bump_height(road, east + PROFILE_STEP, north) - here) / PROFILE_STEP
+        rise_north += (bump_height(road, east, north + PROFILE_STEP) - here) / PROFILE_STEP
+    size = math.sqrt(1 + rise_east * rise_east + rise_north * rise_north)
+    return (-rise_east / size, -rise_north / size, 1 / size)

@@ -1,0 +1,232 @@
+"""What a vehicle file says about the machine itself. The defaults describe a mid-size car."""
+
+from typing import Any, Literal
+
+import attrs
+
+from vdsim_ros.core.errors import SettingError, under_key
+from vdsim_ros.core.settings import REQUIRED, check_name, dump, group, load, merge, setting
+
+MAX_WHEELS = 20
+MAX_GEARS = 16
+MAX_CURVE_POINTS = 16
+Level = Literal["K", "L1", "L2", "L3"]
+
+
+@attrs.define
+class MagicFormula:
+    """force / load = D sin(C atan(B s - E (B s - atan(B s)))) at slip s."""
+
+    B: float = setting(10.0, "", "Stiffness factor", above=0, high=100)
+    C: float = setting(1.65, "", "Shape factor", low=1, high=2)
+    D: float = setting(1.0, "", "Peak friction on a road of friction 1", above=0, high=5)
+    E: float = setting(0.97, "", "Curvature factor", low=-10, high=1)
+
+
+@attrs.define
+class LateralFormula(MagicFormula):
+    B: float = setting(8.0, "", "Stiffness factor", above=0, high=100)
+    C: float = setting(1.3, "", "Shape factor", low=1, high=2)
+    E: float = setting(-1.0, "", "Curvature factor", low=-10, high=1)
+
+
+@attrs.define
+class TireParams:
+    """A magic-formula tyre."""
+
+    longitudinal: MagicFormula = group(MagicFormula, "Force against slip ratio")
+    lateral: LateralFormula = group(LateralFormula, "Force against the tangent of the slip angle")
+    load_sensitivity: float = setting(
+        0.1, "", "Share of grip lost at twice the wheel's static load", low=0, high=0.5
+    )
+    rolling_resistance: float = setting(0.012, "", "Drag per unit of load", low=0, high=0.5)
+
+
+@attrs.define
+class WheelParams:
+    radius: float = setting(0.32, "m", "Rolling radius", low=0.005, high=5)
+    width: float = setting(0.22, "m", "Tyre width, for drawing", above=0, high=5)
+    mass: float = setting(40.0, "kg", "Unsprung mass, counted in the vehicle's mass", above=0)
+    inertia: float = setting(1.2, "kg m²", "Spin inertia", low=1e-9)
+    spin_damping: float = setting(0.0, "N m s", "Viscous loss in the hub", low=0)
+    brake_torque: float = setting(2200.0, "N m", "At full pedal", low=0)
+    handbrake_torque: float = setting(0.0, "N m", "At full handbrake", low=0)
+    steer_limit: float = setting(1.4, "rad", "This wheel's own stop", low=0, high=1.5)
+    toe: float = setting(0.0, "rad", "Positive points the wheel inward", low=-0.2, high=0.2)
+    spring: float = setting(30000.0, "N/m", "Suspension rate at the wheel", above=0)
+    damper: float = setting(3000.0, "N s/m", "Suspension damping at the wheel", low=0)
+    max_raise: float = setting(0.1, "m", "Travel from rest to the bump stop", low=0)
+    max_drop: float = setting(0.1, "m", "Travel from rest to the droop stop", low=0)
+    tire_spring: float = setting(220000.0, "N/m", "Vertical rate of the tyre", above=0)
+    longitudinal_stiffness: float = setting(1.0, "", "Scales the tyre's B", low=0.01, high=100)
+    lateral_stiffness: float = setting(1.0, "", "Scales the tyre's B", low=0.01, high=100)
+    friction: float = setting(1.0, "", "Scales the road's friction", low=0.01, high=5)
+
+
+@attrs.define
+class AxleParams:
+    x: float = setting(REQUIRED, "m", "Distance ahead of the centre of mass", low=-50, high=50)
+    track: float = setting(1.55, "m", "Distance between the wheel centres", low=0.01, high=20)
+    steered: bool = setting(False, "", "Steered axles stand ahead of the others")
+    driven: bool = setting(True, "", "Whether the drivetrain can reach this axle")
+    anti_roll: float = setting(0.0, "N/m", "Force per difference in the wheels' travel", low=0)
+    wheel: dict[str, Any] = setting({}, "", "Overrides of `wheel` for both wheels")
+    left: dict[str, Any] = setting({}, "", "Further overrides for the left wheel")
+    right: dict[str, Any] = setting({}, "", "Further overrides for the right wheel")
+
+
+@attrs.define
+class EngineParams:
+    type: Literal["combustion", "electric"] = setting(
+        "combustion", "", "An electric motor has one ratio, no clutch, and regenerates"
+    )
+    inertia: float = setting(0.25, "kg m²", "Of the engine or motor", low=1e-9)
+    max_torque: float = setting(250.0, "N m", "Peak torque", low=0)
+    max_speed: float = setting(650.0, "rad/s", "Top speed, held by a limiter", above=0)
+    curve_speed: list[float] = setting(
+        [0.0, 0.33, 1.0], "", "Combustion: rising shares of top speed", low=0, high=1
+    )
+    curve_torque: list[float] = setting(
+        [0.8, 1.0, 0.8], "", "Combustion: shares of peak torque at those speeds", low=0, high=1
+    )
+    damping_full: float = setting(0.02, "N m s", "Loss at full throttle", low=0)
+    damping_closed: float = setting(0.12, "N m s", "Loss off the throttle, in gear", low=0)
+    damping_neutral: float = setting(0.35, "N m s", "Loss off the throttle, in neutral", low=0)
+    max_power: float = setting(100000.0, "W", "Electric: limit, driving or regenerating", above=0)
+    regen_coast: float = setting(
+        0.1, "", "Electric: share of the torque regenerated off the throttle", low=0, high=1
+    )
+    regen_brake: float = setting(
+        0.3, "", "Electric: further share regenerated at full brake", low=0, high=1
+    )
+
+    def check(self) -> None:
+        if not 2 <= len(self.curve_speed) <= MAX_CURVE_POINTS or self.curve_speed != sorted(
+            set(self.curve_speed)
+        ):
+            requirement = f"must have 2 to {MAX_CURVE_POINTS} rising values"
+            raise SettingError("curve_speed", requirement, self.curve_speed)
+        if len(self.curve_torque) != len(self.curve_speed):
+            raise SettingError("curve_torque", "must be as long as curve_speed", self.curve_torque)
+
+
+@attrs.define
+class GearboxParams:
+    automatic: bool = setting(True, "", "Any forward gear command means drive")
+    ratios: list[float] = setting([4.0, 2.0, 1.5, 1.1, 1.0], "", "Forward gears, falling", above=0)
+    reverse_ratio: float = setting(4.0, "", "Size of the reverse ratio", above=0)
+    final_drive: float = setting(4.0, "", "Also the one ratio of an electric drive", above=0)
+    switch_time_s: float = setting(0.3, "s", "Spent in neutral, throttle cut", low=0, high=10)
+    clutch_strength: float = setting(10.0, "N m s", "Torque per unit of slip speed", low=0)
+    shift_up: float = setting(0.75, "", "Share of top engine speed", low=0.1, high=0.95)
+    shift_down: float = setting(
+        0.5, "", "Share of top engine speed; lowered where it would hunt", low=0, high=0.9
+    )
+    shift_interval_s: float = setting(2.0, "s", "Least time between automatic shifts", low=0)
+
+    def check(self) -> None:
+        if not 1 <= len(self.ratios) <= MAX_GEARS or self.ratios[::-1] != sorted(set(self.ratios)):
+            raise SettingError("ratios", f"must have 1 to {MAX_GEARS} falling values", self.ratios)
+
+
+@attrs.define
+class DifferentialParams:
+    type: Literal[
+        "limited_slip_4w",
+        "limited_slip_front",
+        "limited_slip_rear",
+        "open_4w",
+        "open_front",
+        "open_rear",
+    ] = setting("open_rear", "", "Front and rear are the first and last driven axles")
+    front_rear_split: float = setting(0.45, "", "The front axle's share", low=0, high=1)
+    front_left_right_split: float = setting(0.5, "", "The left wheel's share", low=0, high=1)
+    rear_left_right_split: float = setting(0.5, "", "The left wheel's share", low=0, high=1)
+    center_bias: float = setting(1.3, "", "Ratio of axle speeds past which torque moves", low=1)
+    front_bias: float = setting(1.3, "", "The same between the front wheels", low=1)
+    rear_bias: float = setting(1.3, "", "The same between the rear wheels", low=1)
+
+
+@attrs.define
+class InertiaParams:
+    roll: float = setting(500.0, "kg m²", "About the centre of mass", low=1e-9)
+    pitch: float = setting(2000.0, "kg m²", "About the centre of mass", low=1e-9)
+    yaw: float = setting(2500.0, "kg m²", "About the centre of mass", low=1e-9)
+
+
+@attrs.define
+class BodyParams:
+    length: float = setting(4.6, "m", "Centred between the outer axles", above=0, high=100)
+    width: float = setting(1.8, "m", "For contact and drawing", above=0, high=20)
+    height: float = setting(1.45, "m", "For drawing", above=0, high=20)
+
+
+@attrs.define
+class AeroParams:
+    area: float = setting(2.2, "m²", "Frontal area", low=0)
+    drag: float = setting(0.3, "", "Drag coefficient", low=0, high=10)
+    side_drag: float = setting(1.5, "", "Side-force coefficient, on the same area", low=0, high=20)
+    downforce: float = setting(0.0, "", "Downforce coefficient", low=0, high=10)
+    air_density: float = setting(1.225, "kg/m³", "Of the air", low=0, high=10)
+
+
+@attrs.define
+class ChassisParams:
+    """Mass, axles, tyres and drivetrain."""
+
+    mass: float = setting(1500.0, "kg", "Everything, wheels included", low=0.01, high=1e6)
+    inertia: InertiaParams = group(InertiaParams, "Moments of inertia")
+    com_height: float = setting(0.55, "m", "Height of the centre of mass", low=0, high=10)
+    body: BodyParams = group(BodyParams, "The outline")
+    max_steer: float = setting(0.5, "rad", "Limit of the steering angle", above=0, high=1.2)
+    ackermann: float = setting(1.0, "", "0 steers both wheels alike; 1 is exact", low=0, high=1)
+    aero: AeroParams = group(AeroParams, "Air forces, acting at the centre of mass")
+    tire: TireParams = group(TireParams, "The tyre on every wheel")
+    wheel: WheelParams = group(WheelParams, "Every wheel, unless its axle overrides it")
+    axles: dict[str, AxleParams] = setting(
+        {
+            "front": AxleParams(
+                x=1.2, steered=True, anti_roll=20000.0, wheel={"lateral_stiffness": 0.9}
+            ),
+            "rear": AxleParams(
+                x=-1.5,
+                anti_roll=8000.0,
+                wheel={"lateral_stiffness": 1.2, "brake_torque": 800.0, "handbrake_torque": 1500.0},
+            ),
+        },
+        "",
+        f"2 to {MAX_WHEELS // 2} axles by name",
+    )
+    drive: Literal["four_wheel", "n_wheel", "none"] = setting(
+        "four_wheel", "", "Through the differential; equally to all driven axles; or undriven"
+    )
+    engine: EngineParams = group(EngineParams, "Engine or motor")
+    gearbox: GearboxParams = group(GearboxParams, "Gearbox and clutch")
+    differential: DifferentialParams = group(DifferentialParams, "For `drive: four_wheel`")
+
+    def check(self) -> None:
+        if not 2 <= len(self.axles) <= MAX_WHEELS // 2:
+            raise SettingError("axles", f"must have 2 to {MAX_WHEELS // 2} axles", len(self.axles))
+        with under_key("axles"):
+            for name, axle in self.axles.items():
+                check_name(name)
+                with under_key(name):
+                    self.wheel_of(axle, "left")
+                    self.wheel_of(axle, "right")
+        steered = [axle.x for axle in self.axles.values() if axle.steered]
+        fixed = [axle.x for axle in self.axles.values() if not axle.steered]
+        if not steered or not fixed or min(steered) <= max(fixed):
+            raise SettingError("axles", "must have steered axles ahead of unsteered ones")
+        if not sum(fixed) < 0 < sum(steered):
+            raise SettingError(
+                "axles", "the centre of mass, x = 0, must lie between steered and unsteered axles"
+            )
+        if self.drive != "none" and not any(axle.driven for axle in self.axles.values()):
+            raise SettingError("drive", "needs an axle with `driven: true`", self.drive)
+
+    def wheel_of(self, axle: AxleParams, side: str) -> WheelParams:
+        """One wheel's settings with its axle's overrides."""
+        with under_key("wheel"):
+            both = load(WheelParams, merge(dump(self.wheel), axle.wheel))
+        with under_key(side):
+            return load(WheelParams, merge(dump(both), getattr(axle, side)))
