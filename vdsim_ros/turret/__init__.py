@@ -1,0 +1,1 @@
+"""The turret and ballistics computer of the video game Stormworks. Shots are simulated."""

@@ -1,0 +1,195 @@
+"""The `fire_control` part: the Lacrimosa ballistics computer, working from topics alone.
+
+It aims the turret at a simulated target, and permits simulated shots only while nothing refuses.
+Out of reach it follows the target, and while locked it rests at the lock position.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+from vdsim_ros.core import topics
+from vdsim_ros.core.geometry import Quat, Vec3, add, compose, from_euler, inverse, rotate, wrap
+from vdsim_ros.core.part import Outbox, Part
+from vdsim_ros.core.values import (
+    OK,
+    SECOND,
+    UNKNOWN_VARIANCE,
+    WARN,
+    Flag,
+    Joints,
+    Odometry,
+    Status,
+    nanoseconds,
+)
+from vdsim_ros.turret import mount
+from vdsim_ros.turret import topics as turret_topics
+from vdsim_ros.turret.ballistics import aim_at, angles_of, direction
+from vdsim_ros.turret.guns import GUNS
+from vdsim_ros.turret.settings import TurretParams
+
+_MUZZLE_ROUNDS = 12
+_MUZZLE_TOLERANCE = 1e-3  # m
+_AXES = ("azimuth", "elevation")
+_REPORTED = (*_AXES, "time_of_flight", "range", "error")
+
+
+class Solution(NamedTuple):
+    """Angles from the hull. Out of reach, `time_of_flight` is None and they point at the target."""
+
+    azimuth: float
+    elevation: float
+    time_of_flight: float | None
+    range: float
+
+
+def lay_turret(
+    params: TurretParams,
+    own: Odometry,
+    target: Odometry,
+    wind: Vec3,
+    when: int,
+    guess: tuple[float, float],
+) -> Solution:
+    """The aim for a shot that leaves at the stamp `when`. The muzzle moves with the aim."""
+    base, hull, own_velocity = _carry_on(own, when)
+    place, _, velocity = _carry_on(target, when)
+    muzzle = mount.muzzle_place(params, base, hull, *guess)
+    for _ in range(_MUZZLE_ROUNDS):
+        sight = add(place, muzzle, -1.0)
+        aim = aim_at(GUNS[params.gun], sight, velocity, own_velocity, wind)
+        line = direction(aim.azimuth, aim.elevation) if aim else sight
+        angles = angles_of(rotate(inverse(hull), line))
+        assumed, muzzle = muzzle, mount.muzzle_place(params, base, hull, *angles)
+        if math.dist(assumed, muzzle) < _MUZZLE_TOLERANCE:
+            return Solution(*angles, aim.time_of_flight if aim else None, math.hypot(*sight))
+    centre = add(
+        base, rotate(hull, params.mount.vector())
+    )  # the target is within the barrel's sweep
+    sight = add(place, centre, -1.0)
+    return Solution(*angles_of(rotate(inverse(hull), sight)), None, math.hypot(*sight))
+
+
+def _carry_on(odom: Odometry, when: int) -> tuple[Vec3, Quat, Vec3]:
+    """Position, attitude and map velocity at another moment."""
+    dt, velocity = (when - odom.stamp) / SECOND, rotate(odom.orientation, odom.linear)
+    wx, wy, wz = odom.angular
+    attitude = compose(odom.orientation, from_euler(wx * dt, wy * dt, wz * dt))
+    return add(odom.position, velocity, dt), attitude, velocity
+
+
+def _is_finite(value: Any) -> bool:
+    if isinstance(value, Odometry):
+        unit = abs(math.hypot(*value.orientation) - 1) < 1e-3
+        known = max(value.pose_variance[0], value.pose_variance[5], *value.twist_variance)
+        return unit and known < UNKNOWN_VARIANCE and _is_finite(value[:5])
+    return all(abs(number) < 1e12 for part in value[1:] for number in part)
+
+
+class FireControl(Part):
+    def __init__(self, vehicle: str, params: TurretParams, control_dt: float) -> None:
+        self.name, self._params = f"{vehicle}/fire_control", params
+        self._lead = nanoseconds(control_dt + params.latency_s)
+        angles = topics.joints(vehicle, "joint_states")
+        sources = {
+            "odometry": topics.odom(vehicle),
+            "target": turret_topics.target(str(params.target)),
+            "wind": turret_topics.wind(vehicle),
+            "turret angle": angles
+            if params.angle_source == "encoders"
+            else turret_topics.barrel(vehicle),
+            "trigger": turret_topics.switch(vehicle, "trigger"),
+            "unlock": turret_topics.switch(vehicle, "unlock"),
+        }
+        self._role = {topic.name: role for role, topic in sources.items()}
+        self.inputs = list(sources.values())
+        self.clocks = self.inputs[:2]
+        self.outputs = [
+            topics.joints(vehicle, "cmd/turret"),
+            topics.joints(vehicle, "fire_control/aim"),
+            turret_topics.switch(vehicle, "permit"),
+        ]
+        self._switches = {"trigger": params.trigger, "unlock": params.unlock}
+        self.restart()
+
+    def restart(self) -> None:
+        self._latest: dict[str, Any] = {}
+        self._unsound: set[str] = set()
+        self._azimuth = 0.0
+        self._refusals = ["no input yet"]
+
+    def receive(self, topic: str, value: Any) -> None:
+        role = self._role[topic]
+        if role in self._switches:
+            self._switches[role] = value.data
+            return
+        if isinstance(value, Joints):
+            angles = value.positions()
+            if not all(axis in angles for axis in _AXES):
+                return
+            value = (value.stamp, tuple(angles[axis] for axis in _AXES))
+        if _is_finite(value):
+            self._latest[role] = value
+            self._unsound.discard(role)
+        else:
+            self._unsound.add(role)
+
+    def step(self, now: int) -> Outbox:
+        params, (command, report, permit) = self._params, self.outputs
+        self._refusals = self._input_faults(now)
+        outbox: Outbox = []
+        goal = None
+        if not self._refusals:
+            goal, figures = self._aim(now)
+            outbox.append((report.name, Joints(now, _REPORTED, figures)))
+        if not self._switches["unlock"]:
+            self._refusals.append("locked")
+            goal = (params.lock_azimuth, params.lock_elevation)
+        if not self._switches["trigger"]:
+            self._refusals.append("no trigger")
+        if goal:
+            angles = mount.fit_to(params.travel, *goal, self._azimuth)
+            outbox.append((command.name, Joints(now, _AXES, angles)))
+        return [*outbox, (permit.name, Flag(not self._refusals))]
+
+    def status(self) -> list[Status]:
+        if self._refusals:
+            return [Status(self.name, WARN, f"no permit: {'; '.join(self._refusals)}")]
+        return [Status(self.name, OK, "permit")]
+
+    def _input_faults(self, now: int) -> list[str]:
+        faults = []
+        for role in ("odometry", "target", "wind", "turret angle"):
+            if role in self._unsound:
+                faults.append(f"{role} is not valid")
+            elif role not in self._latest:
+                faults.append(f"no {role} yet")
+            elif abs(now - self._latest[role][0]) > self._params.stale_s * SECOND:
+                faults.append(f"{role} is stale")
+        return faults
+
+    def _aim(self, now: int) -> tuple[tuple[float, float], tuple[float, ...]]:
+        """The angles to command and the figures to report. Adds what refuses the shot."""
+        params, own, target = self._params, self._latest["odometry"], self._latest["target"]
+        wind = rotate(own.orientation, add(self._latest["wind"].vector, own.linear))
+        if params.angle_source == "encoders":
+            present = self._latest["turret angle"][1]
+            self._azimuth = present[0]
+        else:
+            present = mount.angles_between(
+                own.orientation, self._latest["turret angle"].orientation
+            )
+            self._azimuth += wrap(present[0] - self._azimuth)
+        due = lay_turret(params, own, target, wind, now, present)
+        ahead = lay_turret(params, own, target, wind, now + self._lead, due[:2])
+        error = 2 * math.asin(min(math.dist(direction(*present), direction(*due[:2])) / 2, 1.0))
+        if ahead.time_of_flight is None or due.time_of_flight is None:
+            self._refusals.append("out of reach")
+        if not mount.is_inside(params.travel, *ahead[:2]):
+            self._refusals.append("beyond the turret's travel")
+        if not (
+            mount.is_inside(params.window, *ahead[:2]) and mount.is_inside(params.window, *present)
+        ):
+            self._refusals.append("outside the window")
+        if error > params.aim_tolerance:
+            self._refusals.append("off the aim")
+        return ahead[:2], (*ahead[:2], ahead.time_of_flight or 0.0, ahead.range, error)

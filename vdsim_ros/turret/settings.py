@@ -1,0 +1,91 @@
+"""The `turret:` group of a vehicle, and the scenario's `targets:`."""
+
+import math
+from typing import Literal
+
+import attrs
+
+from vdsim_ros.core.errors import SettingError, suggest
+from vdsim_ros.core.geometry import Vec3
+from vdsim_ros.core.settings import REQUIRED, group, setting
+from vdsim_ros.turret.guns import GUNS
+
+
+@attrs.define
+class Offset:
+    x: float = setting(0.0, "m", "Forward", low=-100, high=100)
+    y: float = setting(0.0, "m", "Left", low=-100, high=100)
+    z: float = setting(0.0, "m", "Up", low=-100, high=100)
+
+    def vector(self) -> Vec3:
+        return (self.x, self.y, self.z)
+
+
+@attrs.define
+class Arc:
+    """Angles from the hull. Azimuth is positive left, and an arc may pass behind: 1.5 to 4.8, say."""
+
+    azimuth_min: float | None = setting(None, "rad", "Both left out: all round", low=-7, high=7)
+    azimuth_max: float | None = setting(None, "rad", "Anticlockwise from the min", low=-7, high=7)
+    elevation_min: float = setting(-math.pi / 2, "rad", "Lowest", low=-1.571, high=1.571)
+    elevation_max: float = setting(math.pi / 2, "rad", "Highest", low=-1.571, high=1.571)
+
+    def check(self) -> None:
+        low, high = self.azimuth_min, self.azimuth_max
+        if (low is None) != (high is None):
+            raise SettingError("azimuth_max", "and azimuth_min must be given together")
+        if low is not None and high is not None and not 0 <= high - low <= math.tau + 1e-3:
+            raise SettingError("azimuth_max", "must be at most a turn above azimuth_min", high)
+        if self.elevation_max < self.elevation_min:
+            raise SettingError(
+                "elevation_max", "must be at least elevation_min", self.elevation_max
+            )
+
+
+@attrs.define
+class TurretParams:
+    gun: str = setting(REQUIRED, "", f"One of the game's: {', '.join(GUNS)}")
+    target: str | None = setting(
+        None, "", "A name from `targets`. Without one, your own node commands the turret"
+    )
+    mount: Offset = group(lambda: Offset(x=1.5, z=1.5), "The azimuth axis, from base_link")
+    pivot: Offset = group(Offset, "The elevation axis, from the mount; it turns in azimuth")
+    muzzle: Offset = group(Offset, "The muzzle, from the pivot; x is along the barrel")
+    travel: Arc = group(Arc, "Where it can point")
+    window: Arc = group(Arc, "Where fire is allowed")
+    lock_azimuth: float = setting(0.0, "rad", "Where it rests while locked", low=-7, high=7)
+    lock_elevation: float = setting(
+        0.0, "rad", "Where it rests while locked", low=-1.571, high=1.571
+    )
+    trigger: bool = setting(False, "", "The trigger's value until its topic says otherwise")
+    unlock: bool = setting(False, "", "The unlock's value until its topic says otherwise")
+    latency_s: float = setting(
+        0.0, "s", "Lag to lead by, beyond the loop's one tick", low=0, high=5
+    )
+    aim_tolerance: float = setting(0.005, "rad", "No permit further off the aim", above=0, high=4)
+    stale_s: float = setting(0.2, "s", "No permit on inputs older than this", above=0)
+    angle_source: Literal["encoders", "attitudes"] = setting(
+        "encoders", "", "Read the turret's angles, or find them from its and the hull's attitudes"
+    )
+    fire_rate_hz: float = setting(5.0, "Hz", "Simulated shots under a permit", above=0, high=100)
+    hit_radius: float = setting(0.25, "m", "A shot that passes this near is a hit", above=0)
+
+    def check(self) -> None:
+        if self.gun not in GUNS:
+            raise SettingError("gun", f"is not a gun; {suggest(self.gun, GUNS)}", self.gun)
+
+
+@attrs.define
+class TargetParams:
+    """A simulated point that stands at x, y, z, or follows a path that is shifted by them."""
+
+    x: float = setting(0.0, "m", "East", low=-1e9, high=1e9)
+    y: float = setting(0.0, "m", "North", low=-1e9, high=1e9)
+    z: float = setting(0.0, "m", "Up", low=-1e9, high=1e9)
+    path: str | None = setting(
+        None, "", "A table with columns x, y and perhaps z, or a bundled path"
+    )
+    speed: float = setting(
+        10.0, "m/s", "Over the ground; it stops at an open end", low=0, high=1000
+    )
+    closed: bool | None = setting(None, "", "By default, closed if the path ends near its start")

@@ -1,0 +1,38 @@
+"""Simulated targets, whose place is a function of time."""
+
+import numpy as np
+
+from vdsim_ros.control.path import Path
+from vdsim_ros.core.geometry import ZERO, Vec3
+from vdsim_ros.turret.settings import TargetParams
+
+
+class Target:
+    """`heights` holds a z for each of the path's points, or is None."""
+
+    def __init__(self, params: TargetParams, path: Path | None, heights: np.ndarray | None) -> None:
+        self._params, self._path, self._heights = params, path, heights
+
+    def at(self, time_s: float) -> tuple[Vec3, Vec3]:
+        """Position and velocity in the map."""
+        params, path = self._params, self._path
+        if path is None:
+            return (params.x, params.y, params.z), ZERO
+        distance, speed = params.speed * time_s, params.speed
+        if path.closed:
+            distance %= path.length
+        elif distance >= path.length:
+            distance, speed = path.length, 0.0
+        x, y, east, north = path.at(distance)
+        z = climb = 0.0
+        if self._heights is not None:
+            index = path.segment_at(distance)
+            start, end = path.distances[index : index + 2]
+            low, high = self._heights[index : index + 2].tolist()
+            climb = (high - low) / (end - start)
+            z = low + climb * (distance - start)
+        return (params.x + x, params.y + y, params.z + z), (
+            speed * east,
+            speed * north,
+            speed * climb,
+        )
