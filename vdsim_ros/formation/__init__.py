@@ -1,0 +1,1 @@
+"""Formations: a virtual leader, slots around it, and potential fields."""

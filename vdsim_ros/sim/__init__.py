@@ -1,0 +1,1 @@
+"""The simulation: scenarios, the plant, sessions, faults and checks, without ROS."""

@@ -1,0 +1,111 @@
+"""The scenario's `checks:`, and their verdicts."""
+
+import math
+from typing import Literal, NamedTuple
+
+import attrs
+
+from vdsim_ros.core.errors import SettingError
+from vdsim_ros.core.settings import REQUIRED, setting
+from vdsim_ros.core.values import ERROR, OK, Status
+
+
+@attrs.define
+class CheckParams:
+    """Passes if it got data, and all that it measured lies within `min` and `max`."""
+
+    type: Literal[
+        "path_error",
+        "speed",
+        "acceleration",
+        "lateral_acceleration",
+        "contact",
+        "arrival",
+        "slot_error",
+        "hit_rate",
+        "shots",
+        "permit_share",
+        "link",
+        "link_timing",
+        "link_loss",
+        "understeer_gradient",
+        "response_time",
+        "overshoot",
+        "yaw_rate_ratio",
+        "lateral_displacement",
+        "heading_change",
+        "stopping_distance",
+    ] = setting(REQUIRED, "", "What is measured")
+    name: str | None = setting(None, "", "In reports; by default its subject and type")
+    vehicle: str | None = setting(None, "", "By default, each vehicle that it can apply to")
+    formation: str | None = setting(None, "", "For `arrival` and `slot_error`; by default each")
+    path: str | None = setting(None, "", "For `path_error` and `arrival`; by default the driver's")
+    min: float | None = setting(None, "", "Lowest value allowed, in SI units")
+    max: float | None = setting(None, "", "Highest value allowed, in SI units")
+    after_s: float = setting(0.0, "s", "It measures from this time", low=0, high=1e7)
+    until_s: float | None = setting(
+        None, "s", "And up to this; by default the end", low=0, high=1e7
+    )
+
+    def check(self) -> None:
+        if self.min is not None and self.max is not None and self.max < self.min:
+            raise SettingError("max", "must be at least min", self.max)
+        if self.until_s is not None and self.until_s <= self.after_s:
+            raise SettingError("until_s", "must be above after_s", self.until_s)
+        if self.formation is not None and self.type not in ("arrival", "slot_error"):
+            raise SettingError("formation", f"has no meaning for {self.type}", self.formation)
+        if self.vehicle is not None and (self.formation is not None or self.type == "slot_error"):
+            raise SettingError("vehicle", "has no meaning in a formation's check", self.vehicle)
+        if self.path is not None and self.type not in ("arrival", "path_error"):
+            raise SettingError("path", f"has no meaning for {self.type}", self.path)
+
+
+class Verdict(NamedTuple):
+    """`value` is the measured value nearest to, or furthest past, a limit. None means no data."""
+
+    name: str
+    type: str
+    passed: bool
+    value: float | None
+    unit: str
+    min: float | None
+    max: float | None
+    message: str
+
+    def status(self) -> Status:
+        figures = [(key, getattr(self, key)) for key in ("value", "min", "max")]
+        notes = [("type", self.type), ("unit", self.unit)]
+        notes += [(key, repr(figure)) for key, figure in figures if figure is not None]
+        return Status(self.name, OK if self.passed else ERROR, self.message, notes)
+
+    @classmethod
+    def from_status(cls, status: Status) -> "Verdict":
+        notes = dict(status.values)
+        value, low, high = (
+            float(notes[k]) if k in notes else None for k in ("value", "min", "max")
+        )
+        kind, unit = notes.get("type", ""), notes.get("unit", "")
+        return cls(status.name, kind, status.level == OK, value, unit, low, high, status.message)
+
+
+def judge(
+    name: str, params: CheckParams, unit: str, span: tuple[float, float] | None, note: str
+) -> Verdict:
+    """`span` holds the lowest and highest measured values, and `note` explains them, or their lack."""
+    if span is None or not math.isfinite(sum(span)):
+        return Verdict(
+            name, params.type, False, None, unit, params.min, params.max, note or "got no data"
+        )
+    under = math.inf if params.min is None else span[0] - params.min
+    over = math.inf if params.max is None else params.max - span[1]
+    value = span[0] if under < over else span[1]
+    limits = [
+        f"at {side} {limit:g}"
+        for side, limit in (("least", params.min), ("most", params.max))
+        if limit is not None
+    ]
+    message = f"{value:.4g} {unit}".strip() + (f" ({' and '.join(limits)})" if limits else "")
+    message += f": {note}" if note else ""
+    return Verdict(
+        name, params.type, min(under, over) >= 0, value, unit, params.min, params.max, message
+    )

@@ -1,0 +1,133 @@
+"""The fleet's sensors as their users see them: kernel samples, after delay, outage and freeze."""
+
+from typing import Any
+
+from vdsim_ros.core.geometry import compose, from_euler, yaw_of
+from vdsim_ros.core.store import Store
+from vdsim_ros.core.values import UNKNOWN_VARIANCE, Odometry
+from vdsim_ros.sensors import model
+from vdsim_ros.sensors.delivery import Line, Sample, is_direct
+from vdsim_ros.sensors.settings import GROUPS, SensorNoise, SensorParams
+
+_IN_ODOM = (model.POSITION, model.HEADING, model.VELOCITY, model.GYRO)
+
+
+class Instruments:
+    """Only a group with a delay, an outage or a freeze has a Line; the rest cost nothing here."""
+
+    def __init__(self, states: Store, count: int, dt: float) -> None:
+        self._dt = dt
+        self._tick, self._estimate = states.port("tick"), states.port("sensors", "estimate")
+        groups = [("sensors", "groups", group) for group in range(len(GROUPS))]
+        self._sampled = [states.port(*group, "sampled") for group in groups]
+        self._axes = [states.port(*group, "axes") for group in groups]
+        self._params: list[list[SensorNoise]] = [[] for _ in range(count)]
+        self._delays: list[list[int]] = [[] for _ in range(count)]
+        self._sizes: list[tuple[int, ...]] = [()] * count
+        self._spreads: list[list[tuple[float, float]]] = [[] for _ in range(count)]
+        self.lines: dict[int, dict[int, Line]] = {}
+
+    def configure(self, index: int, params: SensorParams, wheels: int) -> None:
+        groups = self._params[index] = [getattr(params, name) for name in GROUPS]
+        delays = [round((group.delay_s + params.sensor_delay_s) / self._dt) for group in groups]
+        self._delays[index], self._sizes[index] = delays, (3, 3, wheels, 1, 3, 3, 1, 2, 3)
+        self._spreads[index] = [(g.noise_std**2, g.bias_rw**2 * self._dt) for g in groups]
+        before = self.lines.pop(index, {})
+        needed = [i for i, group in enumerate(groups) if not is_direct(group, delays[i])]
+        if needed:
+            self.lines[index] = {group: before.get(group) or Line() for group in needed}
+
+    def start(self, index: int) -> None:
+        if index in self.lines:
+            self.lines[index] = {group: Line() for group in self.lines[index]}
+            self._carry(index)
+
+    def carry(self) -> None:
+        for index in self.lines:
+            self._carry(index)
+
+    def _carry(self, index: int) -> None:
+        tick = self._tick.read(index)
+        for group, line in self.lines[index].items():
+            params, delay = self._params[index][group], self._delays[index][group]
+            line.carry(params, delay, tick, tick * self._dt, self._taken(index, group))
+
+    def _taken(self, index: int, group: int) -> Sample:
+        axes = self._axes[group].read_list(index, self._sizes[index][group])
+        reading = [axis[0] for axis in axes]
+        return Sample(self._sampled[group].read(index), reading, self._estimate.read(index))
+
+    def _line(self, index: int, group: int) -> Line | None:
+        line = self.lines[index].get(group) if index in self.lines else None
+        return line if line and line.sample else None
+
+    def latest(self, index: int, group: int) -> Sample:
+        """The newest sample that has arrived."""
+        line = self._line(index, group)
+        return line.sample if line and line.sample else self._taken(index, group)
+
+    def is_due(self, index: int, group: int) -> bool:
+        """Whether the sensor took a sample in this tick, arrived or not."""
+        return bool(self._sampled[group].read(index) == self._tick.read(index))
+
+    def is_out(self, index: int, group: int) -> bool:
+        line = self._line(index, group)
+        return bool(line and line.out)
+
+    def fresh(self, index: int, group: int) -> Sample | None:
+        """The sample that arrived in this tick, if one did."""
+        line = self._line(index, group)
+        if line:
+            return line.sample if line.fresh else None
+        return self._taken(index, group) if self.is_due(index, group) else None
+
+    def variance(self, index: int, group: int, tick: int) -> float:
+        """Of the noise, and of the bias walk so far."""
+        noise, walk = self._spreads[index][group]
+        return noise + walk * tick
+
+    def odometry(self, index: int, stamp: int) -> Odometry:
+        """The estimate. A part whose sensor is out holds its value, with UNKNOWN_VARIANCE."""
+        tick, now, spreads = (
+            self._tick.read(index),
+            self._estimate.read(index),
+            self._spreads[index],
+        )
+        place, yaw, speed, rate = [spreads[g][0] + spreads[g][1] * tick for g in _IN_ODOM]
+        position, orientation, linear, angular = now[:3], now[3:7], now[7:10], now[10:]
+        if index in self.lines:
+            if line := self._line(index, model.POSITION):
+                position, place = _late(line, 0, 3, place)
+            if line := self._line(index, model.HEADING):
+                late, yaw = _late(line, 3, 7, yaw)
+                turn = from_euler(0.0, 0.0, yaw_of(late) - yaw_of(orientation))
+                orientation = compose(turn, orientation)
+            if line := self._line(index, model.VELOCITY):
+                linear, speed = _late(line, 7, 10, speed)
+            if line := self._line(index, model.GYRO):
+                angular, rate = _late(line, 10, 13, rate)
+        pose_variance = (place, place, place, 0.0, 0.0, yaw)
+        twist_variance = (speed, speed, speed, rate, rate, rate)
+        return Odometry(
+            stamp, position, orientation, linear, angular, pose_variance, twist_variance
+        )
+
+    def get_state(self) -> list[Any]:
+        return [
+            [index, group, line.get_state()]
+            for index, lines in self.lines.items()
+            for group, line in lines.items()
+        ]
+
+    def set_state(self, state: list[Any]) -> None:
+        self.lines = {
+            index: {group: Line() for group in lines} for index, lines in self.lines.items()
+        }
+        for index, group, saved in state:
+            if group in self.lines.get(index, {}):
+                self.lines[index][group].set_state(saved)
+
+
+def _late(line: Line, first: int, last: int, variance: float) -> tuple[Any, float]:
+    assert line.sample
+    return tuple(line.sample.estimate[first:last]), UNKNOWN_VARIANCE if line.out else variance
