@@ -1,0 +1,60 @@
+"""One tree for colcon and pip. There is no setup.cfg, so that `vdsim` lands in bin/ under both."""
+
+from pathlib import Path
+from xml.etree import ElementTree
+
+from setuptools import find_packages, setup
+
+ROOT = Path(__file__).resolve().parent
+MANIFEST = ElementTree.parse(ROOT / "package.xml").getroot()
+SHARE = "share/vdsim_ros"
+WHEELS = "; sys_platform == 'linux' and platform_machine == 'x86_64'"
+
+
+def files(folder: Path, pattern: str = "*") -> list[str]:
+    return sorted(str(path.relative_to(ROOT)) for path in folder.glob(pattern) if path.is_file())
+
+
+setup(
+    name="vdsim_ros",
+    version=MANIFEST.findtext("version"),
+    description=MANIFEST.findtext("description"),
+    license="Apache-2.0",
+    python_requires=">=3.10",
+    packages=find_packages(include=["vdsim_ros", "vdsim_ros.*"]),
+    package_data={"": ["py.typed", "*.html", "*.css", "*.js", "*.msg", "*.j2"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", ["resource/vdsim_ros"]),
+        (SHARE, ["package.xml"]),
+        (f"{SHARE}/launch", files(ROOT / "launch", "*.launch.py")),
+        ("lib/vdsim_ros", files(ROOT / "scripts")),
+        *(
+            (f"{SHARE}/{folder.relative_to(ROOT)}", files(folder))
+            for folder in (ROOT / "config").glob("**/")
+            if folder.name != "__pycache__"
+        ),
+    ],
+    install_requires=[
+        "attrs>=22.1",
+        "click>=8.1",
+        "jinja2>=3",
+        "junitparser>=2.8",
+        "matplotlib>=3.6",
+        "mcap>=1.2",
+        "numba>=0.59",
+        "numpy>=1.24",
+        "pymap3d>=2.9",
+        "pyserial>=3.5",
+        "PyYAML>=6",
+        "rich>=13",
+        "rosbags>=0.11",
+        "scipy>=1.10",
+    ],
+    extras_require={
+        "ros": [f"ros-jazzy-rclpy[fastrtps]{WHEELS}", f"ros-jazzy-common-interfaces{WHEELS}"],
+        "cluster": ["dask[distributed]"],
+        "test": ["pytest<9", "pytest-xdist", "hypothesis", "playwright", "transforms3d"],
+    },
+    entry_points={"console_scripts": ["vdsim = vdsim_ros.cli.main:main"]},
+    zip_safe=False,
+)

@@ -1,0 +1,66 @@
+"""Ways to run scenarios in tests."""
+
+import subprocess
+import sys
+from collections import defaultdict
+
+import yaml
+
+from vdsim_ros.sim.loading import load_scenario
+from vdsim_ros.sim.runner import Runner
+
+VDSIM = [sys.executable, "-m", "vdsim_ros.cli"]
+
+
+def vdsim(*arguments, **options):
+    """Run the command line to its end. No input may end in a traceback."""
+    done = subprocess.run(
+        [*VDSIM, *map(str, arguments)], capture_output=True, text=True, timeout=600, **options
+    )
+    assert "Traceback" not in done.stderr, done.stderr
+    return done
+
+
+def one_car(entry=None, **top):
+    """A scenario with the vehicle `ego`."""
+    return {"vehicles": {"ego": entry or {}}, **top}
+
+
+def write_scenario(folder, scenario, name="scenario.yaml"):
+    (folder / name).write_text(yaml.safe_dump(scenario, sort_keys=False))
+    return folder / name
+
+
+class Sim:
+    """A run in one process that a test steps itself. `seen` holds each listened topic's values."""
+
+    def __init__(self, scenario, *listen, overrides=()):
+        self.runner = Runner(load_scenario(scenario, overrides))
+        self.plant, self.seen = self.runner.plant, defaultdict(list)
+        self.runner.listen(
+            lambda topic, value, _: self.seen[topic.name].append(value), list(listen)
+        )
+
+    def drive(self, seconds, vehicle="ego", **command):
+        """Step for a while, sending `command` on cmd/actuators every tick if there is one."""
+        from vdsim_ros.core.values import Joints
+
+        for _ in range(round(seconds / self.plant.setup.scenario.control_dt)):
+            self.runner.answer()
+            if command:
+                message = Joints(self.plant.now, list(command), list(command.values()))
+                self.plant.receive(f"{vehicle}/cmd/actuators", message)
+            self.plant.advance()
+        return self.truth()
+
+    def truth(self, index=0):
+        from types import SimpleNamespace
+
+        from vdsim_ros.sim.truth_feeds import SUMMARY_FIELDS
+
+        return SimpleNamespace(
+            **dict(zip(SUMMARY_FIELDS, self.plant.fleet.summary.read(index), strict=True))
+        )
+
+    def run(self):
+        return self.runner.run()

@@ -1,0 +1,1 @@
+"""Whole runs, and what is made from them: reports, fits and sweeps."""

@@ -1,0 +1,116 @@
+"""Run a scenario in one process, with its files: CSV, JUnit, bag and report."""
+
+import contextlib
+import os
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from vdsim_ros.core.errors import InputError, RunError
+from vdsim_ros.core.values import SECOND
+from vdsim_ros.sim.catalog import Source
+from vdsim_ros.sim.loading import Overrides, load_scenario, parse_overrides
+from vdsim_ros.sim.results import RunResult
+from vdsim_ros.sim.runner import Runner
+from vdsim_ros.sim.setup import Setup
+from vdsim_ros.sim.trajectory import TrajectoryWriter
+
+_PROGRESS_TICKS = 256
+
+
+def run_scenario(
+    scenario: Source | Mapping[str, Any],
+    overrides: Overrides = (),
+    *,
+    duration: float | None = None,
+    seed: int | None = None,
+    csv: Source | None = None,
+    junit: Source | None = None,
+    record: Source | None = None,
+    report: Source | None = None,
+) -> RunResult:
+    """What `vdsim run` does. `scenario` is a path, a bundled name or a mapping.
+
+    `overrides` maps dotted keys to values, or lists `key=value` texts. Bad input raises ValueError.
+    """
+    given = {
+        key: value for key, value in (("duration_s", duration), ("seed", seed)) if value is not None
+    }
+    setup = load_scenario(scenario, parse_overrides(overrides) | given)
+    return run_setup(setup, csv=csv, junit=junit, record=record, report=report)
+
+
+def run_setup(
+    setup: Setup,
+    *,
+    csv: Source | None = None,
+    junit: Source | None = None,
+    record: Source | None = None,
+    report: Source | None = None,
+    humble: bool = False,
+    stop: Callable[[], bool] = bool,
+    progress: Callable[[float, float], None] | None = None,
+) -> RunResult:
+    check_outputs(setup, csv, junit, report)
+    runner = Runner(setup)
+    plant, end = runner.plant, (runner.monitor.end or 0) / SECOND
+    with bag_for_report(record, report) as bag, contextlib.ExitStack() as files:
+        if bag:
+            from vdsim_ros.bags.recording import Recording
+
+            runner.listen(files.enter_context(contextlib.closing(Recording(bag, humble=humble))))
+        rows = TrajectoryWriter(plant, files.enter_context(_writing(csv))) if csv else None
+
+        def each_tick() -> None:
+            if rows:
+                rows.write_tick()
+            if progress and not plant.tick % _PROGRESS_TICKS:
+                progress(plant.now / SECOND, end)
+
+        result = runner.run(each_tick if rows or progress else None, stop)
+        if junit:
+            result.write_junit(Path(junit), Path(setup.source).stem)
+    return result
+
+
+def check_outputs(setup: Setup, *outputs: Source | None) -> None:
+    """Refuse, before a long run, a file that could not be written or that the run itself reads."""
+    inputs = [Path(setup.source), *(Path(str(setup.folder), name) for name in setup.tables.texts)]
+    taken = {path.resolve() for path in inputs if path.is_file()}
+    for path in (Path(output) for output in outputs if output):
+        if path.resolve() in taken:
+            raise InputError(
+                f"{path}: is already one of this run's files, and would be overwritten"
+            )
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"{path}: cannot be written: {error.strerror}") from None
+        if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
+            raise InputError(f"{path}: cannot be written: it is a folder, or read-only")
+        taken.add(path.resolve())
+
+
+@contextlib.contextmanager
+def bag_for_report(record: Source | None, report: Source | None) -> Iterator[Path | None]:
+    """The folder to record into, a temporary one if only a report is wanted. Then draws the report."""
+    if not report:
+        yield Path(record) if record else None
+        return
+    from vdsim_ros.analysis.report import write_report
+
+    with tempfile.TemporaryDirectory(prefix="vdsim-") as folder:
+        bag = Path(record) if record else Path(folder, "bag")
+        yield bag
+        if bag.exists():
+            write_report(bag, Path(report))
+
+
+@contextlib.contextmanager
+def _writing(path: Source) -> Iterator[Any]:
+    try:
+        with open(path, "w", encoding="utf-8", newline="") as file:
+            yield file
+    except OSError as error:
+        raise RunError(f"{path}: cannot be written: {error.strerror}") from None

@@ -1,0 +1,1 @@
+"""Rosbag2 folders: writing and reading."""

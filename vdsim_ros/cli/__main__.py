@@ -1,0 +1,3 @@
+from vdsim_ros.cli.main import main
+
+main()

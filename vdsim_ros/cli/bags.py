@@ -1,0 +1,1 @@
+"""`vdsim info`, `vdsim replay` and `vdsim report`."""

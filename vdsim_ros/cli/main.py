@@ -1,0 +1,34 @@
+"""The `vdsim` command: its subcommands, and how errors become exit statuses."""
+
+import os
+import sys
+
+import click
+
+from vdsim_ros import __version__
+from vdsim_ros.cli import bags, fit, link, running, sweep
+from vdsim_ros.core.errors import InputError, RunError
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(__version__, prog_name="vdsim")
+def vdsim() -> None:
+    """A hardware-in-the-loop vehicle simulator for ROS 2.
+
+    Exit status: 0 passed, 1 a check, the link or the run failed, 2 bad input.
+    """
+
+
+for _module in (running, link, bags, fit, sweep):
+    for _command in vars(_module).values():
+        if isinstance(_command, click.Command):
+            vdsim.add_command(_command)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        vdsim.main(arguments, prog_name="vdsim")
+    except (InputError, RunError) as error:
+        click.echo(f"vdsim: error: {error}", err=True)
+        sys.exit(2 if isinstance(error, InputError) else 1)

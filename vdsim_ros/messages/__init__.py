@@ -1,0 +1,1 @@
+"""The one mapping between values and ROS messages, for the classes of rclpy and of rosbags."""

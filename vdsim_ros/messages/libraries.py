@@ -1,0 +1,71 @@
+"""The message classes of rclpy and of rosbags, behind one interface. Both are imported late."""
+
+import array
+import functools
+import importlib
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from vdsim_ros.core.errors import InputError
+
+_ZEROS = {"string": "", "bool": False, "float32": 0.0, "float64": 0.0}
+_DTYPES = {"byte": "uint8", "octet": "uint8", "char": "uint8"}
+
+
+@functools.cache
+def ros_class(type_name: str) -> Any:
+    """The installed class for a name such as `std_msgs/msg/Bool`, or None if there is none."""
+    package, _, name = type_name.partition("/msg/")
+    try:
+        return (
+            getattr(importlib.import_module(f"{package}.msg"), name, None)
+            if package.isidentifier()
+            else None
+        )
+    except ImportError:
+        return None
+
+
+class RosClasses:
+    def new(self, type_name: str) -> Any:
+        return ros_class(type_name)()
+
+    def floats(self, numbers: Iterable[float]) -> Any:
+        return array.array("d", numbers)
+
+    def octet(self, number: int) -> Any:
+        return bytes([number])
+
+
+class BagClasses:
+    """`store` is a rosbags typestore with ROS 2 Jazzy's standard messages."""
+
+    def __init__(self) -> None:
+        try:
+            from rosbags.typesys import Stores, get_typestore
+        except ImportError:
+            raise InputError("bags need two more libraries: pip install rosbags mcap") from None
+        self.store: Any = get_typestore(Stores.ROS2_JAZZY)
+
+    def new(self, type_name: str) -> Any:
+        _, fields = self.store.fielddefs[type_name]
+        return self.store.types[type_name](**{name: self._zero(*form) for name, form in fields})
+
+    def floats(self, numbers: Iterable[float]) -> Any:
+        return np.array(numbers, dtype=float)
+
+    def octet(self, number: int) -> Any:
+        return number
+
+    def _zero(self, node: Any, detail: Any) -> Any:
+        if node.name == "BASE":
+            return _ZEROS.get(detail[0], 0)
+        if node.name == "NAME":
+            return self.new(detail)
+        (inner, inner_detail), length = detail
+        length = length if node.name == "ARRAY" else 0
+        if inner.name == "BASE" and inner_detail[0] != "string":
+            return np.zeros(length, _DTYPES.get(inner_detail[0], inner_detail[0]))
+        return [self._zero(inner, inner_detail) for _ in range(length)]

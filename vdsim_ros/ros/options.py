@@ -1,0 +1,28 @@
+"""How a stack is started. The same options are flags, launch arguments and node parameters."""
+
+import attrs
+
+from vdsim_ros.core.settings import REQUIRED, setting
+from vdsim_ros.sim.loading import load_scenario, parse_overrides
+from vdsim_ros.sim.setup import Setup
+
+
+@attrs.define
+class StackOptions:
+    scenario: str = setting(REQUIRED, "", "A scenario file, or a bundled name")
+    set: list[str] = setting([], "", "Overrides, each dotted.key=value")
+    port: list[str] = setting([], "", "Serial ports, each PATH or VEHICLE=PATH")
+    lockstep: bool = setting(False, "", "Advance only when every node has answered")
+    arm: bool = setting(False, "", "Arm real hardware at the start")
+    record: str = setting("", "", "A new folder to record into")
+    humble: bool = setting(False, "", "Write bag metadata that ROS 2 Humble can read")
+    junit: str = setting("", "", "A file for the verdicts as JUnit XML")
+    wait_for: list[str] = setting(
+        [], "", "The nodes that the plant waits for before its first tick"
+    )
+    run_folder: str = setting(
+        "", "", "Where nodes leave progress, result and errors for `vdsim up`"
+    )
+
+    def load(self, more: dict[str, object] | None = None) -> Setup:
+        return load_scenario(self.scenario, parse_overrides(self.set) | (more or {}), self.port)

@@ -1,0 +1,66 @@
+"""Real time by absolute deadlines, with an honest count of the ticks that came late."""
+
+import bisect
+import itertools
+import time
+
+from vdsim_ros.core.values import OK, WARN, Status
+
+_MOST_BEHIND_S = 0.1
+_BINS = [1e-6 * 1.05**index for index in range(300)]  # lateness, to 5 %, from 1 µs to 2 s
+
+
+class Pacer:
+    """After a late tick it catches up at twice the pace, so that other nodes can still answer.
+
+    Time more than `_MOST_BEHIND_S` behind is given up, and shows in the real-time factor.
+    """
+
+    def __init__(self, period_s: float) -> None:
+        self._period = period_s
+        self.ticks = self.overruns = self._told = 0
+        self._lost_s = 0.0
+        self._counts = [0] * (len(_BINS) + 1)
+        self.resume()
+
+    def resume(self) -> None:
+        self._deadline = self._woke = time.monotonic()
+
+    def remaining(self) -> float:
+        """Seconds until the next tick is due."""
+        return max(self._deadline + self._period, self._woke + self._period / 2) - time.monotonic()
+
+    def wait(self) -> None:
+        if (remaining := self.remaining()) > 0:
+            time.sleep(remaining)
+        self._deadline += self._period
+        self._woke = time.monotonic()
+        late = self._woke - self._deadline
+        self.ticks += 1
+        self.overruns += late > self._period
+        self._counts[bisect.bisect(_BINS, late)] += 1
+        if late > _MOST_BEHIND_S:
+            self._lost_s += late - _MOST_BEHIND_S
+            self._deadline = self._woke - _MOST_BEHIND_S
+
+    def lateness(self, share: float) -> float:
+        totals = list(itertools.accumulate(self._counts))
+        return _BINS[min(bisect.bisect_left(totals, share * self.ticks), len(_BINS) - 1)]
+
+    def status(self) -> Status:
+        fresh, self._told = self.overruns - self._told, self.overruns
+        planned = self.ticks * self._period
+        figures = {
+            "ticks": self.ticks,
+            "overruns": self.overruns,
+            "lateness_median_s": f"{self.lateness(0.5):.3g}",
+            "lateness_p99_s": f"{self.lateness(0.99):.3g}",
+            "pace": f"{planned / (planned + self._lost_s) if planned else 1:.4f}",
+        }
+        values = [(key, str(value)) for key, value in figures.items()]
+        return Status(
+            "plant/timing",
+            WARN if fresh else OK,
+            "ticks are overrunning" if fresh else "on time",
+            values,
+        )

@@ -1,0 +1,134 @@
+"""The `recorder` node: every topic of the stack, as it came off the wire, on simulated time."""
+
+import bisect
+import struct
+import time
+from pathlib import Path
+from typing import Any
+
+from vdsim_ros.bags.writer import BagWriter
+from vdsim_ros.core import topics
+from vdsim_ros.core.errors import RunError
+from vdsim_ros.core.values import ERROR, OK, SECOND, Status
+from vdsim_ros.messages.libraries import ros_class
+from vdsim_ros.messages.names import TYPE_NAMES
+from vdsim_ros.ros.endpoints import Arrival
+from vdsim_ros.ros.host import Host
+from vdsim_ros.ros.wiring import PLANT
+from vdsim_ros.sim.broadcast import Broadcast
+from vdsim_ros.sim.plant import Plant
+
+_DEPTH = 4000
+_BATCH_S = 0.02
+_QUIET_S, _LONGEST_DRAIN_S = 0.4, 3.0
+_TICKS_KEPT = 8000
+
+
+class RecorderHost(Host):
+    """A message is logged at the tick that the plant had opened when the message was sent."""
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        wiring, endpoints = self.wiring, self.endpoints
+        self._of_plant = Broadcast(Plant(wiring.setup)).topics
+        parts = wiring.parts.values()
+        self._ours = [*self._of_plant, *(topic for part in parts for topic in part.outputs)]
+        read = [*wiring.plant_inputs.values(), *(topic for part in parts for topic in part.inputs)]
+        self._writer = BagWriter(Path(self.options.record), humble=self.options.humble)
+        for topic in (*self._ours, *read, topics.DIAGNOSTICS):
+            if topic.name not in endpoints.subscriptions:
+                endpoints.subscribe(topic, reliable=True, raw=True, depth=_DEPTH)
+                if topic.name in endpoints.subscriptions:
+                    name, kind = endpoints.namespace.topic(topic.name), TYPE_NAMES[topic.kind]
+                    self._writer.add_topic(
+                        name, kind, latched=topic.latched, definitions=_definitions(kind)
+                    )
+        self._opener = topics.truth(next(iter(wiring.setup.vehicles))).name
+        self._opened: list[int] = []
+        self._stamps: list[int] = []
+        self._held: list[Arrival] = []
+        single = [
+            t.name
+            for t in self._ours
+            if not (t.latched or t.name.startswith("/") or "/cmd/" in t.name)
+        ]
+        self._numbers: dict[str, int | None] = dict.fromkeys(single)
+        self._lost = 0
+
+    def run(self) -> int:
+        if self.options.wait_for:
+            self.await_start(self._silent, self._handle)
+        self.say_ready()
+        while not self.stopping():
+            time.sleep(_BATCH_S)
+            self._handle(self.take())
+            self._writer.flush_if_due()
+            if self.options.lockstep:
+                self.say_done(())
+        deadline = time.monotonic() + _LONGEST_DRAIN_S
+        while time.monotonic() < deadline and (arrivals := self.endpoints.take(_QUIET_S)):
+            self._handle(arrivals)
+        if self._lost:
+            raise RunError(
+                f"{self._lost} messages never reached the recorder, and are not in the bag"
+            )
+        return 0
+
+    def close(self) -> None:
+        try:
+            self._handle([])
+        finally:
+            self._writer.close()
+            super().close()
+
+    def status(self) -> list[Status]:
+        message = "messages were lost" if self._lost else "recording"
+        return [
+            Status(self.name, ERROR if self._lost else OK, message, [("lost", str(self._lost))])
+        ]
+
+    def _silent(self) -> set[str]:
+        subscriptions = self.endpoints.subscriptions
+        quiet = [
+            t
+            for t in self._ours
+            if t.name in subscriptions and not subscriptions[t.name].get_publisher_count()
+        ]
+        return {self.wiring.makers.get(topic.name, PLANT) for topic in quiet}
+
+    def _handle(self, arrivals: list[Arrival]) -> None:
+        """Writes one batch late, by when the ticks of that batch have all been seen."""
+        for sent, topic, data, number in arrivals:
+            if topic == self._opener:
+                seconds, nanoseconds = struct.unpack_from("<iI" if data[1] else ">iI", data, 4)
+                self.now = seconds * SECOND + nanoseconds
+                self._opened.append(sent)
+                self._stamps.append(self.now)
+            if number and topic in self._numbers:
+                self._lost += max(number - (self._numbers[topic] or number) - 1, 0)
+                self._numbers[topic] = number
+        batch = sorted(self._held + arrivals, key=lambda arrival: arrival.sent)
+        ripe = (
+            bisect.bisect(batch, self._held[-1].sent, key=lambda arrival: arrival.sent)
+            if self._held
+            else 0
+        )
+        for sent, topic, data, _ in batch[:ripe]:
+            index = bisect.bisect(self._opened, sent) - 1
+            stamp = self._stamps[max(index, 0)] if self._stamps else 0
+            self._writer.write(self.endpoints.namespace.topic(topic), stamp, data)
+        self._held = batch[ripe:]
+        if len(self._opened) > 2 * _TICKS_KEPT:
+            del self._opened[:_TICKS_KEPT], self._stamps[:_TICKS_KEPT]
+
+
+def _definitions(type_name: str) -> dict[str, str]:
+    """The fields of an Ackermann message, which the bag library does not know, from its class."""
+    if not type_name.startswith("ackermann_msgs/"):
+        return {}
+    fields = ros_class(type_name).get_fields_and_field_types()
+    lines = [f"{'float32' if kind == 'float' else kind} {name}" for name, kind in fields.items()]
+    found = {type_name: "\n".join(lines)}
+    for kind in fields.values():
+        found |= _definitions(kind.replace("/", "/msg/"))
+    return found
