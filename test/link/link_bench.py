@@ -1,5 +1,6 @@
 """A bridge, its board and a clock, put together for tests."""
 
+import contextlib
 import time
 
 from vdsim_ros.core.settings import load
@@ -7,7 +8,8 @@ from vdsim_ros.core.values import Joints, nanoseconds
 from vdsim_ros.link.bridge import Bridge
 from vdsim_ros.link.device import Device
 from vdsim_ros.link.loops import ActuatorLoop
-from vdsim_ros.link.settings import HardwareSettings
+from vdsim_ros.link.pty_device import PtyDevice
+from vdsim_ros.link.settings import DeviceSettings, HardwareSettings
 from vdsim_ros.link.supervisor import Supervisor
 
 SETPOINT, FEEDBACK = "ego/hardware/setpoint", "ego/hardware/feedback"
@@ -44,6 +46,20 @@ def until(condition, seconds=20.0, each=lambda: None):
         each()
         time.sleep(0.005)
     return result
+
+
+class _SlowDevice(Device):
+    def exchange(self, data, now):
+        return super().exchange(data, now // 10)
+
+    def due(self):
+        return super().due() * 10
+
+
+def slow_board():
+    """A board on a terminal, with its clock at a tenth: a busy computer won't trip its watchdog."""
+    settings = load(DeviceSettings, {"servo": {"dead_time_s": 0, "lag_tau_s": 0, "rate_limit": 50}})
+    return contextlib.closing(PtyDevice(_SlowDevice(settings)))
 
 
 class Bench:

@@ -77,9 +77,9 @@ def start(*command):
 
 
 @contextlib.contextmanager
-def uno_on_pty(mode):
-    """The path of a terminal with a sketch behind it, running in real time."""
-    with start(uno_program(), sketch(mode), "pty") as process:
+def uno_on_pty(mode, grace_ms):
+    """The path of a terminal with a sketch behind it, running in real time. See rigs/uno_rig.c."""
+    with start(uno_program(), sketch(mode), str(grace_ms)) as process:
         yield process.stdout.readline().strip()
     assert process.returncode == 0
 

@@ -46,7 +46,7 @@ def test_s1_link_waits_for_a_boot_and_moves_nothing():
 
 
 def test_link_with_arm_logs_a_step_and_a_chirp_from_the_servo_sketch(tmp_path):
-    with uno_on_pty("actuator") as port:
+    with uno_on_pty("actuator", grace_ms=100) as port:
         output = invoke(link, port, "--arm", "--duration", 3, "--log", tmp_path / "log.csv")
     assert "ok          watchdog stops it" in output and "ok          stop is latched" in output
     header, *rows = csv.reader((tmp_path / "log.csv").read_text().splitlines())

@@ -17,27 +17,20 @@ import psutil
 import pytest
 import serial
 import serial.rfc2217
-from link_bench import FEEDBACK, make_bridge, on, tick, until
+from link_bench import FEEDBACK, make_bridge, on, slow_board, tick, until
 
 from vdsim_ros.core.errors import InputError, RunError
 from vdsim_ros.link import serial_wire
-from vdsim_ros.link.device import Device
 from vdsim_ros.link.port import Port
 from vdsim_ros.link.protocol import State
-from vdsim_ros.link.pty_device import PtyDevice
-from vdsim_ros.link.settings import DeviceSettings
 
 PATIENT = {"real_time": True, "feedback_timeout_s": 2, "pause_timeout_s": 5}
 NOBODY = 65534
 
 
-def new_board():
-    return contextlib.closing(PtyDevice(Device(DeviceSettings())))
-
-
 @pytest.fixture
 def board():
-    with new_board() as served:
+    with slow_board() as served:
         yield served
 
 
@@ -81,7 +74,7 @@ def test_an_operator_arms_and_disarms(board):
 def test_s3_unplugged_then_another_device_behind_the_same_link(tmp_path, monkeypatch):
     link, attempts = tmp_path / "board", []
     monkeypatch.setattr(serial_wire, "Port", lambda *given: attempts.append(1) or Port(*given))
-    with new_board() as first:
+    with slow_board() as first:
         link.symlink_to(first.path)
         with running(link, arm=True) as bridge:
             steer_to(bridge, 0.2)
@@ -96,7 +89,7 @@ def test_s3_unplugged_then_another_device_behind_the_same_link(tmp_path, monkeyp
             held = [os.path.realpath(fd) for fd in Path("/proc/self/fd").iterdir()]
             assert not any(path.startswith(f"{first.path} ") for path in held)
             assert not bridge.set_armed(True)[0]
-            with new_board() as second:
+            with slow_board() as second:
                 link.symlink_to(second.path)
                 wait_for(bridge, "call the arm service")
                 assert second.device.board.state != State.ARMED

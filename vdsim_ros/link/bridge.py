@@ -90,7 +90,7 @@ class Bridge(Part):
         if port == EMULATED:
             port = self._resources.enter_context(contextlib.closing(PtyDevice(self._device()))).path
         self._serial = SerialWire(
-            self._supervisor, port, self.settings.baud, self._lock, self._after_turn
+            self._supervisor, port, self.settings.baud, self._lock, self._deliver
         )
         self._resources.callback(self._serial.close)
 
@@ -112,7 +112,7 @@ class Bridge(Part):
             if value is not None:
                 self._supervisor.command(self._loop.command(value), value.stamp, self._clock())
             self._send()
-            self._tell_health(now >= self._health_due)
+            self._deliver(health_due=now >= self._health_due)
             outbox, self._outbox = self._outbox, []
         return outbox
 
@@ -173,18 +173,18 @@ class Bridge(Part):
         if self._now is not None and (answer := self._loop.answer(sample)):
             self._outbox.append((self._loop.output.name, answer))
 
-    def _tell_health(self, due: bool) -> None:
-        """Publish `hardware/link` when it is due, and at once when the state changes."""
+    def _deliver(self, health_due: bool = False) -> None:
+        """Add `hardware/link` if it is due or the state has changed, and publish if we can.
+
+        Both threads publish from here, under the lock, so messages keep their order.
+        """
         state = (self._supervisor.session.phase, self._supervisor.failed)
         if state != self._told:
-            self._told, due = state, True
+            self._told, health_due = state, True
             self._lock.notify_all()
-        if due and self._now is not None:
+        if health_due and self._now is not None:
             self._health_due = self._now + _HEALTH_PERIOD
             self._outbox.append((self._health.name, self._supervisor.health(self._now)))
-
-    def _after_turn(self) -> None:
-        self._tell_health(False)
         if self._publish and self._outbox:
             outbox, self._outbox = self._outbox, []
             self._publish(outbox)

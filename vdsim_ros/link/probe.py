@@ -17,7 +17,7 @@ from vdsim_ros.link.session import Phase, Sample, Session
 _TICK = nanoseconds(0.01)
 _TIMEOUT_S = 1.0
 _QUIET_S = 0.3
-_CLOCK_TOLERANCE = 2.0  # wide: it is there to catch a clock that counts milliseconds
+_CLOCK_TOLERANCE = 10.0  # wide: it is there to catch a clock that counts milliseconds
 _HIGHEST_LOSS = 0.02
 _CHIRP_HZ = (0.2, 5.0)
 

@@ -1,5 +1,6 @@
-"""The `bridge` node."""
+"""The `bridge` node. The link's own thread publishes each answer the moment that it arrives."""
 
+import gc
 from typing import Any
 
 from std_srvs.srv import SetBool
@@ -13,6 +14,7 @@ class BridgeHost(PartHost):
         super().__init__(*arguments)
         assert isinstance(self.part, Bridge)
         self._bridge = self.part
+        gc.freeze()  # a collection over all that start-up made outlasts the board's watchdog
         self._bridge.open(self.endpoints.send)
         self.node.create_service(
             SetBool, self.endpoints.namespace.topic(f"{self.name}/arm"), self._arm

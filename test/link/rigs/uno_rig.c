@@ -2,8 +2,11 @@
  *
  *     uno_rig FIRMWARE.elf          driven by script.h; each answer ends with the five pulse
  *                                   widths in microseconds, or 0 for a pin without pulses
- *     uno_rig FIRMWARE.elf pty      in real time; prints the terminal's path, and runs until its
+ *     uno_rig FIRMWARE.elf GRACE    in real time; prints the terminal's path, and runs until its
  *                                   standard input closes
+ *
+ * When the host misses two heartbeats, the board's clock stands for up to GRACE milliseconds, so
+ * that a test on a busy computer can outlast a stall. With 0 it runs on, as a real board does.
  *
  * libsimavr is under the GPL, so this is built for tests and never distributed as a binary.
  */
@@ -25,6 +28,7 @@
 enum { CYCLES_PER_US = 16, SLICE_US = 100, SLICES_PER_MS = 10, SUPPLY_MV = 5000 };
 enum { SERVOS = 5, FIRST_PULSE_PIN = 3, STOP_PIN = 2, PULSE_GONE_US = 25000 };
 enum { AVR_DATA_SPACE = 0x800000, US_PER_TIMER0_OVERFLOW = 1024, LONGEST_CATCH_UP_US = 5000 };
+enum { TWO_HEARTBEATS_MS = 45 };
 static const double SERVO_TAU_US = 40000;
 
 typedef struct {
@@ -124,10 +128,10 @@ static int64_t wall_us(void) {
 }
 
 /* Time lost on a busy computer is not made up: a sprint would look like silence to the board. */
-static int serve_terminal(void) {
+static int serve_terminal(int grace_ms) {
     struct termios raw = {0};
     struct pollfd parent = {.fd = STDIN_FILENO, .events = POLLIN};
-    int far_end;
+    int far_end, silent_ms = 0;
     cfmakeraw(&raw);
     if (openpty(&terminal, &far_end, NULL, &raw, NULL)) return 1;
     fcntl(terminal, F_SETFL, O_NONBLOCK);
@@ -136,6 +140,8 @@ static int serve_terminal(void) {
     for (int64_t due = wall_us(); poll(&parent, 1, 0) == 0;) {
         uint8_t bytes[SLICES_PER_MS];
         ssize_t count = read(terminal, bytes, sizeof bytes);
+        silent_ms = count > 0 ? 0 : silent_ms + 1;
+        if (silent_ms == TWO_HEARTBEATS_MS) poll(&(struct pollfd){terminal, POLLIN, 0}, 1, grace_ms);
         rig_run(bytes, count > 0 ? (size_t)count : 0, SLICES_PER_MS * SLICE_US);
         due += SLICES_PER_MS * SLICE_US;
         int64_t ahead = due - wall_us();
@@ -164,5 +170,5 @@ int main(int argc, char **argv) {
     }
     rig_reboot();
     rig_button(0);
-    return argc > 2 ? serve_terminal() : script_serve();
+    return argc > 2 ? serve_terminal(atoi(argv[2])) : script_serve();
 }

@@ -1,0 +1,104 @@
+"""The bridge node, and whole runs with a board in the loop."""
+
+import math
+import signal
+
+import pytest
+from helpers import Sim, one_car, vdsim, write_scenario
+from link_bench import slow_board
+from link_rigs import uno_on_pty
+
+from vdsim_ros.link.protocol import MODES, State
+
+# The computer that runs the tests may be busy.
+PATIENT = {"feedback_timeout_s": 2, "pause_timeout_s": 2}
+PEDALS_TOO = ["steer", "throttle", "brake"]
+
+
+def lap(folder, mode, **hardware):
+    """Once round an oval of 97 m."""
+    angles = [math.tau * step / 100 for step in range(101)]
+    rows = [f"{18 * math.sin(angle):.3f},{13 - 13 * math.cos(angle):.3f}" for angle in angles]
+    (folder / "oval.csv").write_text("\n".join(["x,y", *rows]))
+    car = {
+        "sensors": {"preset": "sensors.standard"},
+        "driver": {"path": str(folder / "oval.csv"), "speed": 8, "laps": 1},
+        "hardware": {"mode": mode, "channels": PEDALS_TOO, **hardware},
+    }
+    checks = [{"type": "path_error", "max": 1.5}, {"type": "arrival"}]
+    return one_car(car, duration_s=60, checks=checks)
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_the_stack_drives_a_lap_with_each_sketch_in_the_loop(ros, mode):
+    with uno_on_pty(mode, grace_ms=1000) as port:
+        run = ros.up(lap(ros.folder, mode, **PATIENT), "--port", port, "--arm")
+        assert run.wait() == 0, run.output + run.log
+    passed = {check["name"] for check in run.result["checks"] if check["passed"]}
+    assert passed == {"ego path_error", "ego arrival", "ego link"}
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_the_same_lap_runs_on_the_emulated_board_in_simulated_time(tmp_path, mode):
+    assert Sim(lap(tmp_path, mode)).run().passed
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_a_cut_link_stops_the_car_until_it_is_back(tmp_path, mode):
+    scenario = lap(tmp_path, mode)
+    scenario["faults"] = [{"type": "link_cut", "start_s": 4, "duration_s": 4}]
+    sim = Sim(scenario)
+    assert sim.drive(4).vx > 4
+    assert abs(sim.drive(3.9).vx) < 0.01
+    assert sim.drive(4).vx > 4
+
+
+@pytest.mark.parametrize(
+    "command", [["run"], ["up", "--lockstep", "--arm"]], ids=["run", "lockstep"]
+)
+def test_a_real_port_is_refused_out_of_real_time(tmp_path, command):
+    scenario = write_scenario(tmp_path, one_car({"hardware": {"port": str(tmp_path / "board")}}))
+    done = vdsim(*command, scenario, "--duration", 1)
+    assert done.returncode == 2 and "unless the run is in real time" in done.stderr
+
+
+def test_s8_a_wrong_port_ends_the_run_with_its_remedy(ros):
+    (ros.folder / "notes.txt").touch()
+    run = ros.up(one_car({"hardware": {}}), "--port", ros.folder / "notes.txt")
+    assert run.wait() == 2 and "is not a serial port" in " ".join(run.log.split())
+
+
+def test_s10_arming_by_service_then_a_pause_then_ctrl_c(ros):
+    from diagnostic_msgs.msg import DiagnosticArray
+    from sensor_msgs.msg import JointState
+    from std_srvs.srv import SetBool
+
+    def latest(key):
+        own = [one for array in diagnostics for one in array.status if "ego/bridge" in one.name]
+        return own and {"message": own[-1].message, **{v.key: v.value for v in own[-1].values}}[key]
+
+    def arm():
+        return ros.call(SetBool, "/ego/bridge/arm", data=True)
+
+    diagnostics = ros.collect(DiagnosticArray, "/diagnostics")
+    feedback = ros.collect(JointState, "/ego/hardware/feedback")
+    health = ros.collect(JointState, "/ego/hardware/link")
+    with slow_board() as served:
+        board = served.device.board
+        run = ros.up(one_car({"hardware": PATIENT}), "--port", served.path)
+        ros.until(lambda: len(health) > 3 and latest("state") == "disarmed")
+        assert not feedback and board.state == State.DISARMED
+        assert arm().success
+        ros.until(lambda: feedback and latest("state") == "armed")
+        assert float(latest("round_trip_s")) > 0 and latest("errors.crc") == "0"
+
+        assert ros.call(SetBool, "/plant/pause", data=True).success
+        ros.until(lambda: "the simulation stopped" in latest("message"))
+        assert board.state == State.HOST_STOP and "paused" in arm().message
+        assert ros.call(SetBool, "/plant/pause", data=False).success
+        health.clear()
+        ros.until(lambda: len(health) > 3)
+        assert board.state == State.HOST_STOP and arm().success
+
+        run.stop(signal.SIGINT)
+        assert board.state == State.HOST_STOP
