@@ -1,36 +1,58 @@
-"""Write a rosbag2 folder, with mcap storage."""
+"""Write a rosbag2 folder, with mcap storage.
 
+Each flush ends a chunk, so a killed writer leaves every earlier chunk readable. `metadata.yaml`
+comes last, and so marks a bag that was closed. The bag libraries are imported late.
+"""
+
+import contextlib
+import os
 import time
+from collections import Counter
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
-import yaml
-
-from vdsim_ros.core.errors import InputError
+from vdsim_ros.bags import metadata
+from vdsim_ros.bags.metadata import Channel, Split
+from vdsim_ros.core.errors import InputError, RunError
 from vdsim_ros.messages.libraries import BagClasses
 
-_FLUSH_S = 0.4
+FLUSH_S = 0.4
+CHUNKS_PER_FILE = 2000  # the library keeps an index entry for each chunk of the open file
+_CHUNK_BYTES = 2**20
 
 
 def check_new_folder(folder: Path) -> None:
-    if folder.exists():
+    if os.path.lexists(folder):
         raise InputError(f"{folder}: exists already, and a bag is never overwritten")
+    above = next(parent for parent in folder.absolute().parents if os.path.exists(parent))
+    if not (above.is_dir() and os.access(above, os.W_OK)):
+        raise InputError(f"{folder}: cannot be made: {above} is not a folder that can be written")
+
+
+def require_bag_libraries() -> None:
+    try:
+        import mcap  # noqa: F401
+        import rosbags  # noqa: F401
+    except ImportError:
+        raise InputError("bags need two more libraries: pip install rosbags mcap") from None
 
 
 class BagWriter:
-    def __init__(self, folder: Path, *, humble: bool = False) -> None:
-        from mcap.writer import Writer
+    """A write that fails raises RunError once. Later calls do nothing, and the files stay."""
 
+    def __init__(self, folder: Path, *, humble: bool = False) -> None:
+        require_bag_libraries()
         check_new_folder(folder)
-        self._store = BagClasses().store
-        folder.mkdir(parents=True)
-        self._path = folder / f"{folder.name}_0.mcap"
-        self._file = self._path.open("xb")
-        self._writer = Writer(self._file)
-        self._writer.start("ros2")
-        self._topics: dict[str, dict[str, Any]] = {}
-        self._span = [2**63, 0]
-        self._due = 0.0
+        self._folder, self._humble, self._store = folder, humble, BagClasses().store
+        self._channels: dict[str, Channel] = {}
+        self._counts: Counter[str] = Counter()
+        self._splits: list[Split] = []
+        self._due, self._ended = 0.0, False
+        try:
+            folder.mkdir(parents=True)
+            self._open_file()
+        except OSError as error:
+            raise InputError(f"{folder}: cannot be made: {error.strerror}") from None
 
     def add_topic(
         self, name: str, type_name: str, *, latched: bool, definitions: dict[str, str] | None = None
@@ -41,47 +63,85 @@ class BagWriter:
         for kind, text in (definitions or {}).items():
             self._store.register(get_types_from_msg(text, kind))
         text, _ = self._store.generate_msgdef(type_name, ros_version=2)
-        schema = self._writer.register_schema(type_name, "ros2msg", text.encode())
-        channel = self._writer.register_channel(name, "cdr", schema, {"offered_qos_profiles": ""})
-        self._topics[name] = {"channel": channel, "type": type_name, "count": 0}
+        self._channels[name] = Channel(name, type_name, latched, definition=text)
+        try:
+            self._register(self._channels[name])
+        except OSError as error:
+            self._fail(error)
 
     def write(self, name: str, stamp: int, data: bytes) -> None:
-        topic = self._topics[name]
-        topic["count"] += 1
-        self._span = [min(self._span[0], stamp), max(self._span[1], stamp)]
-        self._writer.add_message(topic["channel"], stamp, data, stamp)
+        if self._ended:
+            return
+        try:
+            if self._flushes + self._bytes // _CHUNK_BYTES >= CHUNKS_PER_FILE:
+                self._close_file()
+                self._open_file()
+            self._writer.add_message(self._ids[name], stamp, data, stamp)
+        except OSError as error:
+            self._fail(error)
+        self._first = min(self._first, stamp) if self._count else stamp
+        self._last = max(self._last, stamp)
+        self._counts[name] += 1
+        self._count += 1
+        self._bytes += len(data)
 
     def flush_if_due(self) -> None:
-        if time.monotonic() > self._due:
-            self._due = time.monotonic() + _FLUSH_S
-            self._writer.flush()
+        if (moment := time.monotonic()) > self._due and self._count > self._flushed:
+            self._due, self._flushed = moment + FLUSH_S, self._count
+            self._flushes += 1
+            try:
+                if not self._ended:
+                    self._writer.flush()
+            except OSError as error:
+                self._fail(error)
 
     def close(self) -> None:
+        if self._ended:
+            return
+        counts = [(channel, self._counts[name]) for name, channel in self._channels.items()]
+        draft = self._folder / f"{metadata.FILE_NAME}.part"
+        try:
+            self._close_file()
+            text = metadata.metadata_text(counts, self._splits, humble=self._humble)
+            draft.write_text(text, encoding="utf-8")
+            draft.rename(self._folder / metadata.FILE_NAME)
+        except OSError as error:
+            self._fail(error)
+        self._ended = True
+
+    def _open_file(self) -> None:
+        from mcap.writer import Writer
+
+        self._path = self._folder / f"{self._folder.name}_{len(self._splits)}.mcap"
+        self._file = self._path.open("xb")
+        self._writer: Any = Writer(self._file, chunk_size=_CHUNK_BYTES)
+        self._writer.start("ros2")
+        self._ids: dict[str, int] = {}
+        self._schemas: dict[str, int] = {}
+        self._first = self._last = self._count = self._flushed = self._flushes = self._bytes = 0
+        for channel in self._channels.values():
+            self._register(channel)
+
+    def _register(self, channel: Channel) -> None:
+        if channel.type not in self._schemas:
+            self._schemas[channel.type] = self._writer.register_schema(
+                channel.type, "ros2msg", channel.definition.encode()
+            )
+        qos = {"offered_qos_profiles": metadata.qos_text(channel.latched, humble=self._humble)}
+        self._ids[channel.name] = self._writer.register_channel(
+            channel.name, channel.serialization, self._schemas[channel.type], qos
+        )
+
+    def _close_file(self) -> None:
         self._writer.finish()
         self._file.close()
-        start = min(self._span)
-        topics = [
-            {
-                "topic_metadata": {
-                    "name": name,
-                    "type": topic["type"],
-                    "serialization_format": "cdr",
-                    "offered_qos_profiles": "",
-                },
-                "message_count": topic["count"],
-            }
-            for name, topic in self._topics.items()
-        ]
-        information = {
-            "version": 4,
-            "storage_identifier": "mcap",
-            "relative_file_paths": [self._path.name],
-            "duration": {"nanoseconds": self._span[1] - start},
-            "starting_time": {"nanoseconds_since_epoch": start},
-            "message_count": sum(topic["count"] for topic in self._topics.values()),
-            "topics_with_message_count": topics,
-            "compression_format": "",
-            "compression_mode": "",
-        }
-        metadata = yaml.safe_dump({"rosbag2_bagfile_information": information}, sort_keys=False)
-        self._path.with_name("metadata.yaml").write_text(metadata)
+        self._splits.append(Split(self._path.name, self._first, self._last, self._count))
+
+    def _fail(self, error: OSError) -> NoReturn:
+        self._ended = True
+        with contextlib.suppress(OSError):
+            self._file.close()
+        raise RunError(
+            f"{self._folder}: the recording failed: {error.strerror}. What was written before "
+            "can still be read"
+        ) from None

@@ -1,0 +1,64 @@
+"""Publish a bag with /clock: ros2 launch vdsim_ros replay.launch.py bag:=DIR"""
+
+import os
+from typing import Any
+
+from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch_ros.actions import Node
+
+from launch import LaunchContext, LaunchDescription
+from vdsim_ros.core.errors import InputError
+from vdsim_ros.messages.names import Namespace
+from vdsim_ros.ros.launching import rviz_action
+
+ARGUMENTS = [
+    ("bag", None, "A rosbag2 folder, or one .mcap or .db3 file"),
+    ("rate", "1", "Times real time"),
+    ("start", "0", "Seconds into the bag"),
+    ("loop", "false", "Start again at the end"),
+    ("topics", "", "Only these topics or patterns, with spaces between them"),
+    ("exclude", "", "Not these topics or patterns"),
+    ("wait_for", "", "Start once these topics have a subscriber"),
+    ("clock", "true", "Publish /clock"),
+    ("rviz", "false", "Start RViz too"),
+    ("namespace", "", "Under which the bag was recorded, for RViz"),
+]
+
+
+def is_on(given: dict[str, str], name: str) -> bool:
+    word = given[name].lower()
+    if word not in ("true", "1", "yes", "on", "false", "0", "no", "off"):
+        raise InputError(f"{name} must be true or false, got '{given[name]}'")
+    return word in ("true", "1", "yes", "on")
+
+
+def end_with_replay(event: Any, context: LaunchContext) -> list[Any]:
+    if context.is_shutdown:
+        return []
+    if event.returncode:
+        raise RuntimeError(f"the replay exited with status {event.returncode}")
+    return [Shutdown(reason="the bag is over")]
+
+
+def replay_actions(context: LaunchContext) -> list[Any]:
+    given = context.launch_configurations
+    bag = os.path.abspath(os.path.expanduser(given["bag"]))
+    words = [bag, f"--rate={given['rate']}", f"--start={given['start']}"]
+    for name, flag in (("topics", "--topic"), ("exclude", "--exclude"), ("wait_for", "--wait-for")):
+        words += [f"{flag}={topic}" for topic in given[name].split()]
+    words += ["--loop"] * is_on(given, "loop") + ["--no-clock"] * (not is_on(given, "clock"))
+    node = Node(
+        package="vdsim_ros",
+        executable="replay",
+        arguments=words,
+        output="screen",
+        on_exit=end_with_replay,
+    )
+    return [node, rviz_action(Namespace(given["namespace"]))] if is_on(given, "rviz") else [node]
+
+
+def generate_launch_description() -> LaunchDescription:
+    declared = [
+        DeclareLaunchArgument(n, default_value=d, description=text) for n, d, text in ARGUMENTS
+    ]
+    return LaunchDescription([*declared, OpaqueFunction(function=replay_actions)])

@@ -1,0 +1,118 @@
+"""Read one mcap file from front to back, so that an unfinished or damaged one gives what it can."""
+
+import contextlib
+import io
+import struct
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import IO, Any
+
+import lz4.frame
+import zstandard
+from mcap import records
+from mcap.data_stream import ReadDataStream
+from mcap.exceptions import McapError
+from mcap.opcode import Opcode
+from mcap.reader import SeekingReader
+from mcap.stream_reader import MAGIC_SIZE, StreamReader, breakup_chunk
+
+from vdsim_ros.bags.metadata import Channel, is_latched
+from vdsim_ros.core.errors import InputError
+
+_LARGEST_CHUNK = 2**30
+_BROKEN = (
+    *(McapError, struct.error, zstandard.ZstdError),
+    *(ValueError, OverflowError, MemoryError, RuntimeError),  # lz4 raises the last
+)
+
+
+def read_mcap(
+    path: Path, found: Callable[[Channel], Channel], lost: Callable[[str], None]
+) -> Iterator[tuple[Channel, int, bytes]]:
+    """Each message. `found` is told of every topic, and `lost` of every loss."""
+    schemas: dict[int, Any] = {}
+    channels: dict[int, Channel] = {}
+
+    def add(record: Any) -> None:
+        schema = schemas.get(record.schema_id)
+        channel = Channel(
+            record.topic,
+            schema.name if schema else "",
+            is_latched(record.metadata.get("offered_qos_profiles", "")),
+            record.message_encoding,
+            schema.data.decode(errors="replace") if schema else "",
+        )
+        channels[record.id] = found(channel)
+
+    orphans, asked = 0, False
+    with path.open("rb") as file:
+        for record in _records(file, path.stat().st_size, lost):
+            if type(record) is records.Message:
+                if record.channel_id not in channels and not asked:
+                    asked, summary = True, _summary(path)  # its topic was in a damaged chunk
+                    schemas |= summary.schemas if summary else {}
+                    for repeated in summary.channels.values() if summary else ():
+                        add(repeated)
+                if record.channel_id in channels:
+                    yield channels[record.channel_id], record.log_time, record.data
+                else:
+                    orphans += 1
+            elif type(record) is records.Schema:
+                schemas[record.id] = record
+            elif type(record) is records.Channel and record.id not in channels:
+                add(record)
+    if orphans:
+        lost(f"{orphans} messages belong to topics whose description is lost")
+
+
+def _records(file: IO[bytes], size: int, lost: Callable[[str], None]) -> Iterator[Any]:
+    stream = StreamReader(file, emit_chunks=True, record_size_limit=size).records
+    sound, complete = MAGIC_SIZE, False
+    while True:
+        try:
+            record = next(stream, None)
+        except _BROKEN:
+            break
+        if record is None:
+            return
+        sound, complete = file.tell(), complete or type(record) is records.DataEnd
+        yield from _unpack(record, lost) if type(record) is records.Chunk else (record,)
+    if complete:
+        lost("its index is cut off or damaged")
+    else:
+        lost(f"is unfinished or damaged from byte {sound} of {size}; what came later is lost")
+        file.seek(sound)
+        yield from _salvage(file)
+
+
+def _unpack(chunk: Any, lost: Callable[[str], None]) -> list[Any]:
+    if chunk.compression not in ("", "zstd", "lz4"):
+        raise InputError(f"its chunks need the codec {chunk.compression!r}; zstd and lz4 are known")
+    if chunk.uncompressed_size <= _LARGEST_CHUNK:
+        with contextlib.suppress(*_BROKEN):
+            return list(breakup_chunk(chunk, validate_crc=True))
+    first, last = chunk.message_start_time / 1e9, chunk.message_end_time / 1e9
+    lost(f"the messages stamped {first:.3f} to {last:.3f} s are damaged, and left out")
+    return []
+
+
+def _salvage(file: IO[bytes]) -> Iterator[Any]:
+    """The whole records at the front of a chunk that the end of the file cuts through."""
+    with contextlib.suppress(*_BROKEN):
+        stream = ReadDataStream(file)
+        opcode, length = stream.read1(), stream.read8()
+        if opcode != Opcode.CHUNK or length > _LARGEST_CHUNK:
+            return
+        chunk = records.Chunk.read(stream)
+        data = chunk.data
+        if chunk.compression == "zstd":
+            data = zstandard.ZstdDecompressor().decompressobj().decompress(data)
+        elif chunk.compression == "lz4":
+            data = lz4.frame.LZ4FrameDecompressor().decompress(data)
+        yield from StreamReader(io.BytesIO(data), skip_magic=True).records
+
+
+def _summary(path: Path) -> Any:
+    with path.open("rb") as file, contextlib.suppress(OSError, *_BROKEN):
+        return SeekingReader(file).get_summary()
+    return None

@@ -1,0 +1,86 @@
+"""What a replay publishes, and in which order. The node only adds the pace."""
+
+import contextlib
+import re
+import sqlite3
+from collections import deque
+from collections.abc import Iterator, Sequence
+
+from vdsim_ros.bags.export import matching
+from vdsim_ros.bags.metadata import Channel
+from vdsim_ros.bags.reader import Bag, Message
+from vdsim_ros.bags.survey import Survey
+from vdsim_ros.core import topics, values
+from vdsim_ros.core.errors import InputError
+from vdsim_ros.messages.names import TYPE_NAMES
+
+_MOVES_HARDWARE = re.compile(r".*/hardware/setpoint")
+_HARMLESS_DISORDER = values.nanoseconds(0.05)
+_STATIC_TRANSFORMS_KEPT = 100
+
+
+def latched_depth(channel: Channel) -> int:
+    """Static transforms come from many publishers, and each one's message counts."""
+    return _STATIC_TRANSFORMS_KEPT if channel.name.endswith(topics.TF_STATIC.name) else 1
+
+
+class Playback:
+    """`channels` are played from the stamp `begin` to `end`. `withheld` names the setpoints.
+
+    `recorded_clock` is the bag's own /clock, if it has one, which no filter of topics removes.
+    """
+
+    def __init__(
+        self, bag: Bag, start_s: float = 0.0, only: Sequence[str] = (), without: Sequence[str] = ()
+    ) -> None:
+        survey = Survey.of(bag)
+        self.bag, self._disordered = bag, survey.disorder > _HARMLESS_DISORDER
+        self.begin, self.end = survey.start + values.nanoseconds(start_s), survey.end
+        if self.begin > self.end:
+            length = (survey.end - survey.start) / values.SECOND
+            raise InputError(f"the start must be within the bag's {length:g} s, got {start_s:g}")
+        names = {channel.name for channel in survey.topics}
+        chosen = (matching(names, only) if only else names) - matching(names, without)
+        self.withheld = sorted(filter(_MOVES_HARDWARE.fullmatch, chosen))
+        clock = (topics.CLOCK.name, TYPE_NAMES[values.Clock])
+        self.recorded_clock = next((c for c in survey.topics if c[:2] == clock), None)
+        self.channels = [
+            channel
+            for channel in survey.topics
+            if channel.name in chosen - {*self.withheld, topics.CLOCK.name}
+        ]
+        if not self.channels:
+            why = ": setpoints are never replayed, for they move hardware" if self.withheld else ""
+            raise InputError(f"no topic is left to play{why}")
+
+    def messages(self) -> Iterator[Message]:
+        """One pass. What latched topics held at `begin` comes first, stamped `begin`."""
+        wanted = {*self.channels, self.recorded_clock}
+        stream: Iterator[Message] = (m for m in self.bag.messages() if m[0] in wanted)
+        held = {c: deque[bytes](maxlen=latched_depth(c)) for c in self.channels if c.latched}
+        opening: list[Message] = []
+        stream = _sorted_on_disk(stream) if self._disordered else stream
+        for message in stream:
+            channel, stamp, data = message
+            if stamp < self.begin and channel in held:
+                held[channel].append(data)
+            elif stamp >= self.begin:
+                opening.append(message)
+                if stamp > self.begin or len(opening) > 1000:
+                    break
+        yield from ((channel, self.begin, data) for channel in held for data in held[channel])
+        yield from sorted(opening, key=lambda m: (m[1] > self.begin, not m[0].latched))
+        yield from stream
+
+
+def _sorted_on_disk(messages: Iterator[Message]) -> Iterator[Message]:
+    """For a bag that was not written in the order of time, such as one topic after another."""
+    numbers: dict[Channel, int] = {}
+    rows = ((numbers.setdefault(c, len(numbers)), stamp, data) for c, stamp, data in messages)
+    with contextlib.closing(sqlite3.connect("")) as database:  # a temporary file
+        database.execute("CREATE TABLE messages (channel, stamp, data)")
+        database.execute("CREATE INDEX by_stamp ON messages (stamp)")
+        database.executemany("INSERT INTO messages VALUES (?, ?, ?)", rows)
+        channels = list(numbers)
+        for number, stamp, data in database.execute("SELECT * FROM messages ORDER BY stamp, rowid"):
+            yield channels[number], stamp, data

@@ -1,0 +1,109 @@
+"""What a bag holds of one of our runs: its scenario, its namespace and its verdicts."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from vdsim_ros.bags.decoding import decode
+from vdsim_ros.bags.metadata import Channel
+from vdsim_ros.bags.reader import Bag
+from vdsim_ros.bags.survey import Survey
+from vdsim_ros.core import topics, values
+from vdsim_ros.core.errors import InputError
+from vdsim_ros.messages.decode import DECODERS
+from vdsim_ros.messages.names import KINDS, TYPE_NAMES, Namespace
+from vdsim_ros.sim.checks import Verdict
+
+_SCENARIO = f"/{topics.SCENARIO.name}"
+
+
+def value_of(bag: Bag, channel: Channel, data: bytes) -> Any:
+    """A message as one of our values. One that cannot be decoded is noted as damage, and is None."""
+    convert = DECODERS.get(KINDS.get(channel.type, object))
+    if convert and (message := decode(channel, data)) is not None:
+        try:
+            return convert(message)
+        except AttributeError:  # the bag defines a standard type in its own way
+            pass
+    bag.lose(f"{channel.name}: has messages that cannot be decoded")
+    return None
+
+
+class RecordedRun:
+    """`bundle` is the text for `load_bundle`, and `prefix` starts every topic of the run."""
+
+    def __init__(self, bag: Bag, prefix: str, bundle: str) -> None:
+        self.bag, self.prefix, self.bundle = bag, prefix, bundle
+        self.verdicts: list[Verdict] | None = None
+        self._verdicts_topic = prefix + topics.VERDICTS.name
+
+    @classmethod
+    def from_message(cls, bag: Bag, channel: Channel, data: bytes) -> "RecordedRun | None":
+        """The run, if this message holds its scenario."""
+        if channel.name.endswith(_SCENARIO) and channel.type == TYPE_NAMES[values.Text]:
+            text = value_of(bag, channel, data)
+            return text and cls(bag, channel.name.removesuffix(topics.SCENARIO.name), text.data)
+        return None
+
+    @classmethod
+    def find(cls, bag: Bag, namespace: str | None = None) -> "RecordedRun | None":
+        """The first run in the bag, or the one under `namespace`, which must be there."""
+        wanted = None if namespace is None else f"/{Namespace(namespace).prefix}"
+        for channel, _, data in bag.messages():
+            if (run := cls.from_message(bag, channel, data)) and wanted in (None, run.prefix):
+                return run
+        if wanted:
+            raise InputError(f"{bag.path}: has no {wanted}{topics.SCENARIO.name}")
+        return None
+
+    def watch(self, channel: Channel, data: bytes) -> None:
+        """Give it every message, so that it sees the verdicts."""
+        if channel.name == self._verdicts_topic and channel.type == TYPE_NAMES[values.Report]:
+            report = value_of(self.bag, channel, data)
+            try:
+                self.verdicts = report and [Verdict.from_status(s) for s in report.statuses]
+            except ValueError:
+                self.bag.lose(f"{channel.name}: its verdicts cannot be understood")
+
+    def outcome(self) -> str:
+        """Only a finished run in a whole bag can have `passed`."""
+        if self.verdicts is None:
+            return "cut short"
+        if not all(verdict.passed for verdict in self.verdicts):
+            return "failed"
+        return "passed" if self.bag.intact else "damaged"
+
+    def field(self, *keys: str) -> Any:
+        """A value from inside the bundle, or None."""
+        try:
+            found = json.loads(self.bundle)
+            for key in keys:
+                found = found[key]
+        except (ValueError, KeyError, TypeError, RecursionError):
+            return None
+        return found
+
+    def to_dict(self) -> dict[str, Any]:
+        checks: Sequence[Verdict] = self.verdicts or ()
+        return {
+            "scenario": self.field("name"),
+            "seed": self.field("scenario", "seed"),
+            "version": self.field("version"),
+            "namespace": self.prefix.strip("/"),
+            "outcome": self.outcome(),
+            "passed": self.outcome() == "passed",
+            "checks": [verdict._asdict() for verdict in checks],
+        }
+
+
+def describe(bag: Bag) -> dict[str, Any]:
+    """What `vdsim info` shows."""
+    survey = Survey(bag)
+    runs: dict[str, RecordedRun] = {}
+    for channel, stamp, data in bag.messages():
+        survey.add(channel, stamp, data)
+        if run := RecordedRun.from_message(bag, channel, data):
+            runs.setdefault(run.prefix, run)
+        for run in runs.values():
+            run.watch(channel, data)
+    return survey.to_dict() | {"runs": [run.to_dict() for run in runs.values()]}
