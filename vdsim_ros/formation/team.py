@@ -1,0 +1,161 @@
+"""One formation on the move: its leader, its route and its members, a planning step at a time."""
+
+import math
+from collections.abc import Sequence
+
+from vdsim_ros.core.geometry import clamp
+from vdsim_ros.formation.avoidance import REACTION_S, standstill_gap
+from vdsim_ros.formation.leader import Leader, Limits
+from vdsim_ros.formation.member import Command, Member, Surroundings
+from vdsim_ros.formation.navigator import Navigator
+from vdsim_ros.formation.route import Route
+from vdsim_ros.formation.search import Discs
+from vdsim_ros.formation.settings import FormationParams
+from vdsim_ros.formation.shapes import matrix_of
+from vdsim_ros.formation.tracks import STANDING, Body, Crowd, Track
+from vdsim_ros.formation.traffic import GiveWay
+
+_THINK_S = 0.25  # period of routing, giving way and swapping slots
+
+
+def least_spacing(bodies: Sequence[Body]) -> float:
+    """At this distance between slots in line, a queue could not move at all."""
+    nose = max(body.stations[-1] + 1.1 * body.radius + standstill_gap(body) for body in bodies)
+    return nose + max(body.radius - body.stations[0] for body in bodies)
+
+
+class Team:
+    """`blocked` says why it has given up, if it has. It gives way to the vehicles in `senior`."""
+
+    def __init__(
+        self,
+        params: FormationParams,
+        tracks: dict[str, Track],
+        senior: Sequence[Track],
+        obstacles: Discs,
+    ) -> None:
+        self._params, self._tracks, self._senior = params, list(tracks.values()), senior
+        self._obstacles = obstacles
+        own = [tracks[name] for name in params.members]
+        limits = Limits.of([track.body for track in own])
+        fastest = 1.4 * params.speed
+        self._reach = fastest * REACTION_S + fastest**2 / (3.5 * limits.decel) + 3 * limits.length
+        self._least = least_spacing([track.body for track in own])
+        self.members = [Member(i, track, params, self._reach) for i, track in enumerate(own)]
+        self.leader = _muster(own, matrix_of(params, params.shape), limits)
+        for member in self.members:
+            member.distance = self.leader.offset(member.index).real
+        self.navigator = Navigator(self.leader, params, obstacles)
+        self.give_way = GiveWay()
+        self.live: list[Member] = []
+        self.arrived, self.blocked = False, ""
+        self.top_speed = params.speed
+        self._think_s = self._stalled_s = self._progress = 0.0
+        self._queued: list[complex] = []
+
+    def go_to(self, goal: complex) -> None:
+        self.navigator.go_to(goal)
+        self.arrived, self.blocked, self._stalled_s, self._think_s = False, "", 0.0, 0.0
+        for member in self.members:
+            member.health.forgive()
+
+    def step(self, dt: float) -> list[Command]:
+        """A command for each member, `dt` after the last."""
+        leader = self.leader
+        leader.move(dt, self.navigator.stop)
+        self.live = [member for member in self.members if not member.trouble]
+        team = {member.track for member in self.live}
+        self._think_s -= dt
+        if self._think_s <= 0:
+            self._think(team)
+        for member in self.members:
+            member.locate(leader)
+        self._judge(dt)
+        leader.pace(self._allowed_speed(), self.top_speed, self.navigator.stop, dt)
+        crowd = Crowd(self._tracks, self._reach)
+        resting = self.arrived or self.blocked or not (leader.distance or leader.accel)
+        in_step = {member.track for member in self.live if not member.detour}
+        commands = []
+        for member in self.members:
+            if member.track not in team or resting:
+                commands.append(member.halt())
+                continue
+            vehicles = [t for t in crowd.near(member.track.point) if t is not member.track]
+            around = Surroundings(self._obstacles, vehicles, team, in_step)
+            commands.append(member.drive(leader, around, dt))
+        return commands
+
+    def _think(self, team: set[Track]) -> None:
+        leader, self._think_s = self.leader, _THINK_S - 1e-6
+        if self.arrived or self.blocked:
+            return
+        self.navigator.update([t for t in self._tracks if t.parked and t not in team], _THINK_S)
+        self.give_way.update(leader, [m.index for m in self.live], self._senior, self.top_speed)
+        muddled = any(member.error > self._params.spacing / 2 for member in self.live)
+        if muddled and not any(member.detour for member in self.live):
+            places = {m.index: complex(m.distance - leader.distance, m.left) for m in self.live}
+            leader.arrangement.reassign(places, leader.distance)
+        if leader.arrangement.target is not self._queued:
+            self._queued = leader.arrangement.target
+            gap = _closest_in_line(self._queued, 2 * leader.limits.clearance) - self._least
+            self.top_speed = clamp(0.9 * gap / REACTION_S, 4 * STANDING, self._params.speed)
+
+    def _allowed_speed(self) -> float:
+        """The leader slows once a member lags by half a spacing, and waits at two."""
+        if self.blocked or not self.live:
+            return 0.0
+        lag = max(member.lag for member in self.live) / self._params.spacing
+        return self.top_speed * min(clamp((2.0 - lag) / 1.5, 0.0, 1.0), self.give_way.share)
+
+    def _judge(self, dt: float) -> None:
+        leader, navigator = self.leader, self.navigator
+        if self.arrived or self.blocked or not navigator.has_goal:
+            return
+        at_end = not leader.speed and leader.distance >= leader.route.end - 1e-2
+        standing = all(abs(member.track.speed) < STANDING for member in self.members)
+        if leader.distance > self._progress + leader.limits.length or not self.give_way.share:
+            self._progress, self._stalled_s = leader.distance, 0.0
+        self._stalled_s += dt / 4 if any(member.detour for member in self.live) else dt
+        if at_end and navigator.complete and self.live and all(m.settled for m in self.live):
+            self.arrived = True
+        elif at_end and navigator.problem and standing:
+            self.blocked = navigator.problem
+        elif self._stalled_s > self._params.patience_s:
+            self.blocked = self._diagnose()
+
+    def _diagnose(self) -> str:
+        if not self.live:
+            return "no member can drive"
+        if self.navigator.obstructor:
+            return f"there is no way past {self.navigator.obstructor}"
+        worst = max(self.live, key=lambda member: member.error)
+        return self.navigator.problem or f"{worst.track.name} finds no way to its slot"
+
+
+def _muster(tracks: Sequence[Track], matrix: Sequence[complex], limits: Limits) -> Leader:
+    """A leader at the head of the vehicles, facing as they do, with a slot where each stands."""
+    heard = [track for track in tracks if track.discs]
+    facing = sum(track.heading for track in heard)
+    heading = facing / abs(facing) if abs(facing) > 0.3 * len(heard) else heard[0].heading
+    places = [track.point / heading for track in heard]
+    origin = complex(
+        max(place.real for place in places) - max(offset.real for offset in matrix),
+        sum(p.imag for p in places) / len(places) - sum(o.imag for o in matrix) / len(matrix),
+    )
+    offsets = [t.point / heading - origin if t.discs else matrix[i] for i, t in enumerate(tracks)]
+    leader = Leader(Route(origin * heading, heading), offsets, limits)
+    speed = sum(track.speed for track in heard) / len(heard)
+    leader.speed = speed if speed > 3 * STANDING else 0.0
+    return leader
+
+
+def _closest_in_line(offsets: Sequence[complex], width: float) -> float:
+    ordered = sorted(offsets, key=lambda offset: offset.real)
+    closest = math.inf
+    for index, rear in enumerate(ordered):
+        for front in ordered[index + 1 :]:
+            if front.real - rear.real >= closest:
+                break
+            if abs(front.imag - rear.imag) < width / 2:
+                closest = front.real - rear.real
+    return closest
