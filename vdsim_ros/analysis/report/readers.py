@@ -138,8 +138,7 @@ class VehicleReader:
 
     def _link(self, time: float, link: Joints) -> None:
         figures = link.positions()
-        if round_trip := figures.get("round_trip_s"):
-            self._plot(_ROUND_TRIP, "median", time, 1e3 * round_trip)
+        self._plot(_ROUND_TRIP, "median", time, 1e3 * figures.get("round_trip_s", math.nan))
         if (armed := bool(figures.get("armed"))) != self._armed:
             self._armed = armed
             self._sheet.note(time, f"{self._name}: the board is {'armed' if armed else 'disarmed'}")

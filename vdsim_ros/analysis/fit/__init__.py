@@ -1,0 +1,1 @@
+"""Fit an actuator, or a vehicle's lateral response, to a log."""
