@@ -2,7 +2,7 @@
 
 import cmath
 import math
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from vdsim_ros.core.geometry import clamp
@@ -10,7 +10,7 @@ from vdsim_ros.formation.potential import Disc, repulsion
 from vdsim_ros.formation.tracks import STANDING, Body, Track
 
 REACTION_S = 0.3
-_CROSSING = math.cos(0.6)  # headings further apart than this are on crossing courses
+_CROSSING = math.cos(0.35)  # headings further apart than this are on crossing courses
 
 
 class Hindrance(NamedTuple):
@@ -41,7 +41,7 @@ def keep_apart(me: Track, aim: complex, vehicles: Iterable[Track]) -> complex:
         local = (me.point - other.point) / other.heading
         lengths, radii = me.body.length + other.body.length, me.body.radius + other.body.radius
         alongside = abs(local.real) < 0.7 * lengths and abs(local.imag) > 0.6 * radii
-        if alongside and (other.heading / me.heading).real > _CROSSING:
+        if alongside and (other.heading / me.heading).real > 0.5:
             side = math.copysign(1.0, local.imag) * 1j * other.heading
             short = 1.35 * radii - ((aim - other.point) / side).real
             if short > 0 and abs(local.imag) < 2 * radii:
@@ -77,12 +77,13 @@ def hindrance(
     curvature: float,
     obstacles: Sequence[Disc],
     vehicles: Iterable[Track],
-    in_step: Container[Track],
+    precedes: Callable[[Track], bool],
+    pull_out: float,
 ) -> Hindrance:
     """Gipps's rule: go no faster than lets you stop short of where the thing ahead could stop.
 
-    A vehicle on a crossing course also takes up the ground that it is about to cover, unless it
-    is `in_step`: on a lane of the same formation, which will turn as this one does.
+    A vehicle on a crossing course also takes up the ground that it is about to cover, unless this
+    one `precedes` it. Behind a slow vehicle it leaves `pull_out` more, to steer round if need be.
     """
     body = me.body
     decel, gap = 1.4 * body.handling.decel, standstill_gap(body)
@@ -94,11 +95,13 @@ def hindrance(
         behind = ((other.point - me.point) / me.heading).real < 0
         if behind and alike > 0 and ((discs[-1][0] - me.point) / me.heading).real < 0:
             continue
-        if alike < _CROSSING and abs(other.speed) > 3 * STANDING and other not in in_step:
+        if alike < _CROSSING and abs(other.speed) > 3 * STANDING and not precedes(other):
             nose, velocity = discs[2][0], other.speed * other.heading
             discs = [*discs, *((nose + 0.3 * i * velocity, other.body.radius) for i in range(1, 7))]
         free = free_distance(me, curvature, discs) - gap
         along = alike * other.speed
+        if alike > _CROSSING or other.parked:
+            free -= pull_out * clamp(1 - along / body.length, 0.0, 1.0)
         free += along * abs(along) / (2 * (max(decel, other.braking) if along > 0 else decel))
         if free < room:
             room, blocker = free, other

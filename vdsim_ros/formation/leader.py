@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 from vdsim_ros.core.geometry import clamp
 from vdsim_ros.formation.route import Route
-from vdsim_ros.formation.shapes import Arrangement, half_width
+from vdsim_ros.formation.shapes import Arrangement
 from vdsim_ros.formation.tracks import Body
 
 _SPEED_GAIN = 1.5  # 1/s
+_CLOSING_UP = 1.4  # the most that a slot's speed may be in a change of shape, over the formation's
 _OUTER_LANE = 1.2  # the most that a lane's speed may be in a bend, over the formation's
 
 
@@ -61,6 +62,8 @@ class Leader:
 
     def lane(self, member: int, distance: float) -> float:
         """How far left of the route a member should be, at `distance` along it."""
+        if self.distance >= self.arrangement.end:
+            return self.arrangement.target[member].imag
         then = distance - self.offset(member).real
         then = distance - self.arrangement.offset(member, then).real
         return self.arrangement.offset(member, max(then, self.distance)).imag
@@ -76,17 +79,18 @@ class Leader:
     def pace(self, top: float, cruise: float, stop: float, dt: float) -> None:
         """Choose the acceleration: toward `top`, slowing for bends, and to stand at `stop`."""
         limits, offsets = self.limits, self.offsets()
-        width = half_width(offsets)
-        front = self.distance + max(offset.real for offset in offsets)
-        tail = self.distance + min(offset.real for offset in offsets)
-        sight = front + self.stopping_distance + 2 * self.speed
-        for start, _, curvature in self.route.bends(tail, sight):
-            outer = 1 + curvature * width
-            bend = min(
-                limits.lateral_accel / (curvature * outer), (_OUTER_LANE * cruise / outer) ** 2
-            )
-            room = max(start - front - self.speed / _SPEED_GAIN, 0.0)
-            top = min(top, math.sqrt(bend + 2 * limits.decel * room))
+        if self.distance < self.arrangement.end:
+            top = min(top, _CLOSING_UP * cruise / self.arrangement.fastest)
+        places = [self.distance + offset.real for offset in offsets]
+        sight = max(places) + self.stopping_distance + 2 * self.speed
+        for start, end, curvature in self.route.bends(min(places), sight):
+            for member, place in enumerate(places):
+                if place < end:
+                    outer = 1 + curvature * abs(self.lane(member, max(start, place)))
+                    squared = limits.lateral_accel / (curvature * outer)
+                    squared = min(squared, (_OUTER_LANE * cruise / outer) ** 2)
+                    room = max(start - place - self.speed / _SPEED_GAIN, 0.0)
+                    top = min(top, math.sqrt(squared + 2 * limits.decel * room))
         accel = clamp(_SPEED_GAIN * (top - self.speed), -limits.decel, limits.accel)
         if not top:
             accel = -limits.decel

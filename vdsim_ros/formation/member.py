@@ -12,7 +12,13 @@ from typing import NamedTuple
 
 from vdsim_ros.control.cascade import steering_for
 from vdsim_ros.core.geometry import clamp
-from vdsim_ros.formation.avoidance import free_distance, hindrance, keep_apart, sidestep
+from vdsim_ros.formation.avoidance import (
+    free_distance,
+    hindrance,
+    keep_apart,
+    sidestep,
+    standstill_gap,
+)
 from vdsim_ros.formation.health import Health
 from vdsim_ros.formation.leader import Leader
 from vdsim_ros.formation.potential import Disc
@@ -27,17 +33,18 @@ _SAFETY_GAIN = 4.0  # 1/s
 _PEDAL_LAG_S = 0.3
 _CATCH_UP = 0.4  # of the formation's speed
 _RETRY_S = 2.0
+_BACKING_S = 8.0
 
 Command = tuple[Sequence[str], Sequence[float]]
 
 
 class Surroundings(NamedTuple):
-    """All obstacles, the vehicles near one member, the members still in, and those on their lanes."""
+    """All obstacles, the vehicles near one member, and how far along each live member is."""
 
     obstacles: Discs
     vehicles: Sequence[Track]
-    team: set[Track]
-    in_step: set[Track]
+    team: dict[Track, float]
+    pull_out: float
 
 
 class Member:
@@ -53,7 +60,7 @@ class Member:
         self._backing_from: complex | None = None
         self._nearby: list[Disc] = []
         self._surveyed: complex | None = None
-        self._facing, self._beside = 1.0, 0.0
+        self._facing, self._beside, self._under_way = 1.0, 0.0, True
 
     @property
     def trouble(self) -> str:
@@ -65,6 +72,10 @@ class Member:
         """Whether it stands as near to its slot as it can get by driving on."""
         near = self.lag < self.track.body.length and not self._is_astray()
         return near and not self.detour and abs(self.track.speed) < STANDING
+
+    @property
+    def escaping(self) -> bool:
+        return self.detour is not None or self._backing_from is not None
 
     def locate(self, leader: Leader) -> None:
         me = self.track
@@ -80,6 +91,7 @@ class Member:
             if to_go < me.body.length / 4:
                 self.detour, self.distance = None, self._rejoin - to_go
                 self._facing, self._beside = 1.0, 0.0
+        self._under_way = leader.distance < leader.route.end or self.lag > me.body.length
         self.error = math.hypot(self.lag, self._beside)
 
     def halt(self) -> Command:
@@ -94,7 +106,7 @@ class Member:
             self._surveyed = me.point
             self._nearby = around.obstacles.near(me.point, 1.25 * self._reach)
         if self._backing_from is not None:
-            return self._back_up(self._backing_from, around)
+            return self._back_up(self._backing_from, leader, around, dt)
         speed = max(me.speed, 0.0)
         limit = min(me.body.max_curvature, 2 * handling.lateral_accel / max(speed**2, 1e-6))
         curvature = self._pursue(leader, around, speed)
@@ -103,8 +115,15 @@ class Member:
         if turn * wanted**2 > 1.3 * handling.lateral_accel:
             wanted, feed = math.sqrt(1.3 * handling.lateral_accel / turn), min(feed, 0.0)
         curvature = clamp(curvature, -limit, limit)
-        in_step = () if self.detour else around.in_step
-        safe, blocker = hindrance(me, curvature, self._nearby, around.vehicles, in_step)
+        rank = around.team[me]
+        safe, blocker = hindrance(
+            me,
+            curvature,
+            self._nearby,
+            around.vehicles,
+            lambda o: around.team.get(o, math.inf) < rank,
+            0.0 if self.detour else around.pull_out,
+        )
 
         accel = clamp(feed + _SPEED_GAIN * (wanted - speed), -1.6 * handling.decel, handling.accel)
         accel = max(min(accel, _SAFETY_GAIN * (safe - speed)), -4 * handling.decel)
@@ -128,7 +147,9 @@ class Member:
         return ("steer", "accel"), (self._steer, accel)
 
     def _is_astray(self) -> bool:
-        return self._facing < 0.3 or abs(self._beside) > 1.5 * self.track.body.turning
+        """Whether it is too far off its lane to steer back to it, or to stop where it is."""
+        allowed = self.track.body.turning * (2.5 if self._under_way else 1.0)
+        return self._facing < 0.3 or abs(self._beside) > allowed
 
     def _pursue(self, leader: Leader, around: Surroundings, speed: float) -> float:
         """The curvature that leads to a point ahead on the lane, as the potential field moves it."""
@@ -213,15 +234,17 @@ class Member:
         elif stalled:
             self.detour, self._backing_from = None, me.point
 
-    def _back_up(self, start: complex, around: Surroundings) -> Command:
+    def _back_up(self, start: complex, leader: Leader, around: Surroundings, dt: float) -> Command:
+        """Reverse by a length, or as far as there is room, and then look for a way again."""
         me, body = self.track, self.track.body
         discs = [*self._nearby, *(disc for other in around.vehicles for disc in other.discs)]
-        room = free_distance(me, 0.0, discs, backward=True) - 0.15 * body.length
+        room = free_distance(me, 0.0, discs, backward=True) - standstill_gap(body) + me.speed / 2
         room = min(room, body.length - abs(me.point - start))
-        self._held_s += 1 / self._params.rate_hz
+        self._held_s += dt
         self._steer = 0.0
-        if room > 0.08 * body.length and self._held_s < self._params.patience_s / 2:
-            return ("steer", "speed"), (0.0, -clamp(0.6 * room, 2 * STANDING, body.length / 3))
-        if abs(me.speed) < STANDING:
-            self._backing_from, self._held_s, self._retry_s = None, 1.0, 0.0
-        return ("steer", "speed"), (0.0, 0.0)
+        if room > 0.1 * body.length and self._held_s < _BACKING_S:
+            return ("steer", "speed"), (0.0, -clamp(room, 2 * STANDING, body.length / 3))
+        if abs(me.speed) < STANDING and self._held_s > _RETRY_S:
+            self._backing_from = None
+            self._escape(leader, around, stalled=abs(me.point - start) > body.length / 2)
+        return ("steer", "accel"), (0.0, -body.handling.decel)

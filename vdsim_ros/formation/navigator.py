@@ -11,10 +11,10 @@ from vdsim_ros.formation.leader import Leader
 from vdsim_ros.formation.route import Piece, length_of
 from vdsim_ros.formation.search import Discs, Trip, find_route
 from vdsim_ros.formation.settings import FormationParams
-from vdsim_ros.formation.shapes import change_length, half_width, matrix_of
+from vdsim_ros.formation.shapes import MOST_HURRY, change_length, half_width, matrix_of
 from vdsim_ros.formation.tracks import Track
 
-_WORTHWHILE = 1.25  # how much longer a roomier route may be
+_WORTHWHILE = 1.2  # how much longer a roomier route may be
 _SIGHT_S = 10.0
 _RETRY_S = 2.0
 
@@ -30,7 +30,7 @@ class Navigator:
         self._legs: list[float] = []  # where the route reaches each place in turn
         self._avoided: dict[Track, complex] = {}
         self._narrows: list[float] = []
-        self._surveyed = self._retry_s = 0.0
+        self._surveyed = self._retry_s = self._widen_s = 0.0
         self._column = matrix_of(params, "column")
         self._taken: list[complex] | None = None
         self.problem, self.obstructor, self._halt = "", "", math.inf
@@ -76,6 +76,10 @@ class Navigator:
         self._retry_s -= dt
         if self._retry_s <= 0:
             self._mind(parked)
+        self._widen_s -= dt
+        if self._widen_s <= 0 and self.in_file and self._narrows[-1:] > [self._commitment()]:
+            self._widen_s = _RETRY_S
+            self._replan(self._discs, widening=True)
         self._survey(leader.distance + sight)
         self._arrange()
 
@@ -121,8 +125,11 @@ class Navigator:
         self._legs.append(route.end)
         self._avoided = {}
 
-    def _replan(self, discs: Discs) -> bool:
-        """Replace the route from as soon as it can change, if there is another."""
+    def _replan(self, discs: Discs, *, widening: bool = False) -> bool:
+        """Replace the route from as soon as it can change, if there is another.
+
+        When `widening`, only the roomiest kind of route will do, and only if it is hardly longer.
+        """
         route, cut = self._leader.route, self._commitment()
         passed = [end for end in self._legs if end <= cut]
         if len(passed) == len(self._legs):
@@ -130,11 +137,13 @@ class Navigator:
         legs: list[list[Piece]] = []
         start = route.at(cut)
         for leg in range(len(passed), len(self._legs)):
-            pieces = self._plan(start, self._places[leg % len(self._places)], discs)
+            pieces = self._plan(start, self._places[leg % len(self._places)], discs, widening)
             if pieces is None:
                 return False
             legs.append(pieces)
             start = pieces[-1].at(pieces[-1].length) if pieces else start
+        if widening and sum(map(length_of, legs)) > 1.1 * (route.end - cut):
+            return False
         route.splice(cut, [])
         for pieces in legs:
             route.splice(route.end, pieces)
@@ -144,27 +153,30 @@ class Navigator:
         return True
 
     def _plan(
-        self, start: tuple[complex, complex], goal: complex, discs: Discs
+        self, start: tuple[complex, complex], goal: complex, discs: Discs, roomy: bool = False
     ) -> list[Piece] | None:
         limits, trip = self._leader.limits, Trip(*start, goal)
         if abs(goal - trip.start) < limits.length / 2:
             return []
         brisk = max(self._params.speed**2 / limits.lateral_accel, 1.5 * limits.turning)
         snug = self._width + 1.5 * limits.turning
-        easy = 2 * limits.clearance
+        easy, slack = 2 * limits.clearance, 1.5 * self._width + limits.turning
+        kinds = (  # clearance, turning radius, and whether to squeeze past small discs
+            (self._width + easy, max(brisk + self._width, 2.5 * self._width), False),
+            (self._width + 1.2 * limits.clearance, snug, False),
+            (easy, 2 * limits.turning, False),
+            (limits.clearance, limits.turning, True),
+            (0.77 * limits.clearance, 2.5 * limits.turning, False),
+        )
         best = None
-        for clearance, radius in (
-            (self._width + easy, max(brisk + self._width, 2.5 * self._width)),
-            (self._width + 1.2 * limits.clearance, snug),
-            (easy, 2 * limits.turning),
-            (limits.clearance, limits.turning),
-        ):
-            slack = 2 * self._width + 2 * limits.turning
+        for clearance, radius, squeeze in kinds[:1] if roomy else kinds:
             if length_of(best) < _WORTHWHILE * abs(goal - trip.start) + slack:
                 break
-            pieces = find_route(trip, discs, clearance, radius, squeeze=radius == limits.turning)
+            pieces = find_route(trip, discs, clearance, radius, squeeze=squeeze)
             if _WORTHWHILE * length_of(pieces) + slack < length_of(best):
                 best = pieces
+        if best is None and not roomy:  # turns too tight to drive, for which members will back up
+            best = find_route(trip, discs, limits.clearance, limits.turning / 4)
         return best
 
     def _mind(self, parked: Sequence[Track]) -> None:
@@ -195,32 +207,44 @@ class Navigator:
             place += limits.length
 
     def _survey(self, until: float) -> None:
-        """Note the places where the shape does not fit."""
-        route, limits = self._leader.route, self._leader.limits
-        step = limits.length / 2
-        while self._width and self._surveyed < min(until, route.end + self._front + step):
-            place = self._surveyed
-            tight = any(
-                1 / curvature < self._width + limits.turning and (end - start) * curvature > 0.2
-                for start, end, curvature in route.bends(place, place + step)
-            )
-            if tight or self._discs.gap(route.at(place)[0]) < self._width + 0.8 * limits.clearance:
-                self._narrows.append(place)
+        """Note the places on the route where the shape does not fit."""
+        step = self._leader.limits.length / 2
+        while self._width and self._surveyed < min(until, self._leader.route.end + self._front):
+            if self._is_narrow(self._surveyed, step):
+                self._narrows.append(self._surveyed)
             self._surveyed += step
+
+    def _is_narrow(self, place: float, step: float) -> bool:
+        route, limits = self._leader.route, self._leader.limits
+        for start, end, curvature in route.bends(place, place + step):
+            if 1 / curvature < self._width + limits.turning and (end - start) * curvature > 0.2:
+                return True
+        discs = self._discs.near(route.at(place)[0], self._width + limits.clearance)
+        last = route.end if self.complete else math.inf
+        return any(
+            abs(route.place(place, offset.imag) - centre) < radius + limits.clearance
+            for centre, radius in discs
+            for offset in self._matrix
+            if offset.imag and 0 <= place - offset.real <= last
+        )
 
     def _arrange(self) -> None:
         """Be in single file from when the front reaches a narrow place until the tail has left."""
-        leader, length = self._leader, self._leader.limits.length
+        leader = self._leader
         tail = leader.distance + min(offset.real for offset in leader.offsets())
-        self._narrows = [place for place in self._narrows if place > tail - length]
-        if self._taken is None:  # it starts where it stands, so what lies behind does not matter
-            self._narrows = [place for place in self._narrows if place >= 0]
-        room = self._narrows[0] - leader.distance - length if self._narrows else math.inf
-        file = room < (1.5 if self.in_file else 1.0) * self._filing + self._front
+        self._narrows = [place for place in self._narrows if place > tail]
+        narrow = self._narrows[0] - leader.limits.length if self._narrows else math.inf
+        file = (
+            narrow - leader.distance < (1.5 if self.in_file else 0.8) * self._filing + self._front
+        )
         wanted = self._column if file else self._matrix
-        if wanted is not self._taken and leader.route.end > leader.distance:
-            room = max(room, 2 * self._width) if file else math.inf
-            if self.complete:
-                room = min(room, max(leader.route.end - leader.distance - length, 2 * self._width))
-            leader.arrangement.change(wanted, leader.distance, room)
-            self._taken = wanted
+        end = leader.route.end if self.complete else math.inf
+        if wanted is self._taken or leader.route.end <= leader.distance:
+            return
+        if self.in_file and end - leader.distance < MOST_HURRY * self._filing:
+            return  # too near the goal to spread out again
+        if file and not leader.speed and narrow - leader.distance < MOST_HURRY * self._filing:
+            leader.arrangement.queue(wanted, leader.distance, narrow + leader.limits.length)
+        else:
+            leader.arrangement.change(wanted, leader.distance, end, narrow if file else math.inf)
+        self._taken = wanted

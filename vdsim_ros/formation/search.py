@@ -62,11 +62,11 @@ def find_route(
 ) -> list[Piece] | None:
     """A route that keeps `clearance` and turns no tighter than `radius`, or None.
 
-    With `squeeze` it tries harder: it may leave from or end nearer to a disc than `clearance`, and
-    pass close by discs that are smaller than the turning circle.
+    A disc that is nearer than `clearance` to the start or the goal is kept at that distance. With
+    `squeeze`, it also tries to pass close by discs that are smaller than the turning circle.
     """
     room = np.minimum(discs.gaps(trip.start), discs.gaps(trip.goal))
-    if (room < (0.0 if squeeze else clearance - _GRAZE)).any():
+    if (room < 0).any():
         return None
     grown = Discs(discs.centres, discs.radii + np.minimum(room, clearance))
     known = np.zeros(len(room), bool)  # only discs that have been in the way enter the search

@@ -10,9 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from vdsim_ros.core.geometry import clamp
 from vdsim_ros.formation.settings import FormationParams
 
 _STEEPEST = 0.4  # how far a slot moves in the formation for each metre that the leader goes
+MOST_HURRY = 0.45  # of a change's length; any shorter, and a slot would have to go backward
 
 
 def make_shape(shape: str, count: int, spacing: float) -> list[complex]:
@@ -60,20 +62,25 @@ def assign(places: Sequence[complex], slots: Sequence[complex]) -> list[int]:
 
 
 class _Timing(NamedTuple):
-    """Over which stretch of a change the slots move lengthwise, and over which sideways."""
+    """Over which stretch of a change the slots move lengthwise, and over which sideways.
+
+    A slot that is `waiting` drops back as fast as the leader goes, so it stands until its turn.
+    """
 
     forward_from: float
     forward_for: float
     left_from: float
     left_for: float
+    waiting: bool = False
 
     @property
     def length(self) -> float:
         return max(self.forward_from + self.forward_for, self.left_from + self.left_for)
 
     def shares(self, gone: float) -> tuple[float, float]:
+        forward = (gone - self.forward_from) / self.forward_for
         return (
-            _ease((gone - self.forward_from) / self.forward_for),
+            clamp(forward, 0.0, 1.0) if self.waiting else _ease(forward),
             _ease((gone - self.left_from) / self.left_for),
         )
 
@@ -82,25 +89,38 @@ def _ease(share: float) -> float:
     return 0.0 if share <= 0 else 1.0 if share >= 1 else share * share * (3 - 2 * share)
 
 
+def _closest(old: Sequence[complex], new: Sequence[complex], timings: Sequence[_Timing]) -> float:
+    """The least distance between two slots in the course of a change."""
+    starts, moves = np.array(old), np.array(new) - np.array(old)
+    pairs, least = np.triu_indices(len(old), 1), math.inf
+    for gone in np.linspace(0, max(timing.length for timing in timings), 17).tolist():
+        along, across = np.array([timing.shares(gone) for timing in timings]).T
+        places = starts + along * moves.real + 1j * across * moves.imag
+        least = min(least, np.abs(places[pairs[0]] - places[pairs[1]]).min(initial=math.inf))
+    return least
+
+
+def _merge_by(timing: _Timing, deadline: float, sideways: float) -> _Timing:
+    """The same, with the sideways move brought forward to end near `deadline`."""
+    quickest = min(timing.left_for, 2.5 * abs(sideways) + 1e-3)
+    done = clamp(deadline, quickest, timing.left_from + timing.left_for)
+    span = min(timing.left_for, done)
+    return timing._replace(left_from=done - span, left_for=span)
+
+
 def _time(old: Sequence[complex], new: Sequence[complex]) -> _Timing:
     """Move both ways in step, or one way first if that keeps the members further apart.
 
     So a formation opens gaps before it merges into a column, and spreads out before it closes up.
     """
-    starts, moves = np.array(old), np.array(new) - np.array(old)
+    moves = np.array(new) - np.array(old)
     forward, left = (
         max(1.5 * float(np.abs(part).max()) / _STEEPEST, 1e-3) for part in (moves.real, moves.imag)
     )
     both = max(forward, left)
 
     def closest(timing: _Timing) -> float:
-        least = math.inf
-        for gone in np.linspace(0, timing.length, 13)[1:-1]:
-            along, across = timing.shares(gone)
-            places = starts + along * moves.real + 1j * across * moves.imag
-            apart = np.abs(places[:, None] - places)[np.triu_indices(len(places), 1)]
-            least = min(least, apart.min(initial=math.inf))
-        return least
+        return _closest(old, new, [timing] * len(old))
 
     together = _Timing(0.0, both, 0.0, both)
     staged = (
@@ -117,31 +137,67 @@ def change_length(old: Sequence[complex], new: Sequence[complex]) -> float:
 
 
 class Arrangement:
-    """Each member's offset, as a function of the distance that the leader has gone."""
+    """Each member's offset, as a function of the distance that the leader has gone.
+
+    Until `end`, a slot may move `fastest` times as fast as the leader.
+    """
 
     def __init__(self, offsets: Sequence[complex]) -> None:
         self._old, self.target = list(offsets), list(offsets)
-        self._timing = _Timing(0.0, 1.0, 0.0, 1.0)
+        self._timings = [_Timing(0.0, 1.0, 0.0, 1.0)] * len(offsets)
+        self.fastest = 1.0
         self._start = self.end = -math.inf
 
     def offset(self, member: int, distance: float) -> complex:
         if distance >= self.end:
             return self.target[member]
-        along, across = self._timing.shares(distance - self._start)
+        along, across = self._timings[member].shares(distance - self._start)
         move = self.target[member] - self._old[member]
         return self._old[member] + complex(along * move.real, across * move.imag)
 
     def offsets(self, distance: float) -> list[complex]:
         return [self.offset(member, distance) for member in range(len(self.target))]
 
-    def change(self, matrix: Sequence[complex], distance: float, room: float) -> None:
-        """Start toward `matrix` at `distance`, to be done within `room` metres."""
+    def change(
+        self, matrix: Sequence[complex], distance: float, end: float, narrow: float = math.inf
+    ) -> None:
+        """Start toward `matrix` at `distance`, and hurry if need be.
+
+        All should be done when the leader is at `end`, and each in its lane when it is at `narrow`.
+        """
         self._old = self.offsets(distance)
         self.target = [matrix[slot] for slot in assign(self._old, matrix)]
         timing = _time(self._old, self.target)
-        hurry = min(max(room, 1e-3) / timing.length, 1.0)
-        self._timing = _Timing(*(hurry * span for span in timing))
-        self._start, self.end = distance, distance + self._timing.length
+        room = min(end, narrow - min(offset.real for offset in matrix) / 2) - distance
+        hurry = clamp(room / timing.length, MOST_HURRY, 1.0)
+        timing = _Timing(*(hurry * span for span in timing[:4]), False)
+        self._timings = [timing] * len(matrix)
+        if narrow < distance + timing.length:
+            enough = 0.85 * _closest(self._old, self.target, self._timings)
+            for late in np.linspace(0, timing.length, 12).tolist():
+                self._timings = [
+                    _merge_by(timing, narrow + late - new.real - distance, (new - old).imag)
+                    for old, new in zip(self._old, self.target, strict=True)
+                ]
+                if _closest(self._old, self.target, self._timings) >= enough:
+                    break
+        self._start, self.end = distance, distance + timing.length
+        gained = max((new - old).real for old, new in zip(self._old, self.target, strict=True))
+        self.fastest = 1 + 1.5 * max(gained, 0.0) / timing.forward_for
+
+    def queue(self, column: Sequence[complex], distance: float, narrow: float) -> None:
+        """From a standstill: each waits for its turn, and then drives into the column by `narrow`."""
+        self._old = self.offsets(distance)
+        inner_first = [offset.real - abs(offset.imag) / 4 + 0j for offset in self._old]
+        self.target = [column[slot] for slot in assign(inner_first, column)]
+        self._timings = []
+        for old, new in zip(self._old, self.target, strict=True):
+            wait, sideways = (old - new).real, abs((old - new).imag) + 1e-3
+            merge = clamp(narrow - distance - old.real, 1.5 * sideways, 1.5 * sideways / _STEEPEST)
+            forward = wait if wait > 0 else 1e-3 - 1.5 * wait / _STEEPEST
+            self._timings.append(_Timing(0.0, forward, max(wait, 0.0), merge, wait > 0))
+        self._start, self.fastest = distance, 1.0
+        self.end = distance + max(timing.length for timing in self._timings)
 
     def reassign(self, places: dict[int, complex], distance: float) -> None:
         """Swap slots to suit where these members really are. The others take what is left."""
@@ -150,3 +206,4 @@ class Arrangement:
         spare = iter(sorted(set(members) - set(taken.values())))
         order = [taken[member] if member in taken else next(spare) for member in members]
         self._old, self.target = [self._old[i] for i in order], [self.target[i] for i in order]
+        self._timings = [self._timings[i] for i in order]

@@ -50,7 +50,7 @@ class Team:
         self.live: list[Member] = []
         self.arrived, self.blocked = False, ""
         self.top_speed = params.speed
-        self._think_s = self._stalled_s = self._progress = 0.0
+        self._think_s = self._stalled_s = self._progress = self._pull_out = 0.0
         self._queued: list[complex] = []
 
     def go_to(self, goal: complex) -> None:
@@ -64,7 +64,7 @@ class Team:
         leader = self.leader
         leader.move(dt, self.navigator.stop)
         self.live = [member for member in self.members if not member.trouble]
-        team = {member.track for member in self.live}
+        team = {member.track: member.distance for member in self.live}
         self._think_s -= dt
         if self._think_s <= 0:
             self._think(team)
@@ -74,30 +74,30 @@ class Team:
         leader.pace(self._allowed_speed(), self.top_speed, self.navigator.stop, dt)
         crowd = Crowd(self._tracks, self._reach)
         resting = self.arrived or self.blocked or not (leader.distance or leader.accel)
-        in_step = {member.track for member in self.live if not member.detour}
         commands = []
         for member in self.members:
             if member.track not in team or resting:
                 commands.append(member.halt())
                 continue
             vehicles = [t for t in crowd.near(member.track.point) if t is not member.track]
-            around = Surroundings(self._obstacles, vehicles, team, in_step)
+            around = Surroundings(self._obstacles, vehicles, team, self._pull_out)
             commands.append(member.drive(leader, around, dt))
         return commands
 
-    def _think(self, team: set[Track]) -> None:
+    def _think(self, team: dict[Track, float]) -> None:
         leader, self._think_s = self.leader, _THINK_S - 1e-6
         if self.arrived or self.blocked:
             return
         self.navigator.update([t for t in self._tracks if t.parked and t not in team], _THINK_S)
         self.give_way.update(leader, [m.index for m in self.live], self._senior, self.top_speed)
         muddled = any(member.error > self._params.spacing / 2 for member in self.live)
-        if muddled and not any(member.detour for member in self.live):
+        if muddled and not any(member.escaping for member in self.live):
             places = {m.index: complex(m.distance - leader.distance, m.left) for m in self.live}
             leader.arrangement.reassign(places, leader.distance)
         if leader.arrangement.target is not self._queued:
             self._queued = leader.arrangement.target
             gap = _closest_in_line(self._queued, 2 * leader.limits.clearance) - self._least
+            self._pull_out = clamp(0.6 * gap, 0.0, 0.6 * leader.limits.turning)
             self.top_speed = clamp(0.9 * gap / REACTION_S, 4 * STANDING, self._params.speed)
 
     def _allowed_speed(self) -> float:
@@ -115,7 +115,7 @@ class Team:
         standing = all(abs(member.track.speed) < STANDING for member in self.members)
         if leader.distance > self._progress + leader.limits.length or not self.give_way.share:
             self._progress, self._stalled_s = leader.distance, 0.0
-        self._stalled_s += dt / 4 if any(member.detour for member in self.live) else dt
+        self._stalled_s += dt / 4 if any(member.escaping for member in self.live) else dt
         if at_end and navigator.complete and self.live and all(m.settled for m in self.live):
             self.arrived = True
         elif at_end and navigator.problem and standing:
