@@ -27,6 +27,7 @@ setup(
         ("share/ament_index/resource_index/packages", ["resource/vdsim_ros"]),
         (SHARE, ["package.xml"]),
         (f"{SHARE}/launch", files(ROOT / "launch", "*.launch.py")),
+        (f"{SHARE}/examples", files(ROOT / "examples")),
         ("lib/vdsim_ros", files(ROOT / "scripts")),
         *(
             (f"{SHARE}/{folder.relative_to(ROOT)}", files(folder))

@@ -1,11 +1,10 @@
 import contextlib
-import fcntl
 import os
-import random
-import tempfile
 from pathlib import Path
 
 import pytest
+
+from vdsim_ros.ros.domains import private_domain
 
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -23,15 +22,8 @@ def data():
 @pytest.fixture
 def domain():
     """A ROS domain that no other test on this machine is using."""
-    for number in random.SystemRandom().sample(range(10, 100), 90):
-        with open(Path(tempfile.gettempdir(), f"vdsim-test-domain-{number}.lock"), "w") as lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                continue
-            yield number
-            return
-    pytest.fail("every ROS domain is taken")
+    with private_domain() as number:
+        yield number
 
 
 @pytest.fixture

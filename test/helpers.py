@@ -1,13 +1,18 @@
 """Ways to run scenarios in tests."""
 
+import importlib.util
 import subprocess
 import sys
 from collections import defaultdict
+from types import SimpleNamespace
 
+import pytest
 import yaml
 
+from vdsim_ros.core.values import Joints
 from vdsim_ros.sim.loading import load_scenario
 from vdsim_ros.sim.runner import Runner
+from vdsim_ros.sim.truth_feeds import SUMMARY_FIELDS
 
 VDSIM = [sys.executable, "-m", "vdsim_ros.cli"]
 
@@ -43,8 +48,6 @@ class Sim:
 
     def drive(self, seconds, vehicle="ego", **command):
         """Step for a while, sending `command` on cmd/actuators every tick if there is one."""
-        from vdsim_ros.core.values import Joints
-
         for _ in range(round(seconds / self.plant.setup.scenario.control_dt)):
             self.runner.answer()
             if command:
@@ -54,13 +57,22 @@ class Sim:
         return self.truth()
 
     def truth(self, index=0):
-        from types import SimpleNamespace
-
-        from vdsim_ros.sim.truth_feeds import SUMMARY_FIELDS
-
         return SimpleNamespace(
             **dict(zip(SUMMARY_FIELDS, self.plant.fleet.summary.read(index), strict=True))
         )
 
     def run(self):
         return self.runner.run()
+
+
+def require_launch():
+    """Skip unless ROS's launch tools are here, and colcon has installed this package for them."""
+    missing = [
+        name
+        for name in ("launch_ros", "launch_testing", "ros2launch")
+        if not importlib.util.find_spec(name)
+    ]
+    if missing:
+        pytest.skip(f"{', '.join(missing)} not installed")
+    if subprocess.run(["ros2", "pkg", "prefix", "vdsim_ros"], capture_output=True).returncode:
+        pytest.skip("vdsim_ros is not in a sourced colcon workspace")

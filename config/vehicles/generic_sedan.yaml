@@ -19,7 +19,7 @@ wheel:
   damper: 3000                                   # VDSim
   tire_spring: 220000                            # VDSim
   inertia: 1.2                                   # guessed
-  brake_torque: 2200                             # guessed: enough to lock, the front first
+  brake_torque: 3200                             # guessed: enough to lock in gear
 axles:                                           # x and track from VDSim; the rest guessed
   front:
     x: 1.2
@@ -31,7 +31,7 @@ axles:                                           # x and track from VDSim; the r
     x: -1.5
     track: 1.55
     anti_roll: 8000
-    wheel: {lateral_stiffness: 1.2, brake_torque: 800, handbrake_torque: 1500}
+    wheel: {lateral_stiffness: 1.2, brake_torque: 1200, handbrake_torque: 1500}
 differential: {type: open_rear}                  # VDSim
 engine: {max_torque: 250, max_speed: 650, inertia: 0.25}   # guessed
 gearbox: {ratios: [4, 2, 1.5, 1.1, 1], final_drive: 4}     # PhysX

@@ -1,1 +1,138 @@
 """`vdsim sweep`."""
+
+import contextlib
+import json
+import os
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import click
+
+from vdsim_ros.cli.running import json_option, set_option
+from vdsim_ros.cli.terminal import progress_line
+from vdsim_ros.core.errors import InputError
+from vdsim_ros.core.signals import stop_requests
+
+_MOST_LINES = 200
+
+
+@click.command()
+@click.argument("scenario")
+@click.option(
+    "--vary",
+    multiple=True,
+    metavar="KEY=VALUES",
+    help="a,b,c or first:last:step. Several make a grid.",
+)
+@click.option(
+    "--seeds", type=int, metavar="N", help="Run each variant with N seeds, from the scenario's."
+)
+@click.option(
+    "--margin",
+    metavar="KEY=SAFE:HARD[:STEP]",
+    help="Find how far KEY can go while every variant passes.",
+)
+@click.option("--require", type=float, metavar="VALUE", help="Fail unless the margin reaches this.")
+@set_option
+@click.option("--out", metavar="DIR", help="The results' folder. Name it again to resume.")
+@click.option(
+    "--jobs",
+    type=click.IntRange(1, 1024),
+    metavar="N",
+    help="Local processes; by default one for each core.",
+)
+@click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at this address.")
+@click.option(
+    "--lockstep", is_flag=True, help="Run as ROS nodes, as a scenario with controllers always does."
+)
+@json_option
+def sweep(
+    scenario: str, margin: str | None, require: float | None, as_json: bool, **given: Any
+) -> None:
+    """Run many variants of a scenario, or find a margin.
+
+    A grid passes if every run does. A margin search passes if its safe end does, and --require is met.
+    """
+    from vdsim_ros.analysis.sweep import tables
+    from vdsim_ros.analysis.sweep.journal import Journal
+    from vdsim_ros.analysis.sweep.margin import MarginSearch
+    from vdsim_ros.analysis.sweep.plan import Plan
+    from vdsim_ros.analysis.sweep.sweeper import Sweeper
+    from vdsim_ros.analysis.sweep.workers import workers
+
+    if not (given["vary"] or margin or given["seeds"] is not None):
+        raise InputError("say what to sweep, with --vary, --seeds or --margin")
+    if require is not None and not margin:
+        raise InputError("--require needs --margin")
+    folder = Path(given["out"] or time.strftime(f"sweep-%Y%m%d-%H%M%S-{os.getpid()}"))
+    with contextlib.redirect_stdout(sys.stderr), contextlib.ExitStack() as stack:
+        plan = Plan(scenario, given["overrides"], given["vary"], given["seeds"], given["lockstep"])
+        search = MarginSearch(plan, margin) if margin else None
+        total = len(plan.variants()) * (search.most_probes if search else 1)
+        stop = stack.enter_context(stop_requests())
+        jobs = min(given["jobs"] or os.cpu_count() or 1, len(plan.variants()))
+        pool = stack.enter_context(workers(jobs, given["scheduler"]))
+        journal = stack.enter_context(contextlib.closing(Journal(folder)))
+        show = stack.enter_context(progress_line(scenario, "runs"))
+        sweeper = Sweeper(plan, journal, pool, stop, lambda done: show(done, total))
+        found = search.run(sweeper) if search else None
+        rows = (
+            sorted(sweeper.rows, key=lambda row: row["variant"][search.key])
+            if search
+            else sweeper.run(plan.variants())
+        )
+    tables.write_csv(rows, folder / "results.csv")
+    tables.write_plot(rows, folder / "results.png")
+    rows = [row | {"command": plan.command(row["variant"])} for row in rows]
+    count = sum(row["passed"] for row in rows)
+    passed, summary = count == len(rows), f"{count} of {len(rows)} runs passed"
+    if search and found:
+        passed, summary = found.passes is not None, found.summary
+        if require is not None and found.passes is not None:
+            passed = found.passes >= require if search.rising else found.passes <= require
+            summary += "" if passed else f", short of the required {require:g}"
+    if as_json:
+        click.echo(
+            json.dumps(
+                {
+                    "passed": passed,
+                    "rows": rows,
+                    "margin": found and found._asdict(),
+                    "out": str(folder),
+                }
+            )
+        )
+    else:
+        _print_rows(*tables.tabulate(rows))
+        for row in rows:
+            if not row["passed"]:
+                click.echo(f"failed: {row['command']}")
+        click.echo(
+            f"results in {folder}"
+            + (f", {sweeper.reused} of them from before" if sweeper.reused else "")
+        )
+        click.echo(summary)
+    sys.exit(0 if passed else 1)
+
+
+def _print_rows(header: list[str], lines: list[list[Any]]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=box.SIMPLE_HEAD)
+    for title in header:
+        table.add_column(Text(title), overflow="fold")
+    for line in lines[:_MOST_LINES]:
+        table.add_row(
+            *(
+                Text(f"{c:.6g}" if isinstance(c, float) else "" if c is None else str(c))
+                for c in line
+            )
+        )
+    Console(width=None if sys.stdout.isatty() else 250).print(table)
+    if len(lines) > _MOST_LINES:
+        click.echo(f"and {len(lines) - _MOST_LINES} more, in results.csv")

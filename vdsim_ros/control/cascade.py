@@ -14,14 +14,13 @@ from vdsim_ros.control.settings import CascadeGains
 from vdsim_ros.core.geometry import clamp
 from vdsim_ros.core.jit import stage
 from vdsim_ros.core.records import Record
-from vdsim_ros.vehicle.gearbox import full_force
+from vdsim_ros.vehicle.gearbox import drive_force
 from vdsim_ros.vehicle.records import Chassis, Motion
 from vdsim_ros.vehicle.settings import MAX_WHEELS
 
 STEER, YAW_RATE, CURVATURE = range(3)
 PEDALS, ACCEL, SPEED, FORCE, TORQUES, WHEEL_TORQUES = range(6)
 _CRAWL = 0.1  # m/s, under which the car counts as stopped
-_HOLDING_BRAKE = 0.7
 _YAW_INTEGRAL_LIMIT = 5.0  # rad
 
 
@@ -206,7 +205,10 @@ def _hold_speed(
     direction = -1.0 if backward else 1.0
     if not speed and abs(motion.vx) < 3 * _CRAWL:
         state.speed_integral = state.accel_integral = 0.0
-        out.throttle, out.brake = 0.0, _HOLDING_BRAKE
+        out.throttle, out.brake = (
+            0.0,
+            cascade.unit_force / max(chassis.brake_force, cascade.unit_force),
+        )
         return
     error = direction * (speed - motion.vx)
     wanted = cascade.speed_kp * error + cascade.speed_ki * state.speed_integral
@@ -247,7 +249,7 @@ def _hold_accel(
         + cascade.accel_kd * rate
         + cascade.accel_kff * accel
     )
-    pull = max(full_force(chassis, motion, motion.drive.next_gear), cascade.unit_force)
+    pull = max(drive_force(chassis, motion, motion.drive.next_gear, 1.0), cascade.unit_force)
     hold = max(chassis.brake_force, cascade.unit_force)
     out.throttle = clamp(effort * cascade.unit_force / pull, 0.0, 1.0)
     out.brake = clamp(-effort * cascade.unit_force / hold, 0.0, 1.0)

@@ -52,7 +52,7 @@ class NetworkParams:
 class CommandParams:
     longitudinal_timeout_s: float = setting(0.5, "s", "Then throttle off and brake on", above=0)
     lateral_timeout_s: float = setting(0.5, "s", "Then the steering is held", above=0)
-    timeout_brake: float = setting(0.6, "", "The brake pedal after a timeout", low=0, high=1)
+    timeout_brake: float = setting(0.3, "", "The brake pedal after a timeout", low=0, high=1)
     await_node: bool | None = setting(
         None, "", "Lockstep waits for your node; by default if no part drives or aims this vehicle"
     )

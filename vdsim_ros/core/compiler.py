@@ -14,7 +14,7 @@ import logging
 import os
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -51,15 +51,16 @@ def _load(entry: Callable[..., None], dtypes: tuple[np.dtype, ...]) -> tuple[Any
     path = _cache_folder() / f"kernel-{_digest(llvmlite.__version__, cpu, features, dtypes)}.o"
     target = llvm.Target.from_triple(llvm.get_process_triple())
     machine = target.create_target_machine(cpu, features, opt=3, jit=True)
-    code = _read(path)
-    if code is None:
-        _log.warning("Compiling the physics. This happens once, and takes under a minute.")
-        compiled = _compile(entry, dtypes)
-        module = llvm.parse_assembly(compiled.inspect_llvm())
-        module.link_in(llvm.parse_assembly(_traps(module)))
-        module.get_function(compiled.native_name).name = _SYMBOL
-        code = machine.emit_object(module)
-        _write(path, code)
+    with _alone_in(path.parent):
+        code = _read(path)
+        if code is None:
+            _log.warning("Compiling the physics. This happens once, and takes under a minute.")
+            compiled = _compile(entry, dtypes)
+            module = llvm.parse_assembly(compiled.inspect_llvm())
+            module.link_in(llvm.parse_assembly(_traps(module)))
+            module.get_function(compiled.native_name).name = _SYMBOL
+            code = machine.emit_object(module)
+            _write(path, code)
     engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine)
     engine.add_object_file(llvm.ObjectFileRef.from_data(code))
     engine.finalize_object()
@@ -96,6 +97,18 @@ def _traps(module: Any) -> str:
 def _cache_folder() -> Path:
     home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
     return Path(home, "vdsim_ros")
+
+
+@contextlib.contextmanager
+def _alone_in(folder: Path) -> Iterator[None]:
+    """Processes that start together wait for one of them to compile, where the system has locks."""
+    with contextlib.ExitStack() as held:
+        with contextlib.suppress(OSError, ImportError):
+            import fcntl
+
+            folder.mkdir(parents=True, exist_ok=True)
+            fcntl.flock(held.enter_context((folder / "lock").open("a")), fcntl.LOCK_EX)
+        yield
 
 
 def _digest(*facts: object) -> str:

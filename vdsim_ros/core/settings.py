@@ -129,6 +129,20 @@ def leaves(settings: Any, prefix: str = "") -> Iterator[tuple[str, Any, Spec]]:
             yield prefix + field.name, value, field.metadata["spec"]
 
 
+def spec_at(settings: Any, dotted: str) -> Spec:
+    """The declaration of the setting at a dotted key that exists, or of the list that holds it."""
+    spec = Spec("", "")
+    for key in dotted.split("."):
+        if attrs.has(type(settings)):
+            spec, settings = (
+                attrs.fields_dict(type(settings))[key].metadata["spec"],
+                getattr(settings, key),
+            )
+        else:
+            settings = settings[int(key) if isinstance(settings, list) else key]
+    return spec
+
+
 def check_name(name: str) -> None:
     """Refuse a name that cannot be part of a ROS topic."""
     if len(name) > 60 or not _NAME.fullmatch(name):

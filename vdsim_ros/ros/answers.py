@@ -45,7 +45,8 @@ class Answers:
         if sender and stamp <= self._now and stamp % self._periods[sender]:
             return ""  # it answered a tick that is not its own, and may or may not be in time
         if stamp != self._now:
-            return f"it is stamped {stamp / values.SECOND:.9g} s, and the tick is {self._now / values.SECOND:.9g} s"
+            given, tick = stamp / values.SECOND, self._now / values.SECOND
+            return f"it is stamped {given:.9g} s, and the tick is {tick:.9g} s"
         if sender and sender not in self.awaited:
             return f"{sender} has answered this tick already"
         if not sender and topic not in self._makers:

@@ -47,7 +47,7 @@ def rviz_action(namespace: Namespace) -> Any:
         executable="rviz2",
         arguments=["-d", str(config_folder() / "rviz" / "vdsim.rviz")],
         parameters=[{"use_sim_time": True}],
-        remappings=[("/markers", namespace.topic("markers"))],
+        remappings=[(f"/{name}", namespace.topic(name)) for name in ("markers", "goal_pose")],
     )
 
 

@@ -17,6 +17,7 @@ class StackOptions:
     record: str = setting("", "", "A new folder to record into")
     humble: bool = setting(False, "", "Write bag metadata that ROS 2 Humble can read")
     junit: str = setting("", "", "A file for the verdicts as JUnit XML")
+    bounded: bool = setting(False, "", "End when `vdsim run` would, even with nothing to finish")
     wait_for: list[str] = setting(
         [], "", "The nodes that the plant waits for before its first tick"
     )

@@ -30,7 +30,7 @@ class Wiring:
     def __init__(self, setup: Setup, options: StackOptions) -> None:
         self.setup, self.options = setup, options
         parts, self.monitor = make_parts(
-            setup, real_time=not options.lockstep, endless=True, arm=options.arm
+            setup, real_time=not options.lockstep, endless=not options.bounded, arm=options.arm
         )
         self.parts: dict[str, Part] = {part.name: part for part in (*parts, self.monitor)}
         self.makers = {
@@ -50,7 +50,7 @@ class Wiring:
             for key, controller in self.setup.scenario.controllers.items():
                 if driven and controller.vehicle == name and not controller.answers:
                     with in_file(self.setup.source):
-                        problem = f"is needed, because {self.makers[topics.command(name).name]} commands {name} too"
+                        problem = f"is needed, because a part of the stack commands {name} too"
                         raise SettingError(f"controllers.{key}.answers", problem)
             idle = not (driven or (entry.turret and entry.turret.target))
             awaited = idle if entry.commands.await_node is None else entry.commands.await_node

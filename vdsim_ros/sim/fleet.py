@@ -7,6 +7,7 @@ from typing import Any
 
 from vdsim_ros.actuators.settings import CHANNELS
 from vdsim_ros.actuators.user import UserStage
+from vdsim_ros.control.held import HeldCommand
 from vdsim_ros.core.compiler import bind, can_compile
 from vdsim_ros.core.errors import InputError, under_key
 from vdsim_ros.core.records import pack
@@ -39,7 +40,8 @@ class Fleet:
         self._models = Store(kernel.Model, count, compiled)
         self.states = Store(kernel.State, count, compiled)
         self.cars, self.revision = list(cars), 0  # the revision counts changes of settings
-        self.layouts = [Layout(car.model) for car in cars]
+        self.layouts: dict[int, Layout] = {}
+        self.gears: dict[int, int] = {}
         self.instruments = Instruments(self.states, count, timing.control_dt)
         self._stages: dict[int, dict[int, UserStage]] = {}
         self._outputs = [self.states.port("channels", i, "output") for i in range(len(CHANNELS))]
@@ -51,7 +53,7 @@ class Fleet:
         self._port = functools.cache(self.states.port)
         self.set_road(road)
         for index, car in enumerate(cars):
-            self.configure(index, car)
+            self.configure(index, car, like=index - 1 if index and car is cars[index - 1] else None)
         stores = (self._roads.data, self._models.data, self.states.data)
         self._run: Callable[[int, int, int, int], None] = (
             bind(kernel.run, stores) if compiled else functools.partial(kernel.run, *stores)
@@ -61,10 +63,12 @@ class Fleet:
         self.road = build_road(params, self._seed)
         self._roads.put(0, self.road)
 
-    def configure(self, index: int, car: CarParams) -> None:
-        """Change a car's settings and keep its state. Nothing changes if they are refused."""
-        model = build_model(car, self.timing)
-        model.sensing = int(self._sensing)
+    def configure(self, index: int, car: CarParams, like: int | None = None) -> None:
+        """Change a car's settings and keep its state. Nothing changes if they are refused.
+
+        `like` is a car that has these very settings already, which saves building them again.
+        """
+        model = build_model(car, self.timing) if like is None else None
         stages, running = {}, self._stages.get(index, {})
         for channel, name in enumerate(CHANNELS):
             user = getattr(car.actuator, name).user
@@ -78,10 +82,16 @@ class Fleet:
         self._stages.pop(index, None)
         if stages:
             self._stages[index] = stages
-        self._models.put(index, model)
+        if model:
+            model.sensing = int(self._sensing)
+            self._models.put(index, model)
+            self.layouts[index], self.gears[index] = Layout(car.model), model.chassis.gearbox.count
+        elif like is not None:
+            self._models.data[index] = self._models.data[like]
+            self.layouts[index], self.gears[index] = self.layouts[like], self.gears[like]
         self.cars[index] = car
         self.revision += 1
-        self.instruments.configure(index, sensors_of(car), model.chassis.corner_count)
+        self.instruments.configure(index, sensors_of(car), len(self.layouts[index].corners))
 
     def start(
         self, index: int, owner: str, seed: int, state: Sequence[float], *, at_center: bool = False
@@ -112,9 +122,9 @@ class Fleet:
         self._run(index, index + 1, kernel.START, 0)
         self.instruments.start(index)
 
-    def set_torques(self, index: int, torques: Sequence[tuple[float, float]]) -> None:
-        """Motor and brake torque of each wheel, for the mode WHEEL_TORQUES."""
-        for wheel, pair in enumerate(torques):
+    def hold(self, index: int, command: HeldCommand) -> None:
+        self.command.write(index, command.fields())
+        for wheel, pair in enumerate(command.torques):
             self._port("torques", "wheels", wheel).write(index, pair)
 
     def tick(self) -> None:
@@ -166,9 +176,13 @@ class Fleet:
         rest = {"shape": self._shape(), "stages": stages, "lines": self.instruments.get_state()}
         return Snapshot(self.states.copy_out(), rest | extra)
 
-    def restore(self, snapshot: Snapshot) -> None:
+    def restore(self, snapshot: Snapshot, needs: str = "shape") -> None:
         if not isinstance(snapshot, Snapshot):
             raise TypeError(f"restore needs a Snapshot, got {type(snapshot).__name__}")
+        if needs not in snapshot.rest:
+            raise InputError(
+                "the snapshot is of a VDSimPlant, and cannot be restored into a session"
+            )
         if snapshot.rest["shape"] != self._shape():
             raise InputError(
                 "the snapshot is of other vehicles: level, wheels and control_dt must be "
@@ -183,5 +197,5 @@ class Fleet:
     def _shape(self) -> list[list[Any]]:
         return [
             [car.level, len(layout.corners), self.timing.control_dt]
-            for car, layout in zip(self.cars, self.layouts, strict=True)
+            for car, layout in zip(self.cars, self.layouts.values(), strict=True)
         ]

@@ -107,9 +107,7 @@ class VehicleInputs:
             if arc.azimuth_min is not None and arc.azimuth_max is not None:
                 azimuth = clamp(azimuth, arc.azimuth_min, arc.azimuth_max)
             held.turret = (azimuth, clamp(elevation, arc.elevation_min, arc.elevation_max))
-        fleet.command.write(index, held.fields())
-        if held.torques:
-            fleet.set_torques(index, held.torques)
+        fleet.hold(index, held)
         if self.real:
             fleet.hardware.write(index, (self._mask, int(self._halted), *self._measured.values()))
 

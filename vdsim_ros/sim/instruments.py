@@ -1,5 +1,6 @@
 """The fleet's sensors as their users see them: kernel samples, after delay, outage and freeze."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from vdsim_ros.core.geometry import compose, from_euler, yaw_of
@@ -36,21 +37,24 @@ class Instruments:
         needed = [i for i, group in enumerate(groups) if not is_direct(group, delays[i])]
         if needed:
             self.lines[index] = {group: before.get(group) or Line() for group in needed}
+            self._carry(index, [group for group in needed if group not in before])
 
     def start(self, index: int) -> None:
         if index in self.lines:
             self.lines[index] = {group: Line() for group in self.lines[index]}
-            self._carry(index)
+            self._carry(index, self.lines[index])
 
     def carry(self) -> None:
-        for index in self.lines:
-            self._carry(index)
+        for index, lines in self.lines.items():
+            self._carry(index, lines)
 
-    def _carry(self, index: int) -> None:
+    def _carry(self, index: int, groups: Iterable[int]) -> None:
         tick = self._tick.read(index)
-        for group, line in self.lines[index].items():
+        for group in groups:
             params, delay = self._params[index][group], self._delays[index][group]
-            line.carry(params, delay, tick, tick * self._dt, self._taken(index, group))
+            self.lines[index][group].carry(
+                params, delay, tick, tick * self._dt, self._taken(index, group)
+            )
 
     def _taken(self, index: int, group: int) -> Sample:
         axes = self._axes[group].read_list(index, self._sizes[index][group])

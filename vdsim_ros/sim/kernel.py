@@ -132,7 +132,7 @@ def _begin(model: Model, state: State) -> None:
         state.sent,
     )
     transmit(model.network, state.network, state.tick, state.sent, demand)
-    shift(model.chassis, motion, demand.gear, model.cascade.dt)
+    shift(model.chassis, motion, demand.gear, state.controls.throttle, model.cascade.dt)
     given = state.hardware
     _feed(model, state, STEER, demand.steer, given.steer)
     _feed(model, state, THROTTLE, demand.throttle, given.throttle)

@@ -29,8 +29,10 @@ class Vehicle:
     def __init__(self, name: str, scenario: Scenario, tables: TableFiles) -> None:
         self.name = name
         self.entry: VehicleEntry = scenario.vehicles[name]
-        self.gears = build_model(self.entry, scenario).chassis.gearbox.count
+        chassis = build_model(self.entry, scenario).chassis
+        self.gears = chassis.gearbox.count
         self.layout = Layout(self.entry.model)
+        self.layout.understeer = chassis.understeer  # which is 0 at level K
         self.path: Path | None = None
         self.table: CommandTable | None = None
         self.laps = math.inf if scenario.duration_s and not scenario.stop_when_done else 1.0

@@ -161,7 +161,7 @@ class WheelMotion(Record):
     speed: float  # of the hub, along the wheel
     slip_ratio: float
     slip_tangent: float
-    grip: float  # the most longitudinal force that the tyre can give
+    grip: float  # the most longitudinal force that the lateral one leaves
     secant: float  # longitudinal force per unit of slip speed
     fx: float
     fy: float

@@ -49,7 +49,7 @@ class WheelParams:
     mass: float = setting(40.0, "kg", "Unsprung mass, counted in the vehicle's mass", above=0)
     inertia: float = setting(1.2, "kg m²", "Spin inertia", low=1e-9)
     spin_damping: float = setting(0.0, "N m s", "Viscous loss in the hub", low=0)
-    brake_torque: float = setting(2200.0, "N m", "At full pedal", low=0)
+    brake_torque: float = setting(3200.0, "N m", "At full pedal", low=0)
     handbrake_torque: float = setting(0.0, "N m", "At full handbrake", low=0)
     steer_limit: float = setting(1.4, "rad", "This wheel's own stop", low=0, high=1.5)
     toe: float = setting(0.0, "rad", "Positive points the wheel inward", low=-0.2, high=0.2)
@@ -191,7 +191,11 @@ class ChassisParams:
             "rear": AxleParams(
                 x=-1.5,
                 anti_roll=8000.0,
-                wheel={"lateral_stiffness": 1.2, "brake_torque": 800.0, "handbrake_torque": 1500.0},
+                wheel={
+                    "lateral_stiffness": 1.2,
+                    "brake_torque": 1200.0,
+                    "handbrake_torque": 1500.0,
+                },
             ),
         },
         "",

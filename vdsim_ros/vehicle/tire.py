@@ -34,6 +34,9 @@ def grip_road(
     slip = math.sqrt(along * along + across * across) / state.mu
     overload = state.load / wheel.static_load - 1.0
     load = state.load * max(1.0 - chassis.load_sensitivity * overload, 0.3)
-    state.grip = load * state.mu * chassis.longitudinal.peak
     state.secant = load * secant_slope(chassis.longitudinal, slip) * wheel.slip_gain_x * per_speed
-    state.fy = -load * secant_slope(chassis.lateral, slip) * across
+    side = secant_slope(chassis.lateral, slip) * across
+    state.fy, used = -load * side, side / chassis.lateral.peak
+    state.grip = (
+        load * chassis.longitudinal.peak * math.sqrt(max(state.mu * state.mu - used * used, 0.0))
+    )

@@ -1,0 +1,55 @@
+"""The launch file under the real `ros2 launch` and launch_testing. These need a colcon install."""
+
+from pathlib import Path
+
+import pytest
+from helpers import require_launch
+from trajectories import trajectories
+
+
+@pytest.fixture
+def launch(ros):
+    require_launch()
+    return lambda *arguments: ros.start(
+        "ros2", "launch", "vdsim_ros", "stack.launch.py", *arguments
+    )
+
+
+def test_launch_testing_sees_a_driving_stack_and_clean_exit_codes(launch, ros):
+    case = ros.start("launch_test", Path(__file__).with_name("stack_case.py"))
+    assert case.wait() == 0, case.output + case.log
+    assert "Ran 3 tests" in case.log and "Ran 1 test" in case.log
+
+
+def test_r7_launch_arguments_reach_every_node_and_the_verdict_is_the_exit_status(launch, ros):
+    settings = "set:=vehicles.ego.model.mass=1.0e3 vehicles.ego.actuator.steer.backlash=1e-3 ros.start_timeout_s=200"
+    passing = launch(
+        "duration:=3",
+        "seed:=7",
+        "lockstep:=true",
+        "record:=bag",
+        "report:=bag.html",
+        "junit:=j.xml",
+        "namespace:=a",
+        settings,
+    )
+    assert passing.wait() == 0, passing.output
+    assert len(trajectories(ros.folder / "bag")["/a/ego/truth/odom"]) == 301
+    assert (ros.folder / "bag.html").exists() and "ego path_error" in (
+        ros.folder / "j.xml"
+    ).read_text()
+    failing = launch("duration:=1", "set:=checks.0.max=1e-9")
+    assert failing.wait() == 1 and "FAIL ego path_error" in failing.output
+    refused = launch("set:=vehicles.ego.model.wheelbse=2")
+    assert refused.wait() == 1 and "wheelbse: unknown key" in refused.output
+
+
+def test_the_turret_scenario_and_a_users_controller_run_under_launch(launch, request):
+    turret = launch(
+        "scenario:=turret_demo", "duration:=5", "lockstep:=true", "set:=checks.1.min=15"
+    )
+    assert turret.wait() == 0 and "pass ego hit_rate" in turret.output, turret.output
+    gate = launch(
+        f"scenario:={request.config.rootpath / 'examples' / 'gate.yaml'}", "lockstep:=true"
+    )
+    assert gate.wait() == 0 and "pass ego path_error" in gate.output, gate.output

@@ -1,0 +1,57 @@
+import pytest
+
+from vdsim_ros.core import values as v
+from vdsim_ros.core.topics import Topic
+from vdsim_ros.messages.decode import DECODERS
+from vdsim_ros.messages.encode import Encoder
+from vdsim_ros.messages.libraries import BagClasses, RosClasses, ros_class
+from vdsim_ros.messages.names import TYPE_NAMES, Namespace
+
+T, P, Q = 12_000_000_345, (0.1, 0.2, 0.3), (0.5, -0.5, 0.5, 0.5)
+SAMPLES = [
+    v.Odometry(
+        T, P, Q, (1.0, 2.0, 3.0), (4.0, 5.0, 6.0), (1.0, 2.0, 3.0, 4.0, 5.0, 6.0), (6.0,) * 6
+    ),
+    v.Joints(T, ["a", "b"], [0.1, 0.2], [], [3.0, 4.0]),
+    v.Imu(T, Q, P, (7.0, 8.0, 9.0), 0.1, 0.2, 0.3),
+    v.Fix(T, True, 48.1, 11.2, 3.0, 0.25),
+    v.Velocity(T, P, 0.5),
+    v.Vector(T, P),
+    v.Twist(T, 1.0, 2.0, (0.0,) * 4),
+    v.BareTwist(1.0, 2.0, (0.0,) * 4),
+    v.Pose(T, P, Q),
+    v.Poses(T, [(P, Q), ((1.0, 1.0, 1.0), Q)]),
+    v.Route(T, [P, (1.0, 1.0, 1.0)]),
+    v.Number(0.1),
+    v.Flag(True),
+    v.Text("ü"),
+    v.Clock(T),
+    v.Report(
+        T, [v.Status("a", v.ERROR, "b", [("c", "d"), ("e", "f")]), v.Status("g", v.OK, "", [])]
+    ),
+]
+
+
+@pytest.mark.parametrize("value", SAMPLES, ids=lambda value: type(value).__name__)
+def test_a_value_comes_back_unchanged_from_either_library(ros, value):
+    from rclpy.serialization import deserialize_message, serialize_message
+
+    kind, bags = type(value), BagClasses()
+    topic, name = Topic("t", kind), TYPE_NAMES[kind]
+    from_ros = serialize_message(Encoder(RosClasses(), Namespace(), topic)(value))
+    from_bags = bytes(bags.store.serialize_cdr(Encoder(bags, Namespace(), topic)(value), name))
+    assert DECODERS[kind](bags.store.deserialize_cdr(from_bags, name)) == value
+    for data in (from_ros, from_bags):
+        assert DECODERS[kind](deserialize_message(data, ros_class(name))) == value
+
+
+def test_a_namespace_prefixes_every_frame_but_the_map():
+    value = v.Transforms(
+        T, [v.Transform("map", "ego/odom", P), v.Transform("ego/odom", "ego/base_link", P)]
+    )
+    message = Encoder(BagClasses(), Namespace("/team/car2"), Topic("/tf", v.Transforms))(value)
+    frames = [(item.header.frame_id, item.child_frame_id) for item in message.transforms]
+    assert frames == [
+        ("map", "team/car2/ego/odom"),
+        ("team/car2/ego/odom", "team/car2/ego/base_link"),
+    ]

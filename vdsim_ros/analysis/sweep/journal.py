@@ -1,0 +1,63 @@
+"""A sweep's results on disk: one JSON line for each run, written as it comes."""
+
+import fcntl
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from vdsim_ros.core.errors import InputError, RunError
+
+FORMAT = 1
+Row = dict[str, Any]
+
+
+class Journal:
+    """`done` maps a job's key to its row. A run that broke off is kept on disk, but is run again."""
+
+    def __init__(self, folder: Path) -> None:
+        self.path = folder / "results.jsonl"
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            if not self.path.exists() and any(folder.iterdir()):
+                raise InputError(
+                    f"{folder}: has other files in it; give --out a new or empty folder"
+                )
+            self._file = self.path.open("a+b", buffering=0)
+        except OSError as error:
+            raise InputError(f"{folder}: cannot be written: {error.strerror}") from None
+        try:
+            fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError(f"{folder}: another sweep is writing there") from None
+        self.done = {row["key"]: row for row in read_rows(self.path) if not row["error"]}
+        if self.path.read_bytes()[-1:] not in (b"", b"\n"):
+            self._file.write(b"\n")
+
+    def add(self, row: Row) -> None:
+        try:
+            self._file.write(json.dumps({"format": FORMAT, **row}).encode() + b"\n")
+            os.fsync(self._file.fileno())
+        except OSError as error:
+            raise RunError(f"{self.path}: cannot be written: {error.strerror}") from None
+
+    def close(self) -> None:
+        self._file.close()
+
+
+def read_rows(path: Path) -> list[Row]:
+    """A line that a kill cut short is passed over, so its run is repeated."""
+    rows = []
+    for line in path.read_bytes().splitlines():
+        try:
+            row = json.loads(line)
+            version, _ = (
+                row.pop("format"),
+                [row[key] for key in ("key", "passed", "checks", "error")],
+            )
+        except (ValueError, KeyError, TypeError, AttributeError):
+            continue
+        if version > FORMAT:
+            raise InputError(f"{path}: has format {version}, and this version reads up to {FORMAT}")
+        rows.append(row)
+    return rows

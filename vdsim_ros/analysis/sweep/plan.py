@@ -1,0 +1,154 @@
+"""Which variants a sweep runs, and each one as a job that any worker can take."""
+
+import hashlib
+import importlib.util
+import itertools
+import json
+import math
+import shlex
+from collections.abc import Sequence
+from decimal import Decimal, InvalidOperation
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from vdsim_ros.core.errors import InputError
+from vdsim_ros.core.yaml_files import parse_yaml
+from vdsim_ros.sim.loading import load_scenario, parse_overrides
+from vdsim_ros.sim.parts import check_user_stages, make_parts
+from vdsim_ros.sim.setup import Setup
+
+MAX_RUNS = 100_000
+Variant = dict[str, Any]
+
+
+class Job(NamedTuple):
+    """`key` changes with anything that could change the result. `bundle` is the whole scenario."""
+
+    key: str
+    bundle: str
+    scenario: str
+    folder: str
+    overrides: list[str]
+    lockstep: bool
+
+
+def parse_axis(text: str) -> tuple[str, list[Any]]:
+    """`key=a,b,c`, or `key=first:last:step` with both ends included."""
+    key, _, given = (part.strip() for part in text.partition("="))
+    if not (key and given):
+        raise InputError(f"--vary takes KEY=a,b,c or KEY=first:last:step, got '{text}'")
+    numbers = parse_numbers(given)
+    if numbers is None or len(numbers) == 1:
+        return key, parse_yaml(f"[{given}]", f"the values of {key}")
+    if len(numbers) != 3 or not numbers[2] or (numbers[1] - numbers[0]) / numbers[2] < 0:
+        raise InputError(
+            f"{key}: a range is first:last:step, with a step toward last, got '{given}'"
+        )
+    first, last, step = numbers
+    if (count := int((last - first) / step) + 1) > MAX_RUNS:
+        raise InputError(f"{key}: has {count} values, and a sweep may have {MAX_RUNS} runs")
+    return key, [plain_number(first + index * step) for index in range(count)]
+
+
+def parse_numbers(text: str) -> list[Decimal] | None:
+    """Numbers between colons, in decimal so that steps of 0.1 stay exact. None if it is other text."""
+    try:
+        numbers = [Decimal(part) for part in text.split(":")]
+    except InvalidOperation:
+        return None
+    return numbers if all(n.is_finite() and abs(n.adjusted()) < 100 for n in numbers) else None
+
+
+def plain_number(number: Decimal) -> int | float:
+    return int(number) if number == number.to_integral_value() else float(number)
+
+
+class Plan:
+    """With `lockstep`, or with controllers in the scenario, each run is a ROS stack."""
+
+    def __init__(
+        self,
+        scenario: str,
+        overrides: Sequence[str],
+        vary: Sequence[str],
+        seeds: int | None,
+        lockstep: bool,
+    ) -> None:
+        self.scenario, self._overrides, self._lockstep = scenario, list(overrides), lockstep
+        axes = [parse_axis(text) for text in vary]
+        self.base = self.load({})
+        if seeds is not None:
+            if not 1 <= seeds <= MAX_RUNS:
+                raise InputError(f"--seeds must be from 1 to {MAX_RUNS}, got {seeds}")
+            axes.append(("seed", [self.base.scenario.seed + index for index in range(seeds)]))
+        self.axes = dict(axes)
+        if len(self.axes) < len(axes):
+            raise InputError("a setting is varied twice; --seeds varies `seed`")
+        if (count := math.prod(map(len, self.axes.values()))) > MAX_RUNS:
+            raise InputError(f"this sweep has {count} runs, and the limit is {MAX_RUNS}")
+        first = {key: values[0] for key, values in axes}
+        for key, values in axes:  # a slip shows now, and not an hour in
+            for value in values if len(values) <= 50 else (values[0], values[-1]):
+                self.load(first | {key: value})
+
+    def variants(self) -> list[Variant]:
+        return [
+            dict(zip(self.axes, row, strict=True)) for row in itertools.product(*self.axes.values())
+        ]
+
+    def load(self, variant: Variant) -> Setup:
+        setup = load_scenario(self.scenario, parse_overrides(self._overrides) | variant)
+        make_parts(setup, real_time=False, endless=False)
+        check_user_stages(setup)
+        return setup
+
+    def job(self, variant: Variant) -> Job:
+        setup = self.load(variant)
+        bundle, lockstep = setup.bundle(), self._uses_ros(setup)
+        digest = hashlib.sha256(f"{lockstep}{bundle}".encode())
+        for file in _code_files(setup):
+            digest.update(file.read_bytes())
+        source = str(Path(setup.source).absolute())
+        return Job(
+            digest.hexdigest()[:32],
+            bundle,
+            source,
+            str(setup.folder),
+            self._settings(variant),
+            lockstep,
+        )
+
+    def command(self, variant: Variant) -> str:
+        """The shell command that repeats one run."""
+        how = (
+            ["up", self.scenario, "--lockstep"]
+            if self._uses_ros(self.base)
+            else ["run", self.scenario]
+        )
+        return shlex.join(
+            ["vdsim", *how, *(word for text in self._settings(variant) for word in ("--set", text))]
+        )
+
+    def _uses_ros(self, setup: Setup) -> bool:
+        return self._lockstep or bool(setup.scenario.controllers)
+
+    def _settings(self, variant: Variant) -> list[str]:
+        return [*self._overrides, *(f"{key}={json.dumps(value)}" for key, value in variant.items())]
+
+
+def _code_files(setup: Setup) -> list[Path]:
+    """The user's files that the scenario names: in controllers' commands, and as actuator stages."""
+    names: list[Any] = []
+    for controller in setup.scenario.controllers.values():
+        names += (controller.command or "").replace('"', " ").replace("'", " ").split()
+    for vehicle in setup.vehicles.values():
+        for stage in vehicle.user_stages().values():
+            if isinstance(stage, dict) and (
+                spec := importlib.util.find_spec(stage["class"].partition(":")[0])
+            ):
+                names.append(spec.origin)
+    return [
+        path
+        for name in names
+        if name and len(name) < 250 and (path := Path(str(setup.folder), name)).is_file()
+    ]

@@ -1,0 +1,96 @@
+"""Where a sweep's runs happen: in this process, in local ones, or on a Dask cluster."""
+
+import contextlib
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
+from typing import Any
+
+from vdsim_ros.analysis.sweep.plan import Job
+from vdsim_ros.core.errors import InputError, RunError
+from vdsim_ros.sim.loading import load_bundle
+from vdsim_ros.sim.results import RunResult
+from vdsim_ros.sim.runner import Runner
+
+_cancelled: Any = threading.Event()
+
+
+def execute(job: Job) -> dict[str, Any] | None:
+    """A run's result without its wall time, so that it is the same anywhere. None if cancelled."""
+    if job.folder not in sys.path:
+        sys.path.append(job.folder)
+    try:
+        if job.lockstep:
+            result = _as_stack(job)
+        else:
+            result = Runner(load_bundle(job.bundle, job.scenario, run_code=True)).run(
+                stop=_cancelled.is_set
+            )
+    except (InputError, RunError) as error:
+        result = RunResult(0.0, 0.0, [], str(error))
+    figures = {key: value for key, value in result.to_dict().items() if key != "real_time_factor"}
+    return None if _cancelled.is_set() else figures
+
+
+def _as_stack(job: Job) -> RunResult:
+    from vdsim_ros.ros.domains import private_domain
+    from vdsim_ros.ros.options import StackOptions
+    from vdsim_ros.ros.supervisor import run_stack
+
+    with private_domain() as domain:
+        apart = {"ROS_DOMAIN_ID": str(domain), "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
+        apart |= {"ROS_STATIC_PEERS": "", "ROS_DISCOVERY_SERVER": ""}
+        options = StackOptions(job.scenario, job.overrides, lockstep=True, bounded=True)
+        return run_stack(options, stop=_cancelled.is_set, environment=apart)
+
+
+@contextlib.contextmanager
+def workers(jobs: int, scheduler: str | None) -> Iterator[tuple[Executor, int]]:
+    """An executor, and how many runs to keep in its hands. Leaving cancels those that are left."""
+    if scheduler:
+        with _client(scheduler) as client:
+            yield client.get_executor(pure=False), 4 * max(sum(client.nthreads().values()), 4)
+        return
+    executor: Executor
+    if jobs == 1:
+        cancelled, executor = _cancelled, ThreadPoolExecutor(1)
+    else:
+        context = multiprocessing.get_context("spawn")
+        cancelled = context.Event()
+        executor = ProcessPoolExecutor(jobs, context, _start_worker, (cancelled,))
+    try:
+        yield executor, 2 * jobs
+    finally:
+        cancelled.set()
+        executor.shutdown(cancel_futures=True)
+        cancelled.clear()
+
+
+def _client(scheduler: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("--scheduler needs Dask: pip install 'vdsim_ros[cluster]'") from None
+    try:
+        return Client(scheduler, timeout=10)
+    except (OSError, ValueError) as error:
+        raise InputError(f"no Dask scheduler answers at {scheduler}: {error}") from None
+
+
+def _start_worker(cancelled: Any) -> None:
+    """Ctrl-C is the parent's to handle, and a worker does not outlive it."""
+    global _cancelled
+    _cancelled = cancelled
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    os.dup2(2, 1)  # a user's stage may print, and standard output may be JSON
+
+    def follow_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=follow_parent, daemon=True).start()
