@@ -174,6 +174,12 @@ def test_s10_goes_safe_by_itself_within_100_ms(host, phase_us):
     assert host.is_safe()
 
 
+def test_a_frame_that_comes_too_late_does_not_rescue_a_stalled_board(host):
+    host.arm()
+    host.rig.set_clock(host.report.clock_us + 200_000)
+    assert host.ask(host.go()).state == State.WATCHDOG_STOP
+
+
 def test_heartbeats_keep_it_armed(host):
     host.arm()
     host.drive()

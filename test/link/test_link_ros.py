@@ -4,9 +4,10 @@ import math
 import signal
 
 import pytest
+import yaml
 from helpers import Sim, one_car, vdsim, write_scenario
 from link_bench import slow_board
-from link_rigs import uno_on_pty
+from link_rigs import FIRMWARE, uno_on_pty
 
 from vdsim_ros.link.protocol import MODES, State
 
@@ -102,3 +103,9 @@ def test_s10_arming_by_service_then_a_pause_then_ctrl_c(ros):
 
         run.stop(signal.SIGINT)
         assert board.state == State.HOST_STOP
+
+
+def test_the_scenario_in_the_manual_drives_its_lap():
+    manual = (FIRMWARE.parent / "docs/hardware.md").read_text()
+    scenario = yaml.safe_load(manual.partition("```yaml")[2].partition("```")[0])
+    assert Sim({**scenario, "checks": [{"type": "path_error", "max": 1.5}]}).run().passed

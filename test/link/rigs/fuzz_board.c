@@ -44,7 +44,8 @@ static void check_outputs(const vdsim_config *config) {
         const vdsim_channel *channel = &config->channels[place];
         const int16_t output = link.outputs[place];
         require(output >= channel->low && output <= channel->high);
-        require(link.state == VDSIM_ARMED || channel->safe == VDSIM_HOLD || output == channel->safe);
+        if (link.state == VDSIM_ARMED || channel->safe == VDSIM_HOLD) continue;
+        require(output == channel->safe);
     }
 }
 
@@ -56,8 +57,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     for (size_t at = 1; at + 2 <= size && at + 2 + data[at + 1] <= size; at += 2u + data[at + 1]) {
         const uint8_t flags = data[at], count = data[at + 1], *bytes = data + at + 2;
         vdsim_stop_input(&link, flags & BUTTON);
-        if (flags & SEAL) send_sealed(bytes, count);
-        for (size_t i = 0; i < count && !(flags & SEAL); i++) vdsim_receive(&link, bytes[i], now_us);
+        if (flags & SEAL) {
+            send_sealed(bytes, count);
+        } else {
+            for (size_t i = 0; i < count; i++) vdsim_receive(&link, bytes[i], now_us);
+        }
         check_outputs(&config);
         if (count) spoke_us = now_us;
         now_us += (uint32_t)(flags >> WAIT_SHIFT) * WAIT_US;

@@ -20,6 +20,7 @@
 #include <simavr/avr_uart.h>
 #include <simavr/sim_avr.h>
 #include <simavr/sim_elf.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -43,7 +44,7 @@ static int button_held, terminal = -1;
 static uint8_t to_board[1 << 16];
 static uint16_t next_in, next_out; /* they wrap with the buffer */
 
-static avr_irq_t *pin(int number) { return avr_io_getirq(avr, AVR_IOCTL_IOPORT_GETIRQ('D'), number); }
+static avr_irq_t *pin(int bit) { return avr_io_getirq(avr, AVR_IOCTL_IOPORT_GETIRQ('D'), bit); }
 static avr_irq_t *uart(int line) { return avr_io_getirq(avr, AVR_IOCTL_UART_GETIRQ('0'), line); }
 
 static void on_byte(avr_irq_t *irq, uint32_t value, void *unused) {
@@ -132,16 +133,19 @@ static int serve_terminal(int grace_ms) {
     struct termios raw = {0};
     struct pollfd parent = {.fd = STDIN_FILENO, .events = POLLIN};
     int far_end, silent_ms = 0;
+    /* A real board has a processor to itself. Come as near to that as we are allowed to. */
+    setpriority(PRIO_PROCESS, 0, -10);
     cfmakeraw(&raw);
     if (openpty(&terminal, &far_end, NULL, &raw, NULL)) return 1;
     fcntl(terminal, F_SETFL, O_NONBLOCK);
     printf("%s\n", ttyname(far_end));
     fflush(stdout);
+    struct pollfd host = {.fd = terminal, .events = POLLIN};
     for (int64_t due = wall_us(); poll(&parent, 1, 0) == 0;) {
         uint8_t bytes[SLICES_PER_MS];
         ssize_t count = read(terminal, bytes, sizeof bytes);
         silent_ms = count > 0 ? 0 : silent_ms + 1;
-        if (silent_ms == TWO_HEARTBEATS_MS) poll(&(struct pollfd){terminal, POLLIN, 0}, 1, grace_ms);
+        if (silent_ms == TWO_HEARTBEATS_MS) poll(&host, 1, grace_ms);
         rig_run(bytes, count > 0 ? (size_t)count : 0, SLICES_PER_MS * SLICE_US);
         due += SLICES_PER_MS * SLICE_US;
         int64_t ahead = due - wall_us();
