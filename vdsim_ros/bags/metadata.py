@@ -35,14 +35,14 @@ class Split(NamedTuple):
     name: str
     first: int
     last: int
-    count: int
+    messages: int
 
 
 class Declared(NamedTuple):
     """What `metadata.yaml` says of its bag."""
 
     files: list[str]
-    count: int
+    messages: int
     compression: str
 
 
@@ -71,18 +71,18 @@ def metadata_text(
             topic["offered_qos_profiles"] = _profiles(channel.latched, humble=False)
             topic["type_description_hash"] = ""
         topics.append({"topic_metadata": topic, "message_count": count})
-    filled = [split for split in splits if split.count] or splits
+    filled = [split for split in splits if split.messages] or splits
     information = {
         "version": 5 if humble else 9,
         "storage_identifier": "mcap",
         **_span(min(split.first for split in filled), max(split.last for split in filled)),
-        "message_count": sum(split.count for split in splits),
+        "message_count": sum(split.messages for split in splits),
         "topics_with_message_count": topics,
         "compression_format": "",
         "compression_mode": "",
         "relative_file_paths": [split.name for split in splits],
         "files": [
-            {"path": split.name, **_span(split.first, split.last), "message_count": split.count}
+            {"path": split.name, **_span(split.first, split.last), "message_count": split.messages}
             for split in splits
         ],
     }

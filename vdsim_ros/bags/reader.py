@@ -93,7 +93,7 @@ class Bag:
                 raise InputError(
                     f"{self.path}: needs the codec {declared.compression!r}; zstd is known"
                 )
-            self._declared_count = declared.count
+            self._declared_count = declared.messages
             for name in declared.files:
                 plain = name.removesuffix(".zstd")
                 if (self.path / name).is_file():

@@ -48,6 +48,8 @@ class BagWriter:
         self._counts: Counter[str] = Counter()
         self._splits: list[Split] = []
         self._due, self._ended = 0.0, False
+        self._first = self._last = self._count = 0  # of the open file, as are the next
+        self._flushed = self._flushes = self._bytes = 0
         try:
             folder.mkdir(parents=True)
             self._open_file()
