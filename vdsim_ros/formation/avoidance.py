@@ -10,6 +10,7 @@ from vdsim_ros.formation.potential import Disc, repulsion
 from vdsim_ros.formation.tracks import STANDING, Body, Track
 
 REACTION_S = 0.3
+_MERGING_S = 1.3
 _CROSSING = math.cos(0.35)  # headings further apart than this are on crossing courses
 
 
@@ -45,7 +46,7 @@ def keep_apart(me: Track, aim: complex, vehicles: Iterable[Track]) -> complex:
             side = math.copysign(1.0, local.imag) * 1j * other.heading
             short = 1.35 * radii - ((aim - other.point) / side).real
             if short > 0 and abs(local.imag) < 2 * radii:
-                aim += min(short, radii) * side
+                aim += short * side
     return aim
 
 
@@ -70,6 +71,18 @@ def free_distance(
                     angle = middle - math.acos(clamp(cosine, -1.0, 1.0))
                     free = min(free, max(angle, 0.0) * abs(radius))
     return free
+
+
+def _merging_distance(me: Track, other: Track) -> float:
+    """If the two are about to share a lane and the other is ahead, the gap that there will be."""
+    between = (me.heading + other.heading) / abs(me.heading + other.heading)
+    apart = (other.point - me.point) / between
+    drift = ((other.speed * other.heading - me.speed * me.heading) / between).imag
+    radii = me.body.radius + other.body.radius
+    beside = abs(apart.imag) + _MERGING_S * min(math.copysign(1.0, apart.imag) * drift, 0.0)
+    if apart.real < 0 or beside > 1.1 * radii:
+        return math.inf
+    return apart.real + other.body.stations[0] - me.body.stations[-1] - radii
 
 
 def hindrance(
@@ -98,7 +111,10 @@ def hindrance(
         if alike < _CROSSING and abs(other.speed) > 3 * STANDING and not precedes(other):
             nose, velocity = discs[2][0], other.speed * other.heading
             discs = [*discs, *((nose + 0.3 * i * velocity, other.body.radius) for i in range(1, 7))]
-        free = free_distance(me, curvature, discs) - gap
+        free = free_distance(me, curvature, discs)
+        if alike > 0.3 and other.speed > 3 * STANDING:
+            free = min(free, _merging_distance(me, other))
+        free -= gap
         along = alike * other.speed
         if alike > _CROSSING or other.parked:
             free -= pull_out * clamp(1 - along / body.length, 0.0, 1.0)

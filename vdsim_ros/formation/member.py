@@ -166,8 +166,7 @@ class Member:
         discs = [d for o in around.vehicles if self._repels(o, close) for d in o.discs]
         if discs or self._nearby:
             aim += sidestep(me, aim, discs + self._nearby)
-        if not self.detour:
-            aim = keep_apart(me, aim, around.vehicles)
+        aim = keep_apart(me, aim, (o for o in around.vehicles if not (self.detour and o.parked)))
         course = yaw + math.atan2(me.pose.sideways, max(speed, me.body.layout.wheelbase))
         chord = (aim - complex(x, y)) * cmath.rect(1.0, -course)
         if chord.real <= 0:

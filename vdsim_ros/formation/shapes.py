@@ -49,15 +49,16 @@ def half_width(offsets: Sequence[complex]) -> float:
     return max(abs(offset.imag) for offset in offsets)
 
 
-def assign(places: Sequence[complex], slots: Sequence[complex]) -> list[int]:
-    """The slot of each place, for the least sum of squared distances.
+def assign(places: Sequence[complex], slots: Sequence[complex], power: float = 2.0) -> list[int]:
+    """The slot of each place, for the least sum of distances raised to `power`.
 
-    If all then move in step along straight lines, no two pass through each other: they keep at
+    With squares, if all move in step along straight lines, no two pass through each other: they keep at
     least 1/√2 of the lesser of their distances at the two ends (Turpin, Michael and Kumar's CAPT).
     """
     from scipy.optimize import linear_sum_assignment
 
-    costs = np.abs(np.array(places)[:, None] - np.array(slots)) ** 2
+    distances = np.abs(np.array(places)[:, None] - np.array(slots))
+    costs = distances**power + 1e-4 * distances  # of equal sums, the one with no crossing
     return [int(slot) for slot in linear_sum_assignment(costs)[1]]
 
 
@@ -76,6 +77,10 @@ class _Timing(NamedTuple):
     @property
     def length(self) -> float:
         return max(self.forward_from + self.forward_for, self.left_from + self.left_for)
+
+    def scaled(self, factor: float) -> "_Timing":
+        forward_from, forward_for, left_from, left_for = (factor * span for span in self[:4])
+        return _Timing(forward_from, forward_for, left_from, left_for)
 
     def shares(self, gone: float) -> tuple[float, float]:
         forward = (gone - self.forward_from) / self.forward_for
@@ -131,9 +136,37 @@ def _time(old: Sequence[complex], new: Sequence[complex]) -> _Timing:
     return best if closest(best) > 1.1 * closest(together) else together
 
 
+def _have_crossing(old: Sequence[complex], new: Sequence[complex]) -> bool:
+    starts, ends = np.array(old), np.array(new)
+    first, last = (
+        ((points - starts[:, None]) * (ends - starts).conj()[:, None]).imag
+        for points in (starts, ends)
+    )
+    straddles = first * last < -1e-6
+    return bool((straddles & straddles.T).any())
+
+
+def _pair(old: Sequence[complex], matrix: Sequence[complex]) -> tuple[list[complex], _Timing]:
+    """Each member's new offset, and the timing of the change.
+
+    Where least squares gives paths that cross, it takes the least sum of plain distances, whose
+    paths never do, unless that would more than halve the distance between two members.
+    """
+    new = [matrix[slot] for slot in assign(old, matrix)]
+    timing = _time(old, new)
+    if _have_crossing(old, new):
+        other = [matrix[slot] for slot in assign(old, matrix, 1.001)]
+        other_timing, count = _time(old, other), len(old)
+        if _closest(old, other, [other_timing] * count) >= 0.49 * _closest(
+            old, new, [timing] * count
+        ):
+            return other, other_timing
+    return new, timing
+
+
 def change_length(old: Sequence[complex], new: Sequence[complex]) -> float:
     """The distance that an unhurried change between two shapes takes."""
-    return _time(old, [new[slot] for slot in assign(old, new)]).length
+    return _pair(old, new)[1].length
 
 
 class Arrangement:
@@ -166,11 +199,10 @@ class Arrangement:
         All should be done when the leader is at `end`, and each in its lane when it is at `narrow`.
         """
         self._old = self.offsets(distance)
-        self.target = [matrix[slot] for slot in assign(self._old, matrix)]
-        timing = _time(self._old, self.target)
+        self.target, timing = _pair(self._old, matrix)
         room = min(end, narrow - min(offset.real for offset in matrix) / 2) - distance
         hurry = clamp(room / timing.length, MOST_HURRY, 1.0)
-        timing = _Timing(*(hurry * span for span in timing[:4]), False)
+        timing = timing.scaled(hurry)
         self._timings = [timing] * len(matrix)
         if narrow < distance + timing.length:
             enough = 0.85 * _closest(self._old, self.target, self._timings)
