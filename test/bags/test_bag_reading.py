@@ -171,7 +171,9 @@ def test_b2_splits_are_read_in_numeric_order_and_a_missing_one_is_named(tmp_path
     assert rows_of(bag) == rows
     (bag / "run2_3.mcap").rename(tmp_path / "away")
     assert info(bag)["damage"][0] == "run2_3.mcap: is missing"
-    (tmp_path / "away").rename(bag / "run2_3.mcap")
+    (tmp_path / "away").rename(bag / "other.mcap")
+    assert "other.mcap: is read too" in info(bag)["damage"][0]
+    (bag / "other.mcap").rename(bag / "run2_3.mcap")
     (bag / "metadata.yaml").unlink()
     assert rows_of(bag) == rows
 

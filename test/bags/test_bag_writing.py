@@ -175,3 +175,20 @@ def test_b1_a_killed_recorder_node_keeps_what_it_had_a_second_before(ros, tmp_pa
     found = info(tmp_path / "bag")
     assert found["duration_s"] == paused_at
     assert found["runs"][0]["outcome"] == "cut short"
+
+
+def test_ackermann_commands_are_recorded_with_their_definition(ros, tmp_path):
+    messages = pytest.importorskip("ackermann_msgs.msg", reason="ackermann_msgs is not installed")
+    from nav_msgs.msg import Odometry
+
+    drive = messages.AckermannDriveStamped()
+    drive.drive.speed, drive.drive.steering_angle = 5.0, 0.25
+    ros.repeat("/ego/cmd/drive", drive)
+    seen = ros.collect(Odometry, "/ego/truth/odom")
+    run = ros.up(one_car(), "--record", tmp_path / "bag")
+    ros.until(lambda: seen and seen[-1].twist.twist.linear.x > 2)
+    assert run.stop() == 0
+    info(tmp_path / "bag", "--csv", tmp_path, "--topic", "*/drive")
+    header, *_, last = (tmp_path / "ego.cmd.drive.csv").read_text().splitlines()
+    row = dict(zip(header.split(","), last.split(","), strict=True))
+    assert (row["drive.speed"], row["drive.steering_angle"]) == ("5.0", "0.25")

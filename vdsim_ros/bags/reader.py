@@ -94,6 +94,12 @@ class Bag:
                     f"{self.path}: needs the codec {declared.compression!r}; zstd is known"
                 )
             self._declared_count = declared.messages
+            listed = {name.removesuffix(".zstd") for name in declared.files}
+            self.damage += [
+                f"{name}: is read too, though {index.name} does not list it"
+                for name in sorted(names)
+                if name.removesuffix(".zstd") not in listed
+            ]
             for name in declared.files:
                 plain = name.removesuffix(".zstd")
                 if (self.path / name).is_file():

@@ -11,6 +11,7 @@ class TimeChart {
     Object.assign(this, { chart, view });
     const figure = element("figure", parent), caption = element("figcaption", figure);
     element("b", caption, chart.unit ? `${chart.title}, ${chart.unit}` : chart.title);
+    element("span", caption, chart.subject, "hint");
     const legend = element("span", caption, "", "legend");
     this.lines = chart.lines.map((line, index) => {
       const item = element("span", legend);

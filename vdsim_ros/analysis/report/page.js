@@ -42,7 +42,8 @@ function layOut() {
 function showCharts() {
   const holder = byId("charts"), grids = new Map();
   holder.replaceChildren();
-  charts = drawing.charts.filter((chart) => ["", byId("subject").value].includes(chart.subject)).map((chart) => {
+  const isShown = (chart) => chart.section === "Shots" || ["", byId("subject").value].includes(chart.subject);
+  charts = drawing.charts.filter(isShown).map((chart) => {
     if (!grids.has(chart.section)) {
       element("h2", holder, chart.section);
       grids.set(chart.section, element("div", holder, "", "grid"));

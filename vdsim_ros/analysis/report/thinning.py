@@ -25,7 +25,7 @@ class Series:
 
     def points(self) -> tuple[list[float], list[float]]:
         times, values = self._thinned(self._most)
-        return [round(time, 3) for time in times], [float(f"{value:.4g}") for value in values]
+        return [round(t, 3) for t in times], [round(float(f"{v:.4g}"), 9) for v in values]
 
     def _thinned(self, most: int) -> tuple[list[float], list[float]]:
         times, values = np.array(self._times), np.array(self._values)

@@ -1,0 +1,150 @@
+import numpy as np
+import pytest
+from fit_samples import chirp, drive, fit, save, values
+from helpers import vdsim
+
+from vdsim_ros.core.errors import InputError
+
+TIMES = np.arange(1000) / 100
+SWEEP = 0.1 * chirp(TIMES, 0.2, 4)
+SERVO = {"dead_time_s": 0.043, "tau_s": 0.08}
+
+
+def noise(size, seed=0):
+    return np.random.default_rng(seed).normal(0, size, len(TIMES))
+
+
+def respond(folder, chain, command=SWEEP):
+    return drive(folder, {"actuator": chain}, t=TIMES, steer=command)["steer"]
+
+
+@pytest.fixture(scope="module")
+def response(tmp_path_factory):
+    return respond(tmp_path_factory.mktemp("servo"), {"steer": SERVO})
+
+
+@pytest.mark.parametrize(("dead_time", "lag"), [(0.02, 0.05), (0.067, 0.15)])
+def test_a_noisy_chirp_on_the_emulated_board_gives_its_dead_time_and_lag(tmp_path, dead_time, lag):
+    servo = {"dead_time_s": dead_time, "lag_tau_s": lag, "noise_std": 0.002}
+    drive(
+        tmp_path, {"hardware": {"device": {"servo": servo}}}, tmp_path / "bag", t=TIMES, steer=SWEEP
+    )
+    names = [
+        "--command",
+        "/ego/hardware/setpoint:steer",
+        "--response",
+        "ego/hardware/feedback:position.steer",
+    ]
+    found = fit(tmp_path / "bag", *names)
+    assert values(found)["dead_time_s"] == pytest.approx(dead_time, abs=0.01)
+    assert values(found)["tau_s"] == pytest.approx(lag, rel=0.05)
+    assert values(found)["rate_limit"] == values(found)["backlash"] == 0
+    assert found["held_out_rms"] == pytest.approx(0.002, rel=0.2)
+    for name, cause in [
+        ("/ego/hardware/feedbak:steer", "did you mean '/ego/hardware/feedback'"),
+        ("/ego/imu:angular_velocty.z", "did you mean 'angular_velocity.z'"),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            fit(tmp_path / "bag", *names[:3], name)
+
+
+def test_the_log_of_vdsim_link_is_fitted_as_it_is(tmp_path):
+    vdsim("link", "emulated", "--arm", "--duration", 4, "--log", "servo.csv", cwd=tmp_path)
+    done = vdsim("fit", "servo.csv", "-o", "servo.yaml", "--plot", "servo.png", cwd=tmp_path)
+    printed = {line.split()[0]: line.split()[1] for line in done.stdout.splitlines()}
+    assert float(printed["dead_time_s"]) == pytest.approx(0.02, abs=0.01)
+    assert float(printed["tau_s"]) == pytest.approx(0.05, rel=0.05)
+    assert printed["actuator:"] == "servo.yaml"
+    assert (tmp_path / "servo.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    "stages",
+    [{"rate_limit": 0.5}, {"backlash": 0.02}, {"rate_limit": 0.6, "backlash": 0.01, "gain": 0.9}],
+)
+def test_every_stage_is_found_and_the_file_reproduces_the_response(tmp_path, stages):
+    true = respond(tmp_path, {"steer": SERVO | stages})
+    log = save(tmp_path / "log.csv", t=TIMES, command=SWEEP, response=true + noise(0.0005))
+    found = values(fit(log, "-o", tmp_path / "servo.yaml"))
+    expected = {"rate_limit": 0, "backlash": 0, "gain": 1} | SERVO | stages
+    assert {name: found[name] for name in expected} == pytest.approx(expected, rel=0.05)
+    assert np.abs(respond(tmp_path, str(tmp_path / "servo.yaml")) - true).max() < 0.001
+
+
+def test_held_out_data_does_not_reach_the_fit(tmp_path, response):
+    log, measured = tmp_path / "log.csv", response + noise(0.001)
+    before = fit(save(log, t=TIMES, command=SWEEP, response=measured))
+    after = fit(save(log, t=TIMES, command=SWEEP, response=measured + 0.05 * (TIMES >= 7)))
+    assert values(after) == values(before)
+    assert after["held_out_rms"] == pytest.approx(0.05, rel=0.02)
+    assert before["warnings"] == [] and "on held-out data" in after["warnings"][0]
+
+
+def test_names_units_and_fixed_values_are_the_users(tmp_path, response):
+    columns = {"millis": 5e6 + 1e3 * TIMES, "asked": np.degrees(SWEEP), "pot": 512 - 1e3 * response}
+    units = ["--unit", "time=ms", "--unit", "command=deg", "--unit", "response=-0.001"]
+    names = ["--time", "millis", "--command", "2", "--response", "pot"]
+    found = fit(save(tmp_path / "log.csv", **columns), *names, *units, "--fix", "gain=1")
+    assert {name: values(found)[name] for name in SERVO} == pytest.approx(SERVO, rel=0.01)
+    assert found["parameters"]["gain"] == {"value": 1, "unit": "", "error": None, "source": "fixed"}
+
+
+def test_a_dead_time_of_nothing_is_said_to_be_on_its_bound(tmp_path):
+    early = np.roll(respond(tmp_path, {"steer": {"tau_s": 0.1}}), -1)
+    found = fit(save(tmp_path / "log.csv", t=TIMES, command=SWEEP, response=early))
+    assert "dead_time_s ended on its bound, 0 s" in found["warnings"]
+
+
+def test_a_long_log_gives_the_same_answer(tmp_path):
+    times = np.arange(12_000) / 100
+    command = 0.1 * chirp(times, 0.2, 4)
+    response = drive(tmp_path, {"actuator": {"steer": SERVO}}, t=times, steer=command)["steer"]
+    found = values(fit(save(tmp_path / "log.csv", t=times, command=command, response=response)))
+    assert {name: found[name] for name in SERVO} == pytest.approx(SERVO, rel=0.01)
+
+
+@pytest.mark.parametrize(
+    ("command", "measured"),
+    [
+        (0 * TIMES, noise(0.001)),
+        (SWEEP, 0 * TIMES),
+        (SWEEP, noise(0.001)),
+        (SWEEP / 500, SWEEP / 500 + noise(0.001)),
+        (noise(0.001, seed=1), noise(0.001)),
+        (TIMES / 100, TIMES / 100 + noise(0.002)),
+        (SWEEP * (TIMES > 8), SWEEP * (TIMES > 8) + noise(0.001)),
+    ],
+    ids=["still", "jammed", "deaf", "tiny", "noise", "ramp", "late"],
+)
+def test_a_log_that_moved_too_little_is_refused_and_nothing_is_written(tmp_path, command, measured):
+    log = save(tmp_path / "log.csv", t=TIMES, command=command, response=measured)
+    with pytest.raises(InputError, match="moved too little"):
+        fit(log, "-o", tmp_path / "servo.yaml")
+    assert not (tmp_path / "servo.yaml").exists()
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["--response", "respnse"], "did you mean 'response'"),
+        (["--unit", "response=-1"], "moves against the command"),
+        (["--unit", "response=furlong"], "--unit response: the unit must be one of"),
+        (["--unit", "speed=mph"], "is not used here"),
+        (["--unit", "time=1000"], "as in --unit time=ms"),
+        (["--unit", "time=-1"], "line 3: the time goes back"),
+        (["--fix", "tau=1"], "did you mean 'tau_s'"),
+        (["--fix", "tau_s=-1"], "at least 0"),
+        (["--fix", "tau_s=nan"], "finite number"),
+        (["--fix", "tau_s"], "key=value"),
+        (["--holdout", "1"], "below 1"),
+        (["--holdout", "0.999"], "too few"),
+        (["--command", "command", "--speed", "v"], "for an actuator, and --speed for a vehicle"),
+        (["-o", "log.csv"], "would be overwritten"),
+        (["-o", "no/a.yaml"], "folder is missing"),
+        (["--plot", "a.txt"], "must end in"),
+    ],
+)
+def test_bad_input_names_its_cause(tmp_path, monkeypatch, response, words, cause):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(InputError, match=cause):
+        fit(save("log.csv", t=TIMES, command=SWEEP, response=response), *words)
