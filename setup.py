@@ -27,12 +27,12 @@ setup(
         ("share/ament_index/resource_index/packages", ["resource/vdsim_ros"]),
         (SHARE, ["package.xml"]),
         (f"{SHARE}/launch", files(ROOT / "launch", "*.launch.py")),
-        (f"{SHARE}/examples", files(ROOT / "examples")),
         ("lib/vdsim_ros", files(ROOT / "scripts")),
         *(
             (f"{SHARE}/{folder.relative_to(ROOT)}", files(folder))
-            for folder in (ROOT / "config").glob("**/")
-            if folder.name != "__pycache__"
+            for top in ("config", "examples", "firmware")
+            for folder in (ROOT / top).glob("**/")
+            if not {"__pycache__", "build"} & set(folder.relative_to(ROOT).parts)
         ),
     ],
     install_requires=[
@@ -54,7 +54,17 @@ setup(
     extras_require={
         "ros": [f"ros-jazzy-rclpy[fastrtps]{WHEELS}", f"ros-jazzy-common-interfaces{WHEELS}"],
         "cluster": ["dask[distributed]"],
-        "test": ["pytest<9", "pytest-xdist", "hypothesis", "playwright", "transforms3d"],
+        "lint": ["import-linter>=2.5", "mypy", "ruff", "types-pyserial", "types-PyYAML"],
+        "test": [
+            "pytest<9",
+            "pytest-xdist",
+            "commonroad-vehicle-models",
+            "dask[distributed]",
+            "hypothesis",
+            "psutil",
+            "playwright",
+            "transforms3d",
+        ],
     },
     entry_points={"console_scripts": ["vdsim = vdsim_ros.cli.main:main"]},
     zip_safe=False,

@@ -1,6 +1,7 @@
 """Ways to run scenarios in tests."""
 
 import importlib.util
+import os
 import subprocess
 import sys
 from collections import defaultdict
@@ -72,7 +73,8 @@ def require_launch():
         for name in ("launch_ros", "launch_testing", "ros2launch")
         if not importlib.util.find_spec(name)
     ]
+    give_up = pytest.fail if os.environ.get("VDSIM_REQUIRE_LAUNCH") else pytest.skip
     if missing:
-        pytest.skip(f"{', '.join(missing)} not installed")
+        give_up(f"{', '.join(missing)} not installed")
     if subprocess.run(["ros2", "pkg", "prefix", "vdsim_ros"], capture_output=True).returncode:
-        pytest.skip("vdsim_ros is not in a sourced colcon workspace")
+        give_up("vdsim_ros is not in a sourced colcon workspace")

@@ -168,9 +168,7 @@ def test_r6_two_stacks_share_one_file_with_distinct_topics_and_frames(ros):
         ros.up(path, "--namespace", "team/car2", "--set", "ros.clock=false"),
     ]
     for prefix in ("car1", "team/car2"):
-        odom = ros.until(
-            lambda messages=ros.collect(Odometry, f"/{prefix}/ego/truth/odom"): messages
-        )[-1]  # noqa: B008
+        odom = ros.until(ros.collect(Odometry, f"/{prefix}/ego/truth/odom").copy)[-1]
         assert (odom.header.frame_id, odom.child_frame_id, odom.pose.pose.position.x) == (
             "map",
             f"{prefix}/ego/base_link",

@@ -28,6 +28,7 @@ def hosts():
                     f"addr add 192.0.2.{number}/24 dev wire",
                     "link set wire up",
                     "link set lo up",
+                    "route add default dev wire",
                 )
             ]
         for command in commands:

@@ -22,6 +22,8 @@ def stop_requests(*, then_ignore: bool = False) -> Iterator[Callable[[], bool]]:
         for number in _STOPPING:
             if number.name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN:  # under nohup
                 before[number] = signal.signal(number, lambda number, _: received.append(number))
+        if hasattr(signal, "pthread_sigmask"):  # `vdsim up` holds them back while a node starts
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOPPING)
     try:
         yield lambda: bool(received)
     finally:

@@ -28,7 +28,11 @@ def main(executable: str, arguments: list[str] | None = None) -> int:
         from rclpy.signals import SignalHandlerOptions
 
         rclpy.init(args=arguments or sys.argv, signal_handler_options=SignalHandlerOptions.NO)
-        node = rclpy.create_node(executable, automatically_declare_parameters_from_overrides=True)
+        node = rclpy.create_node(
+            executable,
+            automatically_declare_parameters_from_overrides=True,
+            allow_undeclared_parameters=True,  # so that our own refusal can name a misspelt one
+        )
         try:
             return _run(node, executable, stopping)
         except (InputError, RunError) as error:

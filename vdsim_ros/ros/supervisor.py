@@ -95,6 +95,13 @@ def _start(process: Process, variables: Mapping[str, str]) -> "subprocess.Popen[
         entry += "from vdsim_ros.ros.main import main; sys.exit(main(sys.argv[1]))"
         command = [sys.executable, "-c", entry, process.executable, *command, *place]
     prctl = ctypes.CDLL(None).prctl if sys.platform == "linux" else None
+
+    def prepare() -> None:
+        if process.executable:  # until the node has its handlers
+            signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, signal.SIGTERM])
+        if prctl:
+            prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
+
     try:
         return subprocess.Popen(
             command,
@@ -103,7 +110,7 @@ def _start(process: Process, variables: Mapping[str, str]) -> "subprocess.Popen[
             stdin=subprocess.DEVNULL,
             stdout=2,
             start_new_session=True,  # Ctrl-C reaches only us, so that we can keep the order
-            preexec_fn=prctl and (lambda: prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)),
+            preexec_fn=prepare,
         )
     except OSError as error:
         raise InputError(

@@ -1,0 +1,32 @@
+# Each target sets up what it needs in .venv. They need Python 3.10 or later, and no ROS.
+PYTHON ?= python3
+BIN := .venv/bin
+OUT ?= out/demo-$(shell date +%Y%m%d-%H%M%S)
+
+.PHONY: demo test lint docs
+
+demo: .venv/.ros
+	out=$(OUT); $(BIN)/vdsim up demo --record $$out/bag --report $$out/report.html && \
+	echo "The bag is $$out/bag. Open $$out/report.html in a browser."
+
+test: .venv/.test
+	$(BIN)/python -m pytest -n 2 --dist worksteal $(ARGS)
+
+lint: .venv/.test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+docs: .venv/.test
+	$(BIN)/python docs/make_settings.py
+	cd benchmarks && ../$(BIN)/python -m validation
+
+.venv/.ros: setup.py
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable '.[ros]'
+	touch .venv/COLCON_IGNORE $@
+
+.venv/.test: .venv/.ros
+	$(BIN)/pip install --quiet --editable '.[ros,test,lint]'
+	touch $@
