@@ -159,28 +159,34 @@ def cross(field, count, seed):
     yaw = cmath.phase(field.goal - field.start)
     source = scenario(count, goal=field.goal, discs=field.discs, at=field.start, yaw=yaw)
     allowed_s = shortest_length(field, HALF_WIDTH) / SPEED
-    drive = Journey({**source, "seed": seed, "duration_s": 4 * allowed_s, "stop_when_done": True})
-    distances = np.abs(drive.points[-1] - field.goal)
+    journey = Journey({**source, "seed": seed, "duration_s": 4 * allowed_s, "stop_when_done": True})
+    distances = np.abs(journey.points[-1] - field.goal)
     there = distances.min() < SPACING / 2 and distances.max() < count * SPACING
-    arrived = "main arrival" in drive.checks and drive.checks["main arrival"].passed and there
-    errors = [shape_error(drive.points[i], drive.yaws[i], "triangle") for i in _clear(drive, field)]
-    return drive, Crossing(
+    arrived = "main arrival" in journey.checks and journey.checks["main arrival"].passed and there
+    errors = [
+        shape_error(journey.points[i], journey.yaws[i], "triangle") for i in _clear(journey, field)
+    ]
+    return journey, Crossing(
         bool(arrived),
-        not drive.checks["contact"].passed,
-        drive.time / allowed_s,
+        not journey.checks["contact"].passed,
+        journey.time / allowed_s,
         max(errors, default=None),
         SAMPLE_S * len(errors),
     )
 
 
-def _clear(drive, field):
-    """The samples at which all have been 25 m from every disc for 10 s, and on a straight for 2 s."""
-    gaps = np.min([np.abs(drive.points - c) - radius for c, radius in field.discs], axis=(0, 2))
-    yaws, clear, straight = np.unwrap(drive.yaws, axis=0), round(10 / SAMPLE_S), round(2 / SAMPLE_S)
+def _clear(journey, field):
+    """The samples at which all have been 25 m from every disc for 10 s, and on a straight for 2 s.
+
+    The next 5 s must be clear too, because cars have to leave their shape before a narrow place.
+    """
+    gaps = np.min([np.abs(journey.points - c) - radius for c, radius in field.discs], axis=(0, 2))
+    yaws = np.unwrap(journey.yaws, axis=0)
+    before, after, straight = (round(seconds / SAMPLE_S) for seconds in (10, 5, 2))
     return [
         i
-        for i in range(clear, len(gaps))
-        if gaps[i - clear : i + 1].min() > 25
+        for i in range(before, len(gaps))
+        if gaps[i - before : i + after].min() > 25
         and np.ptp(yaws[i - straight : i + 1], axis=0).max() < 0.05
     ]
 

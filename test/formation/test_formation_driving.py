@@ -175,6 +175,14 @@ def test_a_car_that_starts_facing_a_wall_backs_out():
     assert journey.result.passed and journey.speeds.min() < -0.5
 
 
+def test_cars_that_start_on_both_sides_of_an_obstacle_join_up():
+    source = scenario(2, "column", goal=150, discs=[(0, 8)])
+    source["vehicles"]["car1"]["start"], source["vehicles"]["car2"]["start"] = {"y": 14}, {"y": -14}
+    journey = Journey(source)
+    assert journey.result.passed
+    assert shape_error(journey.points[-1], journey.yaws[-1], "column") < 1
+
+
 def test_a_gate_is_passed_in_single_file():
     journey = Journey(scenario(5, goal=380, discs=wall(130, gap=6)))
     assert journey.result.passed and np.abs(journey.points.imag).max() < 1.2 * SPACING

@@ -4,6 +4,7 @@ from vdsim_ros.formation.tracks import STANDING, Track
 
 _DRIVE_S = 4.0
 _STEER_S = 1.2
+_LONGEST_STEP_S = 0.2  # time that a late node missed is no evidence against a vehicle
 
 
 class Health:
@@ -20,6 +21,7 @@ class Health:
 
     def watch(self, me: Track, accel: float, curvature: float, limit: float, dt: float) -> None:
         """`accel` and `curvature` are what it is told; `limit` is the most curvature it ever is."""
+        dt = min(dt, _LONGEST_STEP_S)
         if me.speed > 4 * STANDING:
             self._allowed_s = _DRIVE_S
         pushing = accel > 0.25 * me.body.handling.accel and me.speed < 0.6 * self._cruise

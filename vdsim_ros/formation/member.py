@@ -39,7 +39,10 @@ Command = tuple[Sequence[str], Sequence[float]]
 
 
 class Surroundings(NamedTuple):
-    """All obstacles, the vehicles near one member, and how far along each live member is."""
+    """All obstacles, the vehicles near one member, and how far along each live member is.
+
+    `pull_out` is the room to leave behind a standing vehicle.
+    """
 
     obstacles: Discs
     vehicles: Sequence[Track]
@@ -125,26 +128,32 @@ class Member:
             0.0 if self.detour else around.pull_out,
         )
 
-        accel = clamp(feed + _SPEED_GAIN * (wanted - speed), -1.6 * handling.decel, handling.accel)
-        accel = max(min(accel, _SAFETY_GAIN * (safe - speed)), -4 * handling.decel)
-        starting = feed > 0 and wanted > 0 and safe > 2 * STANDING
-        if min(wanted, safe) < STANDING and speed < 3 * STANDING and not starting:
-            accel = -handling.decel / 2
+        accel = self._accelerate(speed, wanted, feed, safe)
         self.health.watch(me, accel, curvature, limit, dt)
-
         held = safe < 3 * STANDING < wanted and speed < 3 * STANDING
         self._held_s = self._held_s + dt if held else 0.0
         self._retry_s -= dt
-        patience = (
-            0.3 if blocker is None or (blocker.parked and blocker not in around.team) else 5.0
-        )
-        stalled = self._held_s > patience + 0.1 * (self.index % 8)
+        stalled = self._held_s > self._patience(blocker, around)
         if self._retry_s <= 0 and (stalled or (not self.detour and self._is_astray())):
             self._escape(leader, around, stalled)
         layout = me.body.layout
         steer = steering_for(layout.wheelbase, layout.understeer, curvature, speed)
         self._steer = clamp(steer, -layout.max_steer, layout.max_steer)
         return ("steer", "accel"), (self._steer, accel)
+
+    def _accelerate(self, speed: float, wanted: float, feed: float, safe: float) -> float:
+        """Toward the wanted speed within its limits, or far harder to get under the safe one."""
+        handling = self.track.body.handling
+        starting = feed > 0 and wanted > 0 and safe > 2 * STANDING
+        if min(wanted, safe) < STANDING and speed < 3 * STANDING and not starting:
+            return -handling.decel / 2
+        accel = clamp(feed + _SPEED_GAIN * (wanted - speed), -1.6 * handling.decel, handling.accel)
+        return max(min(accel, _SAFETY_GAIN * (safe - speed)), -4 * handling.decel)
+
+    def _patience(self, blocker: Track | None, around: Surroundings) -> float:
+        """Seconds to wait behind something. They differ, so that two members do not act as one."""
+        for_good = blocker is None or (blocker.parked and blocker not in around.team)
+        return (0.3 if for_good else 5.0) + 0.1 * (self.index % 8)
 
     def _is_astray(self) -> bool:
         """Whether it is too far off its lane to steer back to it, or to stop where it is."""

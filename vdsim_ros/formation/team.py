@@ -42,7 +42,7 @@ class Team:
         self._reach = fastest * REACTION_S + fastest**2 / (3.5 * limits.decel) + 3 * limits.length
         self._least = least_spacing([track.body for track in own])
         self.members = [Member(i, track, params, self._reach) for i, track in enumerate(own)]
-        self.leader = _muster(own, matrix_of(params, params.shape), limits)
+        self.leader = _muster(own, matrix_of(params, params.shape), limits, obstacles)
         for member in self.members:
             member.distance = self.leader.offset(member.index).real
         self.navigator = Navigator(self.leader, params, obstacles)
@@ -62,6 +62,8 @@ class Team:
     def step(self, dt: float) -> list[Command]:
         """A command for each member, `dt` after the last."""
         leader = self.leader
+        if not leader.speed:  # a node that is late must not set off without its members
+            dt = min(dt, _THINK_S)
         leader.move(dt, self.navigator.stop)
         self.live = [member for member in self.members if not member.trouble]
         team = {member.track: member.distance for member in self.live}
@@ -74,15 +76,33 @@ class Team:
         leader.pace(self._allowed_speed(), self.top_speed, self.navigator.stop, dt)
         crowd = Crowd(self._tracks, self._reach)
         resting = self.arrived or self.blocked or not (leader.distance or leader.accel)
+        orderly = {
+            member.track: complex(member.distance, member.left)
+            for member in (self.live if leader.distance >= leader.arrangement.end else ())
+            if member.error < leader.limits.length / 4 and not member.escaping
+        }
         commands = []
         for member in self.members:
             if member.track not in team or resting:
                 commands.append(member.halt())
                 continue
-            vehicles = [t for t in crowd.near(member.track.point) if t is not member.track]
+            vehicles = self._neighbours(member.track, crowd, orderly)
             around = Surroundings(self._obstacles, vehicles, team, self._pull_out)
             commands.append(member.drive(leader, around, dt))
         return commands
+
+    def _neighbours(self, me: Track, crowd: Crowd, orderly: dict[Track, complex]) -> list[Track]:
+        """The vehicles to mind. Among members in their slots, that is only those ahead in the lane."""
+        place, width = orderly.get(me), 2 * self.leader.limits.clearance
+        found = []
+        for other in crowd.near(me.point):
+            if place is not None and other in orderly and (other.heading / me.heading).real > 0.9:
+                apart = orderly[other] - place
+                if apart.real <= 0 or abs(apart.imag) > width:
+                    continue
+            if other is not me:
+                found.append(other)
+        return found
 
     def _think(self, team: dict[Track, float]) -> None:
         leader, self._think_s = self.leader, _THINK_S - 1e-6
@@ -132,7 +152,9 @@ class Team:
         return self.navigator.problem or f"{worst.track.name} finds no way to its slot"
 
 
-def _muster(tracks: Sequence[Track], matrix: Sequence[complex], limits: Limits) -> Leader:
+def _muster(
+    tracks: Sequence[Track], matrix: Sequence[complex], limits: Limits, obstacles: Discs
+) -> Leader:
     """A leader at the head of the vehicles, facing as they do, with a slot where each stands."""
     heard = [track for track in tracks if track.discs]
     facing = sum(track.heading for track in heard)
@@ -142,6 +164,8 @@ def _muster(tracks: Sequence[Track], matrix: Sequence[complex], limits: Limits) 
         max(place.real for place in places) - max(offset.real for offset in matrix),
         sum(p.imag for p in places) / len(places) - sum(o.imag for o in matrix) / len(matrix),
     )
+    if obstacles.gap(origin * heading) < limits.clearance:
+        origin = max(places, key=lambda place: place.real)
     offsets = [t.point / heading - origin if t.discs else matrix[i] for i, t in enumerate(tracks)]
     leader = Leader(Route(origin * heading, heading), offsets, limits)
     speed = sum(track.speed for track in heard) / len(heard)
