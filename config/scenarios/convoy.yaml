@@ -32,7 +32,7 @@ formations:
     speed: 8
     waypoints: [{x: 160, y: 10}, {x: 165, y: 95}]
     goal: {x: 0, y: 95}
-    changes: [{at_s: 38, shape: column}]
+    changes: [{at_s: 46, shape: column}]
 checks:
   - {type: slot_error, max: 3}
   - {type: shots, min: 20}
