@@ -63,9 +63,10 @@ def watch(scenario: dict[str, Any]) -> dict[str, Any]:
 
 
 def describe(found: dict[str, Any]) -> str:
+    median, p99 = (found[f"lateness_{key}_s"] * 1e6 for key in ("median", "p99"))
     return (
-        f"real-time factor {found['real_time_factor']:.3f}, lateness median {found['lateness_median_s'] * 1e6:.0f} µs, "
-        f"p99 {found['lateness_p99_s'] * 1e6:.0f} µs, {found['overruns']:.0f} overruns in {found['ticks']:.0f} ticks, "
+        f"real-time factor {found['real_time_factor']:.3f}, lateness median {median:.0f} µs, "
+        f"p99 {p99:.0f} µs, {found['overruns']:.0f} overruns in {found['ticks']:.0f} ticks, "
         f"checks {'passed' if found['passed'] else 'failed'}"
     )
 
@@ -129,10 +130,8 @@ def fleet(counts: tuple[int, ...]) -> None:
             "speed": 8,
             "goal": {"x": 1000, "y": 200},
         }
-        print(
-            f"{count} cars: {describe(watch({'duration_s': 20, 'vehicles': vehicles, 'formations': {'main': formation}}))}",
-            flush=True,
-        )
+        found = watch({"duration_s": 20, "vehicles": vehicles, "formations": {"main": formation}})
+        print(f"{count} cars: {describe(found)}", flush=True)
 
 
 @main.command()

@@ -54,7 +54,7 @@ def against_multi_body() -> list[tuple[Any, ...]]:
             row[index].plot(times, ours[:, index], label="L3")
             row[index].plot(times, theirs[:, index], "k--", label="CommonRoad")
             row[index].set(xlabel="time, s", ylabel=name)
-        row[1].plot(times, ours[:, 3], "C1:", label="L3, at the ground")
+        row[1].plot(times, ours[:, 3], "C1:", label="L2")
     axes[0, 1].legend()
     save(axes, "multi_body")
     return rows

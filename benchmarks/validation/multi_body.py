@@ -14,16 +14,17 @@ INPUTS: dict[str, Callable[[float], float]] = {
 
 
 def compare(kind: str, speed: float, *, camber: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Times, and for each of ours and theirs a row of yaw rate, sideslip, roll, and the tyres' sideslip."""
+    """Times, and for each of ours and theirs a row of yaw rate, sideslip, roll, and sideslip again, ours at L2."""
     steer, peer = INPUTS[kind], CommonRoadCar(speed, camber=camber)
-    plant = VDSimPlant(peer.as_vehicle(), "L3", control_dt=peer.dt)
-    plant.reset([0, 0, 0, speed, 0, 0])
+    plant, planar = (VDSimPlant(peer.as_vehicle(), level, peer.dt) for level in ("L3", "L2"))
+    for car in (plant, planar):
+        car.reset([0, 0, 0, speed, 0, 0])
     times, ours, theirs = np.arange(1, 3501) * peer.dt, [], []
     for t in times:
         peer.step((steer(t) - steer(t - peer.dt)) / peer.dt)
         obs = plant.step([steer(t - peer.dt / 2), 0])
-        swing = peer.params.h_cg * (obs["roll"] - (ours[-1][2] if ours else 0.0)) / peer.dt
-        ours.append((obs["r"], obs["beta"], obs["roll"], (obs["vy"] + swing) / obs["vx"]))
+        flat = planar.step([steer(t - peer.dt / 2), 0])
+        ours.append((obs["r"], obs["beta"], obs["roll"], flat["beta"]))
         theirs.append((*peer.observe(), peer.observe()[1]))
     return times, np.array(ours), np.array(theirs)
 

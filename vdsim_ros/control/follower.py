@@ -113,7 +113,7 @@ class PathFollower:
         remaining = cursor.remaining(self._laps) + (lookahead if self._path.closed else 0.0)
         self._arrived = self._arrived or remaining < 0.05 * layout.wheelbase + _PEDAL_LAG_S * speed
         ahead = _PEDAL_LAG_S * speed
-        wanted, next_wanted = (self._speed_at(shift, remaining) for shift in (0.0, ahead))
+        wanted, next_wanted = self._speed_at(0.0, remaining), self._speed_at(ahead, remaining)
         if abs(curvature) > 1e-6 and cursor.error > handling.lookahead_min / 2:  # finding the path
             turn = min(abs(curvature), math.tan(layout.max_steer) / layout.wheelbase)
             wanted = next_wanted = min(wanted, math.sqrt(handling.lateral_accel / turn))

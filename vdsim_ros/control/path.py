@@ -6,6 +6,7 @@ import math
 import numpy as np
 
 from vdsim_ros.core.errors import InputError
+from vdsim_ros.core.geometry import Quat, yaw_of
 
 MAX_POINTS = 500_000
 _SAME = 1e-6  # m
@@ -74,7 +75,8 @@ class Path:
         while True:
             px, py, ux, uy, length = self._segments[index]
             base = lap * self.length + self.distances[index]
-            along = min(max((x - px) * ux + (y - py) * uy, 0.0), length)
+            along = (x - px) * ux + (y - py) * uy
+            along = 0.0 if along < 0 else length if along > length else along
             error = math.hypot(x - px - along * ux, y - py - along * uy)
             if error <= best:
                 best, found = error, base + along
@@ -85,9 +87,7 @@ class Path:
                 index, lap = 0, lap + 1
 
     def segment_at(self, distance: float) -> int:
-        return min(
-            max(bisect.bisect_right(self.distances, distance) - 1, 0), len(self._segments) - 1
-        )
+        return bisect.bisect_right(self.distances, distance, 1, len(self._segments)) - 1
 
 
 class Cursor:
@@ -98,9 +98,12 @@ class Cursor:
         self.start = self.distance = self.error = 0.0
         self.last: tuple[float, float] | None = None
 
-    def follow(self, x: float, y: float, yaw: float) -> None:
+    def follow(self, x: float, y: float, yaw: float | Quat) -> None:
+        """The heading is needed only the first time, so an orientation will do for it."""
         if self.last is None:
-            self.start = self.distance = self.path.locate(x, y, yaw)
+            self.start = self.distance = self.path.locate(
+                x, y, yaw_of(yaw) if isinstance(yaw, tuple) else yaw
+            )
             self.last = (x, y)
         reach = min(2 * (math.dist(self.last, (x, y)) + self.error) + _SAME, self.path.length / 4)
         self.distance, self.error = self.path.project(x, y, self.distance, reach)

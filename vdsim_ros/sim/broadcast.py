@@ -74,8 +74,10 @@ class Broadcast:
             return inputs.applied(now) if now > plant.started else None
 
         def setpoint(now: int) -> Joints:
-            demand = dict(zip(CHANNELS, plant.fleet.demand.read(index), strict=False))
-            return Joints(now, inputs.real, [demand[channel] for channel in inputs.real])
+            demand = plant.fleet.demand.read(index)
+            return Joints(
+                now, inputs.real, [demand[CHANNELS.index(channel)] for channel in inputs.real]
+            )
 
         def damage() -> tuple[float, float]:
             return link_damage([fault for fault in plant.faults if fault.vehicle == name])
@@ -87,7 +89,12 @@ class Broadcast:
         if vehicle.entry.hardware:
             fault = topics.joints(name, "hardware/fault")._replace(latched=True)
             feeds.append(
-                Feed(fault, when_changed(lambda t: Joints(t, ("cut", "corrupt"), damage()), damage))
+                Feed(
+                    fault,
+                    when_changed(
+                        lambda t: Joints(t, ("cut", "corrupt"), damage()), lambda: plant.faults
+                    ),
+                )
             )
         if inputs.real:
             feeds.append(Feed(topics.joints(name, "hardware/setpoint"), setpoint))

@@ -16,11 +16,12 @@ class Feed(NamedTuple):
 
 def when_changed(make: Callable[[int], Any], key: Callable[[], Any]) -> Callable[[int], Any]:
     """For a latched topic: a value the first time, and whenever `key()` changes."""
-    last: list[Any] = []
+    last: Any = object()
 
     def changed(now: int) -> Any:
-        if last != [current := key()]:
-            last[:] = [current]
+        nonlocal last
+        if (current := key()) != last:
+            last = current
             return make(now)
         return None
 

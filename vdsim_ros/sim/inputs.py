@@ -65,17 +65,20 @@ class VehicleInputs:
     def receive(self, topic: str, value: Any, now: int) -> None:
         """`topic` is the name under the vehicle."""
         if topic == "hardware/feedback":
-            given = value.positions()
-            if all(abs(given.get(channel, math.nan)) < orders.LARGEST for channel in self.real):
-                self._measured.update({channel: given[channel] for channel in self.real})
-                self._fresh_until = now + self._patience
-            else:
-                self.arbiter.refuse(f"{topic}: needs a finite {' and '.join(self.real)}", now)
+            self._take_feedback(value.positions(), now)
         elif topic == "hardware/link":
             if not value.positions().get("armed"):
                 self._fresh_until = -1
         else:
             self.arbiter.receive(topic, value, now)
+
+    def _take_feedback(self, given: dict[str, float], now: int) -> None:
+        measured = self._measured.copy()
+        for channel in self.real:
+            measured[channel] = given.get(channel, math.nan)
+            if not abs(measured[channel]) < orders.LARGEST:
+                return self.arbiter.refuse(f"hardware/feedback: needs a finite {channel}", now)
+        self._measured, self._fresh_until = measured, now + self._patience
 
     def replay(self, applied: Joints) -> None:
         """Take a recorded `cmd/applied` as it is, with no timeout, from now on."""

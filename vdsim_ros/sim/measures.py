@@ -73,7 +73,7 @@ class PathError(Measure):
         self._cursor = Cursor(self._cursor.path)
 
     def take(self, topic: str, value: Odometry, inside: bool) -> None:
-        self._cursor.follow(value.position[0], value.position[1], value.yaw)
+        self._cursor.follow(value.position[0], value.position[1], value.orientation)
         if inside:
             self.add(self._cursor.error)
 
@@ -83,6 +83,7 @@ class Arrival(Measure):
 
     def __init__(self, vehicle: str, path: Path, laps: float, reach: float) -> None:
         super().__init__("s", topics.truth(vehicle))
+        self._stride = 0.0
         self._cursor, self._laps, self._reach, self.note = (
             Cursor(path),
             laps,
@@ -95,10 +96,13 @@ class Arrival(Measure):
 
     def take(self, topic: str, value: Odometry, inside: bool) -> None:
         cursor = self._cursor
-        if self.span:
+        if self.span or (cursor.last and math.dist(cursor.last, value.position[:2]) < self._stride):
             return
-        cursor.follow(value.position[0], value.position[1], value.yaw)
+        cursor.follow(value.position[0], value.position[1], value.orientation)
         remaining = cursor.remaining(self._laps)
+        self._stride = min(
+            self._reach / 2, remaining / 2 - self._reach
+        )  # it looks less often from afar
         if cursor.path.closed:
             there = remaining <= 0
         else:
