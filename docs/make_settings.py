@@ -46,10 +46,7 @@ def row(field: Any, seen: dict[Any, str]) -> str:
     if inner:
         anchor = seen[inner].lower().replace(".", "")
         allowed = f"[a group](#{anchor})"
-        if attrs.has(type(default)) and default != inner():
-            shown = f"`{json.dumps(dump(default))}`"
-        else:
-            shown = ""
+        shown = shown if attrs.has(type(default)) and default != inner() else ""
     return f"| `{field.name}` | {'' if default is None else shown} | {spec.unit} | {allowed} | {spec.doc} |"
 
 

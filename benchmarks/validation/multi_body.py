@@ -14,7 +14,7 @@ INPUTS: dict[str, Callable[[float], float]] = {
 
 
 def compare(kind: str, speed: float, *, camber: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Times, and for each of ours and theirs a row of yaw rate, sideslip, roll, and sideslip again, ours at L2."""
+    """Times, ours and theirs. A row is yaw rate, sideslip, roll, and sideslip with ours at L2."""
     steer, peer = INPUTS[kind], CommonRoadCar(speed, camber=camber)
     plant, planar = (VDSimPlant(peer.as_vehicle(), level, peer.dt) for level in ("L3", "L2"))
     for car in (plant, planar):

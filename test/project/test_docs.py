@@ -1,0 +1,89 @@
+"""The manual's examples are run, and its generated page and links are checked."""
+
+import re
+import runpy
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+from helpers import vdsim
+
+from vdsim_ros import load_vehicle
+from vdsim_ros.cli.main import vdsim as command_group
+from vdsim_ros.core.yaml_files import parse_yaml
+from vdsim_ros.sim.catalog import bundled
+from vdsim_ros.sim.loading import load_scenario
+from vdsim_ros.sim.parts import make_parts
+
+ROOT = Path(__file__).resolve().parents[2]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"(?ms)^```{language}\n(.*?)^```", page.read_text())
+
+
+def pages_with(language):
+    return pytest.mark.parametrize(
+        "page", [page for page in PAGES if blocks(page, language)], ids=lambda page: page.name
+    )
+
+
+def commands(page):
+    lines = (
+        line for block in blocks(page, "sh") for line in block.replace("\\\n", " ").splitlines()
+    )
+    return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("vdsim ")]
+
+
+@pages_with("python")
+def test_python_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    code = "\n".join(blocks(page, "python"))
+    assert "assert" in code
+    exec(code, {"__name__": "example"})
+
+
+@pages_with("yaml")
+def test_scenarios_and_vehicle_files_load(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for block in blocks(page, "yaml"):
+        data = parse_yaml(block, page)
+        assert data
+        if "vehicles" in data and "preset: steer.yaml" not in block:
+            make_parts(load_scenario(data), real_time=True, endless=True)
+        elif "base" in data:
+            load_vehicle(data)
+
+
+@pages_with("sh")
+def test_commands_parse_and_those_on_bundled_scenarios_run(page, tmp_path):
+    """Those that need ROS, a board or the reader's own files are run by the tests of their feature."""
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    for name, *arguments in commands(page):
+        command_group.commands[name].make_context(name, list(arguments))
+        if (
+            name in ("run", "check", "sweep")
+            and arguments[0] in bundled("scenarios")
+            and "1800" not in arguments
+        ):
+            done = vdsim(name, *arguments, cwd=tmp_path)
+            assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", linked.read_text())
+            assert anchor in [
+                re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings
+            ]
+
+
+def test_the_settings_reference_is_up_to_date():
+    page = runpy.run_path(str(ROOT / "docs" / "make_settings.py"))["page"]()
+    assert (ROOT / "docs" / "settings.md").read_text() == page, "run: make docs"

@@ -1,0 +1,60 @@
+import ast
+import subprocess
+import sys
+from pathlib import Path
+from xml.etree import ElementTree
+
+from helpers import vdsim
+
+import vdsim_ros
+
+ROOT = Path(__file__).resolve().parents[2]
+MANIFEST = ElementTree.parse(ROOT / "package.xml").getroot()
+OPTIONAL = {"numba", "llvmlite", "rosbags", "mcap", "distributed", "zstandard", "lz4", "apsw"}
+ROSDEP = {
+    "attrs": "python3-attrs",
+    "serial": "python3-serial",
+    "yaml": "python3-yaml",
+    "markupsafe": "python3-jinja2",
+}
+
+
+def test_the_manifest_has_our_version_and_everything_that_the_source_imports():
+    assert MANIFEST.findtext("version") == vdsim_ros.__version__
+    declared, imported = {item.text for item in MANIFEST.iter("exec_depend")}, set()
+    for file in (ROOT / "vdsim_ros").rglob("*.py"):
+        for node in ast.walk(ast.parse(file.read_text(), feature_version=(3, 10))):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                names = (
+                    [node.module]
+                    if isinstance(node, ast.ImportFrom)
+                    else [alias.name for alias in node.names]
+                )
+                imported |= {name.partition(".")[0] for name in names}
+    outside = imported - set(sys.stdlib_module_names) - OPTIONAL - {"vdsim_ros"}
+    assert [
+        name for name in outside if not {name, ROSDEP.get(name), f"python3-{name}"} & declared
+    ] == []
+
+
+def test_without_the_optional_libraries_a_run_works_and_a_recording_names_what_to_install(tmp_path):
+    code = f"import sys; sys.modules.update(dict.fromkeys({OPTIONAL})); from vdsim_ros.cli.main import main; main()"
+
+    def bare(*arguments):
+        return subprocess.run(
+            [sys.executable, "-c", code, "run", "demo", "--duration", "2", *arguments],
+            capture_output=True,
+            text=True,
+            cwd=tmp_path,
+        )
+
+    assert (
+        bare().stdout.splitlines()[0]
+        == vdsim("run", "demo", "--duration", 2).stdout.splitlines()[0]
+    )
+    refused = bare("--record", "bag")
+    assert (
+        refused.returncode == 2
+        and "pip install rosbags mcap" in refused.stderr
+        and not (tmp_path / "bag").exists()
+    )
