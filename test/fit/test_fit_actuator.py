@@ -95,6 +95,17 @@ def test_a_dead_time_of_nothing_is_said_to_be_on_its_bound(tmp_path):
     assert "dead_time_s ended on its bound, 0 s" in found["warnings"]
 
 
+@pytest.mark.parametrize(
+    "chain", [{"dead_time_s": 0.05, "tau_s": 0}, {"dead_time_s": 0, "tau_s": 0.03}]
+)
+def test_a_pure_delay_or_lag_is_found_from_steps_with_no_stage_made_up(tmp_path, chain):
+    steps = 0.2 + 0.1 * np.sign(np.sin(4 * TIMES))
+    measured = respond(tmp_path, {"steer": chain}, steps) + noise(0.003, seed=1)
+    found = values(fit(save(tmp_path / "log.csv", t=TIMES, command=steps, response=measured)))
+    expected = chain | {"gain": 1, "backlash": 0, "rate_limit": 0}
+    assert {name: found[name] for name in expected} == pytest.approx(expected, abs=0.01)
+
+
 def test_a_long_log_gives_the_same_answer(tmp_path):
     times = np.arange(12_000) / 100
     command = 0.1 * chirp(times, 0.2, 4)

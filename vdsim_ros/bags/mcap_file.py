@@ -80,7 +80,7 @@ def _records(file: IO[bytes], size: int, lost: Callable[[str], None]) -> Iterato
     if complete:
         lost("its index is cut off or damaged")
     else:
-        lost(f"is unfinished or damaged from byte {sound} of {size}; what came later is lost")
+        lost("breaks off, unfinished or damaged; what came later is lost")
         file.seek(sound)
         yield from _salvage(file)
 

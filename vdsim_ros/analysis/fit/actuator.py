@@ -46,14 +46,14 @@ def _compiled_chain() -> Callable[..., None]:
 
 
 class Chain:
-    """The response at `times` to one command signal. `start` is where the actuator stood."""
+    """The response at `times` to one command signal."""
 
-    def __init__(self, command: Signal, times: np.ndarray, start: float) -> None:
+    def __init__(self, command: Signal, times: np.ndarray) -> None:
         marks = np.union1d(command.times[command.times < times[-1]], times)
         places = np.arange((len(marks) - 1) * _SUBSTEPS + 1) / _SUBSTEPS
         self._grid = np.interp(places, np.arange(len(marks)), marks)
         self._held = command.values[np.searchsorted(command.times, self._grid[:-1], "right") - 1]
-        self._steps, self._times, self._start = np.diff(self._grid), times, start
+        self._steps, self._times = np.diff(self._grid), times
 
     def __call__(self, values: Values) -> np.ndarray:
         return self.delayed(self.undelayed(values), values["dead_time_s"]) + values["offset"]
@@ -61,7 +61,7 @@ class Chain:
     def undelayed(self, values: Values) -> np.ndarray:
         shares = -np.expm1(-self._steps / max(values["tau_s"], 1e-9))
         columns: list[Any] = [values["gain"] * self._held, self._steps, shares]
-        outputs: Any = np.full(len(self._grid), self._start - values["offset"])
+        outputs: Any = np.full(len(self._grid), values["start"] - values["offset"])
         run: Callable[..., None] = _run_chain
         if len(self._steps) > _COMPILE_FROM and can_compile():
             run = _compiled_chain()
@@ -92,11 +92,10 @@ def fit_actuator(log: Log, channel: str, fixed: Values, holdout: float = HOLDOUT
     )
     solver.check_fixed(fixed, parameters)
     for name, value in fixed.items():
-        if value < 0 and name != "offset":
+        if value < 0 and name not in ("offset", "start"):
             raise InputError(f"--fix {name}: must be at least 0, got {value:g}")
     free = {p.name: p for p in parameters if p.name not in fixed}
-    start = float(np.median(measured[:3]))
-    chain = Chain(command, times, start)
+    chain = Chain(command, times)
     guess = _first_guess(chain, measured, interval, parameters[0].high, fixed)
     linear = [p for name, p in free.items() if name not in ("rate_limit", "backlash")]
     best = solve(chain, measured, guess, linear)
@@ -105,8 +104,8 @@ def fit_actuator(log: Log, channel: str, fixed: Values, holdout: float = HOLDOUT
             if name in free and free[name] not in best.free:
                 best = _try_stage(chain, measured, best, free[name], interval)
     solver.check_explained(best, measured, "the response", "the command")
-    _check_timing(best, interval)
-    predicted = Chain(command, response.times, start)(best.values)
+    _check_timing(chain, measured, best, interval)
+    predicted = Chain(command, response.times)(best.values)
     warnings = log.notes + best.doubts() + solver.held_out_doubts(predicted, response.values, split)
     if not 0.5 < (gain := best.values["gain"]) < 2 and "gain" in free:
         warnings.append(f"the gain is {gain:.3g}: are command and response in the same unit?")
@@ -141,6 +140,7 @@ def _parameters(
         Parameter("backlash", unit, 0, travel, travel / 10),
         Parameter("gain", "", 1e-4, 1e4, 1),
         Parameter("offset", unit, -reach, reach, travel, nuisance=True),
+        Parameter("start", unit, -reach, reach, travel, nuisance=True),
     ]
 
 
@@ -149,6 +149,7 @@ def _first_guess(
 ) -> Values:
     """The best of a grid of dead times and lags, for a periodic command has false minima."""
     plain = {"rate_limit": 0.0, "backlash": 0.0, "gain": 1.0, "offset": 0.0}
+    plain["start"] = float(np.median(measured[:3]))
     delays = np.unique(np.geomspace(interval, interval + longest, 60) - interval)
     tried = []
     for tau in interval * 3.0 ** np.arange(-1, 6):
@@ -185,19 +186,31 @@ def _try_stage(
         ]
     tries = [solve(chain, measured, values | start, [*without.free, stage]) for start in starts]
     best = min(tries, key=lambda solution: solution.rms)
-    evidence = 2 * best.independent_samples() * math.log((without.rms + 1e-30) / (best.rms + 1e-30))
-    gained = math.sqrt(max(without.rms**2 - best.rms**2, 0.0)) / float(np.std(measured))
-    return best if evidence > _EVIDENCE and gained > _LEAST_GAIN else without
+    return best if _is_better(best, without, measured) else without
 
 
-def _check_timing(solution: Solution, interval: float) -> None:
-    """Dead time and lag may trade against each other, but their sum must be known."""
+def _is_better(one: Solution, other: Solution, measured: np.ndarray) -> bool:
+    evidence = 2 * one.independent_samples() * math.log((other.rms + 1e-30) / (one.rms + 1e-30))
+    gained = math.sqrt(max(other.rms**2 - one.rms**2, 0.0)) / float(np.std(measured))
+    return evidence > _EVIDENCE and gained > _LEAST_GAIN
+
+
+def _check_timing(chain: Chain, measured: np.ndarray, solution: Solution, interval: float) -> None:
+    """Dead time and lag may trade against each other, but their sum must be known.
+
+    The standard error overstates the doubt where there is hardly any lag, so a large one is put to
+    the test: a longer dead time must fit clearly worse.
+    """
     names = ("dead_time_s", "tau_s")
     weights = np.array([p.size * (p.name in names) for p in solution.free])
     error = math.sqrt(max(weights @ solution.covariance() @ weights, 0.0))
     total = sum(solution.values[name] for name in names)
-    if error > max(0.25 * total, interval):
+    if error <= (allowed := max(0.25 * total, interval)):
+        return
+    longer = solution.values | {"dead_time_s": solution.values["dead_time_s"] + allowed}
+    later = solve(chain, measured, longer, [p for p in solution.free if p.name not in names])
+    if not _is_better(solution, later, measured):
         raise InputError(
-            f"the log moved too little to tell: dead time and lag add up to {total:.3g} s, give or "
-            f"take {error:.2g} s; log larger or faster moves, such as steps and a chirp"
+            f"the log moved too little to tell a delay of {total:.2g} s from one of "
+            f"{total + allowed:.2g} s; log larger or faster moves, such as steps and a chirp"
         )
