@@ -161,10 +161,12 @@ class Navigator:
         brisk = max(self._params.speed**2 / limits.lateral_accel, 1.5 * limits.turning)
         snug = self._width + 1.5 * limits.turning
         easy, slack = 2 * limits.clearance, 1.5 * self._width + limits.turning
+        slim = 0 < self._width < 1.5 * limits.turning  # it need not file for the bends as well
         kinds = (  # clearance, turning radius, and whether to squeeze past small discs
             (self._width + easy, max(brisk + self._width, 2.5 * self._width), False),
             (self._width + 1.2 * limits.clearance, snug, False),
             (easy, 2 * limits.turning, False),
+            *([(limits.clearance, snug, False)] if slim else []),
             (limits.clearance, limits.turning, True),
             (0.77 * limits.clearance, 2.5 * limits.turning, False),
         )
