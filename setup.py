@@ -41,7 +41,8 @@ setup(
         "jinja2>=3",
         "junitparser>=2.8",
         "matplotlib>=3.6",
-        "mcap>=1.2",
+        "lz4",
+        "mcap>=1.5",
         "numba>=0.59",
         "numpy>=1.24",
         "pymap3d>=2.9",
@@ -50,6 +51,7 @@ setup(
         "rich>=13",
         "rosbags>=0.11",
         "scipy>=1.10",
+        "zstandard",
     ],
     extras_require={
         "ros": [f"ros-jazzy-rclpy[fastrtps]{WHEELS}", f"ros-jazzy-common-interfaces{WHEELS}"],

@@ -290,5 +290,8 @@ def test_a_vehicle_file_starts_from_a_bundled_one(tmp_path):
     assert list(six.axles) == ["first", "third", "fourth"]
     for name, other in (("a", "b"), ("b", "a")):
         (tmp_path / f"{name}.yaml").write_text(f"base: {other}.yaml")
+    (tmp_path / "empty.yaml").touch()
+    with pytest.raises(ValueError, match="is empty"):
+        vdsim.load_vehicle(tmp_path / "empty.yaml")
     with pytest.raises(ValueError, match="circle"):
         vdsim.load_vehicle(tmp_path / "a.yaml")

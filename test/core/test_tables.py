@@ -19,6 +19,7 @@ SAVED = {
     "other order and case": "Name,Y,X\na,0.25,0\nb,-2,1.5\nc,4,3\n",
     "units in brackets": "x (cm),y [mm]\n0,250\n150,-2000\n300,4000\n",
     "units in a row": "x,y\ncm,m\n0,0.25\n150,-2\n300,4\n",
+    "units twice": "x_m,y\nm,-\n0,0.25\n1.5,-2\n3,4\n",
     "header repeated": "x,y\n0,0.25\nx,y\n1.5,\u22122\n3,4\n",
 }
 
@@ -53,6 +54,9 @@ def test_units_become_si():
         ("x,y,y\n0,1,2\n", "2 columns named 'y'"),
         ("x,y [deg]\n0,1\n", "got 'deg'"),
         ("", "no rows"),
+        ("y,x\n#DIV/0!,0\n2,1\n", "line 2, column 'y'"),
+        ("y,x\n1,0\n#N/A,0\n2,1\n", "line 3, column 'y'"),
+        ('x,y\n0,0.5\n1,"1,200"\n', "no thousands separators"),
     ],
 )
 def test_damage_is_named_and_never_skipped(text, words):

@@ -58,16 +58,14 @@ def test_scenarios_and_vehicle_files_load(page, tmp_path, monkeypatch):
 
 
 @pages_with("sh")
-def test_commands_parse_and_those_on_bundled_scenarios_run(page, tmp_path):
+def test_commands_parse_and_those_that_stand_alone_run(page, tmp_path):
     """Those that need ROS, a board or the reader's own files are run by the tests of their feature."""
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     for name, *arguments in commands(page):
         command_group.commands[name].make_context(name, list(arguments))
-        if (
-            name in ("run", "check", "sweep")
-            and arguments[0] in bundled("scenarios")
-            and "1800" not in arguments
-        ):
+        own_file = name in ("fit", "info", "report") and (tmp_path / arguments[0]).exists()
+        offline = name in ("run", "check", "sweep") and arguments[0] in bundled("scenarios")
+        if own_file or offline or arguments[0] == "emulated":
             done = vdsim(name, *arguments, cwd=tmp_path)
             assert done.returncode == 0, done.stdout + done.stderr
 

@@ -82,6 +82,7 @@ def test_scrubbing_moves_the_car_and_the_charts_to_what_the_run_did(show, tmp_pa
         [float(rows[500][k]) for k in "xy"], abs=0.01
     )
     assert f"realised {float(rows[500]['steer']):.4g}" in legend(page, "Steering")
+    assert "demanded" in legend(page, "Throttle")
     assert "commanded" in legend(page, "Steering") and "median" in legend(page, "Round trip")
     _, true, _, measured = legend(page, "Yaw rate").split()
     assert float(measured) - float(true) == pytest.approx(0.1, abs=0.02)

@@ -1,6 +1,7 @@
 """Run a scenario in one process, with its files: CSV, JUnit, bag and report."""
 
 import contextlib
+import logging
 import os
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
@@ -103,8 +104,10 @@ def bag_for_report(record: Source | None, report: Source | None) -> Iterator[Pat
     with tempfile.TemporaryDirectory(prefix="vdsim-") as folder:
         bag = Path(record) if record else Path(folder, "bag")
         yield bag
-        if bag.exists():
+        try:
             write_report(bag, Path(report))
+        except InputError as error:  # the run recorded nothing, and has its own error to tell
+            logging.getLogger(__name__).warning("There is no report: %s", error)
 
 
 @contextlib.contextmanager

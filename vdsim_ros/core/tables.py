@@ -18,7 +18,7 @@ from vdsim_ros.core.units import KNOWN_UNITS, to_si
 
 MAX_BYTES = 128 * 2**20
 _SAMPLE_LINES = 300
-_COMMENT = ("#", "//", "%", '"#')
+_COMMENT = re.compile(r'"?#(?!N/A|[A-Z/0]+[!?]|#+[,;\t])|//|%')  # but not a spreadsheet's #DIV/0!
 _BRACKETED = re.compile(r"(.*?)\s*[(\[](.*)[)\]]")
 _SUFFIXED = re.compile(r"(.+?)(?:_|\s*/\s*|\s+in\s+|\s+)([^_\s]+)")
 
@@ -64,7 +64,7 @@ class Table:
             factor = to_si(unit, si_unit)
         except InputError as error:
             raise InputError(f"{self.source}: column '{title}': {error}") from None
-        values = np.empty(len(self))
+        values, marks = np.empty(len(self)), {}
         for row, (line, cells) in enumerate(self._rows.items()):
             cell = cells[index] if index < len(cells) else ""
             value = _number(cell)
@@ -73,7 +73,13 @@ class Table:
                     f"{self.source}: line {line}, column '{title}': must be a finite number, "
                     f"got '{cell[:40]}'"
                 )
+            marks["," if "," in cell else "." if "." in cell else ""] = line
             values[row] = value
+        if "," in marks and "." in marks:
+            raise InputError(
+                f"{self.source}: column '{title}': line {marks[',']} has a comma and line "
+                f"{marks['.']} a point; use one decimal mark, and no thousands separators"
+            )
         return values * factor
 
 
@@ -90,7 +96,7 @@ def parse_table(text: str, source: str) -> Table:
         header = _header([line for _, line in lines[:first]], lines[first][1], separator)
         rows = {}
         for number, line in lines[first:]:
-            cells = [] if line.startswith(_COMMENT) else _split(line, separator)
+            cells = [] if _COMMENT.match(line) else _split(line, separator)
             if cells and cells != header:
                 rows[number] = cells
     except csv.Error as error:
@@ -122,7 +128,7 @@ def _layout(lines: list[str], source: str) -> tuple[str, int]:
 
 
 def _is_data(line: str, separator: str) -> bool:
-    if line.startswith(_COMMENT):
+    if _COMMENT.match(line):
         return False
     cells = _split(line, separator)
     count = sum(_number(cell) is not None for cell in cells)
@@ -130,7 +136,7 @@ def _is_data(line: str, separator: str) -> bool:
 
 
 def _is_damaged(line: str, separator: str) -> bool:
-    cells = [] if line.startswith(_COMMENT) else _split(line, separator)
+    cells = [] if _COMMENT.match(line) else _split(line, separator)
     return any(_number(cell) is not None for cell in cells)
 
 
@@ -138,7 +144,7 @@ def _header(above: list[str], first_row: str, separator: str) -> list[str]:
     width = len(_split(first_row, separator))
     rows = [_split(line.lstrip("#/% "), separator) for line in above]
     fits = [
-        (not line.startswith(_COMMENT), cells)
+        (not _COMMENT.match(line), cells)
         for line, cells in zip(above, rows, strict=True)
         if len(cells) >= 2 and not any(_number(cell) is not None for cell in cells)
     ]
@@ -150,7 +156,10 @@ def _header(above: list[str], first_row: str, separator: str) -> list[str]:
     if len(fits) > 1 and all(unit.lower() in KNOWN_UNITS or not unit for unit in units):
         names = fits[-2][1]
         units += [""] * len(names)
-        return [f"{name} [{unit}]" if unit else name for name, unit in zip(names, units, strict=False)]
+        return [
+            name if unit in ("", "-") or _name_and_unit(name)[1] == unit else f"{name} [{unit}]"
+            for name, unit in zip(names, units, strict=False)
+        ]
     return fits[-1][1]
 
 

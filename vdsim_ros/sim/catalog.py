@@ -45,16 +45,30 @@ def bundled(kind: str) -> dict[str, Path]:
 
 
 def find(kind: str, name: Source, folder: Path) -> Path:
-    """A file in `folder`, or else a bundled one, with or without its suffix."""
+    """A file in `folder`, or else a bundled one, with or without its suffix.
+
+    Nobody keeps files beside a bundled scenario, so its overrides count from the working folder.
+    """
     text = os.fspath(name)
     for spelling in (text, text.replace("\\", "/")):
         if os.path.isfile(path := folder / os.path.expanduser(spelling)):
             return path
+    if folder.is_relative_to(config_folder()) and os.path.isfile(path := Path(text).absolute()):
+        return path
     known = bundled(kind)
     if found := known.get(text) or known.get(text.removesuffix(".yaml").removesuffix(".csv")):
         return found
     problem = f"is neither a file ({path}) nor one of the bundled {kind}; {suggest(text, known)}"
     raise SettingError("", f"'{text}' {problem}")
+
+
+def _read_settings(path: Path) -> Any:
+    """An empty file is refused: it is more likely a failed save than a wish for the defaults."""
+    content = read_yaml(path)
+    if not isinstance(content, Mapping):
+        problem = "is empty" if content is None else "must be a mapping of keys to values"
+        raise InputError(f"{path}: {problem}")
+    return content
 
 
 def expand_vehicle(given: Any, folder: Path, depth: int = 0) -> Any:
@@ -69,9 +83,7 @@ def expand_vehicle(given: Any, folder: Path, depth: int = 0) -> Any:
         raise SettingError("base", f"goes round in a circle, or over {MAX_BASES} files deep")
     path = find("vehicles", given["base"], folder)
     with in_file(path):
-        content = read_yaml(path) or {}
-        if not isinstance(content, Mapping):
-            raise SettingError("", "must be a mapping of keys to values", content)
+        content = _read_settings(path)
         named_like_base = content.get("base") in (path.name, path.stem)
         base = expand_vehicle(
             content, config_folder() if named_like_base else path.parent, depth + 1
@@ -99,8 +111,8 @@ def expand_preset(cls: type, given: Any, folder: Path) -> Any:
             raise SettingError("", "must be a bundled ID or a path", given["preset"])
         path = find("presets", given["preset"], folder)
     with in_file(path):
-        body = read_yaml(path) or {}
-        wrapped = isinstance(body, Mapping) and not _PRESET_KEYS.isdisjoint(body)
+        body = _read_settings(path)
+        wrapped = not _PRESET_KEYS.isdisjoint(body)
         if wrapped:
             body = _unwrap(body, _PRESET_KINDS[cls])
         with under_key("body" if wrapped else ""):
@@ -134,13 +146,7 @@ def load_tire(source: Source | Mapping[str, Any] | TireParams = "generic_sedan")
     """A tyre from a vehicle's name or file, a tyre file, or a mapping."""
     if isinstance(source, str | os.PathLike):
         path = find("vehicles", source, Path())
-        content = read_yaml(path)
-        keys = set(content) if isinstance(content, Mapping) else set()
-        if "body" in keys and content.get("schema") == "tire_v1":
-            return load_preset(TireParams, path)
-        return (
-            load_preset(TireParams, path)
-            if keys <= set(dump(TireParams()))
-            else load_vehicle(path).tire
-        )
+        content = _read_settings(path)
+        alone = content.get("schema") == "tire_v1" or set(content) <= set(dump(TireParams()))
+        return load_preset(TireParams, path) if alone else load_vehicle(path).tire
     return load_preset(TireParams, source)

@@ -51,7 +51,7 @@ class VDSimPlant:
             load_vehicle(config),
             load_preset(ActuatorParams, actuator),
         )
-        road = dict(world or {}) | ({} if base_mu is None else {"mu": base_mu})
+        road: dict[str, Any] = dict(world or {}) | ({} if base_mu is None else {"mu": base_mu})
         if friction_map is not None:
             if any(len(strip) != 3 for strip in friction_map):
                 raise InputError(f"friction_map must list (x0, x1, mu), got {friction_map!r}")

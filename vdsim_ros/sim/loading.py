@@ -103,7 +103,9 @@ def _long_form(data: Mapping[str, Any]) -> Mapping[str, Any]:
     for name, entry in data["vehicles"].items():
         entry = {} if entry is None else entry
         if isinstance(entry, Mapping):
-            entry = {"model": "generic_sedan", "sensors": {}, **entry}
+            entry = dict(entry)
+            for key, default in (("model", "generic_sedan"), ("sensors", {})):
+                entry[key] = default if entry.get(key) is None else entry[key]
             for key, inner in (("model", "base"), ("actuator", "preset"), ("sensors", "preset")):
                 if isinstance(entry.get(key), str | os.PathLike):
                     entry[key] = {inner: entry[key]}

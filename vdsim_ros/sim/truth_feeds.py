@@ -42,6 +42,10 @@ def truth_feeds(vehicle: Vehicle, fleet: Fleet, index: int, detail_period: int) 
             realised += fleet.turret_angles(index)
         return Joints(now, CHANNELS[: len(realised)], realised)
 
+    def demand(now: int) -> Joints:
+        count = len(CHANNELS) if vehicle.entry.turret else 3
+        return Joints(now, CHANNELS[:count], fleet.demand.read(index)[:count])
+
     def drivetrain(now: int) -> Joints:
         return Joints(
             now, SUMMARY_FIELDS[_DRIVETRAIN], list(map(float, summary(index)[_DRIVETRAIN]))
@@ -55,6 +59,7 @@ def truth_feeds(vehicle: Vehicle, fleet: Fleet, index: int, detail_period: int) 
     return [
         Feed(topics.truth(name), lambda now: true_odometry(fleet, index, now)),
         Feed(acceleration_topic(name), acceleration),
+        Feed(topics.joints(name, "truth/demand"), demand),
         Feed(topics.joints(name, "truth/actuators"), actuators),
         Feed(topics.joints(name, "truth/drivetrain"), drivetrain, detail_period),
         Feed(topics.joints(name, "truth/wheels"), wheels, detail_period),

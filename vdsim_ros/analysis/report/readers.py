@@ -72,6 +72,7 @@ class VehicleReader:
             Topic(f"{name}/imu", values.Imu): self._imu,
             Topic(f"{name}/gnss/vel", values.Velocity): self._gnss,
             topics.joints(name, "cmd/applied"): self._applied,
+            topics.joints(name, "truth/demand"): self._demand,
             topics.joints(name, "truth/actuators"): self._realised,
             topics.joints(name, "hardware/setpoint"): self._setpoint,
             topics.joints(name, "hardware/link"): self._link,
@@ -122,6 +123,9 @@ class VehicleReader:
     def _applied(self, time: float, applied: Joints) -> None:
         self._commanded = applied.positions()
         self._follow("commanded", time, self._commanded)
+
+    def _demand(self, time: float, demand: Joints) -> None:
+        self._follow("demanded", time, demand.positions())
 
     def _setpoint(self, time: float, setpoint: Joints) -> None:
         self._follow("setpoint", time, setpoint.positions())

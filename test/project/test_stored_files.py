@@ -1,0 +1,56 @@
+"""What users stored with format 1 must open whole in every later version.
+
+A later version may correct a result, so nothing here compares its physics with the stored to the bit.
+"""
+
+import json
+from pathlib import Path
+
+import pytest
+from helpers import vdsim
+
+import vdsim_ros
+from vdsim_ros.analysis.sweep.journal import read_rows
+from vdsim_ros.analysis.sweep.tables import tabulate
+
+STORED = Path(__file__).with_name("format_1")
+
+
+def stored_session():
+    """The session whose snapshot is stored, one second after a start at 10 m/s."""
+    sensors = {"preset": "sensors.standard", "sensor_delay_s": 0.03}
+    return vdsim_ros.make_sim_session(
+        STORED / "vehicle.yaml", None, "L3", sensors, STORED / "actuator.yaml", reaction_time_s=0.1
+    )
+
+
+def test_a_scenario_with_its_vehicle_preset_and_tables():
+    ego = json.loads(vdsim("check", STORED / "scenario.yaml", "--json").stdout)["vehicles"]["ego"]
+    assert (ego["model"]["mass"], ego["model"]["axles"]["rear"]["x"]) == (1650, -1.6)
+    assert (ego["actuator"]["steer"]["tau_s"], ego["actuator"]["steer"]["dead_time_s"]) == (
+        0.05,
+        0.1,
+    )
+    assert vdsim_ros.run_scenario(STORED / "scenario.yaml").passed
+
+
+def test_a_snapshot():
+    session = stored_session()
+    session.restore(vdsim_ros.Snapshot.load(STORED / "snapshot.npz"))
+    assert session.state()[:5] == pytest.approx(json.loads((STORED / "snapshot.json").read_text()))
+    session.tick(1500)  # the path and the speed that it was holding are in the snapshot too
+    assert (session.state().y, session.state().vx) == pytest.approx((5, 8), abs=0.2)
+
+
+def test_a_bag(tmp_path):
+    info = json.loads(vdsim("info", STORED / "bag", "--json").stdout)
+    assert info["messages"] == 606
+    assert vdsim("replay", STORED / "bag", "--resimulate", "--tolerance", 0.05).returncode == 0
+    assert vdsim("report", STORED / "bag", "-o", tmp_path / "page.html").returncode == 0
+    assert "ego path_error" in (tmp_path / "page.html").read_text()
+
+
+def test_a_sweeps_results():
+    header, lines = tabulate(read_rows(STORED / "results.jsonl"))
+    assert header[:3] == ["seed", "passed", "ego path_error"]
+    assert [line[:2] for line in lines] == [[3, True], [4, True]]
