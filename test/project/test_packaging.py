@@ -1,4 +1,5 @@
 import ast
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -35,6 +36,18 @@ def test_the_manifest_has_our_version_and_everything_that_the_source_imports():
     assert [
         name for name in outside if not {name, ROSDEP.get(name), f"python3-{name}"} & declared
     ] == []
+
+
+def test_a_broken_numba_is_reported_and_the_run_goes_on(tmp_path):
+    (tmp_path / "numba.py").write_text("raise ImportError('needs another NumPy')")
+    done = vdsim(
+        "run",
+        "demo",
+        "--duration",
+        1,
+        env=os.environ | {"PYTHONPATH": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path)},
+    )
+    assert done.returncode == 0 and "needs another NumPy" in done.stderr
 
 
 def test_without_the_optional_libraries_a_run_works_and_a_recording_names_what_to_install(tmp_path):

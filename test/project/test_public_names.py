@@ -24,7 +24,7 @@ from vdsim_ros.sim.runner import Runner
 from vdsim_ros.sim.scenario import Scenario
 from vdsim_ros.turret.guns import GUNS
 
-LIST = Path(__file__).with_name("public_names.txt")
+LIST = Path(__file__).resolve().with_name("public_names.txt")
 ROOT = LIST.parents[2]
 
 

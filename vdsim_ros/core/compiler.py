@@ -27,19 +27,32 @@ _PROTOTYPE = ctypes.PYFUNCTYPE(None, *[ctypes.c_void_p] * 3, *[ctypes.c_int64] *
 _log = logging.getLogger(__name__)
 
 
-def can_compile() -> bool:
-    """Whether numba is installed, and VDSIM_INTERPRET does not ask to go without it."""
-    wanted = os.environ.get("VDSIM_INTERPRET", "0") in ("", "0")
-    return wanted and importlib.util.find_spec("numba") is not None
+def compile_kernel(entry: Callable[..., None], dtypes: tuple[np.dtype, ...]) -> Any:
+    """`entry(roads, models, states, first, last, phase, substep)` as machine code, on pointers.
+
+    None if it must be interpreted: VDSIM_INTERPRET asks for that, or numba is missing or broken.
+    """
+    if os.environ.get("VDSIM_INTERPRET", "0") not in ("", "0") or not importlib.util.find_spec(
+        "numba"
+    ):
+        return None
+    return _try_load(entry, dtypes)[0]
 
 
-def bind(entry: Callable[..., None], arrays: tuple[np.ndarray, ...]) -> Callable[..., None]:
-    """`entry(roads, models, states, first, last, phase, substep)`, compiled, with its arrays given."""
-    function, _ = _load(entry, tuple(array.dtype for array in arrays))
+def bind(function: Any, arrays: tuple[np.ndarray, ...]) -> Callable[..., None]:
+    """The compiled kernel with its three arrays given."""
     return functools.partial(function, *(array.ctypes.data_as(ctypes.c_void_p) for array in arrays))
 
 
 @functools.cache
+def _try_load(entry: Callable[..., None], dtypes: tuple[np.dtype, ...]) -> tuple[Any, Any]:
+    try:
+        return _load(entry, dtypes)
+    except Exception as error:  # a numba that does not suit this numpy, say
+        _log.warning("numba cannot compile the physics, so it runs slowly: %.200r", error)
+        return None, None
+
+
 def _load(entry: Callable[..., None], dtypes: tuple[np.dtype, ...]) -> tuple[Any, Any]:
     """The function, and the object that must stay alive while it is in use."""
     import llvmlite

@@ -129,7 +129,8 @@ class PlantHost(Host):
         ours = {endpoints.namespace.topic(name) for name in (*wiring.parts, RECORDER)}
         known = endpoints.listeners(odom)
         matched = endpoints.publishers[odom].get_subscription_count() >= len(known)
-        return bool(senders >= wanted and matched and len(known - ours) >= wanted)
+        listening = not self._barrier or (matched and len(known - ours) >= wanted)
+        return bool(senders >= wanted and listening)
 
     def _handle(self, arrivals: list[Arrival]) -> None:
         for _, topic, value, _ in arrivals:

@@ -8,9 +8,9 @@ from typing import Any
 from vdsim_ros.actuators.settings import CHANNELS
 from vdsim_ros.actuators.user import UserStage
 from vdsim_ros.control.held import HeldCommand
-from vdsim_ros.core.compiler import bind, can_compile
+from vdsim_ros.core.compiler import bind, compile_kernel
 from vdsim_ros.core.errors import InputError, under_key
-from vdsim_ros.core.records import pack
+from vdsim_ros.core.records import dtype_of, pack
 from vdsim_ros.core.seeds import stream
 from vdsim_ros.core.store import Store
 from vdsim_ros.sensors.model import sensor_streams
@@ -34,7 +34,10 @@ class Fleet:
         *,
         sensing: bool = True,
     ) -> None:
-        compiled, count = can_compile(), len(cars)
+        machine_code = compile_kernel(
+            kernel.run, tuple(map(dtype_of, (Road, kernel.Model, kernel.State)))
+        )
+        compiled, count = machine_code is not None, len(cars)
         self.timing, self._seed, self._sensing = timing, seed, sensing
         self._roads = Store(Road, 1, compiled)
         self._models = Store(kernel.Model, count, compiled)
@@ -56,7 +59,7 @@ class Fleet:
             self.configure(index, car, like=index - 1 if index and car is cars[index - 1] else None)
         stores = (self._roads.data, self._models.data, self.states.data)
         self._run: Callable[[int, int, int, int], None] = (
-            bind(kernel.run, stores) if compiled else functools.partial(kernel.run, *stores)
+            bind(machine_code, stores) if compiled else functools.partial(kernel.run, *stores)
         )
 
     def set_road(self, params: RoadParams) -> None:

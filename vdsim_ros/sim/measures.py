@@ -121,7 +121,7 @@ class FormationArrival(Measure):
         if not self.span:
             figures = value.positions()
             self.blocked = bool(figures.get("blocked"))
-            self.note = "stopped: there is no way through" if self.blocked else "never arrived"
+            self.note = "stopped, and cannot go on" if self.blocked else "never arrived"
             if inside and figures.get("arrived"):
                 self.add(value.stamp / SECOND)
                 self.note = ""
