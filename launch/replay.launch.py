@@ -3,10 +3,10 @@
 import os
 from typing import Any
 
+from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
 
-from launch import LaunchContext, LaunchDescription
 from vdsim_ros.core.errors import InputError
 from vdsim_ros.messages.names import Namespace
 from vdsim_ros.ros.launching import rviz_action

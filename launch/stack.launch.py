@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Any
 
+from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, RegisterEventHandler
 from launch.event_handlers import OnProcessExit
 
-from launch import LaunchContext, LaunchDescription
 from vdsim_ros.ros.launching import stack_actions
 
 ARGUMENTS = [

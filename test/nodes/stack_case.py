@@ -10,13 +10,12 @@ from pathlib import Path
 import launch_testing
 import rclpy
 from ament_index_python import get_package_share_directory
+from launch import LaunchDescription
 from launch.actions import IncludeLaunchDescription
 from launch_testing.actions import ReadyToTest
 from nav_msgs.msg import Odometry
 from sensor_msgs.msg import JointState
 from tf2_msgs.msg import TFMessage
-
-from launch import LaunchDescription
 
 FOLDER = tempfile.TemporaryDirectory()
 SCENARIO = "vehicles: {ego: {hardware: {port: emulated}}, other: {driver: {path: demo_circuit}}}"

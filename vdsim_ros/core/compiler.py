@@ -27,16 +27,15 @@ _PROTOTYPE = ctypes.PYFUNCTYPE(None, *[ctypes.c_void_p] * 3, *[ctypes.c_int64] *
 _log = logging.getLogger(__name__)
 
 
-def compile_kernel(entry: Callable[..., None], dtypes: tuple[np.dtype, ...]) -> Any:
-    """`entry(roads, models, states, first, last, phase, substep)` as machine code, on pointers.
+def can_compile() -> bool:
+    """Whether numba is installed, and VDSIM_INTERPRET does not ask to go without it."""
+    wanted = os.environ.get("VDSIM_INTERPRET", "0") in ("", "0")
+    return wanted and importlib.util.find_spec("numba") is not None
 
-    None if it must be interpreted: VDSIM_INTERPRET asks for that, or numba is missing or broken.
-    """
-    if os.environ.get("VDSIM_INTERPRET", "0") not in ("", "0") or not importlib.util.find_spec(
-        "numba"
-    ):
-        return None
-    return _try_load(entry, dtypes)[0]
+
+def compile_kernel(entry: Callable[..., None], dtypes: tuple[np.dtype, ...]) -> Any:
+    """`entry(roads, models, states, first, last, phase, substep)` as machine code, or None."""
+    return _try_load(entry, dtypes)[0] if can_compile() else None
 
 
 def bind(function: Any, arrays: tuple[np.ndarray, ...]) -> Callable[..., None]:

@@ -141,8 +141,7 @@ class Clock(NamedTuple):
 
 
 class Status(NamedTuple):
-    """One diagnostic or verdict. `level` is UNKNOWN_VARIANCE = 1e6  # marks a part of `odom` whose sensor is in an outage
-    OK, WARN, ERROR or STALE."""
+    """One diagnostic or verdict. `level` is OK, WARN, ERROR or STALE."""
 
     name: str
     level: int

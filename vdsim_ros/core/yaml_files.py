@@ -109,5 +109,10 @@ def read_yaml(path: Path) -> Any:
 def format_yaml(data: Any) -> str:
     """YAML text that `parse_yaml` reads back exactly."""
     return yaml.dump(
-        data, Dumper=_Dumper, sort_keys=False, default_flow_style=None, width=100, allow_unicode=True
+        data,
+        Dumper=_Dumper,
+        sort_keys=False,
+        default_flow_style=None,
+        width=100,
+        allow_unicode=True,
     )

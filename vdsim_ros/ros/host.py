@@ -19,6 +19,7 @@ from vdsim_ros.sim.runner import DIAGNOSTICS_PERIOD_S
 
 POLL_S = 0.05
 _CLOCK_PATIENCE_S = 1.0
+_LOG_PAUSE_S = 10.0
 _JUMP = 5 * SECOND
 
 
@@ -40,7 +41,8 @@ class Host:
         self.endpoints.advertise(done_topic(name))
         self.now = 0
         self._chores_due = self._diagnostics_due = 0.0
-        self._said: dict[str, tuple[int, str]] = {}
+        self._said: dict[str, str] = {}
+        self._quiet_until: dict[str, float] = {}
         self._clock_deadline: float | None = time.monotonic() + _CLOCK_PATIENCE_S
 
     def run(self) -> int:
@@ -63,7 +65,7 @@ class Host:
     def do_chores(self, moment: float) -> None:
         if moment >= self._diagnostics_due:
             self._diagnostics_due = moment + DIAGNOSTICS_PERIOD_S
-            self._diagnose()
+            self._diagnose(moment)
         if self._clock_deadline and moment > self._clock_deadline:
             self._clock_deadline = None
             if self.node.get_parameter("use_sim_time").value and not self.node.count_publishers(
@@ -113,14 +115,18 @@ class Host:
                 notice += 15
                 self.node.get_logger().info(f"waiting for {names}")
 
-    def _diagnose(self) -> None:
+    def _diagnose(self, moment: float) -> None:
+        """/diagnostics gets everything. The log gets each new trouble, but no flood of them."""
         statuses = self.status()
         if statuses:
             self.endpoints.send([(topics.DIAGNOSTICS.name, Report(self.now, statuses))])
         for status in statuses if self.now else ():
-            if self._said.get(status.name) != (said := (status.level, status.message)):
-                self._said[status.name] = said
+            if self._said.get(status.name) != status.message and moment >= self._quiet_until.get(
+                status.name, 0
+            ):
+                self._said[status.name] = status.message
                 if status.level != OK:
+                    self._quiet_until[status.name] = moment + _LOG_PAUSE_S
                     self.node.get_logger().warning(f"{status.name}: {status.message}")
 
 
