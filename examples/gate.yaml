@@ -14,4 +14,5 @@ faults:
   - {type: sensor_bias, sensor: heading, value: 0.005, start_s: 6}
 checks:
   - {type: path_error, path: straight, max: 0.4, after_s: 4}
+  - {type: speed, min: 14}
   - {type: lateral_acceleration, max: 4}

@@ -1,3 +1,4 @@
+import copy
 import json
 import math
 import os
@@ -195,6 +196,13 @@ def test_each_environment_is_the_single_session_with_its_own_settings_and_seed()
         )
     cars.reset(only=[1])
     assert [state.t for state in cars.state()] == [3, 0, 3]
+    cars.reset([0, 0, 0, 5, 0, 0], seed=np.arange(3), only=np.array([False, False, True]))
+    cars.tick(np.int64(100))
+    assert [(state.t, round(state.vx / 5)) for state in cars.state()][1:] == [(1, 0), (1, 1)]
+    with pytest.raises(ValueError, match="from 0 to 2"):
+        cars.reset(only=[9])
+    with pytest.raises(TypeError, match="snapshot"):
+        copy.deepcopy(cars)
 
 
 def test_gains_are_checked_copied_and_kept():

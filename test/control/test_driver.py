@@ -87,3 +87,13 @@ def test_each_row_of_a_table_is_held_after_the_reaction_time(tmp_path):
         (math.radians(10), 0.4)
     )
     assert sim.drive(2).brake == 1
+
+
+def test_a_tables_units_and_other_names_are_honoured_and_a_missing_unit_is_noticed(tmp_path):
+    file = tmp_path / "in.csv"
+    file.write_text("time,steering_angle,force [kN]\n0,0.1,3\n")
+    state = Sim(one_car({"driver": {"commands": str(file)}})).drive(1)
+    assert (state.steer, state.vx) == pytest.approx((0.1, 1.82), abs=0.02)
+    file.write_text("t,steer,throttle\n0,0,35\n")
+    with pytest.raises(ValueError, match="line 2: throttle must be from 0 to 1, got 35"):
+        Sim(one_car({"driver": {"commands": str(file)}}))

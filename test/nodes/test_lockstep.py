@@ -26,7 +26,8 @@ def answer(odom):
         command = JointState(name=[name], position=[10 + total / 100 if name == "speed" else -total / 1000])
         if "unstamped" not in sys.argv:
             command.header.stamp = odom.header.stamp
-        commands.publish(command)
+        for _ in range(1 + ("twice" in sys.argv)):
+            commands.publish(command)
 
 node.create_subscription(Odometry, "/ego/odom", answer, 10)
 try:
@@ -97,6 +98,7 @@ def test_r10_two_slow_controllers_at_their_own_periods_change_nothing(ros):
     ("arguments", "words"),
     [
         (["50"], "lockstep timeout: mine did not answer the tick at 0.51 s"),
+        (["1e9", "twice"], "mine sent more than one command for the tick"),
         (["1e9", "unstamped"], "lockstep needs each command stamped"),
     ],
 )
@@ -120,6 +122,13 @@ def test_r10_a_controller_that_the_scenario_started_is_named_when_it_dies(ros):
         stack.wait() == 1
         and "mine exited with status 0 before the run was over" in stack.result["error"]
     )
+
+
+def test_a_controller_whose_commands_are_refused_fails_its_gate(ros):
+    (ros.folder / "user.py").write_text(USER_NODE)
+    controllers = {"mine": {"command": "{python} user.py sped 1 0 1e9"}}
+    stack = ros.up(one_car(ENTRY, duration_s=0.5, controllers=controllers), "--lockstep")
+    assert stack.wait() == 1 and "did you mean 'speed'" in stack.result["checks"][0]["message"]
 
 
 def test_an_idle_vehicle_waits_for_the_users_node_and_says_so(ros):

@@ -44,7 +44,7 @@ def test_a_snapshot():
 
 def test_a_bag(tmp_path):
     info = json.loads(vdsim("info", STORED / "bag", "--json").stdout)
-    assert info["messages"] == 606
+    assert info["messages"] == 609
     assert vdsim("replay", STORED / "bag", "--resimulate", "--tolerance", 0.05).returncode == 0
     assert vdsim("report", STORED / "bag", "-o", tmp_path / "page.html").returncode == 0
     assert "ego path_error" in (tmp_path / "page.html").read_text()

@@ -65,6 +65,8 @@ def failure(capsys, *arguments):
         ("#" * 2**21, "larger than the limit of 1 MiB"),
         ("", "must be a mapping with at least the key `vehicles`"),
         ("seed: 1", "vehicles: is required"),
+        ("vehicles: {ego: }\ncontrollers: {monitor: }", "controllers.monitor: this name is taken"),
+        ("vehicles: {ego: }\ncontrollers: {c: {answers: steering}}", "did you mean 'steer'"),
     ],
     ids=lambda value: value[:40],
 )
@@ -127,14 +129,9 @@ def test_each_bundled_scenario_passes(name):
 
 
 def test_what_check_prints_is_a_scenario_that_runs_the_same(tmp_path):
-    (tmp_path / "resolved.yaml").write_text(vdsim("check", "demo").stdout)
-    for name in ("demo", tmp_path / "resolved.yaml"):
-        assert (
-            vdsim(
-                "run", name, "--duration", 2, "--csv", tmp_path / f"{len(str(name))}.csv"
-            ).returncode
-            == 0
-        )
+    (tmp_path / "resolved.yaml").write_text(vdsim("check", "split_friction_braking").stdout)
+    for name in ("split_friction_braking", tmp_path / "resolved.yaml"):
+        assert vdsim("run", name, "--csv", tmp_path / f"{len(str(name))}.csv").returncode == 0
     first, second = (path.read_text() for path in tmp_path.glob("*.csv"))
     assert first == second
 
@@ -182,6 +179,19 @@ def test_an_output_never_overwrites_an_input(tmp_path):
     path = write_scenario(tmp_path, one_car())
     before = path.read_text()
     assert vdsim("run", path, "--csv", path).returncode == 2 and path.read_text() == before
+
+
+def test_a_vehicle_file_is_not_overwritten_and_outputs_may_go_inside_the_bag(tmp_path):
+    (tmp_path / "car.yaml").write_text("mass: 1400")
+    run = ["run", "demo", "--duration", 1, "--set", "vehicles.ego.model=car.yaml"]
+    assert vdsim(*run, "--csv", "car.yaml", cwd=tmp_path).returncode == 2
+    assert (
+        vdsim(
+            *run, "--record", "b", "--junit", "b/j.xml", "--csv", "new/t.csv", cwd=tmp_path
+        ).returncode
+        == 0
+    )
+    assert (tmp_path / "b" / "j.xml").exists() and (tmp_path / "new" / "t.csv").exists()
 
 
 def test_a_user_stage_is_found_beside_the_scenario(tmp_path):

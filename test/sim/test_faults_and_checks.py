@@ -121,6 +121,20 @@ def test_a_run_that_is_cut_short_passes_no_check():
     assert not result.passed and "cut short at 2 s" in result.checks[0].message
 
 
+def test_a_run_that_is_cut_short_fails_with_no_checks_too():
+    sim = Sim(one_car(duration_s=9))
+    assert (
+        sim.runner.run(stop=lambda: sim.plant.tick == 100).error == "the run was cut short at 1 s"
+    )
+
+
+def test_a_vehicle_that_tips_fails_the_run():
+    entry = {"model": "carrier_8x8", "level": "L3", "start": {"speed": 22}}
+    sim = Sim(one_car(entry, world={"mu": 1.5}, duration_s=4))
+    sim.drive(3.9, steer=0.4, speed=22)
+    assert [(check.type, check.passed) for check in sim.run().checks] == [("tilt", False)]
+
+
 def test_limits_on_speed_acceleration_and_arrival_are_held_to():
     checks = [
         {"type": "speed", "min": 1, "after_s": 3},

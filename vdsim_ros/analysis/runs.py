@@ -12,12 +12,14 @@ from vdsim_ros.core.errors import InputError, RunError
 from vdsim_ros.core.values import SECOND
 from vdsim_ros.sim.catalog import Source
 from vdsim_ros.sim.loading import Overrides, load_scenario, parse_overrides
+from vdsim_ros.sim.parts import warn_of_late_faults
 from vdsim_ros.sim.results import RunResult
 from vdsim_ros.sim.runner import Runner
 from vdsim_ros.sim.setup import Setup
 from vdsim_ros.sim.trajectory import TrajectoryWriter
 
 _PROGRESS_TICKS = 256
+_INPUT_SUFFIXES = (".yaml", ".yml", ".py")
 
 
 def run_scenario(
@@ -54,6 +56,7 @@ def run_setup(
     progress: Callable[[float, float], None] | None = None,
 ) -> RunResult:
     check_outputs(setup, csv, junit, report)
+    warn_of_late_faults(setup)
     runner = Runner(setup)
     plant, end = runner.plant, (runner.monitor.end or 0) / SECOND
     with bag_for_report(record, report) as bag, contextlib.ExitStack() as files:
@@ -76,20 +79,14 @@ def run_setup(
 
 
 def check_outputs(setup: Setup, *outputs: Source | None) -> None:
-    """Refuse, before a long run, a file that could not be written or that the run itself reads."""
-    inputs = [Path(setup.source), *(Path(str(setup.folder), name) for name in setup.tables.texts)]
-    taken = {path.resolve() for path in inputs if path.is_file()}
+    """Refuse, before a long run, a file that could not be written or that looks like an input."""
+    taken = {path.resolve() for path in (Path(setup.source), *setup.tables.files.values())}
     for path in (Path(output) for output in outputs if output):
-        if path.resolve() in taken:
-            raise InputError(
-                f"{path}: is already one of this run's files, and would be overwritten"
-            )
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise InputError(f"{path}: cannot be written: {error.strerror}") from None
-        if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
-            raise InputError(f"{path}: cannot be written: it is a folder, or read-only")
+        if path.resolve() in taken or (path.suffix in _INPUT_SUFFIXES and path.exists()):
+            raise InputError(f"{path}: is an input or another output, and would be overwritten")
+        nearest = next(place for place in (path, *path.absolute().parents) if place.exists())
+        if (nearest is path) == nearest.is_dir() or not os.access(nearest, os.W_OK):
+            raise InputError(f"{path}: cannot be written: {nearest} is in the way, or read-only")
         taken.add(path.resolve())
 
 
@@ -105,6 +102,7 @@ def bag_for_report(record: Source | None, report: Source | None) -> Iterator[Pat
         bag = Path(record) if record else Path(folder, "bag")
         yield bag
         try:
+            Path(report).parent.mkdir(parents=True, exist_ok=True)
             write_report(bag, Path(report))
         except InputError as error:  # the run recorded nothing, and has its own error to tell
             logging.getLogger(__name__).warning("There is no report: %s", error)
@@ -113,6 +111,7 @@ def bag_for_report(record: Source | None, report: Source | None) -> Iterator[Pat
 @contextlib.contextmanager
 def _writing(path: Source) -> Iterator[Any]:
     try:
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
         with open(path, "w", encoding="utf-8", newline="") as file:
             yield file
     except OSError as error:

@@ -111,7 +111,10 @@ def up(scenario: str, as_json: bool, **given: Any) -> None:
         ):
             options.record = str(bag or "")
             nodes = {key: given[key] for key in ("only", "without")}
-            result = run_stack(options, given["namespace"], stop=stop, progress=show, **nodes)
+            gate = bool(given["junit"] or given["lockstep"])
+            result = run_stack(
+                options, given["namespace"], gate=gate, stop=stop, progress=show, **nodes
+            )
             if given["junit"]:
                 result.write_junit(Path(given["junit"]), Path(scenario).stem)
     finish(result, as_json)
@@ -121,7 +124,6 @@ def up(scenario: str, as_json: bool, **given: Any) -> None:
 @_with(_SCENARIO_OPTIONS)
 def check(scenario: str, as_json: bool, **given: Any) -> None:
     """Validate a scenario, and print its resolved settings."""
-    from vdsim_ros.core.settings import dump
     from vdsim_ros.core.yaml_files import format_yaml
     from vdsim_ros.messages.names import Namespace
     from vdsim_ros.ros.options import StackOptions
@@ -130,5 +132,5 @@ def check(scenario: str, as_json: bool, **given: Any) -> None:
     options = StackOptions(scenario, _overrides(given))
     with contextlib.redirect_stdout(sys.stderr):
         plan_stack(options, Namespace())
-    settings = dump(options.load().scenario)
+    settings = options.load().portable()
     click.echo(json.dumps(settings) if as_json else format_yaml(settings).rstrip())

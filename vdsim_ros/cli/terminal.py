@@ -55,7 +55,7 @@ def finish(result: "RunResult", as_json: bool) -> None:
                 click.style("pass", fg="green") if check.passed else click.style("FAIL", fg="red")
             )
             click.echo(f"{mark}  {check.name}: {check.message}")
-        outcome = "passed" if result.passed else "failed"
+        outcome = "failed" if not result.passed else "passed" if result.checks else "no checks"
         click.echo(
             f"{outcome}: {result.sim_time_s:g} s at {result.real_time_factor:.3g} times real time"
         )

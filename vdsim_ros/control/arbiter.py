@@ -15,6 +15,7 @@ from vdsim_ros.control.held import HeldCommand
 from vdsim_ros.control.path import Path
 from vdsim_ros.control.settings import CommandParams
 from vdsim_ros.core.errors import InputError
+from vdsim_ros.core.topics import MAP
 from vdsim_ros.core.values import (
     OK,
     SECOND,
@@ -64,6 +65,8 @@ class Arbiter:
         """`topic` is the name under the vehicle, such as `cmd/steer`."""
         try:
             if isinstance(value, Route):
+                if value.frame not in ("", MAP) and not value.frame.endswith("odom"):
+                    raise InputError(f"must be in the frame `{MAP}`, got '{value.frame}'")
                 self.held.follow(Path(np.array(value.points)))
                 self._lateral.feed((topic, None), now)
             elif topic == "cmd/turret":
@@ -76,6 +79,10 @@ class Arbiter:
     def refuse(self, reason: str, now: int) -> None:
         self.refused += 1
         self._refusal = (now, reason)
+
+    @property
+    def last_refusal(self) -> str:
+        return self._refusal[1] if self._refusal else ""
 
     def park(self) -> None:
         """Act as if the longitudinal timeout had passed already."""
@@ -125,8 +132,11 @@ class Arbiter:
                     self._with_other_pedal(values, now),
                     ("cmd/throttle, cmd/brake", None),
                 )
+        angles = {axis: values.pop(axis) for axis in orders.TURRET if axis in values}
         order = orders.make_order(values, self.torque_names, self._gears)
         self.held.take(order)
+        if angles:
+            self._turn_turret(angles)
         if order.lateral:
             self._lateral.feed(source, now)
         if order.forward:

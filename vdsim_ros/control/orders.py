@@ -16,6 +16,7 @@ FORWARD = {  # the names of a mode's `forward` and `brake` values
     cascade.TORQUES: ("drive_torque", "brake_torque"),
 }
 LEVERS = ("handbrake", "gear")
+TURRET = ("azimuth", "elevation")
 _MODE_OF = {name: mode for mode, names in FORWARD.items() for name in names}
 NAMES = (*LATERAL, *_MODE_OF, *LEVERS)
 LARGEST = 1e9

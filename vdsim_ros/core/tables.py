@@ -16,6 +16,12 @@ from vdsim_ros.core.errors import InputError, suggest
 from vdsim_ros.core.text import read_text
 from vdsim_ros.core.units import KNOWN_UNITS, to_si
 
+ALIASES = {
+    "time": ("t", "time", "timestamp", "stamp"),
+    "steer": ("steer", "steering", "steering_angle", "delta"),
+    "speed": ("speed", "vx", "v", "velocity"),
+    "yaw_rate": ("yaw_rate", "yawrate", "omega"),
+}
 MAX_BYTES = 128 * 2**20
 _SAMPLE_LINES = 300
 _COMMENT = re.compile(r'"?#(?!N/A|[A-Z/0]+[!?]|#+[,;\t])|//|%')  # but not a spreadsheet's #DIV/0!

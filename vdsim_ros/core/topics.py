@@ -52,5 +52,10 @@ def joints(vehicle: str, name: str) -> Topic:
     return Topic(f"{vehicle}/{name}", values.Joints)
 
 
+def refusals(vehicle: str) -> Topic:
+    """How many commands the plant has refused, and why it refused the last."""
+    return Topic(f"{vehicle}/cmd/refused", values.Report, latched=True)
+
+
 def command(vehicle: str) -> Topic:
     return joints(vehicle, "cmd/actuators")

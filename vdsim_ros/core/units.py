@@ -15,6 +15,9 @@ _FACTORS: dict[str, dict[str, float]] = {
     "rad/s": {"rad/s": 1, "radps": 1, "rpm": math.pi / 30}
     | dict.fromkeys(("deg/s", "degps", "dps", "°/s"), _DEGREE),
     "m/s^2": {"m/s^2": 1, "m/s2": 1, "m/s²": 1, "mps2": 1, "g": 9.81},
+    "N": {"n": 1, "kn": 1e3},
+    "N m": {"n m": 1, "nm": 1, "knm": 1e3},
+    "1/m": {"1/m": 1, "rad/m": 1, "radpm": 1},
     "1": {"1": 1, "-": 1, "0..1": 1, "0-1": 1, "%": 0.01, "pct": 0.01, "percent": 0.01},
 }
 KNOWN_UNITS = frozenset(unit for factors in _FACTORS.values() for unit in factors)

@@ -122,6 +122,7 @@ class Route(NamedTuple):
 
     stamp: int
     points: Sequence[Vec3]
+    frame: str = ""
 
 
 class Number(NamedTuple):

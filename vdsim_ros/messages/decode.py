@@ -102,7 +102,7 @@ DECODERS: dict[type, Callable[[Any], Any]] = {
     values.Poses: lambda m: values.Poses(_time(m.header.stamp), [_pose(pose) for pose in m.poses]),
     values.Report: _report,
     values.Route: lambda m: values.Route(
-        _time(m.header.stamp), [_xyz(p.pose.position) for p in m.poses]
+        _time(m.header.stamp), [_xyz(p.pose.position) for p in m.poses], m.header.frame_id
     ),
     values.Text: lambda m: values.Text(m.data),
     values.Twist: lambda m: values.Twist(_time(m.header.stamp), *_twist(m.twist)),

@@ -3,6 +3,7 @@
 from typing import Any
 
 from vdsim_ros.core import values
+from vdsim_ros.core.errors import RunError
 from vdsim_ros.ros.wiring import Wiring
 
 _NAMES = {
@@ -21,10 +22,10 @@ class Answers:
             for name, controller in self.controllers.items()
         }
         self.awaited: list[str] = []
-        self._now = 0
+        self._now, self._open = 0, False
 
     def open_tick(self, now: int) -> None:
-        self._now = now
+        self._now, self._open = now, True
         self.awaited = [name for name, period in self._periods.items() if now % period == 0]
 
     def sender(self, topic: str, value: Any) -> str | None:
@@ -44,11 +45,20 @@ class Answers:
             return "lockstep needs each command stamped as the `odom` that it answers"
         if sender and stamp <= self._now and stamp % self._periods[sender]:
             return ""  # it answered a tick that is not its own, and may or may not be in time
+        if (
+            sender
+            and self._open
+            and (stamp < self._now or (stamp == self._now and sender not in self.awaited))
+        ):
+            raise RunError(  # which of the two counts would depend on their timing
+                f"{sender} sent more than one command for the tick at {stamp / values.SECOND:g} s; "
+                "in lockstep, put all of a tick's names in one message on cmd/actuators"
+            )
+        if not self._open:
+            return ""
         if stamp != self._now:
             given, tick = stamp / values.SECOND, self._now / values.SECOND
             return f"it is stamped {given:.9g} s, and the tick is {tick:.9g} s"
-        if sender and sender not in self.awaited:
-            return f"{sender} has answered this tick already"
         if not sender and topic not in self._makers:
-            return "lockstep does not wait for its sender: list it under `controllers`"
+            return "no entry of `controllers` has this vehicle, and `answers` among its names"
         return None

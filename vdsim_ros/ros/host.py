@@ -55,6 +55,10 @@ class Host:
     def status(self) -> list[Status]:
         return []
 
+    def hint(self) -> str:
+        """What to add to the error when nodes do not appear."""
+        return ""
+
     def take(self, timeout_s: float = POLL_S) -> list[Arrival]:
         arrivals = self.endpoints.take(timeout_s)
         if (moment := time.monotonic()) >= self._chores_due:
@@ -109,7 +113,7 @@ class Host:
             handle(self.take())
             if time.monotonic() > began + self.scenario.ros.start_timeout_s:
                 raise RunError(
-                    f"{names} did not appear within {self.scenario.ros.start_timeout_s:g} s"
+                    f"{names} did not appear within {self.scenario.ros.start_timeout_s:g} s{self.hint()}"
                 )
             if time.monotonic() > notice:
                 notice += 15

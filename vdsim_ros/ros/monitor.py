@@ -36,17 +36,19 @@ class MonitorHost(PartHost):
 
     def run(self) -> int:
         super().run()
-        finished = self.is_finished()
+        finished, error = self.is_finished(), self._monitor.cut_short_error()
         self.endpoints.send(self._monitor.conclude(cut_short=True))
         result = RunResult(self.now / SECOND, self._pace, self._monitor.verdicts or [])
-        self._leave("result.json", result.to_dict())
+        self._leave("result.json", result.to_dict() | {"cut_short": error})
         if not self.options.run_folder:
             for check in result.checks:
                 self.node.get_logger().info(
                     f"{'pass' if check.passed else 'FAIL'} {check.name}: {check.message}"
                 )
         if self.options.junit:
-            result.write_junit(Path(self.options.junit), Path(self.wiring.setup.source).stem)
+            result._replace(error=error).write_junit(
+                Path(self.options.junit), Path(self.wiring.setup.source).stem
+            )
         self.endpoints.flush(topics.VERDICTS.name, 3.0 if finished else 0.3)
         return int(finished and not result.passed)
 

@@ -82,6 +82,12 @@ class PlantHost(Host):
     def status(self) -> list[Status]:
         return self._plant.status() + ([] if self._barrier else [self._pacer.status()])
 
+    def hint(self) -> str:
+        if self._absent().isdisjoint(self._answers.controllers):
+            return ""
+        needs = ", reliably, and subscribes to its `odom`" if self._barrier else ""
+        return f"; a controller counts once it publishes a command under its vehicle{needs}"
+
     def do_chores(self, moment: float) -> None:
         super().do_chores(moment)
         self._want()

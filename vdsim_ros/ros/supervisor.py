@@ -38,11 +38,15 @@ def run_stack(
     *,
     only: Sequence[str] = (),
     without: Sequence[str] = (),
+    gate: bool = False,
     stop: Callable[[], bool] = bool,
     progress: Callable[[float, float], None] | None = None,
     environment: Mapping[str, str] | None = None,
 ) -> RunResult:
-    """Until the monitor ends the run, a process dies, or `stop()`. Their output goes to stderr."""
+    """Until the monitor ends the run, a process dies, or `stop()`. Their output goes to stderr.
+
+    Stopping a stack by hand is no failure in itself, unless it is a `gate` with a planned end.
+    """
     require_rclpy()
     variables = {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", **os.environ, **(environment or {})}
     variables.setdefault("RCUTILS_CONSOLE_OUTPUT_FORMAT", "[{severity}] [{name}] {message}")
@@ -62,7 +66,7 @@ def run_stack(
             ended = _first_ended(running)
         finally:
             _stop(running)
-        return _result(folder, running, ended)
+        return _result(folder, running, ended, gate)
 
 
 def _chosen(plan: list[Process], only: Sequence[str], without: Sequence[str]) -> list[Process]:
@@ -142,11 +146,13 @@ def _signal(child: "subprocess.Popen[bytes]", number: int) -> None:
         os.killpg(child.pid, number)
 
 
-def _result(folder: Path, running: Running, ended: str | None) -> RunResult:
-    result = RunResult(0.0, 0.0, [])
+def _result(folder: Path, running: Running, ended: str | None, gate: bool) -> RunResult:
+    result, cut_short = RunResult(0.0, 0.0, []), None
     concluded = (folder / "result.json").exists()
     if concluded:
-        result = RunResult.from_dict(json.loads((folder / "result.json").read_text()))
+        written = json.loads((folder / "result.json").read_text())
+        result = RunResult.from_dict(written)
+        cut_short = written["cut_short"] if gate else None
     problems = []
     for name, (process, child) in running.items():
         note, status = folder / f"error-{child.pid}", child.returncode
@@ -163,4 +169,4 @@ def _result(folder: Path, running: Running, ended: str | None) -> RunResult:
                 else f"exited with status {status}"
             )
             problems.append(f"{name} {how}" + (" before the run was over" if name == ended else ""))
-    return result._replace(error="; ".join(problems) or None)
+    return result._replace(error="; ".join(problems) or cut_short)

@@ -9,6 +9,7 @@ from vdsim_ros.core.part import Outbox
 from vdsim_ros.core.topics import MAP, Topic
 from vdsim_ros.core.values import (
     ERROR,
+    OK,
     SECOND,
     Clock,
     Joints,
@@ -82,10 +83,19 @@ class Broadcast:
         def damage() -> tuple[float, float]:
             return link_damage([fault for fault in plant.faults if fault.vehicle == name])
 
+        def refused(now: int) -> Report:
+            count, reason = inputs.arbiter.refused, inputs.arbiter.last_refusal
+            return Report(
+                now, [Status(name, ERROR if count else OK, reason, [("count", str(count))])]
+            )
+
         description = Topic(f"{name}/robot_description", Text, latched=True)
         feeds = truth_feeds(vehicle, plant.fleet, index, self._detail)
         feeds.append(Feed(topics.joints(name, "cmd/applied"), applied))
         feeds.append(Feed(description, when_changed(lambda _: Text(make_urdf(vehicle)), tuple)))
+        feeds.append(
+            Feed(topics.refusals(name), when_changed(refused, lambda: inputs.arbiter.refused))
+        )
         if vehicle.entry.hardware:
             fault = topics.joints(name, "hardware/fault")._replace(latched=True)
             feeds.append(

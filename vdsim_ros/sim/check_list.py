@@ -7,6 +7,7 @@ import attrs
 
 from vdsim_ros.core import topics
 from vdsim_ros.core.errors import SettingError, suggest, under_key
+from vdsim_ros.core.geometry import Quat, compose, inverse
 from vdsim_ros.core.values import Joints
 from vdsim_ros.sim import measures
 from vdsim_ros.sim.checks import CheckParams
@@ -15,7 +16,10 @@ from vdsim_ros.sim.measures import Extreme, Measure, Tally
 from vdsim_ros.sim.setup import Setup, Vehicle
 from vdsim_ros.sim.truth_feeds import acceleration_topic
 from vdsim_ros.turret.topics import switch
+from vdsim_ros.vehicle.road import plane_tilt
+from vdsim_ros.vehicle.suspension import MAX_TILT
 
+_TIPPED = 0.9 * MAX_TILT
 _NEEDS = {"path_error": "a path", "arrival": "a path"}
 _NEEDS |= dict.fromkeys(("hit_rate", "shots", "permit_share"), "a turret with a target")
 _NEEDS |= dict.fromkeys(("link", "link_timing", "link_loss"), "hardware")
@@ -36,13 +40,18 @@ def listed_checks(setup: Setup) -> list[Check]:
 
 
 def standing_checks(setup: Setup, listed: list[Check]) -> list[Check]:
-    """Contact fails a run, and so does a link that fails when no fault of the scenario made it."""
+    """No contact, no tipping, no refused command of a listed controller, no unasked link failure."""
     scenario, wanted = setup.scenario, []
     if scenario.world.contact and (len(setup.vehicles) > 1 or scenario.world.obstacles):
         wanted.append(CheckParams("contact"))
     broken = {fault.vehicle for fault in scenario.faults if fault.type.startswith("link")}
     wired = [name for name, entry in scenario.vehicles.items() if entry.hardware]
     wanted += [CheckParams("link", vehicle=name) for name in wired if name not in broken]
+    for name, entry in scenario.vehicles.items():
+        if entry.level == "L3":
+            wanted.append(CheckParams("tilt", vehicle=name, max=_TIPPED))
+        if any(controller.vehicle == name for controller in scenario.controllers.values()):
+            wanted.append(CheckParams("commands", vehicle=name))
     taken = {(check.params.type, check.params.vehicle) for check in listed}
     return [
         c
@@ -61,7 +70,7 @@ def goals(setup: Setup) -> list[Check]:
 
 def _expand(setup: Setup, params: CheckParams) -> list[Check]:
     scenario, kind = setup.scenario, params.type
-    if kind in ("contact", "link") and params.max is None:
+    if kind in ("contact", "link", "commands") and params.max is None:
         params = attrs.evolve(params, max=0.0)
     if params.vehicle is not None:
         scenario.vehicle_named(params.vehicle)
@@ -112,6 +121,13 @@ def _of_vehicle(setup: Setup, params: CheckParams, vehicle: Vehicle) -> Measure 
         return Extreme("m/s²", acceleration_topic(name), lambda value: math.hypot(*value.vector))
     if kind == "lateral_acceleration":
         return Extreme("m/s²", acceleration_topic(name), lambda value: abs(value.vector[1]))
+    if kind == "tilt":
+        level = inverse(plane_tilt(setup.scenario.world))
+        return Extreme(
+            "rad", topics.truth(name), lambda odom: _lean(compose(level, odom.orientation))
+        )
+    if kind == "commands":
+        return measures.Refusals(name)
     if kind in METRICS:
         return Manoeuvre(kind, name, vehicle.layout.wheelbase)
     if entry.turret and entry.turret.target:
@@ -128,6 +144,11 @@ def _of_vehicle(setup: Setup, params: CheckParams, vehicle: Vehicle) -> Measure 
             unit, topics.joints(name, "hardware/link"), lambda link: _if_armed(link, key)
         )
     return None
+
+
+def _lean(turn: Quat) -> float:
+    """The angle between the turned z axis and the original."""
+    return 2 * math.asin(min(math.hypot(turn[0], turn[1]), 1.0))
 
 
 def _if_armed(link: Joints, key: str) -> float | None:

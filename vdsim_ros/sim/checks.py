@@ -19,6 +19,8 @@ class CheckParams:
         "speed",
         "acceleration",
         "lateral_acceleration",
+        "tilt",
+        "commands",
         "contact",
         "arrival",
         "slot_error",

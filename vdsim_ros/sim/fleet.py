@@ -62,6 +62,11 @@ class Fleet:
             bind(machine_code, stores) if compiled else functools.partial(kernel.run, *stores)
         )
 
+    def __reduce__(self) -> Any:
+        raise TypeError(
+            "a plant or session cannot be copied or pickled: make another, and restore a snapshot()"
+        )
+
     def set_road(self, params: RoadParams) -> None:
         self.road = build_road(params, self._seed)
         self._roads.put(0, self.road)

@@ -78,7 +78,7 @@ def stopping_distance(h: History) -> float | None:
     """From the start of the window to the first standstill."""
     steps = np.hypot(np.diff(h.x), np.diff(h.y))
     stopped = np.flatnonzero(steps / np.diff(h.t) < 0.01)
-    return float(steps[: stopped[0]].sum()) if len(stopped) else None
+    return float(steps[: stopped[0]].sum()) if len(stopped) and stopped[0] else None
 
 
 METRICS: dict[str, tuple[Callable[[History], float | None], str, str]] = {
@@ -92,7 +92,7 @@ METRICS: dict[str, tuple[Callable[[History], float | None], str, str]] = {
     "yaw_rate_ratio": (yaw_rate_ratio, "", "the steering never reversed"),
     "lateral_displacement": (lateral_displacement, "m", ""),
     "heading_change": (heading_change, "rad", ""),
-    "stopping_distance": (stopping_distance, "m", "never stopped"),
+    "stopping_distance": (stopping_distance, "m", "it was not moving, or never stopped"),
 }
 
 

@@ -169,6 +169,25 @@ class Contacts(Measure):
             self.add(len(self._pairs))
 
 
+class Refusals(Measure):
+    """The number of commands that the plant refused."""
+
+    def __init__(self, vehicle: str) -> None:
+        super().__init__("", topics.refusals(vehicle))
+        self._seen = self._count = 0
+
+    def restart(self) -> None:
+        self._seen = 0
+
+    def take(self, topic: str, value: Report, inside: bool) -> None:
+        for status in value.statuses:
+            total = int(dict(status.values).get("count", 0))
+            if inside and total > self._seen:
+                self._count += total - self._seen
+                self.note = self.note or f"refused on {status.message}"
+            self._seen, self.span = total, (self._count, self._count)
+
+
 class LinkFailures(Measure):
     """The number of times that the link failed. One that never armed has no data."""
 

@@ -97,6 +97,11 @@ class Monitor(Part):
         done = self._goals and now >= self._scripted and all(map(_is_settled, self._goals))
         return self.conclude(cut_short=False) if timed_out or done else []
 
+    def cut_short_error(self) -> str | None:
+        """Ask before `conclude`: why a run that stops now, short of its planned end, has failed."""
+        unfinished = self.verdicts is None and (self.end or self._goals)
+        return f"the run was cut short at {self.now / SECOND:g} s" if unfinished else None
+
     def conclude(self, *, cut_short: bool) -> Outbox:
         """A run that is cut short passes no listed check. One with a duration needs no arrival."""
         if self.verdicts is not None:
@@ -114,7 +119,8 @@ class Monitor(Part):
                 )
                 verdict = verdict._replace(passed=False, message=message)
             excused = cut_short or (params.type == "arrival" and self._timed)
-            if check in self._listed or not excused or _is_settled(check):
+            routine = verdict.passed and params.type in ("tilt", "commands")
+            if check in self._listed or (not routine and (not excused or _is_settled(check))):
                 self.verdicts.append(verdict)
         return [(topics.VERDICTS.name, Report(self.now, [v.status() for v in self.verdicts]))]
 

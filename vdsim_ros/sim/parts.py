@@ -1,5 +1,8 @@
 """The parts that a scenario needs beside the plant, in the order in which they step."""
 
+import logging
+import math
+
 from vdsim_ros.actuators.user import UserStage
 from vdsim_ros.control.drivers import PathDriver, TableDriver
 from vdsim_ros.control.follower import PathFollower
@@ -30,6 +33,12 @@ def check_user_stages(setup: Setup) -> None:
         for channel, user in vehicle.user_stages().items():
             with in_file(setup.source), under_key(f"vehicles.{name}.actuator.{channel}"):
                 UserStage(channel, user)
+
+
+def warn_of_late_faults(setup: Setup) -> None:
+    for index, fault in enumerate(setup.scenario.faults):
+        if fault.start_s >= (setup.scenario.duration_s or math.inf):
+            logging.getLogger(__name__).warning("faults.%d starts after the run has ended", index)
 
 
 def _parts_of(setup: Setup, vehicle: Vehicle, real_time: bool, arm: bool) -> list[Part]:

@@ -13,7 +13,7 @@ from vdsim_ros.core import topics
 from vdsim_ros.core.errors import SettingError, suggest, under_key
 from vdsim_ros.core.part import Outbox, Part
 from vdsim_ros.core.settings import Spec, assign, dump, leaves, load
-from vdsim_ros.core.values import ERROR, WARN, Clock, Report, Status, Text
+from vdsim_ros.core.values import WARN, Clock, Report, Status, Text
 from vdsim_ros.sim.car import build_model
 from vdsim_ros.sim.faults import FaultParams, faulty_car, faulty_road
 from vdsim_ros.sim.firing import Firing
@@ -21,7 +21,6 @@ from vdsim_ros.sim.fleet import Fleet
 from vdsim_ros.sim.inputs import VehicleInputs, plant_inputs
 from vdsim_ros.sim.scenario import VehicleEntry, WorldParams
 from vdsim_ros.sim.setup import Setup
-from vdsim_ros.vehicle.suspension import MAX_TILT
 
 _LIVE_IN_WORLD = ("world.mu", "world.wind.x", "world.wind.y")
 
@@ -121,12 +120,7 @@ class Plant(Part):
         )
 
     def status(self) -> list[Status]:
-        statuses = [vehicle.status(self.now) for vehicle in self.vehicles.values()]
-        roll = self.fleet.states.port("motion", "roll")
-        for index, name in enumerate(self.vehicles):
-            if abs(roll.read(index)) >= MAX_TILT:
-                statuses.append(Status(f"{name}/body", ERROR, "tipped over, which is not modelled"))
-        return statuses
+        return [vehicle.status(self.now) for vehicle in self.vehicles.values()]
 
     def fault_report(self, now: int) -> Report:
         notes = [

@@ -49,6 +49,7 @@ class RunResult(NamedTuple):
         report = JUnitXml()
         report.add_testsuite(suite)
         try:
+            path.parent.mkdir(parents=True, exist_ok=True)
             report.write(str(path), pretty=True)
         except OSError as error:
             raise RunError(f"{path}: cannot be written: {error.strerror}") from None

@@ -87,11 +87,11 @@ class Runner:
                 if self.monitor.verdicts is not None or stop():
                     break
                 self.plant.advance()
+            error = self.monitor.cut_short_error()
             self.deliver(self.monitor.conclude(cut_short=True))
         finally:
             for part in self.parts:
                 part.close()
         seconds = self.plant.now / SECOND
-        return RunResult(
-            seconds, seconds / (time.perf_counter() - started), self.monitor.verdicts or []
-        )
+        pace = seconds / (time.perf_counter() - started)
+        return RunResult(seconds, pace, self.monitor.verdicts or [], error)

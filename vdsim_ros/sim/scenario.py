@@ -4,6 +4,7 @@ from typing import Literal
 
 import attrs
 
+from vdsim_ros.control.orders import NAMES, TURRET
 from vdsim_ros.control.settings import CommandParams, DriverParams
 from vdsim_ros.core.errors import SettingError, suggest, under_key
 from vdsim_ros.core.settings import check_name, group, setting
@@ -176,6 +177,11 @@ class Scenario(TimingParams):
 
     def _check_controller(self, name: str, controller: ControllerParams) -> None:
         controller.vehicle = self.vehicle_named(controller.vehicle)
+        if name in _RESERVED:
+            raise SettingError("", "this name is taken by one of the simulator's own nodes")
+        known, answers = (*NAMES, *TURRET, "path"), controller.answers
+        if answers and answers not in known and not answers.endswith(("_wheel", "_brake")):
+            raise SettingError("answers", f"is not a command; {suggest(answers, known)}", answers)
         period = controller.period_s
         if period and abs(self.ticks(period) * self.control_dt - period) > 1e-9:
             raise SettingError(

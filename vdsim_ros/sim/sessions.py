@@ -15,7 +15,14 @@ from vdsim_ros.sim.car import CarParams, TimingParams
 from vdsim_ros.sim.catalog import load_preset, load_tire, load_vehicle
 from vdsim_ros.sim.snapshot import Snapshot
 from vdsim_ros.sim.states import MeasuredState, VehicleState, WheelState
-from vdsim_ros.sim.vector_session import MAX_ENVIRONMENTS, VecSession, for_each, spread_seeds
+from vdsim_ros.sim.vector_session import (
+    MAX_ENVIRONMENTS,
+    VecSession,
+    for_each,
+    plain,
+    spread_seeds,
+    whole,
+)
 from vdsim_ros.vehicle.road import RoadParams
 
 
@@ -99,16 +106,9 @@ def make_vec_session(
 
     Settings may be objects, mappings, bundled names or paths. They are checked and copied.
     """
-    lists = [
-        len(x)
-        for x in (vehicle, tire, level, sensors, actuator, seed, network)
-        if isinstance(x, list | tuple)
-    ]
-    count = max(lists, default=1) if num_envs is None else num_envs
-    if not (isinstance(count, int) and 1 <= count <= MAX_ENVIRONMENTS):
-        raise InputError(
-            f"num_envs must be a whole number from 1 to {MAX_ENVIRONMENTS}, got {count!r}"
-        )
+    each = (vehicle, tire, level, sensors, actuator, plain(seed), network)
+    longest = max((len(given) for given in each if isinstance(given, list | tuple)), default=1)
+    count = whole("num_envs", longest if num_envs is None else num_envs, 1, MAX_ENVIRONMENTS)
     if not 0 <= reaction_time_s <= 5:
         raise InputError(f"reaction_time_s must be from 0 to 5, got {reaction_time_s!r}")
     references = {"drive_torque_ref": drive_torque_ref, "brake_torque_ref": brake_torque_ref}

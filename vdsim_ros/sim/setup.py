@@ -3,6 +3,7 @@
 import json
 import math
 from pathlib import Path as FilePath
+from typing import Any
 
 from vdsim_ros import __version__
 from vdsim_ros.actuators.settings import CHANNELS
@@ -13,6 +14,7 @@ from vdsim_ros.core.errors import SettingError, under_key
 from vdsim_ros.core.settings import dump
 from vdsim_ros.core.values import nanoseconds
 from vdsim_ros.sim.car import build_model
+from vdsim_ros.sim.catalog import bundled
 from vdsim_ros.sim.contact import ContactFinder
 from vdsim_ros.sim.faults import faulty_car
 from vdsim_ros.sim.scenario import Scenario, VehicleEntry
@@ -97,6 +99,16 @@ class Setup:
         }
         content |= {"scenario": dump(self.scenario), "tables": self.tables.texts}
         return json.dumps(content, default=_name_stage)
+
+    def portable(self) -> Any:
+        """The resolved settings, with tables named so that a copy saved anywhere finds them."""
+        data, known = dump(self.scenario), bundled("paths").values()
+        drivers = [entry["driver"] for entry in data["vehicles"].values() if entry["driver"]]
+        for holder in (*drivers, *data["targets"].values(), *data["checks"]):
+            for key in ("path", "commands"):
+                if (file := self.tables.files.get(holder.get(key))) and file not in known:
+                    holder[key] = str(file.absolute())
+        return data
 
     def _check_faults(self) -> None:
         """Every mix of faults that will occur must be within the limits, before the run starts."""

@@ -8,14 +8,14 @@ from vdsim_ros.control import orders
 from vdsim_ros.control.drivers import CommandTable
 from vdsim_ros.control.path import Path
 from vdsim_ros.core.errors import InputError, SettingError, suggest
-from vdsim_ros.core.tables import MAX_BYTES, Table, parse_table
+from vdsim_ros.core.tables import ALIASES, MAX_BYTES, Table, parse_table
 from vdsim_ros.core.text import read_text
 from vdsim_ros.core.values import nanoseconds
 from vdsim_ros.sim.catalog import find
 
-_TIME = ("t", "time", "timestamp")
-_UNITS = {"steer": "rad", "yaw_rate": "rad/s", "speed": "m/s", "accel": "m/s^2"}
-_UNITS |= dict.fromkeys(("throttle", "brake", "handbrake"), "1")
+_UNITS = {"steer": "rad", "yaw_rate": "rad/s", "speed": "m/s", "accel": "m/s^2", "curvature": "1/m"}
+_UNITS |= {"force": "N", "drive_torque": "N m", "brake_torque": "N m"}
+_RANGES = {"steer": (-1.571, 1.571), **dict.fromkeys(("throttle", "brake", "handbrake"), (0, 1))}
 
 
 class TableFiles:
@@ -23,13 +23,14 @@ class TableFiles:
 
     def __init__(self, folder: FilePath | None, texts: dict[str, str]) -> None:
         self._folder, self.texts = folder, texts
+        self.files: dict[str, FilePath] = {}
         self._tables: dict[str, Table] = {}
 
     def _table(self, name: str) -> Table:
         if name not in self._tables:
             source = name
             if self._folder is not None:
-                file = find("paths", name, self._folder)
+                file = self.files[name] = find("paths", name, self._folder)
                 self.texts[name], source = read_text(file, MAX_BYTES), str(file)
             elif name not in self.texts:
                 raise SettingError("", "is not among the recorded tables", name)
@@ -46,7 +47,7 @@ class TableFiles:
             path = Path(np.column_stack(columns), closed)
         except InputError as error:
             raise InputError(f"{table.source}: {error}") from None
-        if (index := table.find("speed", "v", "vx", "velocity")) is not None:
+        if (index := table.find(*ALIASES["speed"])) is not None:
             path.speeds = table.numbers(index, "m/s")[path.kept]
             if path.speeds.max() <= 0:
                 raise InputError(
@@ -61,17 +62,18 @@ class TableFiles:
     def commands(self, name: str, gears: int) -> CommandTable:
         """Other columns, such as remarks, are passed over unless they look like a typing slip."""
         table = self._table(name)
-        times = table.column(_TIME, "s")
-        found = {key: index for key in orders.NAMES if (index := table.find(key)) is not None}
+        times = table.column(ALIASES["time"], "s")
+        found = {
+            key: index
+            for key in orders.NAMES
+            if (index := table.find(*ALIASES.get(key, [key]))) is not None
+        }
         for index, title in enumerate(table.header):
-            if title and index != table.find(*_TIME) and index not in found.values():
+            if title and index != table.find(*ALIASES["time"]) and index not in found.values():
                 hint = suggest(title.lower(), orders.NAMES)
                 if hint.startswith("did you") or not found:
                     raise InputError(f"{table.source}: column '{title}' is not a command; {hint}")
-        columns = [
-            table.numbers(index, _UNITS.get(key, "1"), None if key in _UNITS else "")
-            for key, index in found.items()
-        ]
+        columns = [table.numbers(index, _UNITS.get(key, "1")) for key, index in found.items()]
         rows = np.column_stack(columns).tolist()
         for row, (line, values) in enumerate(zip(table.lines, rows, strict=True)):
             try:
@@ -79,6 +81,12 @@ class TableFiles:
                     raise InputError(f"t must rise from 0, to at most 1e7 s, got {times[row]:g}")
                 named = dict(zip(found, values, strict=True))
                 orders.check_numbers(named)
+                for key, (low, high) in _RANGES.items():
+                    if not low <= named.get(key, 0) <= high:
+                        raise InputError(
+                            f"{key} must be from {low:g} to {high:g}, got {named[key]:g}; "
+                            "a unit goes in the header, as in `steer [deg]` or `brake [%]`"
+                        )
                 orders.make_order(named, (), gears)
             except InputError as error:
                 raise InputError(f"{table.source}: line {line}: {error}") from None

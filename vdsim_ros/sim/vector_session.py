@@ -1,7 +1,9 @@
 """Many independent cars, stepped together from Python."""
 
+import math
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
+from numbers import Integral, Real
 from typing import Any, TypeVar
 
 import attrs
@@ -88,13 +90,13 @@ class VecSession:
         """Start again, with the actuators that the session was made with. Gains and vehicles stay.
 
         `start` is a list of starts of `base_link`, each [x, y, yaw, vx, vy, yaw_rate] or a mapping.
-        `only` lists the environments to reset, and leaves the others running.
+        `only` lists the environments to reset, or is a mask of them, and leaves the others running.
         """
         fleet, count = self._fleet, len(self)
-        starts = for_each(
-            start.tolist() if hasattr(start, "tolist") else start, count, "start", start_state
-        )
-        chosen = range(count) if only is None else [range(count)[index] for index in only]
+        start = plain(start)
+        single = isinstance(start, list | tuple) and all(isinstance(x, Real) for x in start)
+        starts = for_each([start] if single else start, count, "start", start_state)
+        chosen = _chosen(only, count)
         if only is None:
             self._held = [HeldCommand(1) for _ in range(count)]
             self._waiting: list[deque[tuple[int, Any]]] = [deque() for _ in range(count)]
@@ -142,11 +144,7 @@ class VecSession:
 
     def tick(self, count: int = 1) -> None:
         """Advance by `count` ticks of `control_dt`."""
-        if not isinstance(count, int) or count < 0:
-            raise InputError(
-                f"tick takes a whole number of ticks, each {self.control_dt:g} s long, got {count!r}"
-            )
-        for _ in range(count):
+        for _ in range(whole("the count of ticks", count, 0)):
             for index in list(self._busy):
                 self._attend(index)
             self._fleet.tick()
@@ -261,17 +259,38 @@ class VecSession:
         return MeasuredState(t, *estimate, steer, accel, gyro, wheels, place, velocity)
 
 
-def spread_seeds(seed: int | Sequence[int], count: int) -> list[int]:
+def spread_seeds(seed: Any, count: int) -> list[int]:
     """One seed counts up from environment to environment; a full list is taken as it is."""
-    seeds = for_each(seed, count, "seed", _whole)
+    seed = plain(seed)
+    seeds = for_each(seed, count, "seed", lambda item: whole("a seed", item, 0))
+    listed = isinstance(seed, list | tuple) and len(seed) > 1
+    return seeds if listed else [seeds[0] + index for index in range(count)]
+
+
+def plain(given: Any) -> Any:
+    """An array or a range as a list; anything else as it is."""
     return (
-        seeds
-        if isinstance(seed, list | tuple) and len(seed) > 1
-        else [seeds[0] + i for i in range(count)]
+        given.tolist()
+        if hasattr(given, "tolist")
+        else list(given)
+        if isinstance(given, range)
+        else given
     )
 
 
-def _whole(seed: Any) -> int:
-    if not hasattr(seed, "__index__") or seed < 0:
-        raise InputError(f"a seed must be a whole number, at least 0, got {seed!r}")
-    return int(seed)
+def whole(what: str, value: Any, low: int, high: float = math.inf) -> int:
+    if not (isinstance(value, Integral) and low <= int(value) <= high):
+        limit = f"from {low} to {high}" if high < math.inf else f"at least {low}"
+        raise InputError(f"{what} must be a whole number, {limit}, got {value!r}")
+    return int(value)
+
+
+def _chosen(only: Any, count: int) -> Sequence[int]:
+    if only is None:
+        return range(count)
+    items = [plain(item) for item in only]
+    if items and all(isinstance(item, bool) for item in items):
+        if len(items) != count:
+            raise InputError(f"a mask must have {count} values, got {len(items)}")
+        return [index for index, item in enumerate(items) if item]
+    return [whole("each of `only`", item, 0, count - 1) for item in items]

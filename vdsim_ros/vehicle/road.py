@@ -95,8 +95,12 @@ class Road(Record):
     profile: Annotated[list[float], PROFILE_POINTS]
 
 
+def plane_tilt(params: RoadParams) -> Quat:
+    return from_euler(params.bank, -math.atan(params.grade), 0.0)
+
+
 def build_road(params: RoadParams, seed: int) -> Road:
-    tilt = from_euler(params.bank, -math.atan(params.grade), 0.0)
+    tilt = plane_tilt(params)
     x_axis, y_axis = rotate(tilt, (1.0, 0.0, 0.0)), rotate(tilt, (0.0, 1.0, 0.0))
     normal = rotate(tilt, (0.0, 0.0, 1.0))
     gravity = rotate(inverse(tilt), (0.0, 0.0, -GRAVITY))

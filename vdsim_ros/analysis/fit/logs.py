@@ -11,7 +11,7 @@ import numpy as np
 from vdsim_ros.bags.decoding import decode, flatten
 from vdsim_ros.bags.reader import Bag, is_bag
 from vdsim_ros.core.errors import InputError, suggest
-from vdsim_ros.core.tables import Table, read_table
+from vdsim_ros.core.tables import ALIASES, Table, read_table
 from vdsim_ros.core.units import to_si
 from vdsim_ros.core.values import SECOND
 
@@ -20,12 +20,9 @@ _LONGEST_INTERVAL_S = 0.5
 _MOST_REPEATS = 0.3
 _LARGEST = 1e9
 _USUAL_NAMES = {
-    "time": ("t", "time", "timestamp", "stamp"),
+    **ALIASES,
     "command": ("command", "setpoint"),
     "response": ("response", "feedback"),
-    "steer": ("steer", "steering", "steering_angle", "delta"),
-    "speed": ("speed", "vx", "v", "velocity"),
-    "yaw_rate": ("yaw_rate", "yawrate", "omega"),
 }
 
 

@@ -67,6 +67,8 @@ class MarginSearch:
                 raise RunError(
                     f"{row['error']}; repeat it with: {sweeper.plan.command(row['variant'])}"
                 )
+        if not any(row["checks"] for row in rows) and not index:
+            raise InputError(f"{sweeper.plan.scenario}: has no checks, so it has no margin")
         return all(row["passed"] for row in rows)
 
     def _words(self, index: int) -> str:

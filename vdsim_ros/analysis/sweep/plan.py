@@ -141,6 +141,7 @@ def _code_files(setup: Setup) -> list[Path]:
     names: list[Any] = []
     for controller in setup.scenario.controllers.values():
         names += (controller.command or "").replace('"', " ").replace("'", " ").split()
+    names += [f"{name.replace('.', '/')}.py" for name in names]  # as in `python -m name`
     for vehicle in setup.vehicles.values():
         for stage in vehicle.user_stages().values():
             if isinstance(stage, dict) and (

@@ -5,7 +5,7 @@ rosbag2_bagfile_information:
     nanoseconds: 500000000
   starting_time:
     nanoseconds_since_epoch: 0
-  message_count: 606
+  message_count: 609
   topics_with_message_count:
   - topic_metadata:
       name: /ego/truth/odom
@@ -338,6 +338,28 @@ rosbag2_bagfile_information:
       type_description_hash: ''
     message_count: 1
   - topic_metadata:
+      name: /ego/cmd/refused
+      type: diagnostic_msgs/msg/DiagnosticArray
+      serialization_format: cdr
+      offered_qos_profiles:
+      - history: keep_last
+        depth: 1
+        reliability: reliable
+        durability: transient_local
+        deadline:
+          sec: 9223372036
+          nsec: 854775807
+        lifespan:
+          sec: 9223372036
+          nsec: 854775807
+        liveliness: automatic
+        liveliness_lease_duration:
+          sec: 9223372036
+          nsec: 854775807
+        avoid_ros_namespace_conventions: false
+      type_description_hash: ''
+    message_count: 1
+  - topic_metadata:
       name: /ego/hardware/fault
       type: sensor_msgs/msg/JointState
       serialization_format: cdr
@@ -536,6 +558,28 @@ rosbag2_bagfile_information:
       type_description_hash: ''
     message_count: 1
   - topic_metadata:
+      name: /other/cmd/refused
+      type: diagnostic_msgs/msg/DiagnosticArray
+      serialization_format: cdr
+      offered_qos_profiles:
+      - history: keep_last
+        depth: 1
+        reliability: reliable
+        durability: transient_local
+        deadline:
+          sec: 9223372036
+          nsec: 854775807
+        lifespan:
+          sec: 9223372036
+          nsec: 854775807
+        liveliness: automatic
+        liveliness_lease_duration:
+          sec: 9223372036
+          nsec: 854775807
+        avoid_ros_namespace_conventions: false
+      type_description_hash: ''
+    message_count: 1
+  - topic_metadata:
       name: /member/truth/odom
       type: nav_msgs/msg/Odometry
       serialization_format: cdr
@@ -670,6 +714,28 @@ rosbag2_bagfile_information:
   - topic_metadata:
       name: /member/robot_description
       type: std_msgs/msg/String
+      serialization_format: cdr
+      offered_qos_profiles:
+      - history: keep_last
+        depth: 1
+        reliability: reliable
+        durability: transient_local
+        deadline:
+          sec: 9223372036
+          nsec: 854775807
+        lifespan:
+          sec: 9223372036
+          nsec: 854775807
+        liveliness: automatic
+        liveliness_lease_duration:
+          sec: 9223372036
+          nsec: 854775807
+        avoid_ros_namespace_conventions: false
+      type_description_hash: ''
+    message_count: 1
+  - topic_metadata:
+      name: /member/cmd/refused
+      type: diagnostic_msgs/msg/DiagnosticArray
       serialization_format: cdr
       offered_qos_profiles:
       - history: keep_last
@@ -1425,6 +1491,6 @@ rosbag2_bagfile_information:
       nanoseconds: 500000000
     starting_time:
       nanoseconds_since_epoch: 0
-    message_count: 606
+    message_count: 609
   custom_data: null
   ros_distro: jazzy
