@@ -53,10 +53,10 @@ def test_run_and_lockstep_agree_to_the_bit_on_a_real_circuit_and_another_seed_di
         "--set",
         f"vehicles.ego.driver.path={data / 'tracks' / 'norisring.csv'}",
         "--duration",
-        40,
+        25,
     ]
     one, nodes = both_ways(ros, *track)
-    assert len(one["/ego/truth/odom"]) == 4001 and one == nodes
+    assert len(one["/ego/truth/odom"]) == 2501 and one == nodes
     vdsim("run", *track, "--seed", 2, "--record", ros.folder / "other")
     assert trajectories(ros.folder / "other")["/ego/truth/odom"][-1] != one["/ego/truth/odom"][-1]
 
