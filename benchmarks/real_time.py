@@ -138,7 +138,7 @@ def fleet(counts: tuple[int, ...]) -> None:
 @click.option("--minutes", default=30.0)
 @click.option("--set", "overrides", multiple=True, default=["formations.main.loop=true"])
 def endurance(minutes: float, overrides: tuple[str, ...]) -> None:
-    """Each node's memory, and whether every topic with a message in each tick has them all."""
+    """Each node's private memory, and whether every topic with a message in each tick has them all."""
     with tempfile.TemporaryDirectory() as folder:
         bag, memory = Path(folder, "bag"), {}
         with stack(
@@ -153,7 +153,10 @@ def endurance(minutes: float, overrides: tuple[str, ...]) -> None:
                 with contextlib.suppress(psutil.Error, IndexError):
                     for child in psutil.Process(process.pid).children():
                         name = "/".join(word.partition(":=")[2] for word in child.cmdline()[:-4:-2])
-                        memory.setdefault(name, []).append(child.memory_info().rss / 2**20)
+                        used = child.memory_info()  # the system may drop shared pages at any time
+                        memory.setdefault(name.lstrip("/"), []).append(
+                            (used.rss - used.shared) / 2**20
+                        )
                 time.sleep(5)
             print(process.communicate()[0].decode())
         for name, sizes in memory.items():

@@ -7,6 +7,7 @@ import time
 from vdsim_ros.core.values import OK, WARN, Status
 
 _MOST_BEHIND_S = 0.1
+_SPIN_S = 120e-6  # a sleep overshoots by about this much, so the rest is spent awake
 _BINS = [1e-6 * 1.05**index for index in range(300)]  # lateness, to 5 %, from 1 µs to 2 s
 
 
@@ -31,8 +32,10 @@ class Pacer:
         return max(self._deadline + self._period, self._woke + self._period / 2) - time.monotonic()
 
     def wait(self) -> None:
-        if (remaining := self.remaining()) > 0:
-            time.sleep(remaining)
+        if (remaining := self.remaining()) > _SPIN_S:
+            time.sleep(remaining - _SPIN_S)
+        while self.remaining() > 0:
+            pass
         self._deadline += self._period
         self._woke = time.monotonic()
         late = self._woke - self._deadline

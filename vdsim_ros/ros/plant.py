@@ -63,10 +63,11 @@ class PlantHost(Host):
         self.await_start(self._absent, self._handle)
         self.say_ready()
         self._want()
-        self._pacer.resume()
         while not self.stopping():
             self.now = self._plant.now
             self.endpoints.send(self._broadcast.publish())
+            if not self.now:  # the first tick's latched topics take long to make
+                self._pacer.resume()
             if self._barrier:
                 self._collect_answers(self._barrier)
             else:
