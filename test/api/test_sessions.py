@@ -10,6 +10,7 @@ import pytest
 
 import vdsim_ros as vdsim
 from vdsim_ros import VDSimPlant
+from vdsim_ros.sim.truth_feeds import SUMMARY_FIELDS, WHEEL_FIELDS
 
 VP, TP = vdsim.load_vehicle("generic_sedan"), vdsim.load_tire("generic_sedan")
 
@@ -304,3 +305,8 @@ def test_a_vehicle_file_starts_from_a_bundled_one(tmp_path):
         vdsim.load_vehicle(tmp_path / "empty.yaml")
     with pytest.raises(ValueError, match="circle"):
         vdsim.load_vehicle(tmp_path / "a.yaml")
+
+
+def test_the_states_name_the_kernels_fields_in_the_kernels_order():
+    car = vdsim.make_sim_session(VP)
+    assert (car.state()._fields, car.wheels()[0]._fields) == (("t", *SUMMARY_FIELDS), WHEEL_FIELDS)

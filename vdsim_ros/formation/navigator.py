@@ -65,7 +65,7 @@ class Navigator:
             self._replan(self._discs)
 
     def update(self, parked: Sequence[Track], dt: float) -> None:
-        """`parked` are the standing vehicles that are not, or no longer, in the formation."""
+        """`parked` are the standing vehicles that the formation does not drive."""
         leader = self._leader
         sight = _SIGHT_S * self._params.speed + leader.stopping_distance + self._filing
         while self._is_unfinished() and leader.route.end < leader.distance + sight:
