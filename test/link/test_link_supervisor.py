@@ -242,6 +242,14 @@ def test_the_boards_own_stops_are_reported_by_cause():
     assert_stays_disarmed_until_asked(bench)
 
 
+def test_letting_go_of_the_stop_button_does_not_arm_a_board_that_was_waiting_to():
+    bench = Bench(arm=True, device={"faults": {"stop_input": True}})
+    bench.run(0.5)
+    assert "button is held" in bench.message
+    switch_on(bench)
+    assert_stays_disarmed_until_asked(bench)
+
+
 def test_loss_is_counted_for_each_direction():
     bench = armed_bench()
     switch_on(bench, corrupt=0.1)

@@ -78,6 +78,10 @@ class Session:
         self._arming_since = 0
         self._board_time = 0
 
+    @property
+    def button_held(self) -> bool:
+        return self.report is not None and self.report.state == State.INPUT_HELD
+
     def refusal(self) -> str:
         """Why the board cannot be armed now, or nothing if it can."""
         info = self.info
@@ -95,7 +99,7 @@ class Session:
                 f"the board's watchdog must be 1 to {protocol.LONGEST_WATCHDOG_MS} ms, "
                 f"got {info.watchdog_ms}"
             )
-        return _STOP_CAUSES[State.INPUT_HELD] if self.report.state == State.INPUT_HELD else ""
+        return _STOP_CAUSES[State.INPUT_HELD] if self.button_held else ""
 
     def arm(self, now: int) -> None:
         """Start to arm, unless there is a `refusal`."""

@@ -92,6 +92,8 @@ class Supervisor:
         if data:
             for sample in session.receive(inward.apply(data), now):
                 self._on_sample(sample)
+        if self._wanted and not self._arms_itself and session.button_held:
+            self._wanted = False  # letting go of a stop button must never start motion
         if self._paused(now):
             self._newest = None
             if session.phase in (Phase.ARMING, Phase.ARMED):
