@@ -90,6 +90,8 @@ def test_r7_bad_input_names_file_key_requirement_and_value(tmp_path, capsys, com
         (["run", "examples/gate.yaml"], "use `vdsim up --lockstep`"),
         (["up", "demo", "--namespace", "my car"], "a namespace must"),
         (["up", "step_steer", "--port", "x"], "0 vehicles have hardware"),
+        (["up", "demo", "--without", "monitor", "--junit", "x.xml"], "--junit needs the verdicts"),
+        (["up", "demo", "--only", "plant", "--junit", "x.xml"], "--junit needs the verdicts"),
     ],
 )
 def test_bad_arguments_are_explained(capsys, monkeypatch, request, arguments, words):

@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from vdsim_ros.cli.terminal import finish, progress_line
+from vdsim_ros.core.errors import InputError
 from vdsim_ros.core.signals import stop_requests
 
 Decorator = Callable[[Any], Any]
@@ -101,7 +102,11 @@ def up(scenario: str, as_json: bool, **given: Any) -> None:
         from vdsim_ros.analysis.runs import bag_for_report, check_outputs
         from vdsim_ros.ros.options import StackOptions
         from vdsim_ros.ros.supervisor import run_stack
+        from vdsim_ros.ros.wiring import MONITOR
 
+        elsewhere = MONITOR in given["without"] or MONITOR not in (given["only"] or [MONITOR])
+        if given["junit"] and elsewhere:
+            raise InputError(f"--junit needs the verdicts, so give it where `{MONITOR}` runs")
         flags = {key: given[key] for key in ("lockstep", "arm", "humble")}
         options = StackOptions(scenario, _overrides(given), list(given["ports"]), **flags)
         check_outputs(options.load(), given["junit"], given["report"])
