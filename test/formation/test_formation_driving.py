@@ -150,6 +150,20 @@ def test_it_waits_for_a_goal_and_turns_round_for_a_new_one(topic):
     assert journey.result.passed and abs(journey.points[-1, 0] - (-20 - 70j)) < 1
 
 
+@pytest.mark.parametrize(
+    ("frame", "taken"),
+    [("map", True), ("/map", True), ("car0/odom", True), ("base_link", False), ("vodom", False)],
+)
+def test_a_goal_in_a_frame_that_is_not_the_maps_is_refused(frame, taken):
+    def order(journey):
+        if journey.runner.plant.tick == 50:
+            journey.send("goal_pose", Pose(0, (100, 0, 0), frame=frame))
+
+    journey = Journey({**scenario(1), "duration_s": 3}, order)
+    assert (journey.speeds.max() > 1) == taken
+    assert journey.heard(f"must be in the frame `map`, got '{frame}'") != taken
+
+
 def test_looping_waypoints_are_passed_in_turn():
     corners = [80 + 0j, 80 + 80j, 80j]
     source = scenario(2, "column", waypoints=[place(corner) for corner in corners], loop=True)

@@ -15,7 +15,7 @@ from vdsim_ros.control.held import HeldCommand
 from vdsim_ros.control.path import Path
 from vdsim_ros.control.settings import CommandParams
 from vdsim_ros.core.errors import InputError
-from vdsim_ros.core.topics import MAP
+from vdsim_ros.core.topics import frame_problem
 from vdsim_ros.core.values import (
     OK,
     SECOND,
@@ -65,8 +65,8 @@ class Arbiter:
         """`topic` is the name under the vehicle, such as `cmd/steer`."""
         try:
             if isinstance(value, Route):
-                if value.frame not in ("", MAP) and not value.frame.endswith("odom"):
-                    raise InputError(f"must be in the frame `{MAP}`, got '{value.frame}'")
+                if problem := frame_problem(value.frame):
+                    raise InputError(problem)
                 self.held.follow(Path(np.array(value.points)))
                 self._lateral.feed((topic, None), now)
             elif topic == "cmd/turret":

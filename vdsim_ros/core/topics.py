@@ -34,6 +34,14 @@ SCENARIO = Topic("plant/scenario", values.Text, latched=True)
 VERDICTS = Topic("verdicts", values.Report, latched=True)
 
 
+def frame_problem(frame: str) -> str:
+    """Why a user's coordinates in `frame` are not the map's, or nothing. No transform is applied."""
+    name = frame.lstrip("/")
+    if name in ("", MAP) or name.rpartition("/")[2] == "odom":
+        return ""
+    return f"must be in the frame `{MAP}`, got '{frame[:80]}'"
+
+
 def base_link(vehicle: str) -> str:
     return f"{vehicle}/base_link"
 

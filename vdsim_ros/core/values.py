@@ -108,6 +108,7 @@ class Pose(NamedTuple):
     stamp: int
     position: Vec3
     orientation: Quat = IDENTITY
+    frame: str = ""
 
 
 class Poses(NamedTuple):

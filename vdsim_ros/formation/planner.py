@@ -94,7 +94,8 @@ class FormationPlanner(Part):
             track.odom = value
         elif isinstance(value, Pose):
             goal = complex(*value.position[:2])
-            if problem := goal_problem(goal, self._obstacles, self._clearance):
+            problem = topics.frame_problem(value.frame)
+            if problem := problem or goal_problem(goal, self._obstacles, self._clearance):
                 self._refusal = (self._now, f"refused a goal that {problem}")
             elif goal != self._last_goal or (self.team and self.team.blocked):
                 self._goal = self._last_goal = goal

@@ -98,7 +98,7 @@ DECODERS: dict[type, Callable[[Any], Any]] = {
     values.Joints: _joints,
     values.Number: lambda m: values.Number(m.data),
     values.Odometry: _odometry,
-    values.Pose: lambda m: values.Pose(_time(m.header.stamp), *_pose(m.pose)),
+    values.Pose: lambda m: values.Pose(_time(m.header.stamp), *_pose(m.pose), m.header.frame_id),
     values.Poses: lambda m: values.Poses(_time(m.header.stamp), [_pose(pose) for pose in m.poses]),
     values.Report: _report,
     values.Route: lambda m: values.Route(
