@@ -16,6 +16,12 @@ from vdsim_ros.sim.runner import Runner
 from vdsim_ros.sim.truth_feeds import SUMMARY_FIELDS
 
 VDSIM = [sys.executable, "-m", "vdsim_ros.cli"]
+# A call through PyDLL keeps Python's lock, as the middleware does when it hangs.
+HANGING = """
+import ctypes, sys
+from rclpy.node import Node
+Node.destroy_node = lambda _: ctypes.PyDLL(None).sleep(600)
+"""
 
 
 def vdsim(*arguments, **options):

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 from bag_samples import STEP, STRING, numbered, our_bag, text, their_bag
-from helpers import VDSIM, one_car, write_scenario
+from helpers import HANGING, VDSIM, one_car, write_scenario
 
 from vdsim_ros.analysis.runs import run_scenario
 from vdsim_ros.bags.playback import Playback
@@ -233,3 +233,14 @@ def test_the_stack_launch_file_records_and_reports(ros, tmp_path):
     again = ros.start(*VDSIM, "replay", tmp_path / "bag", "--resimulate")
     assert again.wait() == 0
     assert "bit for bit, in all 101 ticks" in again.output
+
+
+@pytest.mark.parametrize(
+    ("awaited", "status", "words"),
+    [([], 0, "published 3 messages"), (["--wait-for", "/cont"], 2, "did you mean '/count'")],
+)
+def test_replay_says_how_it_went_before_the_middleware_can_hang(ros, awaited, status, words):
+    program = HANGING + "from vdsim_ros.cli.main import main; main()"
+    bag = our_bag(ros.folder / "bag", numbered(3))
+    child = ros.start(sys.executable, "-c", program, "replay", bag, *awaited)
+    assert child.wait(60) == status and words in child.output + child.log

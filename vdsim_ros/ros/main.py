@@ -6,6 +6,7 @@ Signals are caught before the slow imports, so that an early Ctrl-C is a clean e
 import importlib
 import os
 import sys
+import traceback
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -27,24 +28,29 @@ def main(executable: str, arguments: list[str] | None = None) -> int:
         import rclpy
         from rclpy.signals import SignalHandlerOptions
 
+        from vdsim_ros.ros.leaving import leave
+
         rclpy.init(args=arguments or sys.argv, signal_handler_options=SignalHandlerOptions.NO)
         node = rclpy.create_node(
             executable,
             automatically_declare_parameters_from_overrides=True,
             allow_undeclared_parameters=True,  # so that our own refusal can name a misspelt one
         )
+        status = 1
         try:
-            return _run(node, executable, stopping)
+            status = _run(node, executable, stopping)
         except (InputError, RunError) as error:
             folder = node.get_parameter_or("run_folder").value
             if folder and os.path.isdir(folder):
                 Path(folder, f"error-{os.getpid()}").write_text(str(error))
             else:
                 node.get_logger().error(str(error))
-            return 2 if isinstance(error, InputError) else 1
+            status = 2 if isinstance(error, InputError) else 1
+        except Exception:
+            traceback.print_exc()  # now, for `leave` may not return
         finally:
-            node.destroy_node()
-            rclpy.shutdown()
+            leave(node, status)
+        return status
 
 
 def _run(node: Any, executable: str, stopping: Callable[[], bool]) -> int:

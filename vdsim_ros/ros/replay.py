@@ -1,5 +1,6 @@
 """The `replay` node: publishes a bag's messages as they are, at a pace, with /clock."""
 
+import atexit
 import os
 import time
 from collections.abc import Callable, Sequence
@@ -19,6 +20,7 @@ from vdsim_ros.core.values import SECOND
 from vdsim_ros.messages.libraries import ros_class
 from vdsim_ros.messages.names import Namespace
 from vdsim_ros.ros.endpoints import DEPTH, Endpoints, quality
+from vdsim_ros.ros.leaving import leave
 
 _CLOCK_PERIOD_S = 0.01
 _POLL_S = 0.05
@@ -122,10 +124,13 @@ def replay(
     stop: Callable[[], bool],
     progress: Callable[[float, float], None],
 ) -> int:
-    """Until the end of the bag or `stop()`. Returns how many messages went out."""
+    """Until the end of the bag or `stop()`. Returns how many messages went out.
+
+    Once in a process: the node leaves at exit, when the result or the error has been printed.
+    """
     os.environ.setdefault("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-    node = rclpy.create_node("replay")
+    node, status = rclpy.create_node("replay"), 1
     try:
         player = Player(node, playback, stop, clock)
         player.await_subscribers(wait_for)
@@ -136,7 +141,10 @@ def replay(
                 break
             time.sleep(max(began + _SHORTEST_LOOP_S - time.monotonic(), _CLOCK_PERIOD_S))
         player.flush()
+        status = 0
         return player.sent
+    except InputError:
+        status = 2
+        raise
     finally:
-        node.destroy_node()
-        rclpy.shutdown()
+        atexit.register(leave, node, status)
