@@ -1,7 +1,7 @@
 import sys
 
 import pytest
-from helpers import one_car, vdsim
+from helpers import one_car, vdsim, write_scenario
 from trajectories import trajectories
 
 USER_NODE = """
@@ -134,6 +134,39 @@ def test_a_controller_whose_commands_are_refused_fails_its_gate(ros):
 def test_an_idle_vehicle_waits_for_the_users_node_and_says_so(ros):
     stack = ros.up(one_car(duration_s=1, ros={"start_timeout_s": 12}), "--lockstep")
     assert stack.wait() == 1 and "your node for ego did not appear" in stack.result["error"]
+
+
+@pytest.mark.parametrize(
+    ("readers", "starts"),
+    [
+        (["_NODE_NAMESPACE_UNKNOWN_/_NODE_NAME_UNKNOWN_"], False),
+        (["/recorder"], False),
+        (["/recorder", "/rosbag2_recorder"], False),
+        (["/recorder", "/mine"], True),
+    ],
+    ids=["unnamed", "recorder", "rosbag", "user"],
+)
+def test_a_reader_of_our_own_is_not_taken_for_the_users_node(ros, monkeypatch, readers, starts):
+    from nav_msgs.msg import Odometry
+    from std_msgs.msg import Float64
+
+    from vdsim_ros.messages.names import Namespace
+    from vdsim_ros.ros.options import StackOptions
+    from vdsim_ros.ros.plant import PlantHost
+    from vdsim_ros.ros.wiring import Wiring
+
+    scenario = str(write_scenario(ros.folder, one_car()))
+    options = StackOptions(scenario=scenario, lockstep=True, wait_for=["recorder"])
+    plant = PlantHost(ros.node, "plant", Namespace(), Wiring(options.load({}), options), bool)
+    ros.node.create_publisher(Float64, "/ego/cmd/steer", 10)
+    for _ in readers:
+        ros.collect(Odometry, "/ego/odom")
+    ends = plant.endpoints
+    ros.until(lambda: ends.subscriptions["ego/cmd/steer"].get_publisher_count())
+    ros.until(lambda: ends.publishers["ego/odom"].get_subscription_count() == len(readers))
+    monkeypatch.setattr(ends, "listeners", lambda _: set(readers))
+    assert ("a controller counts once" not in plant.hint()) == starts
+    plant.close()
 
 
 def test_the_example_controller_passes_its_gate_and_fails_it_with_too_much_delay(ros, request):

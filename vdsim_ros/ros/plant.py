@@ -109,18 +109,16 @@ class PlantHost(Host):
             ROSBAG_NODE in name for name in endpoints.listeners(first)
         ):
             absent.add(ROSBAG_NODE)
-        readers = {
-            topic.name: [
-                name
-                for name in (*self.wiring.readers.get(topic.name, ()), RECORDER)
-                if name in self._peers
-            ]
-            for topic in self._broadcast.topics
-        }
+        readers = {topic.name: self._readers(topic.name) for topic in self._broadcast.topics}
         for name, controller in self._answers.controllers.items():
             if self._barrier or controller.command:
                 absent |= set() if self._is_connected(str(controller.vehicle)) else {name}
         return absent or self.unmatched(readers)
+
+    def _readers(self, topic: str) -> list[str]:
+        """The awaited nodes of the stack that read one of the plant's topics."""
+        readers = (*self.wiring.readers.get(topic, ()), RECORDER)
+        return [name for name in readers if name in self._peers]
 
     def _is_connected(self, vehicle: str) -> bool:
         """Whether there are as many other command publishers and `odom` readers as awaited nodes."""
@@ -133,11 +131,17 @@ class PlantHost(Host):
             endpoints.subscriptions[name].get_publisher_count() - (name in wiring.makers)
             for name in commands
         )
-        ours = {endpoints.namespace.topic(name) for name in (*wiring.parts, RECORDER)}
-        known = endpoints.listeners(odom)
-        matched = endpoints.publishers[odom].get_subscription_count() >= len(known)
-        listening = not self._barrier or (matched and len(known - ours) >= wanted)
-        return bool(senders >= wanted and listening)
+        return senders >= wanted and (not self._barrier or self._outside_readers(odom) >= wanted)
+
+    def _outside_readers(self, topic: str) -> int:
+        """Zero until our own readers have names: DDS announces a reader before it names its node."""
+        endpoints, full = self.endpoints, self.endpoints.namespace.topic
+        known = endpoints.listeners(topic)
+        ours = {full(name) for name in (*self.wiring.parts, RECORDER)}
+        ours |= {name for name in known if ROSBAG_NODE in name}
+        due = {full(name) for name in self._readers(topic)}
+        matched = endpoints.publishers[topic].get_subscription_count() >= len(known)
+        return len(known - ours) if matched and due <= known else 0
 
     def _handle(self, arrivals: list[Arrival]) -> None:
         for _, topic, value, _ in arrivals:
