@@ -13,6 +13,8 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
 
+from vdsim_ros.ros.leaving import exit_after
+
 PATIENCE_S = 90
 
 
@@ -61,7 +63,7 @@ class Child:
 
 class Bench:
     def __init__(self, domain, folder):
-        self.folder, self.children = folder, []
+        self.folder, self.children, self._clients = folder, [], {}
         self.environment = {
             **os.environ,
             "ROS_DOMAIN_ID": str(domain),
@@ -107,8 +109,20 @@ class Bench:
             self._executor.spin_once(timeout_sec=0.02)
         return found
 
+    def publishers(self, topic):
+        """The full names of a topic's publishers. DDS announces each before it names its node."""
+
+        def named():
+            found = self.node.get_publishers_info_by_topic(topic)
+            names = [f"{info.node_namespace.rstrip('/')}/{info.node_name}" for info in found]
+            return all(name.startswith("/") for name in names) and sorted(names)
+
+        return self.until(named)
+
     def call(self, kind, name, **fields):
-        client = self.node.create_client(kind, name)
+        if name not in self._clients:  # a server can lose its answer to a client it has just met
+            self._clients[name] = self.node.create_client(kind, name)
+        client = self._clients[name]
         self.until(client.service_is_ready)
         future = client.call_async(kind.Request(**fields))
         self.until(future.done)
@@ -126,9 +140,15 @@ class Bench:
                 child.process.wait(30)
             except subprocess.TimeoutExpired:
                 child.process.kill()
-        self._executor.shutdown()
-        self.node.destroy_node()
-        rclpy.shutdown(context=self._context)
+        # The middleware can hang if we leave while it handles another node's leaving.
+        deadline = time.monotonic() + 1  # a killed node stays in the graph for much longer
+        while len(self.node.get_node_names()) > 1 and time.monotonic() < deadline:
+            time.sleep(0.02)
+        time.sleep(0.05)
+        with exit_after(PATIENCE_S, 1):
+            self._executor.shutdown()
+            self.node.destroy_node()
+            rclpy.shutdown(context=self._context)
 
 
 def seconds(message):

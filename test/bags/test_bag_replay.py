@@ -113,6 +113,7 @@ def test_b5_replaying_an_armed_run_moves_no_hardware(ros, tmp_path):
     player = ros.start(*VDSIM, "replay", tmp_path / "bag", "--loop", "--wait-for", "*/link")
     ros.until(lambda: len(links) > 12)
     assert links[-1].position[list(links[-1].name).index("armed")] == 1
+    assert ros.publishers("/ego/hardware/link") == ["/replay"]
     assert (ros.node.count_publishers("/ego/hardware/setpoint"), setpoints) == (0, [])
     assert ros.node.get_client_names_and_types_by_node("replay", "/") == []
     assert player.stop() == 0

@@ -37,6 +37,9 @@ def test_r4_default_qos_readers_and_best_effort_commands_both_work_and_silence_i
             odom
             and imu
             and fixes
+            and joints
+            and statuses(reports, "ego/commands")
+            and statuses(reports, "plant/timing")
             and odom[-1].twist.twist.linear.x > 1
             and odom[-1].twist.twist.angular.z > 0.02
         )
@@ -174,10 +177,7 @@ def test_r6_two_stacks_share_one_file_with_distinct_topics_and_frames(ros):
             f"{prefix}/ego/base_link",
             12.5,
         )
-    assert [
-        info.node_namespace
-        for info in ros.until(lambda: ros.node.get_publishers_info_by_topic("/clock"))
-    ] == ["/car1"]
+    assert ros.publishers("/clock") == ["/car1/plant"]
     shared = {
         name
         for name, _ in ros.node.get_topic_names_and_types()
