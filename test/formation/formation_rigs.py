@@ -55,6 +55,10 @@ def scenario(count, shape="triangle", goal=None, discs=(), **params):
     }
 
 
+def with_fault(source, **fault):
+    return {**source, "faults": [fault]}
+
+
 class Journey:
     """A whole run. `points` and `speeds` are true values: a row a sample, a column a vehicle."""
 

@@ -18,15 +18,10 @@ from formation_rigs import (
     shape_error,
     team,
     wall,
+    with_fault,
 )
 
-from vdsim_ros.core.values import ERROR, Joints, Pose, Text
-
-LENGTH = 4.6
-
-
-def with_fault(source, **fault):
-    return {**source, "faults": [fault]}
+from vdsim_ros.core.values import ERROR, Pose, Text
 
 
 @pytest.mark.parametrize(
@@ -57,46 +52,8 @@ def test_errors_do_not_grow_down_a_braking_column():
     assert noisy[5:].mean() < noisy[:5].mean() + 0.15  # twice the noise of a filtered position
 
 
-def test_f1_a_car_brakes_hard_and_goes_silent():
-    def break_car2(journey):
-        plant, planner = journey.runner.plant, journey.planners[0]
-        if plant.tick >= 1200:
-            plant.receive("car2/cmd/actuators", Joints(plant.now, ["brake"], [1.0]))
-        if plant.tick == 1230:
-            journey.runner._readers["car2/odom"].remove(planner.receive)
-
-    journey = Journey(scenario(4, "column", goal=220), break_car2)
-    stop = slice(120, 150)
-    assert journey.speeds[120, 1] > 7.5 and journey.speeds[135, 1] < 0.1
-    assert (-np.diff(journey.points[stop].real) - LENGTH).min() > 2.0
-    assert journey.speeds[stop, 2:].min(axis=0).max() < 0.5  # stale data said that car 2 rolled on
-    assert journey.heard("car2 is silent")
-    assert journey.result.passed
-    assert np.abs(journey.points[-1, [0, 2, 3]] - 220).max() < 3.5 * SPACING
-
-
-@pytest.mark.parametrize(
-    ("fault", "words"),
-    [
-        ({"type": "sensor_outage", "sensor": "gnss_vel"}, "is silent"),
-        ({"type": "actuator_gain", "channel": "throttle", "value": 0}, "does not speed up"),
-        ({"type": "actuator_stuck", "channel": "steer"}, "does not steer"),
-    ],
-)
-def test_a_failed_member_is_stopped_and_the_rest_go_on(fault, words):
-    source = scenario(3, goal=220, discs=[(130 + 5j, 20)])
-    journey = Journey(with_fault(source, vehicle="car1", start_s=3, **fault))
-    assert journey.result.passed and journey.heard(f"car1 {words}")
-    distances = np.abs(journey.points[-1] - 220)
-    assert distances[0] > 50 and abs(journey.speeds[-1, 0]) < 0.05
-    assert distances[1:].max() < 1.5 * SPACING
-
-
-def test_a_silent_member_rejoins_when_it_is_heard_again():
-    outage = {"type": "sensor_outage", "sensor": "gnss_pos", "start_s": 8, "duration_s": 6}
-    journey = Journey(with_fault(scenario(3, goal=250), vehicle="car2", **outage))
-    assert journey.result.passed and abs(journey.speeds[135, 1]) < 0.1
-    assert shape_error(journey.points[-1], journey.yaws[-1], "triangle") < 1
+def test_a_crawling_formation_is_not_taken_for_a_blocked_one():
+    assert Journey(scenario(2, "column", goal=12, speed=0.8, patience_s=5)).result.passed
 
 
 def test_the_leader_waits_for_a_straggler():

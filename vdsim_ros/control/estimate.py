@@ -24,7 +24,8 @@ class PoseFilter:
         self._count = 0
         self.x = self.y = self.yaw = self.speed = self.sideways = self.yaw_rate = 0.0
 
-    def update(self, odom: Odometry) -> None:
+    def update(self, odom: Odometry, tau_s: float = math.inf) -> None:
+        """A `tau_s` shortens the time constant for this reading."""
         dt = 0.0 if self.stamp is None else max(odom.stamp - self.stamp, 0) / SECOND
         self.x, self.y, self.yaw = self.predict(dt)
         self.stamp = odom.stamp
@@ -34,7 +35,7 @@ class PoseFilter:
         if odom.pose_variance[0] < UNKNOWN_VARIANCE or not self._count:
             x, y, _ = odom.position
             self._count = 1 if math.hypot(x - self.x, y - self.y) > _JUMP else self._count + 1
-            pull = max(dt / (self._tau_s + dt) if dt else 0.0, 1 / self._count)
+            pull = max(dt / (min(self._tau_s, tau_s) + dt) if dt else 0.0, 1 / self._count)
             self.x += pull * (x - self.x)
             self.y += pull * (y - self.y)
 

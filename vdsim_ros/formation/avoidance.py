@@ -96,7 +96,8 @@ def hindrance(
     """Gipps's rule: go no faster than lets you stop short of where the thing ahead could stop.
 
     A vehicle on a crossing course also takes up the ground that it is about to cover, unless this
-    one `precedes` it. Behind a slow vehicle it leaves `pull_out` more, to steer round if need be.
+    one `precedes` it, and so does one that reverses. Behind a slow vehicle it leaves `pull_out`
+    more, to steer round if need be.
     """
     body = me.body
     decel, gap = 1.4 * body.handling.decel, standstill_gap(body)
@@ -111,6 +112,9 @@ def hindrance(
         if alike < _CROSSING and abs(other.speed) > 3 * STANDING and not precedes(other):
             nose, velocity = discs[2][0], other.speed * other.heading
             discs = [*discs, *((nose + 0.3 * i * velocity, other.body.radius) for i in range(1, 7))]
+        if other.speed < -3 * STANDING:
+            tail, velocity = discs[0][0], other.speed * other.heading
+            discs = [*discs, *((tail + 0.5 * i * velocity, other.body.radius) for i in (1, 2, 3))]
         free = free_distance(me, curvature, discs)
         if alike > 0.3 and other.speed > 3 * STANDING:
             free = min(free, _merging_distance(me, other))

@@ -51,12 +51,16 @@ class Surroundings(NamedTuple):
 
 
 class Member:
-    """`distance` and `left` place it on the leader's route. `lag` is how far its slot is ahead."""
+    """`distance` and `left` place it on the leader's route. `lag` is how far its slot is ahead.
+
+    Its slot goes no further along the route than `berth`.
+    """
 
     def __init__(self, index: int, track: Track, params: FormationParams, reach: float) -> None:
         self.index, self.track, self._params, self._reach = index, track, params, reach
         self.health = Health(params.speed, params.patience_s)
         self.distance = self.left = self.lag = self.error = 0.0
+        self.berth = math.inf
         self.detour: Route | None = None
         self._on_detour = self._rejoin = self._steer = 0.0
         self._held_s = self._retry_s = 0.0
@@ -83,14 +87,16 @@ class Member:
     def locate(self, leader: Leader) -> None:
         me = self.track
         self.distance, self.left, heading = leader.route.project(me.point, self.distance)
-        offset = leader.offset(self.index)
+        slot = min(leader.distance + leader.offset(self.index).real, self.berth)
         self._facing = (me.heading / heading).real
         self._beside = self.left - leader.lane(self.index, self.distance)
-        self.lag = leader.distance + offset.real - self.distance
+        self.lag = slot - self.distance
+        if self._rejoin > self.berth:
+            self.detour = None
         if self.detour:
             self._on_detour, _, _ = self.detour.project(me.point, self._on_detour)
             to_go = self.detour.end - self._on_detour
-            self.lag = leader.distance + offset.real - self._rejoin + to_go
+            self.lag = slot - self._rejoin + to_go
             if to_go < me.body.length / 4:
                 self.detour, self.distance = None, self._rejoin - to_go
                 self._facing, self._beside = 1.0, 0.0
@@ -193,7 +199,8 @@ class Member:
         """The speed that it wants, and the acceleration of its slot."""
         handling = self.track.body.handling
         pace = feed = 0.0
-        if leader.speed or leader.accel:
+        berthed = leader.distance + leader.offset(self.index).real >= self.berth
+        if (leader.speed or leader.accel) and not berthed:
             span = max(_PEDAL_LAG_S * 3 * leader.speed, self.track.body.length / 4)
             back, here, on = (leader.slot(self.index, shift) for shift in (-span, 0.0, span))
             before, after = (
@@ -219,7 +226,7 @@ class Member:
         self._retry_s, self._held_s = _RETRY_S, 0.0
         standing = [o for o in around.vehicles if o.parked or (stalled and o.speed < STANDING)]
         discs = around.obstacles.plus([disc for other in standing for disc in other.discs])
-        last = leader.route.end + leader.offset(self.index).real
+        last = min(leader.route.end + leader.offset(self.index).real, self.berth)
         best: tuple[float, float, Route] | None = None
         for rejoin in sorted({min(self.distance + n * body.turning, last) for n in (3, 5, 8, 14)}):
             _, heading = leader.route.at(rejoin)

@@ -97,7 +97,7 @@ class FormationPlanner(Part):
             problem = topics.frame_problem(value.frame)
             if problem := problem or goal_problem(goal, self._obstacles, self._clearance):
                 self._refusal = (self._now, f"refused a goal that {problem}")
-            elif goal != self._last_goal or (self.team and self.team.blocked):
+            elif goal != self._last_goal or (self.team and self.team.has_failed):
                 self._goal = self._last_goal = goal
         elif isinstance(value, Text):
             shapes = [s for s in typing.get_args(Shape) if s != "matrix" or self._params.matrix]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from vdsim_ros.core.geometry import clamp
 from vdsim_ros.formation.avoidance import REACTION_S, standstill_gap
+from vdsim_ros.formation.berths import allot_berths
 from vdsim_ros.formation.leader import Leader, Limits
 from vdsim_ros.formation.member import Command, Member, Surroundings
 from vdsim_ros.formation.navigator import Navigator
@@ -52,6 +53,11 @@ class Team:
         self.top_speed = params.speed
         self._think_s = self._stalled_s = self._progress = self._pull_out = 0.0
         self._queued: list[complex] = []
+
+    @property
+    def has_failed(self) -> bool:
+        """Whether it has given up, on the goal or on a member."""
+        return bool(self.blocked) or any(member.health.failure for member in self.members)
 
     def go_to(self, goal: complex) -> None:
         self.navigator.go_to(goal)
@@ -108,12 +114,16 @@ class Team:
         leader, self._think_s = self.leader, _THINK_S - 1e-6
         if self.arrived or self.blocked:
             return
-        self.navigator.update([t for t in self._tracks if t.parked and t not in team], _THINK_S)
+        parked = [track for track in self._tracks if track.parked and track not in team]
+        self.navigator.update(parked, _THINK_S)
         self.give_way.update(leader, [m.index for m in self.live], self._senior, self.top_speed)
         muddled = any(member.error > self._params.spacing / 2 for member in self.live)
         if muddled and not any(member.escaping for member in self.live):
             places = {m.index: complex(m.distance - leader.distance, m.left) for m in self.live}
             leader.arrangement.reassign(places, leader.distance)
+        allot_berths(
+            leader, self.live, parked if self.navigator.complete else [], self._params.spacing
+        )
         if leader.arrangement.target is not self._queued:
             self._queued = leader.arrangement.target
             gap = _closest_in_line(self._queued, 2 * leader.limits.clearance) - self._least
@@ -133,7 +143,8 @@ class Team:
             return
         at_end = not leader.speed and leader.distance >= leader.route.end - 1e-2
         standing = all(abs(member.track.speed) < STANDING for member in self.members)
-        if leader.distance > self._progress + leader.limits.length or not self.give_way.share:
+        stride = min(leader.limits.length, self.top_speed * self._params.patience_s / 4)
+        if leader.distance > self._progress + stride or not self.give_way.share:
             self._progress, self._stalled_s = leader.distance, 0.0
         self._stalled_s += dt / 4 if any(member.escaping for member in self.live) else dt
         if at_end and navigator.complete and self.live and all(m.settled for m in self.live):

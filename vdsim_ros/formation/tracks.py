@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 from vdsim_ros.control.estimate import PoseFilter, is_sound
 from vdsim_ros.control.settings import HandlingParams
+from vdsim_ros.core.geometry import clamp
 from vdsim_ros.core.values import SECOND, UNKNOWN_VARIANCE, Odometry
 from vdsim_ros.formation.potential import Disc
 from vdsim_ros.formation.settings import FARTHEST
@@ -16,6 +17,9 @@ STANDING = 0.15  # m/s
 _PARKED_S = 1.5
 _HARD_BRAKING = 9.0  # m/s²
 _UNATTENDED_S = 0.5  # how long a silent vehicle may roll on before it brakes
+_VEER = 0.05  # rad: how far off its last heading it may go meanwhile
+_CLOSELY_S = 0.1  # time constant for following a position that comes with no speed
+_STILL = (0.0, 0.0, 0.0)
 
 
 class Body:
@@ -38,8 +42,8 @@ class Body:
 class Track:
     """A vehicle is `lost` while its `odom` is stale, or lacks a position, heading or speed.
 
-    One that cannot be dead-reckoned is taken to stand anywhere between its last known place and
-    the end of its stopping distance. `braking` is how hard it surely slows down.
+    One with neither a position nor dead reckoning is taken to stand anywhere from its last known
+    place to as far as it can have slid since. `braking` is how hard it surely slows down.
     """
 
     def __init__(self, name: str, body: Body, stale_s: float) -> None:
@@ -68,36 +72,53 @@ class Track:
         age = (now - pose.stamp) / SECOND
         self.lost = (now - self._fixed_at) / SECOND > self._stale_s
         self.point, self.heading = complex(pose.x, pose.y), cmath.rect(1.0, pose.yaw)
-        stations = body.stations
         if age > self._stale_s:
             self.speed = 0.0
-            slide = pose.speed * (self._stale_s + _UNATTENDED_S)
-            slide += pose.speed * abs(pose.speed) / (2 * body.handling.decel)
-            count = min(math.ceil(3 * abs(slide) / body.length), 100)
-            last = stations[-1] if slide > 0 else stations[0]
-            stations = [*stations, *(last + slide * (i + 1) / count for i in range(count))]
         elif age > 0:  # late: it may have been braking hard ever since
             slowed = max(abs(pose.speed) - _HARD_BRAKING * max(age - dt, 0.0), 0.0)
             self.speed = math.copysign(slowed, pose.speed)
             self.point += age * self.speed * self.heading
         else:
             self.speed = pose.speed
-        self.discs = [(self.point + station * self.heading, body.radius) for station in stations]
+        self.discs = [(self.point + along * self.heading, body.radius) for along in body.stations]
+        if age > self._stale_s:
+            self.discs += self._slide(age)
         self._still_s = self._still_s + dt if abs(self.speed) < 3 * STANDING else 0.0
 
+    def _slide(self, age: float) -> list[Disc]:
+        """The ground that it may have covered by now. More would halt the car ahead in its way."""
+        body, speed, rolling_s = self.body, abs(self.pose.speed), self._stale_s + _UNATTENDED_S
+        braking_s = clamp(age - rolling_s, 0.0, speed / body.handling.decel)
+        slide = speed * (min(age, rolling_s) + braking_s) - body.handling.decel * braking_s**2 / 2
+        count = min(math.ceil(3 * slide / body.length), 100)
+        end, way = (body.stations[-1], 1) if self.pose.speed > 0 else (body.stations[0], -1)
+        turn = clamp(self.pose.yaw_rate * rolling_s, -1.0, 1.0)  # it may go straight, or turn this
+        start, course = self.point + end * self.heading, self.heading * cmath.rect(way, turn / 2)
+        return [
+            (start + gone * course, body.radius + (_VEER + abs(turn) / 2) * gone)
+            for gone in (slide * (index + 1) / count for index in range(count))
+        ]
+
     def _take(self, odom: Odometry) -> None:
-        pose = self.pose
-        reckonable = max(odom.pose_variance[5], odom.twist_variance[0]) < UNKNOWN_VARIANCE
-        fixed = odom.pose_variance[0] < UNKNOWN_VARIANCE
-        sane = is_sound(odom) and max(map(abs, (*odom.position, *odom.linear))) <= 2 * FARTHEST
-        if not sane or not (reckonable or pose.stamp is None):
+        pose, tau_s = self.pose, math.inf
+        fixed, facing = (odom.pose_variance[i] < UNKNOWN_VARIANCE for i in (0, 5))
+        paced, turning = (odom.twist_variance[i] < UNKNOWN_VARIANCE for i in (0, 5))
+        reckonable = facing and paced
+        if not (is_sound(odom) and max(map(abs, (*odom.position, *odom.linear))) <= 2 * FARTHEST):
             return
         if pose.stamp is not None:
             if (dt := (odom.stamp - pose.stamp) / SECOND) <= 0:
                 return
+            if not reckonable:  # unfit to drive by, but it can still show where the vehicle is
+                if not (self.lost and fixed and (facing or (paced and turning))):
+                    return
+                if not paced:
+                    odom, tau_s = odom._replace(linear=_STILL), _CLOSELY_S
+            if paced and not (fixed and facing) and abs(odom.linear[0]) < STANDING:
+                odom = odom._replace(linear=_STILL, angular=_STILL)  # or their biases would move it
             self._accel += (odom.linear[0] - pose.speed - dt * self._accel) / (dt + 0.05)
             self.braking = -self._accel - 10 * math.sqrt(max(odom.twist_variance[0], 0.0))
-        pose.update(odom)
+        pose.update(odom, tau_s)
         if fixed and reckonable:
             self._fixed_at = odom.stamp
         elif not self.discs:
