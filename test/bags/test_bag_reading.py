@@ -1,4 +1,5 @@
 import csv
+import io
 import shutil
 import sqlite3
 import subprocess
@@ -22,6 +23,7 @@ from bag_samples import (
     their_bag,
 )
 from helpers import vdsim
+from mcap.reader import SeekingReader
 
 from vdsim_ros.bags import writer
 from vdsim_ros.core.errors import InputError
@@ -132,6 +134,26 @@ def test_a_damaged_chunk_costs_only_its_own_messages(tmp_path):
     assert "are damaged, and left out" in info(path)["damage"][0]
 
 
+@pytest.mark.parametrize("chunk", [0, 1])
+@pytest.mark.parametrize("part", ["message index", "head", "codec"])
+def test_damage_beside_a_chunk_does_not_cost_the_later_ones(tmp_path, chunk, part):
+    rows = numbered(4000, padding=1000)
+    path = storage_file(our_bag(tmp_path / "bag", rows))
+    content = bytearray(path.read_bytes())
+    entry = SeekingReader(io.BytesIO(content)).get_summary().chunk_indexes[chunk]
+    start = entry.chunk_start_offset
+    place, junk = {
+        "message index": (start + entry.chunk_length, bytes(512)),
+        "head": (start, b"\xff" * 512),
+        "codec": (content.index(b"zstd", start), b"j"),
+    }[part]
+    content[place : place + len(junk)] = junk
+    path.write_bytes(content)
+    own = range(entry.message_start_time, entry.message_end_time + 1)
+    assert rows_of(path) == [row for row in rows if part == "message index" or row[1] not in own]
+    assert info(path)["damage"]
+
+
 @pytest.mark.parametrize("form", FORMS)
 def test_any_cut_or_flipped_byte_is_survived(tmp_path, form):
     path = storage_file(FORMS[form](tmp_path / "bag", numbered(200)))
@@ -175,6 +197,24 @@ def test_b2_splits_are_read_in_numeric_order_and_a_missing_one_is_named(tmp_path
     assert "other.mcap: is read too" in info(bag)["damage"][0]
     (bag / "other.mcap").rename(bag / "run2_3.mcap")
     (bag / "metadata.yaml").unlink()
+    assert rows_of(bag) == rows and len(info(bag)["damage"]) == 1
+    for number in (0, 5):
+        (bag / f"run2_{number}.mcap").unlink()
+    assert info(bag)["damage"][1:] == ["run2_0.mcap: is missing", "run2_5.mcap: is missing"]
+
+
+@pytest.mark.parametrize("humble", [False, True])
+def test_the_metadata_of_a_large_fleet_is_understood(tmp_path, humble):
+    rows = [(f"/car{number}/odom", number, text("")) for number in range(2200)]
+    bag = our_bag(tmp_path / "bag", rows, humble=humble)
+    assert (bag / "metadata.yaml").stat().st_size > 2**20
+    assert info(bag)["damage"] == []
+
+
+def test_a_partly_unpacked_copy_does_not_hide_the_packed_file(tmp_path):
+    rows = numbered(100)
+    bag = their_bag(tmp_path / "bag", rows, compression="FILE")
+    storage_file(bag).with_suffix("").write_bytes(b"\x89MCAP0")
     assert rows_of(bag) == rows
 
 

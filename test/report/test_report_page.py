@@ -15,6 +15,7 @@ from vdsim_ros.analysis.report.readers import CHARTS
 from vdsim_ros.analysis.report.sheet import Sheet
 from vdsim_ros.analysis.report.thinning import Frames, Series
 from vdsim_ros.analysis.runs import run_scenario
+from vdsim_ros.bags.reader import Bag
 from vdsim_ros.core.errors import InputError
 
 PIXELS = "canvas => canvas.toDataURL()"
@@ -142,7 +143,10 @@ def test_b1_a_cut_bag_is_drawn_and_does_not_pass(show, tmp_path):
     assert page.locator("#outcome").inner_text() == "cut short"
     assert page.locator(".pass").count() == 0
     assert "what came later is lost" in page.locator("#damage").inner_text()
-    assert 3 < float(page.locator("#time").get_attribute("max")) < 5
+    # Chunks end by the wall clock, so the share of the run that survives the cut varies.
+    last_s = max(stamp for _, stamp, _ in Bag(tmp_path / "bag").messages()) / 1e9
+    assert float(page.locator("#time").get_attribute("max")) == pytest.approx(last_s, abs=0.05)
+    assert 0 < last_s < 6
 
 
 def test_other_peoples_bags_are_drawn_as_far_as_they_allow(show, data, tmp_path):

@@ -20,6 +20,8 @@ from vdsim_ros.bags.metadata import Channel, is_latched
 from vdsim_ros.core.errors import InputError
 
 _LARGEST_CHUNK = 2**30
+_RECORD_HEAD = 9  # bytes of opcode and length
+_CODECS = ("", "zstd", "lz4")
 _BROKEN = (
     *(McapError, struct.error, zstandard.ZstdError),
     *(ValueError, OverflowError, MemoryError, RuntimeError),  # lz4 raises the last
@@ -46,7 +48,7 @@ def read_mcap(
 
     orphans, asked = 0, False
     with path.open("rb") as file:
-        for record in _records(file, path.stat().st_size, lost):
+        for record in _records(path, file, lost):
             if type(record) is records.Message:
                 if record.channel_id not in channels and not asked:
                     asked, summary = True, _summary(path)  # its topic was in a damaged chunk
@@ -65,9 +67,10 @@ def read_mcap(
         lost(f"{orphans} messages belong to topics whose description is lost")
 
 
-def _records(file: IO[bytes], size: int, lost: Callable[[str], None]) -> Iterator[Any]:
-    stream = StreamReader(file, emit_chunks=True, record_size_limit=size).records
-    sound, complete = MAGIC_SIZE, False
+def _records(path: Path, file: IO[bytes], lost: Callable[[str], None]) -> Iterator[Any]:
+    stream = StreamReader(file, emit_chunks=True, record_size_limit=path.stat().st_size).records
+    sound = chunked = MAGIC_SIZE  # where the last record ended, and the last chunk
+    complete = decodable = False
     while True:
         try:
             record = next(stream, None)
@@ -76,8 +79,19 @@ def _records(file: IO[bytes], size: int, lost: Callable[[str], None]) -> Iterato
         if record is None:
             return
         sound, complete = file.tell(), complete or type(record) is records.DataEnd
-        yield from _unpack(record, lost) if type(record) is records.Chunk else (record,)
-    if complete:
+        if type(record) is not records.Chunk:
+            yield record
+            continue
+        chunked, codec = sound, record.compression
+        if not (decodable or codec in _CODECS or _has_known_codec(path)):
+            raise InputError(f"its chunks need the codec {codec!r}; zstd and lz4 are known")
+        decodable = True  # from here on, a strange codec is damage
+        yield from _unpack(record, lost)
+    if later := [entry for entry in _index(path) if entry.chunk_start_offset >= chunked]:
+        lost("is damaged part way, and the rest is read by its index")
+        for entry in later:
+            yield from _indexed(file, entry, lost)
+    elif complete:
         lost("its index is cut off or damaged")
     else:
         lost("breaks off, unfinished or damaged; what came later is lost")
@@ -85,12 +99,34 @@ def _records(file: IO[bytes], size: int, lost: Callable[[str], None]) -> Iterato
         yield from _salvage(file)
 
 
+def _index(path: Path) -> list[Any]:
+    """The entry of each chunk, in the file's order."""
+    summary = _summary(path)
+    entries = summary.chunk_indexes if summary else ()
+    return sorted(entries, key=lambda entry: entry.chunk_start_offset)
+
+
+def _has_known_codec(path: Path) -> bool:
+    return any(entry.compression in _CODECS for entry in _index(path))
+
+
+def _indexed(file: IO[bytes], entry: Any, lost: Callable[[str], None]) -> list[Any]:
+    with contextlib.suppress(*_BROKEN):
+        if entry.chunk_start_offset + entry.chunk_length <= file.seek(0, io.SEEK_END):
+            file.seek(entry.chunk_start_offset)
+            body = io.BytesIO(file.read(min(entry.chunk_length, _LARGEST_CHUNK))[_RECORD_HEAD:])
+            return _unpack(records.Chunk.read(ReadDataStream(body)), lost)
+    return _leave_out(entry, lost)
+
+
 def _unpack(chunk: Any, lost: Callable[[str], None]) -> list[Any]:
-    if chunk.compression not in ("", "zstd", "lz4"):
-        raise InputError(f"its chunks need the codec {chunk.compression!r}; zstd and lz4 are known")
-    if chunk.uncompressed_size <= _LARGEST_CHUNK:
+    if chunk.compression in _CODECS and chunk.uncompressed_size <= _LARGEST_CHUNK:
         with contextlib.suppress(*_BROKEN):
             return list(breakup_chunk(chunk, validate_crc=True))
+    return _leave_out(chunk, lost)
+
+
+def _leave_out(chunk: Any, lost: Callable[[str], None]) -> list[Any]:
     first, last = chunk.message_start_time / 1e9, chunk.message_end_time / 1e9
     lost(f"the messages stamped {first:.3f} to {last:.3f} s are damaged, and left out")
     return []

@@ -12,10 +12,13 @@ from typing import Any, NamedTuple
 import yaml
 
 from vdsim_ros.core.errors import InputError
-from vdsim_ros.core.yaml_files import read_yaml
+from vdsim_ros.core.text import read_text
+from vdsim_ros.core.yaml_files import MAX_BYTES, parse_yaml
 
 FILE_NAME = "metadata.yaml"
 _ROOT = "rosbag2_bagfile_information"
+_MOST_BYTES = 2**25
+_TOPICS = re.compile(r"^( +)topics_with_message_count:\n(?:\1[ -].*\n|\n)*", re.MULTILINE)
 _DURABILITY = re.compile(r"durability['\"]?:\s*['\"]?(\w+)")
 
 
@@ -94,7 +97,10 @@ def metadata_text(
 def read_declared(path: Path) -> Declared | None:
     """None if the file cannot be understood."""
     try:
-        content = read_yaml(path)[_ROOT]
+        text = _TOPICS.sub("", read_text(path, _MOST_BYTES))  # a fleet's would pass YAML's limits
+        if len(text) > MAX_BYTES:
+            return None
+        content = parse_yaml(text, path)[_ROOT]
         files = [Path(name).name for name in content["relative_file_paths"]]
         compression = str(content.get("compression_format") or "")
         return Declared(files, int(content["message_count"]), compression)

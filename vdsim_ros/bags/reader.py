@@ -17,6 +17,7 @@ Progress = Callable[[float, float], None]
 
 _SUFFIXES = (".mcap", ".db3", ".mcap.zstd", ".db3.zstd")
 _MCAP, _SQLITE, _ZSTD, _ROS1 = b"\x89MCAP", b"SQLite format 3", b"\x28\xb5\x2f\xfd", b"#ROSBAG"
+_SPLIT = re.compile(r"(.*)_([0-9]+)(\.mcap|\.db3)(?:\.zstd)?")
 _MOST_NOTES = 20
 _PROGRESS_MESSAGES = 20_000
 
@@ -103,13 +104,15 @@ class Bag:
             for name in declared.files:
                 plain = name.removesuffix(".zstd")
                 if (self.path / name).is_file():
-                    names.add(name)
+                    names = names - {plain} | {name}  # a copy from `ros2 bag play` may be partial
                 elif names.isdisjoint((plain, f"{plain}.zstd")):
                     self.lose(f"{name}: is missing")
         else:
             state = "cannot be understood" if index.exists() else "is missing"
             self.damage.append(f"{index.name} {state}, so the recording may have been cut short")
-        names -= {f"{name}.zstd" for name in names}  # `ros2 bag play` leaves an unpacked copy
+            for name in _holes(names, self.path.resolve().name):
+                self.lose(f"{name}: is missing")
+        names -= {f"{name}.zstd" for name in names}  # a recorder packs a file, then removes it
         if not names:
             raise InputError(f"{self.path}: is not a bag: it holds no .mcap or .db3 file")
         return [self.path / name for name in sorted(names, key=_in_numeric_order)]
@@ -151,6 +154,17 @@ def _head(path: Path) -> bytes:
             return file.read(16)
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}") from None
+
+
+def _holes(names: set[str], folder: str) -> list[str]:
+    """The last of each run of split files that the numbering skips."""
+    splits = {(m[1], int(m[2]), m[3]) for name in names if (m := _SPLIT.fullmatch(name))}
+    return [
+        f"{stem}_{number - 1}{suffix}"
+        for stem, number, suffix in sorted(splits)
+        if stem == folder or (stem, 0, suffix) in splits  # or else the number may be a date
+        if number and (stem, number - 1, suffix) not in splits
+    ]
 
 
 def _in_numeric_order(name: str) -> list[str | int]:
