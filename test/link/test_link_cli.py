@@ -10,6 +10,7 @@ from link_bench import until
 from link_rigs import uno_on_pty
 
 from vdsim_ros.cli.link import device, link
+from vdsim_ros.core.drafts import draft_of
 from vdsim_ros.core.errors import InputError, RunError
 from vdsim_ros.core.settings import load
 from vdsim_ros.link.board import Board
@@ -87,6 +88,7 @@ def test_link_moves_no_board_that_lacks_a_watchdog(monkeypatch):
         (["--arm", "--channel", "trigger"], "must be one of steer, throttle"),
         (["--arm", "--channel", "brake", "--amplitude", 0.6], "keep brake within 0 to 1"),
         (["--arm", "--log", "."], "cannot be written"),
+        (["--arm", "--log", "nowhere/x.csv"], "cannot be written"),
     ],
 )
 def test_link_refuses_bad_options(arguments, message):
@@ -94,12 +96,22 @@ def test_link_refuses_bad_options(arguments, message):
         invoke(link, "emulated", *arguments)
 
 
+def test_a_log_that_cannot_be_finished_leaves_the_earlier_one(tmp_path):
+    (log := tmp_path / "log.csv").write_text("earlier")
+    with pytest.raises(OSError, match="full"), draft_of(log) as draft:
+        draft.write_text("later")
+        raise OSError("full")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=["int", "term"])
-def test_s10_an_interrupted_movement_ends_with_the_safe_frame(number):
-    with served() as board, started("link", board.path, "--arm", "--centre", 1) as process:
+def test_s10_an_interrupted_movement_ends_with_the_safe_frame(number, tmp_path):
+    (log := tmp_path / "log.csv").write_text("earlier")
+    arguments = "--arm", "--centre", 1, "--log", log
+    with served() as board, started("link", board.path, *arguments) as process:
         until(lambda: board.device.board.outputs[0] > 0)
         process.send_signal(number)
-        assert process.wait(20) != 0
+        assert process.wait(20) != 0 and log.read_text() == "earlier"
         until(lambda: board.device.board.state != State.ARMED)
         assert board.device.board.state == State.HOST_STOP
 

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import signal
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from vdsim_ros.core.drafts import draft_of
 from vdsim_ros.core.errors import InputError, RunError
 
 if TYPE_CHECKING:
@@ -58,6 +60,8 @@ def link(
 
     if log and not arm:
         raise InputError("--log records a movement, so it needs --arm")
+    if log and (log.is_dir() or not os.access(log if log.exists() else log.parent, os.W_OK)):
+        raise InputError(f"{log}: cannot be written: it must be a file in a writable folder")
     with _interruptible(), contextlib.ExitStack() as stack:
         if port == EMULATED:
             port = stack.enter_context(contextlib.closing(PtyDevice(Device(DeviceSettings())))).path
@@ -68,12 +72,11 @@ def link(
         if not arm:
             return
         channel, signal_at = _movement(probe.info, channel, centre, amplitude, duration)
-        file = stack.enter_context(_create(log)) if log else None
         probe = Probe(opened, wait, channel)
         stack.callback(probe.stop)
         _judge(probe.check_stops(), probe)
         rows = probe.move(signal_at, duration)
-        _summarise(channel, rows, file)
+        _summarise(channel, rows, log)
 
 
 def _describe(info: Info) -> None:
@@ -126,20 +129,17 @@ def _movement(
     return channel, lambda t: middle + amplitude * step_and_chirp(t / duration, duration)
 
 
-def _create(log: Path) -> TextIO:
-    try:
-        return log.open("w")
-    except OSError as error:
-        raise InputError(f"{log}: cannot be written: {error.strerror}") from None
-
-
-def _summarise(channel: str, rows: list[tuple[float, ...]], file: TextIO | None) -> None:
+def _summarise(channel: str, rows: list[tuple[float, ...]], log: Path | None) -> None:
     responses = [response for _, _, response in rows] or [0.0]
     click.echo(f"moved       {channel} from {min(responses):g} to {max(responses):g}")
-    if file:
-        file.write("t,command,response\n")
-        file.writelines("{:.6f},{:.4f},{:.4f}\n".format(*row) for row in rows)
-        click.echo(f"log         {len(rows)} rows in {file.name}")
+    if log:
+        try:
+            with draft_of(log) as draft, draft.open("w") as file:
+                file.write("t,command,response\n")
+                file.writelines("{:.6f},{:.4f},{:.4f}\n".format(*row) for row in rows)
+        except OSError as error:
+            raise RunError(f"{log}: cannot be written: {error.strerror}") from None
+        click.echo(f"log         {len(rows)} rows in {log}")
 
 
 @click.command(context_settings={"show_default": True})

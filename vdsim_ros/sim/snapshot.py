@@ -3,10 +3,12 @@
 import json
 import os
 import zipfile
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from vdsim_ros.core.drafts import draft_of
 from vdsim_ros.core.errors import InputError
 from vdsim_ros.core.records import dtype_of
 from vdsim_ros.sim.kernel import State
@@ -25,7 +27,7 @@ class Snapshot:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Each field is stored under its own name, so later versions can add to them."""
         columns: dict[str, Any] = dict(_columns(self.states))
-        with open(path, "wb") as file:
+        with draft_of(Path(path)) as draft, draft.open("wb") as file:
             np.savez_compressed(file, format=FORMAT, rest=json.dumps(self.rest), **columns)
 
     @classmethod

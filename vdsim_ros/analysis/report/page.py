@@ -1,7 +1,6 @@
 """Read a bag once, and fill the page's template."""
 
 import math
-import os
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +14,7 @@ from vdsim_ros.bags.reader import Bag, Progress
 from vdsim_ros.bags.recorded_run import RecordedRun, value_of
 from vdsim_ros.bags.survey import Survey
 from vdsim_ros.core import values
+from vdsim_ros.core.drafts import draft_of
 from vdsim_ros.core.errors import RunError
 from vdsim_ros.core.values import SECOND
 from vdsim_ros.messages.names import TYPE_NAMES
@@ -37,17 +37,11 @@ def write_report(
     )
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     text = templates.get_template("page.html").render(content)
-    draft = page.with_name(f"{page.name}.{os.getpid()}.part")
     try:
         page.parent.mkdir(parents=True, exist_ok=True)
-        if page.exists() and not page.is_file():  # such as /dev/stdout
-            draft = page
-        draft.write_text(text, encoding="utf-8", errors="replace")
-        if draft != page:
-            draft.replace(page)
+        with draft_of(page) as draft:
+            draft.write_text(text, encoding="utf-8", errors="replace")
     except OSError as error:
-        if draft != page and draft.is_file():
-            draft.unlink()
         raise RunError(f"{page}: cannot be written: {error.strerror}") from None
     return content
 
