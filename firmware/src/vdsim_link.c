@@ -158,6 +158,7 @@ static void take_setpoint(vdsim_link *link, const uint8_t *payload) {
         set_output(link, place, get_signed(payload));
         payload += 2;
     }
+    link->commanded |= link->selected;
 }
 
 static void take_sensors(vdsim_link *link, const uint8_t *payload) {
@@ -180,6 +181,7 @@ static void take_sensors(vdsim_link *link, const uint8_t *payload) {
     for (uint8_t place = 0; place < link->config->channel_count; place++) {
         if (is_selected(link, place)) set_output(link, place, commands[place]);
     }
+    link->commanded |= link->selected;
 }
 
 static bool is_well_formed(const vdsim_link *link, uint8_t kind, const uint8_t *payload,

@@ -9,7 +9,9 @@
  *     for (i = 0; i < channel_count; i++) drive(i, link.outputs[i]);
  *
  * `outputs` is always fit to drive: within each channel's range, and at its safe value unless the
- * board is armed. The clock may wrap. Make every call from one context, never from an interrupt.
+ * board is armed. A channel that holds has nothing to hold until it is `commanded`, so leave it
+ * unpowered until then.
+ * The clock may wrap. Make every call from one context, never from an interrupt.
  * The link's watchdog runs inside these calls, so guard the loop itself with the chip's watchdog.
  */
 #ifndef VDSIM_LINK_H
@@ -84,7 +86,8 @@ typedef struct {
     /* Read these; never write them. */
     int16_t outputs[VDSIM_CHANNELS]; /* in the order of config->channels */
     uint8_t state;
-    uint8_t selected; /* the host uses channel n if bit n is set */
+    uint8_t selected;  /* the host uses channel n if bit n is set */
+    uint8_t commanded; /* likewise: channel n has had a command since power-up */
     vdsim_errors errors;
 
     /* Private. */

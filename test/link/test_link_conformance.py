@@ -317,6 +317,16 @@ def test_the_servo_sketch_sends_no_pulse_until_armed():
         assert rig.outputs() == [None] * 5
 
 
+def test_arming_the_servo_sketch_moves_only_the_pedals_and_to_safety():
+    with contextlib.closing(UnoRig("actuator")) as rig:
+        host = Host(rig, "actuator")
+        host.arm()
+        host.wait(5 * TICK_US)
+        steer, throttle, brake, *turret = rig.outputs()
+        assert [steer, *turret] == [None] * 3
+        assert (throttle, brake) == pytest.approx((0, 10000), abs=CLOSE)
+
+
 def test_the_controller_sketch_and_the_emulated_controller_agree():
     rng = random.Random(5)
     with contextlib.closing(UnoRig("controller")) as rig:

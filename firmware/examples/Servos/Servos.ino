@@ -78,10 +78,12 @@ void sense(uint8_t place) {
   positions[place] = constrain(position, -32767L, 32767L);
 }
 
-// A servo gets no pulses until its channel is first armed, so power-up moves nothing.
+// Power-up moves nothing. A pedal gets pulses once it is armed, and a servo that holds once it has
+// been told where to go.
 void drive(uint8_t place) {
   const vdsim_channel &channel = CHANNELS[place];
-  if (vdsim.state == VDSIM_ARMED && bitRead(vdsim.selected, channel.number)) {
+  bool is_armed = vdsim.state == VDSIM_ARMED && bitRead(vdsim.selected, channel.number);
+  if (bitRead(vdsim.commanded, channel.number) || (is_armed && channel.safe != VDSIM_HOLD)) {
     is_powered[place] = true;
   }
   if (!is_powered[place]) return;
