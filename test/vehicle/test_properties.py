@@ -130,6 +130,23 @@ def test_what_cannot_be_integrated_is_refused_by_name(change, options, words):
         make_sim_session({"base": "generic_sedan", **change}, level="L3", **options)
 
 
+@pytest.mark.parametrize("vehicle", bundled("vehicles"))
+def test_the_substep_that_a_refusal_advises_is_accepted(vehicle):
+    with pytest.raises(ValueError, match="keep substep_dt under") as refusal:
+        make_sim_session(vehicle, level="L3", control_dt=0.02, substep_dt=0.02)
+    advised = float(str(refusal.value).split()[-1])
+    make_sim_session(vehicle, level="L3", control_dt=advised, substep_dt=advised).tick()
+
+
+@pytest.mark.parametrize("level", ["K", "L1", "L2", "L3"])
+def test_a_wheels_own_stop_limits_the_turn_at_every_level(level):
+    car = make_sim_session({"base": "generic_sedan", "wheel": {"steer_limit": 0.1}}, level=level)
+    car.set_input(CmdL6(3, 0.4))
+    car.tick(800)
+    curvature = np.tan(0.1) / Layout(load_vehicle("generic_sedan")).wheelbase
+    assert car.state().yaw_rate / car.state().vx == pytest.approx(curvature, rel=0.03)
+
+
 def test_every_random_vehicle_that_is_accepted_comes_to_rest():
     random, accepted = np.random.default_rng(4), 0
     for _ in range(80):

@@ -64,6 +64,8 @@ def build_chassis(params: ChassisParams, level: str, dt: float) -> Chassis:
         differential=differential,
     )
     if chassis.level < PLANAR:
+        stop = max(corner.wheel.steer_limit for corner in layout.corners if corner.axle.steered)
+        chassis.max_steer = min(chassis.max_steer, stop)
         wheels = _two_axles(layout, wheels, corners, differential)
     chassis.wheel_count, chassis.corner_count = len(wheels), len(corners)
     chassis.wheels[: len(wheels)], chassis.corners[: len(corners)] = wheels, corners
