@@ -200,3 +200,22 @@ def test_a_users_own_turret_command_goes_through_the_chain_and_the_travel():
     sim.plant.receive("ego/cmd/turret", Joints(0, ["azimuth", "elevation"], [1.0, 1.0]))
     sim.drive(0.1)
     assert sim.plant.fleet.turret_angles(0) == pytest.approx((1 - math.exp(-1), 0.5))
+
+
+@pytest.mark.parametrize(("low", "high", "start"), [(5.5, 7, math.tau), (1.5, 4.7, 1.5)])
+def test_a_turret_starts_inside_its_travel_and_stays_there(low, high, start):
+    slow = {"rate_limit": 1, "tau_s": 0.1, "dead_time_s": 0.05, "backlash": 0.01}
+    entry = {"actuator": {"azimuth": slow}, "network": {"delay_s": 0.05}}
+    sim = turret(entry=entry, travel={"azimuth_min": low, "azimuth_max": high})
+    sim.drive(1)
+    assert azimuths(sim) == pytest.approx(start, abs=1e-3)
+
+
+def test_a_real_azimuth_needs_a_travel_that_the_wire_can_carry():
+    behind, travel = {"x": -200, "y": -200, "z": 10}, {"azimuth_min": 1.5, "azimuth_max": 4.8}
+    hardware = {"channels": ["azimuth"]}
+    with pytest.raises(ValueError, match=r"travel\.azimuth_max: is beyond the wire's"):
+        turret(behind, {"hardware": hardware}, travel=travel)
+    sim = turret(behind, {"hardware": hardware | {"azimuth": {"centre": -3.15}}}, travel=travel)
+    sim.drive(5)
+    assert azimuths(sim)[-1] == pytest.approx(1.25 * math.pi, abs=0.01)

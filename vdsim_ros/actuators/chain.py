@@ -76,6 +76,14 @@ def build_channel(params: ChannelParams, substep: float, substeps: int) -> Chann
 
 
 @stage
+def rest_at(state: ChannelState, value: float) -> None:
+    """As if the channel had always been there."""
+    state.output = state.limited = state.lagged = state.play = value
+    for tick in range(HISTORY if value else 0):
+        state.history[tick] = value
+
+
+@stage
 def feed(channel: Channel, state: ChannelState, tick: int, command: float) -> None:
     """Take the command that is held through this tick."""
     command *= channel.gain

@@ -31,6 +31,10 @@ class Calibration:
     def to_board(self, value: float) -> int:
         return counts(self._centre + self._gain * self.limit(value))
 
+    def carries(self, value: float) -> bool:
+        """Whether the wire can hold this command."""
+        return abs(self._centre + self._gain * self.limit(value)) * PER_UNIT < 2**15
+
     def from_board(self, count: int) -> float:
         return (count / PER_UNIT - self._centre) / self._gain
 

@@ -102,7 +102,14 @@ class Fleet:
         self.instruments.configure(index, sensors_of(car), len(self.layouts[index].corners))
 
     def start(
-        self, index: int, owner: str, seed: int, state: Sequence[float], *, at_center: bool = False
+        self,
+        index: int,
+        owner: str,
+        seed: int,
+        state: Sequence[float],
+        *,
+        at_center: bool = False,
+        turret: tuple[float, float] = (0.0, 0.0),
     ) -> None:
         """Forget everything, and place the car. `state` is x, y, yaw, vx, vy and yaw rate."""
         x, y, heading, vx, vy, yaw_rate = state
@@ -119,6 +126,8 @@ class Fleet:
             ("east", "north", "yaw", "vx", "vy", "yaw_rate"), placed, strict=True
         ):
             self._port("motion", name).write(index, float(value))
+        for axis, angle in zip(("azimuth", "elevation"), turret, strict=True):
+            self._port("demand", axis).write(index, angle)
         self._port("network", "random").write(index, pack(stream(seed, f"{owner}/network")))
         for group, source in enumerate(sensor_streams(seed, owner)):
             self._port("sensors", "groups", group, "random").write(index, pack(source))

@@ -13,6 +13,7 @@ from vdsim_ros.core.topics import MAP, Topic
 from vdsim_ros.core.values import ERROR, Joints, Status, nanoseconds
 from vdsim_ros.sim.fleet import Fleet
 from vdsim_ros.sim.setup import Setup, Vehicle
+from vdsim_ros.turret.mount import start_angles
 from vdsim_ros.turret.topics import switch
 
 _HALT = "hardware_halt"
@@ -59,6 +60,8 @@ class VehicleInputs:
         gear = -1 if vehicle.start[3] < 0 else max(self._fleet.command.read(self._index)[6], 1)
         joints = vehicle.layout.wheel_joints
         self.arbiter = Arbiter(vehicle.entry.commands, joints, vehicle.gears, gear, now)
+        if turret := vehicle.entry.turret:
+            self.arbiter.held.turret = start_angles(turret.travel)
         if not vehicle.start[3]:
             self.arbiter.park()
 

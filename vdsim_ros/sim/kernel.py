@@ -6,7 +6,7 @@ through the same stages a phase at a time, so that Python can act between ACTUAT
 
 from typing import Annotated
 
-from vdsim_ros.actuators.chain import Channel, ChannelState, feed, respond
+from vdsim_ros.actuators.chain import Channel, ChannelState, feed, respond, rest_at
 from vdsim_ros.actuators.settings import CHANNELS
 from vdsim_ros.control.cascade import (
     Cascade,
@@ -117,6 +117,8 @@ def _start(road: Road, model: Model, state: State) -> None:
     default_splits(state.cascade, model.chassis)
     state.cascade.last_speed = state.motion.vx
     state.command.gear = state.demand.gear = state.motion.drive.gear
+    rest_at(state.channels[AZIMUTH], state.demand.azimuth)
+    rest_at(state.channels[ELEVATION], state.demand.elevation)
 
 
 @stage

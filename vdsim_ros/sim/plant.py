@@ -21,6 +21,7 @@ from vdsim_ros.sim.fleet import Fleet
 from vdsim_ros.sim.inputs import VehicleInputs, plant_inputs
 from vdsim_ros.sim.scenario import VehicleEntry, WorldParams
 from vdsim_ros.sim.setup import Setup
+from vdsim_ros.turret.mount import start_angles
 
 _LIVE_IN_WORLD = ("world.mu", "world.wind.x", "world.wind.y")
 
@@ -153,9 +154,9 @@ class Plant(Part):
     def _place(self) -> None:
         self._update_faults()
         for index, vehicle in enumerate(self.setup.vehicles.values()):
-            self.fleet.start(
-                index, vehicle.name, self.setup.scenario.seed, (*vehicle.start, 0.0, 0.0)
-            )
+            turret, state = vehicle.entry.turret, (*vehicle.start, 0.0, 0.0)
+            angles = start_angles(turret.travel) if turret else (0.0, 0.0)
+            self.fleet.start(index, vehicle.name, self.setup.scenario.seed, state, turret=angles)
 
     def _update_faults(self) -> None:
         elapsed = self.now - self.started

@@ -9,6 +9,7 @@ from vdsim_ros.control.settings import CommandParams, DriverParams
 from vdsim_ros.core.errors import SettingError, suggest, under_key
 from vdsim_ros.core.settings import check_name, group, setting
 from vdsim_ros.formation.settings import FormationParams, Obstacle
+from vdsim_ros.link.loops import Calibration
 from vdsim_ros.link.settings import HardwareSettings
 from vdsim_ros.sim.car import CarParams, TimingParams
 from vdsim_ros.sim.checks import CheckParams
@@ -62,9 +63,17 @@ class VehicleEntry(CarParams):
     turret: TurretParams | None = setting(None, "", "A turret from the game Stormworks")
 
     def check(self) -> None:
-        if self.hardware and self.hardware.mode == "actuator" and not self.turret:
-            for name in {"azimuth", "elevation"}.intersection(self.hardware.channels):
+        if not (self.hardware and self.hardware.mode == "actuator"):
+            return
+        for name in {"azimuth", "elevation"}.intersection(self.hardware.channels):
+            if not self.turret:
                 raise SettingError("hardware.channels", f"has '{name}', which needs a `turret`")
+        if self.turret and "azimuth" in self.hardware.channels:
+            for key in ("azimuth_min", "azimuth_max"):
+                end = getattr(self.turret.travel, key)
+                if end is not None and not Calibration(self.hardware.azimuth).carries(end):
+                    problem = "is beyond the wire's ±3.2767; shift it with hardware.azimuth.centre"
+                    raise SettingError(f"turret.travel.{key}", problem, end)
 
 
 @attrs.define

@@ -50,6 +50,12 @@ def fit_to(arc: Arc, azimuth: float, elevation: float, present: float) -> tuple[
     return clamp(middle + wrap(azimuth - middle), arc.azimuth_min, arc.azimuth_max), elevation
 
 
+def start_angles(arc: Arc) -> tuple[float, float]:
+    """As near to straight ahead as the arc allows."""
+    azimuth, elevation = fit_to(arc, 0.0, 0.0, 0.0)
+    return (azimuth if abs(azimuth) > 1e-9 else 0.0), elevation
+
+
 def is_inside(arc: Arc, azimuth: float, elevation: float) -> bool:
     fitted = fit_to(arc, azimuth, elevation, azimuth)
     return abs(wrap(fitted[0] - azimuth)) < 1e-9 and fitted[1] == elevation
