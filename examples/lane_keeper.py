@@ -1,12 +1,10 @@
 #!/usr/bin/env python3
 """Hold the line y = 0 at 15 m/s. An ordinary ROS 2 node: it needs nothing from vdsim_ros."""
 
-import contextlib
 import math
 
 import rclpy
 from nav_msgs.msg import Odometry
-from rclpy.executors import ExternalShutdownException
 from rclpy.node import Node
 from sensor_msgs.msg import JointState
 
@@ -28,5 +26,10 @@ class LaneKeeper(Node):
 
 if __name__ == "__main__":
     rclpy.init()
-    with contextlib.suppress(KeyboardInterrupt, ExternalShutdownException):
+    try:
         rclpy.spin(LaneKeeper())
+    except KeyboardInterrupt:
+        pass
+    except Exception:
+        if rclpy.ok():  # a signal shuts rclpy down at any moment, and whatever call is next fails
+            raise

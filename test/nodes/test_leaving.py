@@ -20,3 +20,17 @@ def test_a_process_that_left_in_time_is_not_ended():
         "time.sleep(1.5)"
     )
     assert subprocess.run([sys.executable, "-c", program], timeout=60).returncode == 0
+
+
+@pytest.mark.parametrize(("before", "status"), [("rclpy.shutdown()", 0), ("pass", 1)])
+def test_the_example_controller_hides_only_errors_that_follow_a_shutdown(
+    ros, request, before, status
+):
+    program = (
+        "import rclpy, runpy, sys\n"
+        f"def spin(node): {before}; raise RuntimeError\n"
+        "rclpy.spin = spin; runpy.run_path(sys.argv[1], run_name='__main__')"
+    )
+    example = request.config.rootpath / "examples" / "lane_keeper.py"
+    child = ros.start(sys.executable, "-c", program, example)
+    assert child.process.wait(60) == status and ("RuntimeError" in child.log) == bool(status)

@@ -32,8 +32,11 @@ def answer(odom):
 node.create_subscription(Odometry, "/ego/odom", answer, 10)
 try:
     rclpy.spin(node)
-except (KeyboardInterrupt, rclpy.executors.ExternalShutdownException):
+except KeyboardInterrupt:
     pass
+except Exception:
+    if rclpy.ok():
+        raise
 """
 ENTRY = {"start": {"y": 1, "speed": 10}, "sensors": "sensors.standard"}
 
