@@ -183,9 +183,10 @@ def test_ackermann_commands_are_recorded_with_their_definition(ros, tmp_path):
 
     drive = messages.AckermannDriveStamped()
     drive.drive.speed, drive.drive.steering_angle = 5.0, 0.25
-    ros.repeat("/ego/cmd/drive", drive)
     seen = ros.collect(Odometry, "/ego/truth/odom")
     run = ros.up(one_car(), "--record", tmp_path / "bag")
+    ros.until(lambda: ros.node.count_subscribers("/ego/cmd/drive") == 2)  # plant and recorder
+    ros.repeat("/ego/cmd/drive", drive)
     ros.until(lambda: seen and seen[-1].twist.twist.linear.x > 2)
     assert run.stop() == 0
     info(tmp_path / "bag", "--csv", tmp_path, "--topic", "*/drive")
