@@ -10,8 +10,8 @@ import time
 import numpy as np
 
 from vdsim_ros import solve_aim
-from vdsim_ros.sim.loading import load_scenario
-from vdsim_ros.sim.runner import Runner
+from vdsim_ros.run.runner import Runner
+from vdsim_ros.scenario.loading import load_scenario
 from vdsim_ros.turret.guns import GUNS
 
 EGO = "vehicles.ego."

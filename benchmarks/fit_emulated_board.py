@@ -13,7 +13,7 @@ from pathlib import Path
 from vdsim_ros.analysis.fit.actuator import fit_actuator
 from vdsim_ros.analysis.fit.logs import Log
 from vdsim_ros.analysis.runs import run_scenario
-from vdsim_ros.link.probe import step_and_chirp
+from vdsim_ros.link.protocols.vdsim.probe import step_and_chirp
 
 SERVOS = [(0.02, 0.05), (0.047, 0.12), (0.113, 0.25)]  # dead time and lag
 SEEDS, NOISE, AMPLITUDE, SECONDS, SAMPLE_S = 8, 0.002, 0.1, 10, 0.01

@@ -12,8 +12,8 @@ from pathlib import Path
 
 import click
 
-from vdsim_ros.sim.loading import load_scenario
-from vdsim_ros.sim.runner import Runner
+from vdsim_ros.run.runner import Runner
+from vdsim_ros.scenario.loading import load_scenario
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "test/formation"))
 from formation_rigs import scenario

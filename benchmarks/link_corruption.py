@@ -15,9 +15,9 @@ from pathlib import Path
 
 import click
 
-from vdsim_ros.link import frames, protocol
-from vdsim_ros.link.protocol import Arm, Hello, Report, Setpoint
-from vdsim_ros.link.quality import Quality
+from vdsim_ros.link.protocols.vdsim import frames, protocol
+from vdsim_ros.link.protocols.vdsim.protocol import Arm, Hello, Report, Setpoint
+from vdsim_ros.link.protocols.vdsim.quality import Quality
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "test/link"))
 from link_rigs import HostRig

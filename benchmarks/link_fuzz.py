@@ -20,7 +20,7 @@ SESSION = 0x1234  # that of the vectors
 
 def write_seeds(corpus: Path, sender: str) -> None:
     """Each conversation of the vectors, as records that ask for a good CRC."""
-    from vdsim_ros.link.frames import Decoder
+    from vdsim_ros.link.protocols.vdsim.frames import Decoder
 
     corpus.mkdir(parents=True, exist_ok=True)
     for number, text in enumerate((ROOT / "firmware/vectors.txt").read_text().split("\nboard")[1:]):
@@ -43,9 +43,9 @@ def fuzz_c(out: Path, options: list[str]) -> None:
 
 def one_python_input(data: bytes) -> None:
     """Neither end may raise, and the bridge may pass on values only while it is armed."""
-    from vdsim_ros.link import frames, protocol
-    from vdsim_ros.link.device import Device
-    from vdsim_ros.link.session import Sample
+    from vdsim_ros.link.emulator.device import Device
+    from vdsim_ros.link.protocols.vdsim import frames, protocol
+    from vdsim_ros.link.protocols.vdsim.session import Sample
     from vdsim_ros.link.settings import HardwareSettings
     from vdsim_ros.link.supervisor import Supervisor
 

@@ -31,7 +31,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import JointState
 
-from vdsim_ros.link.protocol import Setpoint, pack
+from vdsim_ros.link.protocols.vdsim.protocol import Setpoint, pack
 
 TARGET = 1.5
 PERIOD_S = 0.01

@@ -9,7 +9,7 @@ from typing import Any, Literal
 import attrs
 
 from vdsim_ros.core.settings import REQUIRED, dump
-from vdsim_ros.sim.scenario import Scenario
+from vdsim_ros.scenario.settings import Scenario
 
 OPENING = """# Settings
 

@@ -31,7 +31,7 @@ def report_after_recording(context: LaunchContext) -> list[Any]:
 
     def draw(event: Any, _: LaunchContext) -> None:
         if event.process_name.startswith("recorder"):
-            from vdsim_ros.analysis.report import write_report
+            from vdsim_ros.view import write_report
 
             write_report(Path(bag), Path(page))
 

@@ -11,9 +11,9 @@ import pytest
 import yaml
 
 from vdsim_ros.core.values import Joints
-from vdsim_ros.sim.loading import load_scenario
-from vdsim_ros.sim.runner import Runner
-from vdsim_ros.sim.truth_feeds import SUMMARY_FIELDS
+from vdsim_ros.plant.truth_feeds import SUMMARY_FIELDS
+from vdsim_ros.run.runner import Runner
+from vdsim_ros.scenario.loading import load_scenario
 
 VDSIM = [sys.executable, "-m", "vdsim_ros.cli"]
 # A call through PyDLL keeps Python's lock, as the middleware does when it hangs.

@@ -6,18 +6,18 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from vdsim_ros.actuators.settings import ActuatorParams
     from vdsim_ros.analysis.runs import run_scenario
-    from vdsim_ros.control.ladder import CmdL1, CmdL2, CmdL3, CmdL4, CmdL5, CmdL6, CmdL7, CmdL8
-    from vdsim_ros.control.settings import CascadeGains
-    from vdsim_ros.sensors.settings import SensorParams
-    from vdsim_ros.sim.catalog import load_tire, load_vehicle
-    from vdsim_ros.sim.direct_plant import VDSimPlant
-    from vdsim_ros.sim.sessions import (
+    from vdsim_ros.api.direct_plant import VDSimPlant
+    from vdsim_ros.api.sessions import (
         DirectControlSessionOptions,
         make_direct_control_session,
         make_sim_session,
         make_vec_session,
     )
-    from vdsim_ros.sim.snapshot import Snapshot
+    from vdsim_ros.control.ladder import CmdL1, CmdL2, CmdL3, CmdL4, CmdL5, CmdL6, CmdL7, CmdL8
+    from vdsim_ros.control.settings import CascadeGains
+    from vdsim_ros.engine.snapshot import Snapshot
+    from vdsim_ros.scenario.catalog import load_tire, load_vehicle
+    from vdsim_ros.sensors.settings import SensorParams
     from vdsim_ros.turret.ballistics import predict_shot, solve_aim
 
 __version__ = "0.1.0"
@@ -45,21 +45,37 @@ __all__ = [
     "run_scenario",
     "solve_aim",
 ]
-_MODULES = (  # searched in order on first use, so that importing the package costs nothing
-    "control.ladder",
-    "turret.ballistics",
-    "sim.sessions",
-    "sim.direct_plant",
-    "analysis.runs",
-)
+_MODULES = {  # imported on first use, so that importing the package costs nothing
+    "ActuatorParams": "actuators.settings",
+    "CascadeGains": "control.settings",
+    "CmdL1": "control.ladder",
+    "CmdL2": "control.ladder",
+    "CmdL3": "control.ladder",
+    "CmdL4": "control.ladder",
+    "CmdL5": "control.ladder",
+    "CmdL6": "control.ladder",
+    "CmdL7": "control.ladder",
+    "CmdL8": "control.ladder",
+    "DirectControlSessionOptions": "api.sessions",
+    "SensorParams": "sensors.settings",
+    "Snapshot": "engine.snapshot",
+    "VDSimPlant": "api.direct_plant",
+    "load_tire": "scenario.catalog",
+    "load_vehicle": "scenario.catalog",
+    "make_direct_control_session": "api.sessions",
+    "make_sim_session": "api.sessions",
+    "make_vec_session": "api.sessions",
+    "predict_shot": "turret.ballistics",
+    "run_scenario": "analysis.runs",
+    "solve_aim": "turret.ballistics",
+}
 
 
 def __getattr__(name: str) -> Any:
-    for path in _MODULES if name in __all__ else ():
-        if hasattr(module := importlib.import_module(f"{__name__}.{path}"), name):
-            globals()[name] = getattr(module, name)
-            return globals()[name]
-    raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
+    if name not in _MODULES:
+        raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
+    globals()[name] = getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)
+    return globals()[name]
 
 
 def __dir__() -> list[str]:

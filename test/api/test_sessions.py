@@ -10,7 +10,7 @@ import pytest
 
 import vdsim_ros as vdsim
 from vdsim_ros import VDSimPlant
-from vdsim_ros.sim.truth_feeds import SUMMARY_FIELDS, WHEEL_FIELDS
+from vdsim_ros.plant.truth_feeds import SUMMARY_FIELDS, WHEEL_FIELDS
 
 VP, TP = vdsim.load_vehicle("generic_sedan"), vdsim.load_tire("generic_sedan")
 

@@ -11,8 +11,8 @@ from scipy.sparse.csgraph import dijkstra
 
 from vdsim_ros.formation.points import PointParams, polar_slot, run_points
 from vdsim_ros.formation.shapes import make_shape
-from vdsim_ros.sim.loading import load_scenario
-from vdsim_ros.sim.runner import Runner
+from vdsim_ros.run.runner import Runner
+from vdsim_ros.scenario.loading import load_scenario
 
 CAR = {"level": "L2", "actuator": "actuator.generic_sedan", "sensors": "sensors.standard"}
 SPEED, SPACING = 8.0, 12.0

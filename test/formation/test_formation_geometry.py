@@ -13,7 +13,7 @@ from vdsim_ros.formation.potential import repulsion
 from vdsim_ros.formation.route import Route, length_of
 from vdsim_ros.formation.search import Discs, Trip, find_route
 from vdsim_ros.formation.shapes import Arrangement, assign, make_shape
-from vdsim_ros.sim.loading import load_scenario
+from vdsim_ros.scenario.loading import load_scenario
 
 SHAPES = ("triangle", "column", "line", "diamond")
 CORNERS = ((1, 1), (-1, 1), (-1, -1), (1, -1), (1, 1))

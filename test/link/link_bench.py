@@ -6,9 +6,9 @@ import time
 from vdsim_ros.core.settings import load
 from vdsim_ros.core.values import Joints, nanoseconds
 from vdsim_ros.link.bridge import Bridge
-from vdsim_ros.link.device import Device
+from vdsim_ros.link.emulator.device import Device
+from vdsim_ros.link.emulator.pty_device import PtyDevice
 from vdsim_ros.link.loops import ActuatorLoop
-from vdsim_ros.link.pty_device import PtyDevice
 from vdsim_ros.link.settings import DeviceSettings, HardwareSettings
 from vdsim_ros.link.supervisor import Supervisor
 

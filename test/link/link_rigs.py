@@ -10,10 +10,10 @@ from pathlib import Path
 
 import pytest
 
-from vdsim_ros.link import frames, protocol
-from vdsim_ros.link.board import Board
-from vdsim_ros.link.device import Device
-from vdsim_ros.link.protocol import HOLD, Channel, Info
+from vdsim_ros.link.emulator.board import Board
+from vdsim_ros.link.emulator.device import Device
+from vdsim_ros.link.protocols.vdsim import frames, protocol
+from vdsim_ros.link.protocols.vdsim.protocol import HOLD, Channel, Info
 from vdsim_ros.link.settings import DeviceSettings
 
 FIRMWARE = Path(__file__).parents[2] / "firmware"

@@ -9,8 +9,8 @@ from scipy.integrate import solve_ivp
 from vdsim_ros.core.errors import SettingError
 from vdsim_ros.core.geometry import from_euler
 from vdsim_ros.core.values import OK, Joints, Odometry
-from vdsim_ros.link.protocol import CHANNELS
-from vdsim_ros.link.servo import Servo
+from vdsim_ros.link.emulator.servo import Servo
+from vdsim_ros.link.protocols.vdsim.protocol import CHANNELS
 from vdsim_ros.link.settings import ServoSettings
 
 TICK = 10 * MILLISECOND

@@ -13,10 +13,10 @@ from vdsim_ros.cli.link import device, link
 from vdsim_ros.core.drafts import draft_of
 from vdsim_ros.core.errors import InputError, RunError
 from vdsim_ros.core.settings import load
-from vdsim_ros.link.board import Board
-from vdsim_ros.link.device import Device
-from vdsim_ros.link.protocol import State
-from vdsim_ros.link.pty_device import PtyDevice
+from vdsim_ros.link.emulator.board import Board
+from vdsim_ros.link.emulator.device import Device
+from vdsim_ros.link.emulator.pty_device import PtyDevice
+from vdsim_ros.link.protocols.vdsim.protocol import State
 from vdsim_ros.link.settings import DeviceSettings
 
 

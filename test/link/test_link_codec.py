@@ -10,8 +10,17 @@ from hypothesis import strategies as st
 from link_bench import Bench
 from link_rigs import FIRMWARE, HostRig, messages, plain_board
 
-from vdsim_ros.link import frames, protocol
-from vdsim_ros.link.protocol import Arm, Heartbeat, Hello, Report, Sensors, Setpoint, State, Stop
+from vdsim_ros.link.protocols.vdsim import frames, protocol
+from vdsim_ros.link.protocols.vdsim.protocol import (
+    Arm,
+    Heartbeat,
+    Hello,
+    Report,
+    Sensors,
+    Setpoint,
+    State,
+    Stop,
+)
 
 seeded = settings(
     max_examples=150,

@@ -7,8 +7,8 @@ import random
 import pytest
 from link_rigs import EmulatedRig, HostRig, UnoRig, host_program, run, sketch
 
-from vdsim_ros.link import frames, protocol
-from vdsim_ros.link.protocol import (
+from vdsim_ros.link.protocols.vdsim import frames, protocol
+from vdsim_ros.link.protocols.vdsim.protocol import (
     HOLD,
     Arm,
     Heartbeat,

@@ -20,9 +20,9 @@ import serial.rfc2217
 from link_bench import FEEDBACK, make_bridge, on, slow_board, tick, until
 
 from vdsim_ros.core.errors import InputError, RunError
-from vdsim_ros.link import serial_wire
-from vdsim_ros.link.port import Port
-from vdsim_ros.link.protocol import State
+from vdsim_ros.link.protocols.vdsim.protocol import State
+from vdsim_ros.link.transports import serial_wire
+from vdsim_ros.link.transports.port import Port
 
 PATIENT = {"real_time": True, "feedback_timeout_s": 2, "pause_timeout_s": 5}
 NOBODY = 65534

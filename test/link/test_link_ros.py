@@ -9,7 +9,7 @@ from helpers import Sim, one_car, vdsim, write_scenario
 from link_bench import slow_board
 from link_rigs import FIRMWARE, uno_on_pty
 
-from vdsim_ros.link.protocol import MODES, State
+from vdsim_ros.link.protocols.vdsim.protocol import MODES, State
 
 # The computer that runs the tests may be busy.
 PATIENT = {"feedback_timeout_s": 2, "pause_timeout_s": 2}

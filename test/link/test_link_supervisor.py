@@ -9,10 +9,10 @@ from link_rigs import messages
 
 from vdsim_ros.core.settings import load
 from vdsim_ros.core.values import ERROR, OK, WARN
-from vdsim_ros.link import frames, protocol
-from vdsim_ros.link.device import Device
-from vdsim_ros.link.protocol import Arm, Hello, Setpoint, State, Stop
-from vdsim_ros.link.session import WINDOW, Phase
+from vdsim_ros.link.emulator.device import Device
+from vdsim_ros.link.protocols.vdsim import frames, protocol
+from vdsim_ros.link.protocols.vdsim.protocol import Arm, Hello, Setpoint, State, Stop
+from vdsim_ros.link.protocols.vdsim.session import WINDOW, Phase
 from vdsim_ros.link.settings import DeviceFaults, DeviceSettings
 
 PEDALS = ["throttle", "brake"]

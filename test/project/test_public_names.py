@@ -15,13 +15,13 @@ import vdsim_ros
 from vdsim_ros.cli.main import vdsim
 from vdsim_ros.control.orders import NAMES
 from vdsim_ros.core.values import Joints
-from vdsim_ros.link.frames import VERSION
+from vdsim_ros.link.protocols.vdsim.frames import VERSION
 from vdsim_ros.messages.names import TYPE_NAMES
 from vdsim_ros.ros.options import StackOptions
-from vdsim_ros.sim.catalog import bundled
-from vdsim_ros.sim.loading import load_scenario
-from vdsim_ros.sim.runner import Runner
-from vdsim_ros.sim.scenario import Scenario
+from vdsim_ros.run.runner import Runner
+from vdsim_ros.scenario.catalog import bundled
+from vdsim_ros.scenario.loading import load_scenario
+from vdsim_ros.scenario.settings import Scenario
 from vdsim_ros.turret.guns import GUNS
 
 LIST = Path(__file__).resolve().with_name("public_names.txt")
@@ -154,7 +154,7 @@ def public_names():
 
 
 def test_no_public_name_has_disappeared_and_every_new_one_is_listed():
-    """Services are called by name in test/nodes and test/link, and firmware/vectors.txt fixes the wire."""
+    """Services are called by name in test/ros and test/link, and firmware/vectors.txt fixes the wire."""
     promised, present = set(LIST.read_text().splitlines()), public_names()
     assert not promised - present, "these were promised to users"
     assert not present - promised, "add these to the list, if they are meant to stay"

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from vdsim_ros import CmdL4, CmdL6, load_vehicle, make_sim_session
-from vdsim_ros.vehicle.drivetrain import biased_split
+from vdsim_ros.vehicle.powertrain.drivetrain import biased_split
 
 RIGHT_ON_ICE = {"patches": [{"y1": 0, "mu": 0.1}]}
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from vdsim_ros import CmdL1, CmdL3, CmdL4, CmdL6, load_vehicle, make_sim_session, make_vec_session
-from vdsim_ros.sim.catalog import bundled
+from vdsim_ros.scenario.catalog import bundled
 from vdsim_ros.vehicle.layout import Layout
 
 every_car = pytest.mark.parametrize(

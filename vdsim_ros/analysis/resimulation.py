@@ -20,11 +20,11 @@ from vdsim_ros.core.geometry import wrap
 from vdsim_ros.core.tables import as_text
 from vdsim_ros.core.values import SECOND, Odometry
 from vdsim_ros.messages.names import TYPE_NAMES
-from vdsim_ros.sim.loading import Overrides, load_bundle, parse_overrides
-from vdsim_ros.sim.parts import check_user_stages
-from vdsim_ros.sim.plant import Plant
-from vdsim_ros.sim.setup import Setup
-from vdsim_ros.sim.truth_feeds import true_odometry
+from vdsim_ros.plant.plant import Plant
+from vdsim_ros.plant.truth_feeds import true_odometry
+from vdsim_ros.run.parts import check_user_stages
+from vdsim_ros.scenario.loading import Overrides, load_bundle, parse_overrides
+from vdsim_ros.scenario.setup import Setup
 
 _READ_AHEAD = 200  # ticks, within which a recorder may have logged topics in any order
 _LONGEST_HOLE = 600 * SECOND

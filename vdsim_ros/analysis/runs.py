@@ -8,15 +8,15 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from vdsim_ros.checks.results import RunResult
 from vdsim_ros.core.errors import InputError, RunError
 from vdsim_ros.core.values import SECOND
-from vdsim_ros.sim.catalog import Source
-from vdsim_ros.sim.loading import Overrides, load_scenario, parse_overrides
-from vdsim_ros.sim.parts import warn_of_late_faults
-from vdsim_ros.sim.results import RunResult
-from vdsim_ros.sim.runner import Runner
-from vdsim_ros.sim.setup import Setup
-from vdsim_ros.sim.trajectory import TrajectoryWriter
+from vdsim_ros.run.parts import warn_of_late_faults
+from vdsim_ros.run.runner import Runner
+from vdsim_ros.run.trajectory import TrajectoryWriter
+from vdsim_ros.scenario.catalog import Source
+from vdsim_ros.scenario.loading import Overrides, load_scenario, parse_overrides
+from vdsim_ros.scenario.setup import Setup
 
 _PROGRESS_TICKS = 256
 _INPUT_SUFFIXES = (".yaml", ".yml", ".py")
@@ -96,7 +96,7 @@ def bag_for_report(record: Source | None, report: Source | None) -> Iterator[Pat
     if not report:
         yield Path(record) if record else None
         return
-    from vdsim_ros.analysis.report import write_report
+    from vdsim_ros.view import write_report
 
     with tempfile.TemporaryDirectory(prefix="vdsim-") as folder:
         bag = Path(record) if record else Path(folder, "bag")

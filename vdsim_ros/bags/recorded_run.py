@@ -8,11 +8,11 @@ from vdsim_ros.bags.decoding import decode
 from vdsim_ros.bags.metadata import Channel
 from vdsim_ros.bags.reader import Bag
 from vdsim_ros.bags.survey import Survey
+from vdsim_ros.checks.verdicts import Verdict
 from vdsim_ros.core import topics, values
 from vdsim_ros.core.errors import InputError
 from vdsim_ros.messages.decode import DECODERS
 from vdsim_ros.messages.names import KINDS, TYPE_NAMES, Namespace
-from vdsim_ros.sim.checks import Verdict
 
 _SCENARIO = f"/{topics.SCENARIO.name}"
 

@@ -201,7 +201,7 @@ def _table(path: Path | None) -> Iterator[IO[str] | None]:
 @_namespace_option
 def report(bag: Path, out: Path | None, namespace: str | None) -> None:
     """Draw a bag in one self-contained HTML file."""
-    from vdsim_ros.analysis.report import write_report
+    from vdsim_ros.view import write_report
 
     name = bag.resolve().parent.name if bag.name == "metadata.yaml" else bag.resolve().name
     page = out or Path(f"{name.removesuffix('.mcap').removesuffix('.db3')}.html")

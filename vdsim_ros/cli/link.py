@@ -15,8 +15,8 @@ from vdsim_ros.core.drafts import draft_of
 from vdsim_ros.core.errors import InputError, RunError
 
 if TYPE_CHECKING:
-    from vdsim_ros.link.probe import Finding, Probe
-    from vdsim_ros.link.protocol import Info
+    from vdsim_ros.link.protocols.vdsim.probe import Finding, Probe
+    from vdsim_ros.link.protocols.vdsim.protocol import Info
 
 
 class _Between(click.FloatRange):
@@ -52,11 +52,11 @@ def link(
 
     Nothing moves without --arm. With it, one channel runs two steps and a chirp.
     """
-    from vdsim_ros.link.device import Device
-    from vdsim_ros.link.port import wait_for_port
-    from vdsim_ros.link.probe import Probe
-    from vdsim_ros.link.pty_device import PtyDevice
+    from vdsim_ros.link.emulator.device import Device
+    from vdsim_ros.link.emulator.pty_device import PtyDevice
+    from vdsim_ros.link.protocols.vdsim.probe import Probe
     from vdsim_ros.link.settings import EMULATED, DeviceSettings
+    from vdsim_ros.link.transports.port import wait_for_port
 
     if log and not arm:
         raise InputError("--log records a movement, so it needs --arm")
@@ -80,8 +80,8 @@ def link(
 
 
 def _describe(info: Info) -> None:
-    from vdsim_ros.link.frames import VERSION
-    from vdsim_ros.link.protocol import HOLD, MODES, PER_UNIT
+    from vdsim_ros.link.protocols.vdsim.frames import VERSION
+    from vdsim_ros.link.protocols.vdsim.protocol import HOLD, MODES, PER_UNIT
 
     click.echo(f"board       {info.name}, firmware {'.'.join(map(str, info.firmware))}")
     click.echo(f"protocol    version {VERSION}, {MODES[info.mode]} mode")
@@ -110,8 +110,8 @@ def _movement(
     info: Info, channel: str | None, centre: float | None, amplitude: float, duration: float
 ) -> tuple[str, Callable[[float], float]]:
     """The channel to move, and its command against time."""
-    from vdsim_ros.link.probe import step_and_chirp
-    from vdsim_ros.link.protocol import MODES, PER_UNIT
+    from vdsim_ros.link.protocols.vdsim.probe import step_and_chirp
+    from vdsim_ros.link.protocols.vdsim.protocol import MODES, PER_UNIT
 
     names = info.channel_names
     if MODES[info.mode] == "controller":
@@ -158,8 +158,8 @@ def _summarise(channel: str, rows: list[tuple[float, ...]], log: Path | None) ->
 def device(path: Path, mode: str, seed: int, changes: tuple[str, ...]) -> None:
     """Run the emulated board on a pseudo-terminal, until interrupted."""
     from vdsim_ros.core.settings import assign, load
-    from vdsim_ros.link.device import Device
-    from vdsim_ros.link.pty_device import PtyDevice
+    from vdsim_ros.link.emulator.device import Device
+    from vdsim_ros.link.emulator.pty_device import PtyDevice
     from vdsim_ros.link.settings import DeviceSettings
 
     data: dict[str, Any] = {}

@@ -60,7 +60,7 @@ def run(scenario: str, as_json: bool, **given: Any) -> None:
     SCENARIO is a path or a bundled name, such as demo.
     """
     from vdsim_ros.analysis.runs import run_setup
-    from vdsim_ros.sim.loading import load_scenario
+    from vdsim_ros.scenario.loading import load_scenario
 
     files = {key: given[key] for key in ("csv", "junit", "record", "report", "humble")}
     with contextlib.redirect_stdout(sys.stderr):  # a user's stage may print

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
-    from vdsim_ros.sim.results import RunResult
+    from vdsim_ros.checks.results import RunResult
 
 _PLAIN_PERIOD_S = 5.0
 

@@ -14,7 +14,7 @@ from vdsim_ros.control.settings import CascadeGains
 from vdsim_ros.core.geometry import clamp
 from vdsim_ros.core.jit import stage
 from vdsim_ros.core.records import Record
-from vdsim_ros.vehicle.gearbox import drive_force
+from vdsim_ros.vehicle.powertrain.gearbox import drive_force
 from vdsim_ros.vehicle.records import Chassis, Motion
 from vdsim_ros.vehicle.settings import MAX_WHEELS
 

@@ -14,16 +14,16 @@ from vdsim_ros.core.part import Outbox, Part
 from vdsim_ros.core.seeds import derive_seed
 from vdsim_ros.core.settings import load
 from vdsim_ros.core.values import Joints, Status, nanoseconds
-from vdsim_ros.link import protocol
-from vdsim_ros.link.device import Device
+from vdsim_ros.link.emulator.device import Device
 from vdsim_ros.link.loops import ActuatorLoop, ControllerLoop, Reference
-from vdsim_ros.link.memory_wire import MemoryWire
-from vdsim_ros.link.session import Phase, Sample
+from vdsim_ros.link.protocols.vdsim import protocol
+from vdsim_ros.link.protocols.vdsim.session import Phase, Sample
 from vdsim_ros.link.settings import EMULATED, HardwareSettings
 from vdsim_ros.link.supervisor import Supervisor
+from vdsim_ros.link.transports.memory_wire import MemoryWire
 
 if TYPE_CHECKING:
-    from vdsim_ros.link.serial_wire import SerialWire
+    from vdsim_ros.link.transports.serial_wire import SerialWire
 
 _HEALTH_PERIOD = nanoseconds(0.1)
 _BITS_PER_BYTE = 10
@@ -83,8 +83,8 @@ class Bridge(Part):
         """Open the port. `publish` gets answers as they arrive; or else the next step does."""
         if self._serial or not self.real_time:
             return
-        from vdsim_ros.link.pty_device import PtyDevice  # these two need a POSIX system
-        from vdsim_ros.link.serial_wire import SerialWire
+        from vdsim_ros.link.emulator.pty_device import PtyDevice  # these two need a POSIX system
+        from vdsim_ros.link.transports.serial_wire import SerialWire
 
         self._publish, port = publish, self.settings.port
         if port == EMULATED:

@@ -6,8 +6,15 @@ from collections.abc import Callable
 from vdsim_ros.core import topics
 from vdsim_ros.core.geometry import clamp, wrap
 from vdsim_ros.core.values import Joints, Odometry, nanoseconds
-from vdsim_ros.link.protocol import PER_SPEED, PER_UNIT, PER_YAW_RATE, Sensors, Setpoint, counts
-from vdsim_ros.link.session import Sample
+from vdsim_ros.link.protocols.vdsim.protocol import (
+    PER_SPEED,
+    PER_UNIT,
+    PER_YAW_RATE,
+    Sensors,
+    Setpoint,
+    counts,
+)
+from vdsim_ros.link.protocols.vdsim.session import Sample
 from vdsim_ros.link.settings import ChannelSettings, HardwareSettings
 
 Reference = Callable[[Odometry], tuple[float, float]]

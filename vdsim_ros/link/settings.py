@@ -6,8 +6,8 @@ import attrs
 
 from vdsim_ros.core.errors import SettingError, suggest
 from vdsim_ros.core.settings import group, setting
-from vdsim_ros.link.frames import VERSION
-from vdsim_ros.link.protocol import CHANNELS, DRIVING
+from vdsim_ros.link.protocols.vdsim.frames import VERSION
+from vdsim_ros.link.protocols.vdsim.protocol import CHANNELS, DRIVING
 
 EMULATED = "emulated"
 DEFAULT_BAUD = 115200

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from vdsim_ros.core.seeds import derive_seed
 from vdsim_ros.core.values import ERROR, OK, WARN, Joints, Status, nanoseconds
 from vdsim_ros.link.loops import Calibration
-from vdsim_ros.link.noise import Noise
-from vdsim_ros.link.protocol import HOLD, Command, Info
-from vdsim_ros.link.session import Phase, Sample, Session
+from vdsim_ros.link.protocols.vdsim.protocol import HOLD, Command, Info
+from vdsim_ros.link.protocols.vdsim.session import Phase, Sample, Session
 from vdsim_ros.link.settings import EMULATED, HardwareSettings
+from vdsim_ros.link.transports.noise import Noise
 
 _HIGH_LOSS = 0.05
 _RELEASED = 0.01  # pedal travel

@@ -15,7 +15,7 @@ from vdsim_ros.messages.names import Namespace
 from vdsim_ros.ros.barrier import Barrier
 from vdsim_ros.ros.endpoints import Arrival, Endpoints
 from vdsim_ros.ros.wiring import MONITOR, PLANT, RECORDER, Wiring, done_topic
-from vdsim_ros.sim.runner import DIAGNOSTICS_PERIOD_S
+from vdsim_ros.run.runner import DIAGNOSTICS_PERIOD_S
 
 POLL_S = 0.05
 _CLOCK_PATIENCE_S = 1.0

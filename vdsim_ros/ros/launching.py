@@ -12,7 +12,7 @@ from vdsim_ros.messages.names import Namespace
 from vdsim_ros.ros.options import StackOptions
 from vdsim_ros.ros.stack import Process, plan_stack
 from vdsim_ros.ros.wiring import MONITOR
-from vdsim_ros.sim.catalog import config_folder
+from vdsim_ros.scenario.catalog import config_folder
 
 
 def stack_actions(context: Any) -> list[Any]:

@@ -6,10 +6,10 @@ import time
 from pathlib import Path
 from typing import Any
 
+from vdsim_ros.checks.results import RunResult
 from vdsim_ros.core import topics
 from vdsim_ros.core.values import SECOND
 from vdsim_ros.ros.host import PartHost
-from vdsim_ros.sim.results import RunResult
 
 
 class MonitorHost(PartHost):

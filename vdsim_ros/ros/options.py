@@ -3,8 +3,8 @@
 import attrs
 
 from vdsim_ros.core.settings import REQUIRED, setting
-from vdsim_ros.sim.loading import load_scenario, parse_overrides
-from vdsim_ros.sim.setup import Setup
+from vdsim_ros.scenario.loading import load_scenario, parse_overrides
+from vdsim_ros.scenario.setup import Setup
 
 
 @attrs.define

@@ -10,8 +10,8 @@ from rclpy.node import Node
 
 from vdsim_ros.core.errors import InputError, in_file
 from vdsim_ros.core.settings import load
+from vdsim_ros.plant.plant import Plant
 from vdsim_ros.ros.options import StackOptions
-from vdsim_ros.sim.plant import Plant
 
 _ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides.")
 

@@ -7,17 +7,17 @@ from std_srvs.srv import SetBool, Trigger
 
 from vdsim_ros.core import topics
 from vdsim_ros.core.errors import RunError
+from vdsim_ros.core.pacing import Pacer
 from vdsim_ros.core.values import SECOND, Status
+from vdsim_ros.plant.broadcast import Broadcast
+from vdsim_ros.plant.plant import Plant
 from vdsim_ros.ros.answers import Answers
 from vdsim_ros.ros.barrier import Barrier
 from vdsim_ros.ros.endpoints import Arrival
 from vdsim_ros.ros.host import POLL_S, Host
-from vdsim_ros.ros.pacing import Pacer
 from vdsim_ros.ros.parameters import offer_live_settings
 from vdsim_ros.ros.stack import ROSBAG_NODE
 from vdsim_ros.ros.wiring import RECORDER, done_topic
-from vdsim_ros.sim.broadcast import Broadcast
-from vdsim_ros.sim.plant import Plant
 
 _RECORDER_LEAD = 200  # ticks that lockstep may run ahead of the recorder
 

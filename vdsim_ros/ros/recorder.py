@@ -12,11 +12,11 @@ from vdsim_ros.core.errors import RunError
 from vdsim_ros.core.values import ERROR, OK, SECOND, Status
 from vdsim_ros.messages.libraries import ros_class
 from vdsim_ros.messages.names import TYPE_NAMES
+from vdsim_ros.plant.broadcast import Broadcast
+from vdsim_ros.plant.plant import Plant
 from vdsim_ros.ros.endpoints import Arrival
 from vdsim_ros.ros.host import Host
 from vdsim_ros.ros.wiring import PLANT
-from vdsim_ros.sim.broadcast import Broadcast
-from vdsim_ros.sim.plant import Plant
 
 _DEPTH = 4000
 _BATCH_S = 0.02

@@ -18,8 +18,8 @@ from vdsim_ros.core.settings import dump
 from vdsim_ros.messages.names import Namespace
 from vdsim_ros.ros.options import StackOptions
 from vdsim_ros.ros.wiring import PLANT, RECORDER, Wiring
-from vdsim_ros.sim.parts import check_user_stages, warn_of_late_faults
-from vdsim_ros.sim.setup import Setup
+from vdsim_ros.run.parts import check_user_stages, warn_of_late_faults
+from vdsim_ros.scenario.setup import Setup
 
 ROSBAG_NODE = "rosbag2_recorder"
 

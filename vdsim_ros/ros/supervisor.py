@@ -15,12 +15,12 @@ from pathlib import Path
 
 import attrs
 
+from vdsim_ros.checks.results import RunResult
 from vdsim_ros.core.errors import InputError, suggest
 from vdsim_ros.messages.names import Namespace
 from vdsim_ros.ros.options import StackOptions
 from vdsim_ros.ros.stack import Process, plan_stack
 from vdsim_ros.ros.wiring import MONITOR, RECORDER
-from vdsim_ros.sim.results import RunResult
 
 _GRACE_S = 10.0
 _PR_SET_PDEATHSIG = 1

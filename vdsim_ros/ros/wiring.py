@@ -6,11 +6,11 @@ from vdsim_ros.core import topics, values
 from vdsim_ros.core.errors import SettingError, in_file
 from vdsim_ros.core.part import Part
 from vdsim_ros.core.topics import Topic
+from vdsim_ros.plant.inputs import plant_inputs
 from vdsim_ros.ros.options import StackOptions
-from vdsim_ros.sim.inputs import plant_inputs
-from vdsim_ros.sim.parts import make_parts
-from vdsim_ros.sim.scenario import ControllerParams
-from vdsim_ros.sim.setup import Setup
+from vdsim_ros.run.parts import make_parts
+from vdsim_ros.scenario.settings import ControllerParams
+from vdsim_ros.scenario.setup import Setup
 
 PLANT, MONITOR, RECORDER = "plant", "monitor", "recorder"
 

@@ -26,8 +26,8 @@ from vdsim_ros.core.seeds import Stream, normal, stream
 from vdsim_ros.sensors.settings import GROUPS, SensorParams
 from vdsim_ros.vehicle.readout import Frame, Summary, orientation_of, position_of, to_body
 from vdsim_ros.vehicle.records import Chassis, Motion
-from vdsim_ros.vehicle.road import Road
 from vdsim_ros.vehicle.settings import MAX_WHEELS
+from vdsim_ros.world.road import Road
 
 ACCEL, GYRO, WHEELS, STEER, POSITION, VELOCITY, HEADING, TURRET, WIND = range(len(GROUPS))
 

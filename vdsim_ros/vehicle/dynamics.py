@@ -10,12 +10,12 @@ import math
 
 from vdsim_ros.core.geometry import clamp
 from vdsim_ros.core.jit import stage
-from vdsim_ros.vehicle.drivetrain import spin_wheels
-from vdsim_ros.vehicle.gearbox import engage
+from vdsim_ros.vehicle.powertrain.drivetrain import spin_wheels
+from vdsim_ros.vehicle.powertrain.gearbox import engage
 from vdsim_ros.vehicle.records import KINEMATIC, SPRUNG, Chassis, Controls, Motion
-from vdsim_ros.vehicle.road import Road, bump_height, surface_at, to_map
 from vdsim_ros.vehicle.suspension import bounce, compress, share_load
-from vdsim_ros.vehicle.tire import grip_road
+from vdsim_ros.vehicle.tires.similarity import grip_road
+from vdsim_ros.world.road import Road, bump_height, surface_at, to_map
 
 _CREEP = 0.1  # share of low_speed under which a car may stand
 

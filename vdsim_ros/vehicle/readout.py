@@ -7,7 +7,7 @@ from vdsim_ros.core.jit import stage
 from vdsim_ros.core.records import Record
 from vdsim_ros.vehicle.dynamics import ground_velocity, place_of
 from vdsim_ros.vehicle.records import SPRUNG, Chassis, Controls, Motion
-from vdsim_ros.vehicle.road import Road, normal_at, plane_height, tilt_of
+from vdsim_ros.world.road import Road, normal_at, plane_height, tilt_of
 
 
 class Frame(Record):

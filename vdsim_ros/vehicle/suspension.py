@@ -8,7 +8,7 @@ lie on the ground. A vehicle that tips is held at MAX_TILT; it does not roll ove
 from vdsim_ros.core.geometry import GRAVITY, clamp
 from vdsim_ros.core.jit import stage
 from vdsim_ros.vehicle.records import Chassis, Motion
-from vdsim_ros.vehicle.road import Road
+from vdsim_ros.world.road import Road
 
 MAX_TILT = 0.5
 STOP_RATE = 2.0  # of a travel stop, in tyre springs

@@ -20,11 +20,11 @@ from vdsim_ros.control import cascade
 from vdsim_ros.core.errors import InputError, SettingError, in_file
 from vdsim_ros.core.geometry import GRAVITY
 from vdsim_ros.core.settings import dump, load, merge
-from vdsim_ros.sim.car import CarParams, TimingParams
-from vdsim_ros.sim.catalog import load_vehicle
-from vdsim_ros.sim.fleet import Fleet
+from vdsim_ros.engine.car import CarParams, TimingParams
+from vdsim_ros.engine.fleet import Fleet
+from vdsim_ros.scenario.catalog import load_vehicle
 from vdsim_ros.vehicle.layout import Layout
-from vdsim_ros.vehicle.road import RoadParams
+from vdsim_ros.world.road import RoadParams
 
 HOLDOUT = 0.5
 _SHORTEST_TICK_S, _LONGEST_TICK_S = 0.01, 0.05

@@ -13,9 +13,9 @@ from typing import Any, NamedTuple
 
 from vdsim_ros.core.errors import InputError
 from vdsim_ros.core.yaml_files import parse_yaml
-from vdsim_ros.sim.loading import load_scenario, parse_overrides
-from vdsim_ros.sim.parts import check_user_stages, make_parts
-from vdsim_ros.sim.setup import Setup
+from vdsim_ros.run.parts import check_user_stages, make_parts
+from vdsim_ros.scenario.loading import load_scenario, parse_overrides
+from vdsim_ros.scenario.setup import Setup
 
 MAX_RUNS = 100_000
 Variant = dict[str, Any]

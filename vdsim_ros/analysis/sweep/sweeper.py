@@ -6,8 +6,8 @@ from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future
 from vdsim_ros.analysis.sweep.journal import Journal, Row
 from vdsim_ros.analysis.sweep.plan import Plan, Variant
 from vdsim_ros.analysis.sweep.workers import execute
+from vdsim_ros.checks.results import RunResult
 from vdsim_ros.core.errors import InputError, RunError
-from vdsim_ros.sim.results import RunResult
 
 
 class Sweeper:

@@ -11,10 +11,10 @@ from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from typing import Any
 
 from vdsim_ros.analysis.sweep.plan import Job
+from vdsim_ros.checks.results import RunResult
 from vdsim_ros.core.errors import InputError, RunError
-from vdsim_ros.sim.loading import load_bundle
-from vdsim_ros.sim.results import RunResult
-from vdsim_ros.sim.runner import Runner
+from vdsim_ros.run.runner import Runner
+from vdsim_ros.scenario.loading import load_bundle
 
 _cancelled: Any = threading.Event()
 

@@ -1,5 +1,0 @@
-"""A bag as one self-contained HTML page."""
-
-from vdsim_ros.analysis.report.page import write_report
-
-__all__ = ["write_report"]

@@ -1,0 +1,113 @@
+"""`VDSimPlant`: steering and a force in, the state of the centre of mass out."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import attrs
+
+from vdsim_ros.actuators.settings import ActuatorParams
+from vdsim_ros.api.vector_session import start_state
+from vdsim_ros.control.cascade import FORCE, STEER
+from vdsim_ros.control.orders import LARGEST
+from vdsim_ros.core.errors import InputError, under_key
+from vdsim_ros.core.settings import load
+from vdsim_ros.engine.car import CarParams, TimingParams
+from vdsim_ros.engine.fleet import Fleet
+from vdsim_ros.engine.snapshot import Snapshot
+from vdsim_ros.scenario.catalog import load_preset, load_vehicle
+from vdsim_ros.vehicle.readout import Center
+from vdsim_ros.world.road import RoadParams
+
+_KEYS = tuple(Center.__annotations__)
+
+
+class VDSimPlant:
+    """`friction_map` lists (x0, x1, mu). `world` takes the road's other settings, as in a scenario.
+
+    The force goes through the throttle or the brake channel as a share of `drive_torque_ref` or
+    `brake_torque_ref`, and then straight to the wheels. A negative force brakes; it never reverses.
+    """
+
+    def __init__(
+        self,
+        config: Any = "generic_sedan.yaml",
+        level: str = "L2",
+        control_dt: float = 0.01,
+        substep_dt: float = 0.001,
+        actuator: Any = None,
+        base_mu: float | None = None,
+        friction_map: Sequence[Sequence[float]] | None = None,
+        drive_torque_ref: float | None = None,
+        brake_torque_ref: float | None = None,
+        world: Any = None,
+    ) -> None:
+        given = {
+            "level": level,
+            "drive_torque_ref": drive_torque_ref,
+            "brake_torque_ref": brake_torque_ref,
+        }
+        self._car = load(CarParams, given)
+        self._car.model, self._car.actuator = (
+            load_vehicle(config),
+            load_preset(ActuatorParams, actuator),
+        )
+        road: dict[str, Any] = dict(world or {}) | ({} if base_mu is None else {"mu": base_mu})
+        if friction_map is not None:
+            if any(len(strip) != 3 for strip in friction_map):
+                raise InputError(f"friction_map must list (x0, x1, mu), got {friction_map!r}")
+            strips = [dict(zip(("x0", "x1", "mu"), strip, strict=True)) for strip in friction_map]
+            road["patches"] = [*road.get("patches", ()), *strips]
+        with under_key("world"):
+            checked = load(RoadParams, road)
+        timing = load(TimingParams, {"control_dt": control_dt, "substep_dt": substep_dt})
+        self._fleet = Fleet([self._car], checked, timing, 0, sensing=False)
+        self._wheels = len(self._fleet.layouts[0].corners)
+        self.reset()
+
+    @property
+    def actuator(self) -> ActuatorParams:
+        """A copy of the present settings."""
+        return load(ActuatorParams, self._fleet.cars[0].actuator)
+
+    def set_actuator(self, actuator: Any) -> None:
+        """Replace the settings until the next reset, and keep what the channels remember."""
+        self._fleet.configure(
+            0, attrs.evolve(self._car, actuator=load_preset(ActuatorParams, actuator))
+        )
+
+    def reset(self, state: Sequence[float] | None = None) -> dict[str, Any]:
+        """`state` is [X, Y, psi, vx, vy, r] of the centre of mass."""
+        start = start_state(state)
+        if self._fleet.cars[0] is not self._car:
+            self._fleet.configure(0, self._car)
+        self._fleet.start(0, "plant", 0, start, at_center=True)
+        return self._observe()
+
+    def step(self, u: Sequence[float]) -> dict[str, Any]:
+        """`u` is [steering angle, total force], held for one `control_dt`."""
+        try:
+            steer, force = map(float, u)
+            if not abs(steer) + abs(force) <= LARGEST:
+                raise ValueError
+        except (TypeError, ValueError):
+            raise InputError(
+                f"u must be two finite numbers, [delta, fx_total], got {u!r}"
+            ) from None
+        self._fleet.command.write(0, (STEER, steer, FORCE, force, 0.0, 0.0, 1, 0.0, 0.0))
+        self._fleet.tick()
+        return self._observe()
+
+    def snapshot(self) -> Snapshot:
+        return self._fleet.snapshot()
+
+    def restore(self, snapshot: Snapshot) -> dict[str, Any]:
+        self._fleet.restore(snapshot)
+        return self._observe()
+
+    def _observe(self) -> dict[str, Any]:
+        observation = dict(zip(_KEYS, self._fleet.center.read(0), strict=False))
+        observation["wheel"] = [
+            {"Fx": fx, "Fy": fy, "Fz": fz, "alpha": alpha, "kappa": kappa, "mu": mu}
+            for fx, fy, fz, alpha, kappa, mu in self._fleet.tires.read_list(0, self._wheels)
+        ]
+        return observation

@@ -1,0 +1,165 @@
+"""Sessions: cars stepped from Python, with the names of VDSim's guide."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import attrs
+
+from vdsim_ros.actuators.settings import ActuatorParams
+from vdsim_ros.api.states import MeasuredState, VehicleState, WheelState
+from vdsim_ros.api.vector_session import (
+    MAX_ENVIRONMENTS,
+    VecSession,
+    for_each,
+    plain,
+    spread_seeds,
+    whole,
+)
+from vdsim_ros.control.ladder import Cmd
+from vdsim_ros.control.settings import CascadeGains, NetworkParams
+from vdsim_ros.core.errors import InputError, under_key
+from vdsim_ros.core.settings import load
+from vdsim_ros.engine.car import CarParams, TimingParams
+from vdsim_ros.engine.snapshot import Snapshot
+from vdsim_ros.scenario.catalog import load_preset, load_tire, load_vehicle
+from vdsim_ros.sensors.settings import SensorParams
+from vdsim_ros.world.road import RoadParams
+
+
+class SimSession:
+    """One car. Make one with `make_sim_session` or `make_direct_control_session`."""
+
+    def __init__(self, cars: VecSession) -> None:
+        self._cars = cars
+
+    @property
+    def control_dt(self) -> float:
+        return self._cars.control_dt
+
+    def reset(
+        self, start: Sequence[float] | Mapping[str, float] | None = None, seed: int | None = None
+    ) -> None:
+        """`start` is [x, y, yaw, vx, vy, yaw_rate] of `base_link`, or some of those by name."""
+        self._cars.reset([start], seed)
+
+    def set_input(self, command: Cmd) -> None:
+        self._cars.set_input([command])
+
+    def tick(self, count: int = 1) -> None:
+        self._cars.tick(count)
+
+    def state(self) -> VehicleState:
+        return self._cars.state()[0]
+
+    def wheels(self) -> list[WheelState]:
+        return self._cars.wheels()[0]
+
+    def measured_state(self) -> MeasuredState:
+        return self._cars.measured_state()[0]
+
+    def actuator(self) -> ActuatorParams:
+        return self._cars.actuator()[0]
+
+    def set_actuator(self, actuator: Any) -> None:
+        self._cars.set_actuator([actuator])
+
+    def cascade_gains(self) -> CascadeGains:
+        return self._cars.cascade_gains()[0]
+
+    def set_cascade_gains(self, gains: CascadeGains | Mapping[str, Any]) -> None:
+        self._cars.set_cascade_gains([gains])
+
+    def snapshot(self) -> Snapshot:
+        return self._cars.snapshot()
+
+    def restore(self, snapshot: Snapshot) -> None:
+        self._cars.restore(snapshot)
+
+
+@attrs.define
+class DirectControlSessionOptions:
+    """The references are the wheel torques, in N m, that count as full throttle and full brake."""
+
+    actuator: Any = attrs.Factory(ActuatorParams)
+    drive_torque_ref: float | None = None
+    brake_torque_ref: float | None = None
+
+
+def make_vec_session(
+    vehicle: Any,
+    tire: Any = None,
+    level: str | Sequence[str] = "L2",
+    sensors: Any = None,
+    actuator: Any = None,
+    seed: int | Sequence[int] = 0,
+    *,
+    num_envs: int | None = None,
+    network: Any = None,
+    world: Any = None,
+    control_dt: float = 0.01,
+    substep_dt: float = 0.001,
+    reaction_time_s: float = 0.0,
+    drive_torque_ref: float | None = None,
+    brake_torque_ref: float | None = None,
+) -> VecSession:
+    """Independent cars on one road. Each argument before `num_envs`, and `network`, may be a list.
+
+    Settings may be objects, mappings, bundled names or paths. They are checked and copied.
+    """
+    each = (vehicle, tire, level, sensors, actuator, plain(seed), network)
+    longest = max((len(given) for given in each if isinstance(given, list | tuple)), default=1)
+    count = whole("num_envs", longest if num_envs is None else num_envs, 1, MAX_ENVIRONMENTS)
+    if not 0 <= reaction_time_s <= 5:
+        raise InputError(f"reaction_time_s must be from 0 to 5, got {reaction_time_s!r}")
+    references = {"drive_torque_ref": drive_torque_ref, "brake_torque_ref": brake_torque_ref}
+    columns = []
+    for key, given, convert in (
+        ("level", level, lambda item: load(CarParams, references | {"level": item})),
+        ("vehicle", vehicle, load_vehicle),
+        ("tire", tire, lambda item: None if item is None else load_tire(item)),
+        ("sensors", sensors, lambda item: load_preset(SensorParams, item)),
+        ("actuator", actuator, lambda item: load_preset(ActuatorParams, item)),
+        ("network", network, lambda item: load(NetworkParams, item)),
+    ):
+        with under_key("" if key == "level" else key):
+            columns.append(for_each(given, count, key, convert))
+    made: dict[tuple[int, ...], CarParams] = {}
+    for row in zip(*columns, strict=True):
+        if (identity := tuple(map(id, row))) not in made:
+            car, model, own_tire, *rest = row
+            parts = dict(zip(("sensors", "actuator", "network"), rest, strict=True))
+            made[identity] = attrs.evolve(
+                car, model=attrs.evolve(model, tire=own_tire or model.tire), **parts
+            )
+    cars = [made[tuple(map(id, row))] for row in zip(*columns, strict=True)]
+    with under_key("world"):
+        road = load(RoadParams, world)
+    timing = load(TimingParams, {"control_dt": control_dt, "substep_dt": substep_dt})
+    return VecSession(cars, road, timing, spread_seeds(seed, count), reaction_time_s)
+
+
+def make_sim_session(
+    vehicle: Any,
+    tire: Any = None,
+    level: str = "L2",
+    sensors: Any = None,
+    actuator: Any = None,
+    seed: int = 0,
+    **options: Any,
+) -> SimSession:
+    """One car. `options` are the keyword arguments of `make_vec_session`."""
+    return SimSession(
+        make_vec_session(vehicle, tire, level, sensors, actuator, seed, num_envs=1, **options)
+    )
+
+
+def make_direct_control_session(
+    vehicle: Any,
+    tire: Any = None,
+    level: str = "L2",
+    options: DirectControlSessionOptions | None = None,
+    **more: Any,
+) -> SimSession:
+    """One car for CmdL1: the wheel torques pass through the pedal channels of `options.actuator`."""
+    given = attrs.asdict(options or DirectControlSessionOptions(), recurse=False)
+    return make_sim_session(vehicle, tire, level, **(given | more))

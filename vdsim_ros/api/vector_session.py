@@ -1,0 +1,296 @@
+"""Many independent cars, stepped together from Python."""
+
+import math
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
+from numbers import Integral, Real
+from typing import Any, TypeVar
+
+import attrs
+
+from vdsim_ros.actuators.settings import ActuatorParams
+from vdsim_ros.api.cockpit import obey, read_command
+from vdsim_ros.api.states import MeasuredState, VehicleState, WheelState
+from vdsim_ros.control.held import HeldCommand
+from vdsim_ros.control.ladder import Cmd
+from vdsim_ros.control.orders import check_numbers, torque_names
+from vdsim_ros.control.settings import CascadeGains
+from vdsim_ros.core.errors import InputError
+from vdsim_ros.core.settings import load
+from vdsim_ros.engine.car import CarParams, TimingParams, build_model
+from vdsim_ros.engine.fleet import Fleet
+from vdsim_ros.engine.snapshot import Snapshot
+from vdsim_ros.scenario.catalog import load_preset, load_vehicle
+from vdsim_ros.sensors import model as groups
+from vdsim_ros.world.road import RoadParams
+
+T = TypeVar("T")
+MAX_ENVIRONMENTS = 20_000
+_START_KEYS = ("x", "y", "yaw", "vx", "vy", "yaw_rate")
+_READINGS = (groups.ACCEL, groups.GYRO, groups.WHEELS, groups.POSITION, groups.VELOCITY)
+_FASTEST_START = 1e3
+
+
+def for_each(given: Any, count: int, what: str, convert: Callable[[Any], T]) -> list[T]:
+    """One item for each environment. A list of one, or a value that is no list, applies to all."""
+    items = given if isinstance(given, list | tuple) else [given]
+    if len(items) not in (1, count):
+        raise InputError(f"{what} must be a list of 1 or {count}, got {len(items)}")
+    return [convert(item) for item in items] * (count // len(items))
+
+
+def start_state(given: Sequence[float] | Mapping[str, float] | None) -> list[float]:
+    """x, y, yaw, vx, vy and yaw rate, from six numbers, from some of them by name, or all zero."""
+    if given is None or isinstance(given, Mapping):
+        named = dict.fromkeys(_START_KEYS, 0.0) | dict(given or {})
+        given = list(named.values())
+    if len(given) != len(_START_KEYS):
+        raise InputError(f"a start must be {', '.join(_START_KEYS)}, got {given!r}")
+    state = [float(value) for value in given]
+    check_numbers(dict(zip(_START_KEYS, state, strict=True)))
+    if max(map(abs, state[3:])) > _FASTEST_START:
+        raise InputError(
+            f"the velocities of a start must be within {_FASTEST_START:g}, got {state[3:]}"
+        )
+    return state
+
+
+class VecSession:
+    """Make one with `make_vec_session`. Every method takes or gives a list, by environment."""
+
+    def __init__(
+        self,
+        cars: list[CarParams],
+        road: RoadParams,
+        timing: TimingParams,
+        seeds: list[int],
+        reaction_s: float,
+    ) -> None:
+        self._fleet, self._given, self._seeds = (
+            Fleet(cars, road, timing, seeds[0]),
+            list(cars),
+            seeds,
+        )
+        self._reaction = round(reaction_s / timing.control_dt)
+        self.reset()
+
+    def __len__(self) -> int:
+        return len(self._given)
+
+    @property
+    def control_dt(self) -> float:
+        return self._fleet.timing.control_dt
+
+    def reset(
+        self,
+        start: Any = None,
+        seed: int | Sequence[int] | None = None,
+        only: Sequence[int] | None = None,
+    ) -> None:
+        """Start again, with the actuators that the session was made with. Gains and vehicles stay.
+
+        `start` is a list of starts of `base_link`, each [x, y, yaw, vx, vy, yaw_rate] or a mapping.
+        `only` lists the environments to reset, or is a mask of them, and leaves the others running.
+        """
+        fleet, count = self._fleet, len(self)
+        start = plain(start)
+        single = isinstance(start, list | tuple) and all(isinstance(x, Real) for x in start)
+        starts = for_each([start] if single else start, count, "start", start_state)
+        chosen = _chosen(only, count)
+        if only is None:
+            self._held = [HeldCommand(1) for _ in range(count)]
+            self._waiting: list[deque[tuple[int, Any]]] = [deque() for _ in range(count)]
+            self._busy: set[int] = set()
+        seeds = self._seeds if seed is None else spread_seeds(seed, count)
+        for index in chosen:
+            self._seeds[index] = seeds[index]
+            if fleet.cars[index].actuator is not self._given[index].actuator:
+                fleet.configure(
+                    index, attrs.evolve(fleet.cars[index], actuator=self._given[index].actuator)
+                )
+            fleet.start(index, "session", seeds[index], starts[index])
+            self._held[index] = HeldCommand(fleet.command.read(index)[6] or 1)
+            self._waiting[index].clear()
+
+    def set_input(self, commands: Cmd | Sequence[Cmd]) -> None:
+        """Each command is held until the next. If one is refused, none is taken."""
+        fleet, read = self._fleet, {}
+        instructions = []
+        for index, command in enumerate(
+            for_each(commands, len(self), "commands", lambda item: item)
+        ):
+            key = (id(command), id(fleet.cars[index].model))
+            if key not in read:
+                read[key] = read_command(
+                    command, self._torque_names(index, command), fleet.gears[index]
+                )
+            instructions.append(read[key])
+        for index, instruction in enumerate(instructions):
+            if self._reaction:
+                planned = HeldCommand(1)
+                planned.set_state(
+                    self._waiting[index][-1][1]
+                    if self._waiting[index]
+                    else self._held[index].get_state()
+                )
+                obey(planned, instruction)
+                self._waiting[index].append(
+                    (fleet.ticks.read(index) + self._reaction, planned.get_state())
+                )
+                self._busy.add(index)
+            else:
+                obey(self._held[index], instruction)
+                self._hand_over(index)
+
+    def tick(self, count: int = 1) -> None:
+        """Advance by `count` ticks of `control_dt`."""
+        for _ in range(whole("the count of ticks", count, 0)):
+            for index in list(self._busy):
+                self._attend(index)
+            self._fleet.tick()
+
+    def state(self) -> list[VehicleState]:
+        ticks, summary, dt = self._fleet.ticks.read, self._fleet.summary.read, self.control_dt
+        return [tuple.__new__(VehicleState, (ticks(i) * dt, *summary(i))) for i in range(len(self))]
+
+    def wheels(self) -> list[list[WheelState]]:
+        return [
+            list(map(WheelState._make, self._fleet.wheels(index))) for index in range(len(self))
+        ]
+
+    def measured_state(self) -> list[MeasuredState]:
+        return [self._measured(index) for index in range(len(self))]
+
+    def actuator(self) -> list[ActuatorParams]:
+        """Copies: change one, and pass it to `set_actuator`."""
+        return [load(ActuatorParams, car.actuator) for car in self._fleet.cars]
+
+    def set_actuator(self, actuator: Any) -> None:
+        """Replace the settings, and keep what the delays, lags and brakes remember."""
+        self._replace(
+            "actuator",
+            for_each(actuator, len(self), "actuator", lambda a: load_preset(ActuatorParams, a)),
+        )
+
+    def cascade_gains(self) -> list[CascadeGains]:
+        """Copies: change one, and pass it to `set_cascade_gains`."""
+        return [load(CascadeGains, car.model.gains) for car in self._fleet.cars]
+
+    def set_cascade_gains(self, gains: Any) -> None:
+        """The integrators keep their values."""
+        loaded = for_each(gains, len(self), "gains", lambda given: load(CascadeGains, given))
+        self._replace(
+            "model",
+            [attrs.evolve(c.model, gains=g) for c, g in zip(self._fleet.cars, loaded, strict=True)],
+        )
+
+    def set_vehicle(self, vehicle: Any) -> None:
+        """Give the environments other vehicles, as for domain randomisation, and reset. Gains stay."""
+        loaded = for_each(vehicle, len(self), "vehicle", load_vehicle)
+        self._replace(
+            "model",
+            [
+                attrs.evolve(v, gains=c.model.gains)
+                for c, v in zip(self._fleet.cars, loaded, strict=True)
+            ],
+        )
+        self.reset()
+
+    def snapshot(self) -> Snapshot:
+        held = [command.get_state() for command in self._held]
+        return self._fleet.snapshot(held=held, waiting=[list(queue) for queue in self._waiting])
+
+    def restore(self, snapshot: Snapshot) -> None:
+        """What follows is the same, to the bit, as what followed the snapshot under the same settings."""
+        self._fleet.restore(snapshot, needs="held")
+        for command, state in zip(self._held, snapshot.rest["held"], strict=True):
+            command.set_state(state)
+        self._waiting = [deque(queue) for queue in snapshot.rest["waiting"]]
+        self._busy = set(range(len(self)))
+
+    def _torque_names(self, index: int, command: Cmd) -> list[str]:
+        return (
+            torque_names(self._fleet.layouts[index].wheel_joints)
+            if hasattr(command, "motor_torque")
+            else []
+        )
+
+    def _hand_over(self, index: int) -> None:
+        held = self._held[index]
+        self._fleet.hold(index, held)
+        if held.cursor:
+            self._busy.add(index)
+
+    def _attend(self, index: int) -> None:
+        """Release a command whose reaction time is over, and steer along a path."""
+        fleet, held, waiting = self._fleet, self._held[index], self._waiting[index]
+        while waiting and waiting[0][0] <= fleet.ticks.read(index):
+            cursor = held.cursor
+            held.set_state(waiting.popleft()[1])
+            if cursor and held.cursor:  # keep the place if the path is the same
+                path, held.cursor = held.cursor.path, cursor
+                held.follow(path)
+        if held.cursor:
+            held.steer_along(fleet.summary.read(index), fleet.cars[index].model.gains)
+        elif not waiting:
+            self._busy.discard(index)
+        fleet.hold(index, held)
+
+    def _replace(self, field: str, values: list[Any]) -> None:
+        fleet = self._fleet
+        cars = [
+            attrs.evolve(car, **{field: value})
+            for car, value in zip(fleet.cars, values, strict=True)
+        ]
+        for car in cars:
+            build_model(car, fleet.timing)
+        for index, car in enumerate(cars):
+            fleet.configure(index, car)
+
+    def _measured(self, index: int) -> MeasuredState:
+        instruments = self._fleet.instruments
+        odom = instruments.odometry(index, 0)
+        accel, gyro, wheels, place, velocity = (
+            tuple(instruments.latest(index, g).reading) for g in _READINGS
+        )
+        steer = instruments.latest(index, groups.STEER).reading[0]
+        estimate = (*odom.position[:2], odom.yaw, *odom.linear[:2], odom.angular[2])
+        t = self._fleet.ticks.read(index) * self.control_dt
+        return MeasuredState(t, *estimate, steer, accel, gyro, wheels, place, velocity)
+
+
+def spread_seeds(seed: Any, count: int) -> list[int]:
+    """One seed counts up from environment to environment; a full list is taken as it is."""
+    seed = plain(seed)
+    seeds = for_each(seed, count, "seed", lambda item: whole("a seed", item, 0))
+    listed = isinstance(seed, list | tuple) and len(seed) > 1
+    return seeds if listed else [seeds[0] + index for index in range(count)]
+
+
+def plain(given: Any) -> Any:
+    """An array or a range as a list; anything else as it is."""
+    return (
+        given.tolist()
+        if hasattr(given, "tolist")
+        else list(given)
+        if isinstance(given, range)
+        else given
+    )
+
+
+def whole(what: str, value: Any, low: int, high: float = math.inf) -> int:
+    if not (isinstance(value, Integral) and low <= int(value) <= high):
+        limit = f"from {low} to {high}" if high < math.inf else f"at least {low}"
+        raise InputError(f"{what} must be a whole number, {limit}, got {value!r}")
+    return int(value)
+
+
+def _chosen(only: Any, count: int) -> Sequence[int]:
+    if only is None:
+        return range(count)
+    items = [plain(item) for item in only]
+    if items and all(isinstance(item, bool) for item in items):
+        if len(items) != count:
+            raise InputError(f"a mask must have {count} values, got {len(items)}")
+        return [index for index, item in enumerate(items) if item]
+    return [whole("each of `only`", item, 0, count - 1) for item in items]

@@ -1,0 +1,156 @@
+"""Every check of a run: those that the scenario lists, for each subject, and those that always hold."""
+
+import math
+from typing import NamedTuple
+
+import attrs
+
+from vdsim_ros.checks import measures
+from vdsim_ros.checks.manoeuvres import METRICS, Manoeuvre
+from vdsim_ros.checks.measures import Extreme, Measure, Tally
+from vdsim_ros.core import topics
+from vdsim_ros.core.errors import SettingError, suggest, under_key
+from vdsim_ros.core.geometry import Quat, compose, inverse
+from vdsim_ros.core.values import Joints
+from vdsim_ros.plant.truth_feeds import acceleration_topic
+from vdsim_ros.scenario.check_settings import CheckParams
+from vdsim_ros.scenario.setup import Setup, Vehicle
+from vdsim_ros.turret.topics import switch
+from vdsim_ros.vehicle.suspension import MAX_TILT
+from vdsim_ros.world.road import plane_tilt
+
+_TIPPED = 0.9 * MAX_TILT
+_NEEDS = {"path_error": "a path", "arrival": "a path"}
+_NEEDS |= dict.fromkeys(("hit_rate", "shots", "permit_share"), "a turret with a target")
+_NEEDS |= dict.fromkeys(("link", "link_timing", "link_loss"), "hardware")
+
+
+class Check(NamedTuple):
+    name: str
+    params: CheckParams
+    measure: Measure
+
+
+def listed_checks(setup: Setup) -> list[Check]:
+    found: list[Check] = []
+    for index, params in enumerate(setup.scenario.checks):
+        with under_key(f"checks.{index}"):
+            found += _expand(setup, params)
+    return found
+
+
+def standing_checks(setup: Setup, listed: list[Check]) -> list[Check]:
+    """No contact, no tipping, no refused command of a listed controller, no unasked link failure."""
+    scenario, wanted = setup.scenario, []
+    if scenario.world.contact and (len(setup.vehicles) > 1 or scenario.world.obstacles):
+        wanted.append(CheckParams("contact"))
+    broken = {fault.vehicle for fault in scenario.faults if fault.type.startswith("link")}
+    wired = [name for name, entry in scenario.vehicles.items() if entry.hardware]
+    wanted += [CheckParams("link", vehicle=name) for name in wired if name not in broken]
+    for name, entry in scenario.vehicles.items():
+        if entry.level == "L3":
+            wanted.append(CheckParams("tilt", vehicle=name, max=_TIPPED))
+        if any(controller.vehicle == name for controller in scenario.controllers.values()):
+            wanted.append(CheckParams("commands", vehicle=name))
+    taken = {(check.params.type, check.params.vehicle) for check in listed}
+    return [
+        c
+        for params in wanted
+        if (params.type, params.vehicle) not in taken
+        for c in _expand(setup, params)
+    ]
+
+
+def goals(setup: Setup) -> list[Check]:
+    """The arrival of each path driver and each formation."""
+    wanted = [CheckParams("arrival", vehicle=name) for name, v in setup.vehicles.items() if v.path]
+    wanted += [CheckParams("arrival", formation=name) for name in setup.scenario.formations]
+    return [check for params in wanted for check in _expand(setup, params)]
+
+
+def _expand(setup: Setup, params: CheckParams) -> list[Check]:
+    scenario, kind = setup.scenario, params.type
+    if kind in ("contact", "link", "commands") and params.max is None:
+        params = attrs.evolve(params, max=0.0)
+    if params.vehicle is not None:
+        scenario.vehicle_named(params.vehicle)
+    if params.formation is not None and params.formation not in scenario.formations:
+        problem = f"must name a formation; {suggest(params.formation, scenario.formations)}"
+        raise SettingError("formation", problem, params.formation)
+    if kind == "contact":
+        if not scenario.world.contact:
+            raise SettingError("type", "needs world.contact to be true", kind)
+        name = f"{params.vehicle} contact" if params.vehicle else "contact"
+        return [Check(params.name or name, params, measures.Contacts(params.vehicle))]
+    found: list[tuple[str, CheckParams, Measure]] = []
+    for name, vehicle in setup.vehicles.items() if not params.formation else ():
+        if params.vehicle in (None, name) and (measure := _of_vehicle(setup, params, vehicle)):
+            found.append((name, attrs.evolve(params, vehicle=name), measure))
+    for name, formation in (
+        scenario.formations.items() if not (params.vehicle or params.path) else ()
+    ):
+        if params.formation in (None, name) and kind in ("arrival", "slot_error"):
+            slots = kind == "slot_error"
+            measure = (
+                measures.SlotError(name, formation.members)
+                if slots
+                else measures.FormationArrival(name)
+            )
+            found.append((name, attrs.evolve(params, formation=name), measure))
+    if not found:
+        raise SettingError("type", f"needs {_NEEDS.get(kind, 'a formation')} to measure", kind)
+    alone = params.name and len(found) == 1
+    return [
+        Check(str(params.name) if alone else f"{name} {params.name or kind}", own, measure)
+        for name, own, measure in found
+    ]
+
+
+def _of_vehicle(setup: Setup, params: CheckParams, vehicle: Vehicle) -> Measure | None:
+    kind, name, entry = params.type, vehicle.name, vehicle.entry
+    if kind in ("path_error", "arrival"):
+        with under_key("path"):
+            path = setup.tables.path(params.path, None) if params.path else vehicle.path
+        laps = vehicle.laps if math.isfinite(vehicle.laps) else 1.0
+        if path and kind == "arrival":
+            return measures.Arrival(name, path, laps, vehicle.layout.length)
+        return measures.PathError(name, path) if path else None
+    if kind == "speed":
+        return Extreme("m/s", topics.truth(name), lambda odom: odom.linear[0])
+    if kind == "acceleration":
+        return Extreme("m/s²", acceleration_topic(name), lambda value: math.hypot(*value.vector))
+    if kind == "lateral_acceleration":
+        return Extreme("m/s²", acceleration_topic(name), lambda value: abs(value.vector[1]))
+    if kind == "tilt":
+        level = inverse(plane_tilt(setup.scenario.world))
+        return Extreme(
+            "rad", topics.truth(name), lambda odom: _lean(compose(level, odom.orientation))
+        )
+    if kind == "commands":
+        return measures.Refusals(name)
+    if kind in METRICS:
+        return Manoeuvre(kind, name, vehicle.layout.wheelbase)
+    if entry.turret and entry.turret.target:
+        if kind == "permit_share":
+            return Tally(switch(name, "permit"), lambda flag: float(flag.data))
+        if kind in ("hit_rate", "shots"):
+            hit = (lambda shot: shot.positions()["hit"]) if kind == "hit_rate" else None
+            return Tally(topics.joints(name, "shots"), hit)
+    if entry.hardware and kind == "link":
+        return measures.LinkFailures(name)
+    if entry.hardware and kind in ("link_timing", "link_loss"):
+        key, unit = ("round_trip_s", "s") if kind == "link_timing" else ("loss", "")
+        return Extreme(
+            unit, topics.joints(name, "hardware/link"), lambda link: _if_armed(link, key)
+        )
+    return None
+
+
+def _lean(turn: Quat) -> float:
+    """The angle between the turned z axis and the original."""
+    return 2 * math.asin(min(math.hypot(turn[0], turn[1]), 1.0))
+
+
+def _if_armed(link: Joints, key: str) -> float | None:
+    figures = link.positions()
+    return figures.get(key) if figures.get("armed") else None

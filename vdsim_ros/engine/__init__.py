@@ -1,0 +1,1 @@
+"""The compiled kernel and the fleet of cars that it steps."""

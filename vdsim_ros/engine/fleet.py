@@ -1,0 +1,218 @@
+"""Any number of cars on one road, stepped by one kernel. The plant and all sessions use this."""
+
+import functools
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from vdsim_ros.actuators.settings import CHANNELS
+from vdsim_ros.actuators.user import UserStage
+from vdsim_ros.control.held import HeldCommand
+from vdsim_ros.core.compiler import bind, compile_kernel
+from vdsim_ros.core.errors import InputError, under_key
+from vdsim_ros.core.records import dtype_of, pack
+from vdsim_ros.core.seeds import stream
+from vdsim_ros.core.store import Store
+from vdsim_ros.engine import kernel
+from vdsim_ros.engine.car import CarParams, TimingParams, build_model, sensors_of
+from vdsim_ros.engine.instruments import Instruments
+from vdsim_ros.engine.snapshot import Snapshot
+from vdsim_ros.sensors.model import sensor_streams
+from vdsim_ros.vehicle.layout import Layout
+from vdsim_ros.world.road import Road, RoadParams, build_road, to_map
+
+
+class Fleet:
+    """`cars` must be checked already. Call `start` for each before the first tick."""
+
+    def __init__(
+        self,
+        cars: Sequence[CarParams],
+        road: RoadParams,
+        timing: TimingParams,
+        seed: int,
+        *,
+        sensing: bool = True,
+    ) -> None:
+        machine_code = compile_kernel(
+            kernel.run, tuple(map(dtype_of, (Road, kernel.Model, kernel.State)))
+        )
+        compiled, count = machine_code is not None, len(cars)
+        self.timing, self._seed, self._sensing = timing, seed, sensing
+        self._roads = Store(Road, 1, compiled)
+        self._models = Store(kernel.Model, count, compiled)
+        self.states = Store(kernel.State, count, compiled)
+        self.cars, self.revision = list(cars), 0  # the revision counts changes of settings
+        self.layouts: dict[int, Layout] = {}
+        self.gears: dict[int, int] = {}
+        self.instruments = Instruments(self.states, count, timing.control_dt)
+        self._stages: dict[int, dict[int, UserStage]] = {}
+        self._outputs = [self.states.port("channels", i, "output") for i in range(len(CHANNELS))]
+        self.command, self.hardware = self.states.port("command"), self.states.port("hardware")
+        self.frame, self.summary = self.states.port("frame"), self.states.port("summary")
+        self.center, self.tires = self.states.port("center"), self.states.port("tires")
+        self.demand, self.ticks = self.states.port("demand"), self.states.port("tick")
+        self.sent, self._contacts = self.states.port("sent"), self.states.port("contacts")
+        self._port = functools.cache(self.states.port)
+        self.set_road(road)
+        for index, car in enumerate(cars):
+            self.configure(index, car, like=index - 1 if index and car is cars[index - 1] else None)
+        stores = (self._roads.data, self._models.data, self.states.data)
+        self._run: Callable[[int, int, int, int], None] = (
+            bind(machine_code, stores) if compiled else functools.partial(kernel.run, *stores)
+        )
+
+    def __reduce__(self) -> Any:
+        raise TypeError(
+            "a plant or session cannot be copied or pickled: make another, and restore a snapshot()"
+        )
+
+    def set_road(self, params: RoadParams) -> None:
+        self.road = build_road(params, self._seed)
+        self._roads.put(0, self.road)
+
+    def configure(self, index: int, car: CarParams, like: int | None = None) -> None:
+        """Change a car's settings and keep its state. Nothing changes if they are refused.
+
+        `like` is a car that has these very settings already, which saves building them again.
+        """
+        model = build_model(car, self.timing) if like is None else None
+        stages, running = {}, self._stages.get(index, {})
+        for channel, name in enumerate(CHANNELS):
+            user = getattr(car.actuator, name).user
+            if user is not None:
+                before = getattr(self.cars[index].actuator, name).user
+                same = channel in running and (
+                    user is before or (type(user) is dict and user == before)
+                )
+                with under_key(f"actuator.{name}"):
+                    stages[channel] = running[channel] if same else UserStage(name, user)
+        self._stages.pop(index, None)
+        if stages:
+            self._stages[index] = stages
+        if model:
+            model.sensing = int(self._sensing)
+            self._models.put(index, model)
+            self.layouts[index], self.gears[index] = Layout(car.model), model.chassis.gearbox.count
+        elif like is not None:
+            self._models.data[index] = self._models.data[like]
+            self.layouts[index], self.gears[index] = self.layouts[like], self.gears[like]
+        self.cars[index] = car
+        self.revision += 1
+        self.instruments.configure(index, sensors_of(car), len(self.layouts[index].corners))
+
+    def start(
+        self,
+        index: int,
+        owner: str,
+        seed: int,
+        state: Sequence[float],
+        *,
+        at_center: bool = False,
+        turret: tuple[float, float] = (0.0, 0.0),
+    ) -> None:
+        """Forget everything, and place the car. `state` is x, y, yaw, vx, vy and yaw rate."""
+        x, y, heading, vx, vy, yaw_rate = state
+        road, rear = self.road, 0.0 if at_center else self.layouts[index].rear
+        yaw = heading
+        if road.rise_east or road.rise_north:  # the direction in the plane that the map shows
+            across = math.sin(heading) / road.north_per_y
+            along = (math.cos(heading) - road.east_per_y * across) / road.east_per_x
+            yaw += math.remainder(math.atan2(across, along) - heading, math.tau)
+        east, north = to_map(road, rear * math.cos(yaw), rear * math.sin(yaw))
+        self.states.clear(index)
+        placed = (x + east, y + north, yaw, vx, vy + rear * yaw_rate, yaw_rate)
+        for name, value in zip(
+            ("east", "north", "yaw", "vx", "vy", "yaw_rate"), placed, strict=True
+        ):
+            self._port("motion", name).write(index, float(value))
+        for axis, angle in zip(("azimuth", "elevation"), turret, strict=True):
+            self._port("demand", axis).write(index, angle)
+        self._port("network", "random").write(index, pack(stream(seed, f"{owner}/network")))
+        for group, source in enumerate(sensor_streams(seed, owner)):
+            self._port("sensors", "groups", group, "random").write(index, pack(source))
+        for channel in self._stages.get(index, {}):
+            name = CHANNELS[channel]
+            self._stages[index][channel] = UserStage(
+                name, getattr(self.cars[index].actuator, name).user
+            )
+        self._run(index, index + 1, kernel.START, 0)
+        self.instruments.start(index)
+
+    def hold(self, index: int, command: HeldCommand) -> None:
+        self.command.write(index, command.fields())
+        for wheel, pair in enumerate(command.torques):
+            self._port("torques", "wheels", wheel).write(index, pair)
+
+    def tick(self) -> None:
+        first = 0
+        for index in sorted(self._stages) if self._stages else ():
+            self._run(first, index, kernel.TICK, 0)
+            self._tick_with_user(index)
+            first = index + 1
+        self._run(first, len(self.cars), kernel.TICK, 0)
+        if self.instruments.lines:
+            self.instruments.carry()
+
+    def _tick_with_user(self, index: int) -> None:
+        real, actuator = self.hardware.read(index)[0], self.cars[index].actuator
+        stages = [
+            (self._outputs[channel], stage)
+            for channel, stage in self._stages[index].items()
+            if not (real >> channel & 1 or getattr(actuator, CHANNELS[channel]).stuck)
+        ]
+        dt, after = self.timing.substep, index + 1
+        self._run(index, after, kernel.BEGIN, 0)
+        for substep in range(self.timing.substeps):
+            self._run(index, after, kernel.ACTUATE, substep)
+            for output, stage in stages:
+                output.write(index, stage.step(output.read(index), dt))
+            self._run(index, after, kernel.ADVANCE, substep)
+        self._run(index, after, kernel.FINISH, 0)
+
+    def turret_angles(self, index: int) -> tuple[float, float]:
+        return self._outputs[kernel.AZIMUTH].read(index), self._outputs[kernel.ELEVATION].read(
+            index
+        )
+
+    def wheels(self, index: int) -> list[tuple[float, ...]]:
+        """For each wheel, the fields of `Tire` and then of `Contact`."""
+        self._run(index, index + 1, kernel.CONTACTS, 0)
+        count = len(self.layouts[index].corners)
+        pairs = zip(
+            self.tires.read_list(index, count), self._contacts.read_list(index, count), strict=True
+        )
+        return [tire + contact for tire, contact in pairs]
+
+    def snapshot(self, **extra: Any) -> Snapshot:
+        stages = [
+            [index, channel, stage.get_state()]
+            for index, running in self._stages.items()
+            for channel, stage in running.items()
+        ]
+        rest = {"shape": self._shape(), "stages": stages, "lines": self.instruments.get_state()}
+        return Snapshot(self.states.copy_out(), rest | extra)
+
+    def restore(self, snapshot: Snapshot, needs: str = "shape") -> None:
+        if not isinstance(snapshot, Snapshot):
+            raise TypeError(f"restore needs a Snapshot, got {type(snapshot).__name__}")
+        if needs not in snapshot.rest:
+            raise InputError(
+                "the snapshot is of a VDSimPlant, and cannot be restored into a session"
+            )
+        if snapshot.rest["shape"] != self._shape():
+            raise InputError(
+                "the snapshot is of other vehicles: level, wheels and control_dt must be "
+                f"{self._shape()[:3]}, got {snapshot.rest['shape'][:3]}"
+            )
+        self.states.copy_in(snapshot.states)
+        self.instruments.set_state(snapshot.rest["lines"])
+        for index, channel, state in snapshot.rest["stages"]:
+            if channel in self._stages.get(index, {}):
+                self._stages[index][channel].set_state(state)
+
+    def _shape(self) -> list[list[Any]]:
+        return [
+            [car.level, len(layout.corners), self.timing.control_dt]
+            for car, layout in zip(self.cars, self.layouts.values(), strict=True)
+        ]

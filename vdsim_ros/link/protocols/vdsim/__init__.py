@@ -1,0 +1,1 @@
+"""Our own protocol, as docs/protocol.md specifies it."""

@@ -1,0 +1,1 @@
+"""What carries a link's bytes: a serial port, a pseudo-terminal or memory."""

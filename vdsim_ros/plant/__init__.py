@@ -1,0 +1,1 @@
+"""The plant as a part: its inputs, and everything that it publishes."""

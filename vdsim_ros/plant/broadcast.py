@@ -1,0 +1,176 @@
+"""Everything that the plant publishes, and when."""
+
+import math
+
+from vdsim_ros.actuators.settings import CHANNELS
+from vdsim_ros.core import topics
+from vdsim_ros.core.geometry import ZERO
+from vdsim_ros.core.part import Outbox
+from vdsim_ros.core.topics import MAP, Topic
+from vdsim_ros.core.values import (
+    ERROR,
+    OK,
+    SECOND,
+    Clock,
+    Joints,
+    Markers,
+    Odometry,
+    Report,
+    Status,
+    Text,
+    Transform,
+    Transforms,
+)
+from vdsim_ros.plant import markers
+from vdsim_ros.plant.feeds import Feed, when_changed
+from vdsim_ros.plant.plant import Plant
+from vdsim_ros.plant.sensor_feeds import SensorFeeds
+from vdsim_ros.plant.truth_feeds import truth_feeds
+from vdsim_ros.plant.urdf import make_urdf
+from vdsim_ros.scenario.faults import link_damage
+from vdsim_ros.scenario.setup import Vehicle
+from vdsim_ros.turret import topics as turret_topics
+
+_SCENERY_PERIOD_S = 5.0
+
+
+class Broadcast:
+    """The first vehicle's `truth/odom` opens each tick, and gives the recorder its time."""
+
+    def __init__(self, plant: Plant) -> None:
+        self._plant, setup = plant, plant.setup
+        self._detail = setup.scenario.ticks(1 / setup.scenario.ros.detail_rate_hz)
+        vehicles = list(setup.vehicles.values())
+        self._sensors = [
+            SensorFeeds(setup, v, plant.fleet, index) for index, v in enumerate(vehicles)
+        ]
+        own = [feed for index, v in enumerate(vehicles) for feed in self._vehicle_feeds(v, index)]
+        sensed = [feed for sensors in self._sensors for feed in sensors.feeds()]
+        self._feeds = [own[0], *self._world_feeds(), *own[1:], *sensed]
+        self.topics = [topics.CHANGES, topics.RESETS, *dict.fromkeys(f.topic for f in self._feeds)]
+        self._wanted: list[Feed] = []
+
+    def want(self, names: set[str]) -> None:
+        """Make only these topics from now on."""
+        self._wanted = [feed for feed in self._feeds if feed.topic.name in names]
+
+    def publish(self) -> Outbox:
+        plant = self._plant
+        outbox: Outbox = []
+        for topic, make, period in self._wanted:
+            if not plant.tick % period and (value := make(plant.now)) is not None:
+                if type(value) is list:
+                    outbox += [(topic.name, item) for item in value]
+                else:
+                    outbox.append((topic.name, value))
+        if plant.events:
+            outbox, plant.events = plant.events + outbox, []
+        return outbox
+
+    def _vehicle_feeds(self, vehicle: Vehicle, index: int) -> list[Feed]:
+        plant, name = self._plant, vehicle.name
+        inputs = plant.vehicles[name]
+
+        def applied(now: int) -> Joints | None:
+            return inputs.applied(now) if now > plant.started else None
+
+        def setpoint(now: int) -> Joints:
+            demand = plant.fleet.demand.read(index)
+            return Joints(
+                now, inputs.real, [demand[CHANNELS.index(channel)] for channel in inputs.real]
+            )
+
+        def damage() -> tuple[float, float]:
+            return link_damage([fault for fault in plant.faults if fault.vehicle == name])
+
+        def refused(now: int) -> Report:
+            count, reason = inputs.arbiter.refused, inputs.arbiter.last_refusal
+            return Report(
+                now, [Status(name, ERROR if count else OK, reason, [("count", str(count))])]
+            )
+
+        description = Topic(f"{name}/robot_description", Text, latched=True)
+        feeds = truth_feeds(vehicle, plant.fleet, index, self._detail)
+        feeds.append(Feed(topics.joints(name, "cmd/applied"), applied))
+        feeds.append(Feed(description, when_changed(lambda _: Text(make_urdf(vehicle)), tuple)))
+        feeds.append(
+            Feed(topics.refusals(name), when_changed(refused, lambda: inputs.arbiter.refused))
+        )
+        if vehicle.entry.hardware:
+            fault = topics.joints(name, "hardware/fault")._replace(latched=True)
+            feeds.append(
+                Feed(
+                    fault,
+                    when_changed(
+                        lambda t: Joints(t, ("cut", "corrupt"), damage()), lambda: plant.faults
+                    ),
+                )
+            )
+        if inputs.real:
+            feeds.append(Feed(topics.joints(name, "hardware/setpoint"), setpoint))
+        if name in plant.firings:
+            feeds.append(Feed(topics.joints(name, "shots"), plant.firings[name].scores))
+        return feeds
+
+    def _world_feeds(self) -> list[Feed]:
+        plant, setup = self._plant, self._plant.setup
+        scenario, ros = setup.scenario, setup.scenario.ros
+        feeds = (
+            [Feed(topics.CLOCK, Clock, scenario.ticks(1 / ros.clock_rate_hz))] if ros.clock else []
+        )
+        if ros.tf:
+            feeds.append(Feed(topics.TF, self._transforms, scenario.ticks(1 / ros.clock_rate_hz)))
+
+        def still(now: int) -> Markers:
+            return Markers(now, list(markers.scenery(setup, plant.fleet)))
+
+        def touching(now: int) -> Report:
+            return Report(
+                now, [Status(name, ERROR, f"touches {other}") for name, other in plant.contacts]
+            )
+
+        return [
+            *feeds,
+            Feed(topics.SCENARIO, when_changed(lambda _: Text(setup.bundle()), tuple)),
+            Feed(topics.TF_STATIC, when_changed(self._mounts, lambda: plant.fleet.revision)),
+            Feed(topics.FAULTS, when_changed(plant.fault_report, lambda: plant.faults)),
+            Feed(topics.CONTACTS, when_changed(touching, lambda: plant.contacts)),
+            Feed(topics.MARKERS, still, scenario.ticks(_SCENERY_PERIOD_S)),
+            Feed(topics.MARKERS, self._markers, self._detail),
+            *(self._target_feed(name) for name in setup.targets),
+        ]
+
+    def _target_feed(self, name: str) -> Feed:
+        target = self._plant.setup.targets[name]
+
+        def odometry(now: int) -> Odometry:
+            place, (east, north, up) = target.at((now - self._plant.started) / SECOND)
+            half = math.atan2(north, east) / 2
+            facing = (0.0, 0.0, math.sin(half), math.cos(half))
+            return Odometry(now, place, facing, (math.hypot(east, north), 0.0, up))
+
+        return Feed(turret_topics.target(name), odometry)
+
+    def _transforms(self, now: int) -> Transforms:
+        found = []
+        for index, name in enumerate(self._plant.vehicles):
+            odom = self._plant.fleet.instruments.odometry(index, now)
+            found.append(
+                Transform(f"{name}/odom", topics.base_link(name), odom.position, odom.orientation)
+            )
+        return Transforms(now, found)
+
+    def _mounts(self, now: int) -> Transforms:
+        found = [mount for sensors in self._sensors for mount in sensors.mounts()]
+        if self._plant.setup.scenario.ros.tf:
+            found += [Transform(MAP, f"{name}/odom", ZERO) for name in self._plant.vehicles]
+        return Transforms(now, found)
+
+    def _markers(self, now: int) -> Markers:
+        plant = self._plant
+        shapes = list(markers.targets(plant.setup, now - plant.started))
+        for index, vehicle in enumerate(plant.setup.vehicles.values()):
+            shapes += markers.vehicle_shapes(vehicle, plant.fleet, index)
+        for name, firing in plant.firings.items():
+            shapes += markers.turret_shapes(name, firing)
+        return Markers(now, shapes)

@@ -1,0 +1,139 @@
+"""One vehicle's way into the plant: commands, timeouts and hardware feedback, then `cmd/applied`."""
+
+import math
+from typing import Any
+
+from vdsim_ros.actuators.settings import CHANNELS
+from vdsim_ros.control import orders
+from vdsim_ros.control.arbiter import Arbiter
+from vdsim_ros.core import topics, values
+from vdsim_ros.core.errors import InputError
+from vdsim_ros.core.geometry import clamp
+from vdsim_ros.core.topics import MAP, Topic
+from vdsim_ros.core.values import ERROR, Joints, Status, nanoseconds
+from vdsim_ros.engine.fleet import Fleet
+from vdsim_ros.scenario.setup import Setup, Vehicle
+from vdsim_ros.turret.mount import start_angles
+from vdsim_ros.turret.topics import switch
+
+_HALT = "hardware_halt"
+
+
+def plant_inputs(setup: Setup) -> list[Topic]:
+    found = []
+    for name, entry in setup.scenario.vehicles.items():
+        found += [
+            topics.command(name),
+            *(
+                Topic(f"{name}/cmd/{axis}", values.Number)
+                for axis in ("steer", "throttle", "brake")
+            ),
+            Topic(f"{name}/cmd/drive", values.Drive),
+            Topic(
+                f"{name}/cmd_vel",
+                values.Twist if entry.commands.stamped_twist else values.BareTwist,
+            ),
+            Topic(f"{name}/cmd/path", values.Route, MAP),
+        ]
+        if entry.turret:
+            found += [topics.joints(name, "cmd/turret"), switch(name, "permit")]
+        if entry.hardware and entry.hardware.mode == "actuator":
+            found += [topics.joints(name, f"hardware/{leaf}") for leaf in ("feedback", "link")]
+    return found
+
+
+class VehicleInputs:
+    def __init__(self, vehicle: Vehicle, fleet: Fleet, index: int) -> None:
+        self._vehicle, self._fleet, self._index = vehicle, fleet, index
+        entry = vehicle.entry
+        self.real: list[str] = []
+        if entry.hardware and entry.hardware.mode == "actuator":
+            self.real = entry.hardware.channels
+            self._patience = nanoseconds(entry.hardware.feedback_timeout_s)
+        self._mask = sum(1 << CHANNELS.index(channel) for channel in self.real)
+        self._measured = dict.fromkeys(CHANNELS, 0.0)
+        self._fresh_until, self._halted, self._replaying = -1, bool(self.real), False
+        self.restart(0)
+
+    def restart(self, now: int) -> None:
+        vehicle = self._vehicle
+        gear = -1 if vehicle.start[3] < 0 else max(self._fleet.command.read(self._index)[6], 1)
+        joints = vehicle.layout.wheel_joints
+        self.arbiter = Arbiter(vehicle.entry.commands, joints, vehicle.gears, gear, now)
+        if turret := vehicle.entry.turret:
+            self.arbiter.held.turret = start_angles(turret.travel)
+        if not vehicle.start[3]:
+            self.arbiter.park()
+
+    def receive(self, topic: str, value: Any, now: int) -> None:
+        """`topic` is the name under the vehicle."""
+        if topic == "hardware/feedback":
+            self._take_feedback(value.positions(), now)
+        elif topic == "hardware/link":
+            if not value.positions().get("armed"):
+                self._fresh_until = -1
+        else:
+            self.arbiter.receive(topic, value, now)
+
+    def _take_feedback(self, given: dict[str, float], now: int) -> None:
+        measured = self._measured.copy()
+        for channel in self.real:
+            measured[channel] = given.get(channel, math.nan)
+            if not abs(measured[channel]) < orders.LARGEST:
+                return self.arbiter.refuse(f"hardware/feedback: needs a finite {channel}", now)
+        self._measured, self._fresh_until = measured, now + self._patience
+
+    def replay(self, applied: Joints) -> None:
+        """Take a recorded `cmd/applied` as it is, with no timeout, from now on."""
+        held, names = self.arbiter.held, self.arbiter.torque_names
+        try:
+            given = orders.named_values(applied, names)
+            held.turret = (given.pop("azimuth", 0.0), given.pop("elevation", 0.0))
+            self._halted = bool(given.pop(_HALT, 0.0)) and bool(self.real)
+            self._measured = {
+                channel: given.pop(f"hardware_{channel}", 0.0) for channel in CHANNELS
+            }
+            held.take(orders.make_order(given, names, self._vehicle.gears))
+        except InputError as error:
+            raise InputError(f"{self._vehicle.name}/cmd/applied: {error}") from None
+        self._replaying = True
+
+    def apply(self, now: int) -> None:
+        """Hand the kernel what holds from `now` to the next tick."""
+        fleet, index, arbiter = self._fleet, self._index, self.arbiter
+        held = arbiter.held
+        if not self._replaying:
+            self._halted = bool(self.real) and now > self._fresh_until
+            if arbiter.needs_expiry(now):
+                arbiter.expire(now, fleet.sent.read(index)[0])
+            if held.cursor:
+                held.steer_along(fleet.summary.read(index), fleet.cars[index].model.gains)
+        if turret := self._vehicle.entry.turret:
+            (azimuth, elevation), arc = held.turret, turret.travel
+            if arc.azimuth_min is not None and arc.azimuth_max is not None:
+                azimuth = clamp(azimuth, arc.azimuth_min, arc.azimuth_max)
+            held.turret = (azimuth, clamp(elevation, arc.elevation_min, arc.elevation_max))
+        fleet.hold(index, held)
+        if self.real:
+            fleet.hardware.write(index, (self._mask, int(self._halted), *self._measured.values()))
+
+    def applied(self, stamp: int) -> Joints:
+        """What led to the state at `stamp`."""
+        held, extra = self.arbiter.held, {}
+        if self._vehicle.entry.turret:
+            extra["azimuth"], extra["elevation"] = held.turret
+        if self.real:
+            extra[_HALT] = float(self._halted)
+            extra |= {f"hardware_{channel}": self._measured[channel] for channel in self.real}
+        return held.as_message(stamp, self.arbiter.torque_names, extra)
+
+    def status(self, now: int) -> Status:
+        status = self.arbiter.status(f"{self._vehicle.name}/commands", now)
+        if self._halted:
+            message = (
+                "no fresh feedback from the hardware, so the brakes are on: is the bridge armed?"
+            )
+            return status._replace(
+                level=ERROR if self._fresh_until > 0 else values.WARN, message=message
+            )
+        return status

@@ -1,0 +1,187 @@
+"""The plant: every vehicle, target and shot, and the only owner of simulated time.
+
+A host publishes the present tick through a `Broadcast`, passes the answers to `receive`, and then
+calls `advance`.
+"""
+
+import json
+import math
+from collections.abc import Iterator
+from typing import Any
+
+from vdsim_ros.core import topics
+from vdsim_ros.core.errors import SettingError, suggest, under_key
+from vdsim_ros.core.part import Outbox, Part
+from vdsim_ros.core.settings import Spec, assign, dump, leaves, load
+from vdsim_ros.core.values import WARN, Clock, Report, Status, Text
+from vdsim_ros.engine.car import build_model
+from vdsim_ros.engine.fleet import Fleet
+from vdsim_ros.plant.firing import Firing
+from vdsim_ros.plant.inputs import VehicleInputs, plant_inputs
+from vdsim_ros.scenario.faults import FaultParams, faulty_car, faulty_road
+from vdsim_ros.scenario.settings import VehicleEntry, WorldParams
+from vdsim_ros.scenario.setup import Setup
+from vdsim_ros.turret.mount import start_angles
+
+_LIVE_IN_WORLD = ("world.mu", "world.wind.x", "world.wind.y")
+
+
+class Plant(Part):
+    """`now` is the stamp of the present tick. It keeps rising through a reset; `started` moves."""
+
+    name = "plant"
+
+    def __init__(self, setup: Setup) -> None:
+        self.setup, scenario = setup, setup.scenario
+        self.now = self.started = self.tick = 0
+        self._world, self._entries = scenario.world, dict(scenario.vehicles)
+        self.fleet = Fleet(list(self._entries.values()), scenario.world, scenario, scenario.seed)
+        self.faults: list[FaultParams] = []
+        self._edges = sorted({edge for fault in scenario.faults for edge in fault.edges()})
+        self._place()
+        vehicles = list(enumerate(setup.vehicles.values()))
+        self.vehicles = {v.name: VehicleInputs(v, self.fleet, index) for index, v in vehicles}
+        self.firings = {
+            v.name: Firing(setup, v.entry.turret, self.fleet, index)
+            for index, v in vehicles
+            if v.entry.turret
+        }
+        crowded = len(vehicles) > 1 or scenario.world.obstacles
+        self._finder = setup.contact_finder() if scenario.world.contact and crowded else None
+        self.contacts: list[tuple[str, str]] = []
+        self.events: Outbox = []
+        self.inputs = plant_inputs(setup)
+
+    def receive(self, topic: str, value: Any) -> None:
+        name, _, leaf = topic.partition("/")
+        if leaf == "fire_control/permit":
+            self.firings[name].permit(value.data, self.now)
+        else:
+            self.vehicles[name].receive(leaf, value, self.now)
+
+    def advance(self) -> None:
+        for vehicle in self.vehicles.values():
+            vehicle.apply(self.now)
+        self.now, self.tick = self.now + self.setup.dt, self.tick + 1
+        self.fleet.tick()
+        if self._next_edge <= self.now - self.started:
+            self._update_faults()
+        for firing in self.firings.values():
+            firing.advance(self.now, self.now - self.started)
+        if self._finder:
+            self.contacts = self._finder.touching(self._whereabouts)
+
+    def reset(self) -> None:
+        """Takes the place of one `advance`. Live changes stay, and faults start over."""
+        self.now, self.tick = self.now + self.setup.dt, self.tick + 1
+        self.started, self.contacts = self.now, []
+        self._place()
+        for vehicle in self.vehicles.values():
+            vehicle.restart(self.now)
+        for firing in self.firings.values():
+            firing.restart()
+        if self._finder:
+            self._finder.restart()
+        self.events.append((topics.RESETS.name, Clock(self.now)))
+
+    def live_settings(self) -> Iterator[tuple[str, Any, Spec]]:
+        """The key, value and declaration of each setting that `change` takes."""
+        yield from (leaf for leaf in leaves(self._world, "world.") if leaf[0] in _LIVE_IN_WORLD)
+        for name in self._entries:
+            yield from self._live_in(name)
+
+    def change(self, changes: dict[str, Any]) -> None:
+        """Change settings from the next `advance` on: all of them, or none if one is refused."""
+        touched: dict[str, Any] = {}
+        for key, value in changes.items():
+            owner = key.split(".")[1] if key.startswith("vehicles.") else ""
+            live = (
+                [leaf[0] for leaf in self._live_in(owner)]
+                if owner in self._entries
+                else _LIVE_IN_WORLD
+            )
+            if key not in live:
+                raise SettingError(key, f"cannot change while running; {suggest(key, live)}")
+            data = touched.get(owner) or dump(self._entries[owner] if owner else self._world)
+            touched[owner] = assign(data, key.split(".", 2 if owner else 1)[-1], value)
+        with under_key("world"):
+            world = load(WorldParams, touched.pop("")) if "" in touched else self._world
+        entries = {}
+        for name, data in touched.items():
+            with under_key(f"vehicles.{name}"):
+                entries[name] = load(VehicleEntry, data)
+                own = [fault for fault in self.setup.scenario.faults if fault.vehicle == name]
+                for stamp in {-1, *(fault.edges()[0] for fault in own)}:
+                    active = [fault for fault in own if fault.is_active(stamp)]
+                    build_model(faulty_car(entries[name], active), self.setup.scenario)
+        self._entries |= entries
+        self._configure(entries, road=world is not self._world, world=world)
+        self.events.append(
+            (topics.CHANGES.name, Text(json.dumps({"stamp": self.now, "set": changes})))
+        )
+
+    def status(self) -> list[Status]:
+        return [vehicle.status(self.now) for vehicle in self.vehicles.values()]
+
+    def fault_report(self, now: int) -> Report:
+        notes = [
+            [] if fault.value is None else [("value", repr(fault.value))] for fault in self.faults
+        ]
+        return Report(
+            now,
+            [
+                Status(f.label(), WARN, "active", note)
+                for f, note in zip(self.faults, notes, strict=True)
+            ],
+        )
+
+    def _live_in(self, name: str) -> Iterator[tuple[str, Any, Spec]]:
+        entry = self._entries[name]
+        unused = [] if entry.turret else ["azimuth", "elevation", "turret", "wind"]
+        if entry.hardware and entry.hardware.mode == "actuator":
+            unused += [f"actuator.{channel}" for channel in entry.hardware.channels]
+        groups = {"actuator": entry.actuator, "sensors": entry.sensors, "network": entry.network}
+        for group, settings in (groups | {"model.gains": entry.model.gains}).items():
+            for key, value, spec in leaves(settings):
+                part = key.partition(".")[0]
+                if (
+                    part not in unused
+                    and f"{group}.{part}" not in unused
+                    and not key.endswith(("user", "outages"))
+                ):
+                    yield f"vehicles.{name}.{group}.{key}", value, spec
+
+    def _place(self) -> None:
+        self._update_faults()
+        for index, vehicle in enumerate(self.setup.vehicles.values()):
+            turret, state = vehicle.entry.turret, (*vehicle.start, 0.0, 0.0)
+            angles = start_angles(turret.travel) if turret else (0.0, 0.0)
+            self.fleet.start(index, vehicle.name, self.setup.scenario.seed, state, turret=angles)
+
+    def _update_faults(self) -> None:
+        elapsed = self.now - self.started
+        before, self.faults = (
+            self.faults,
+            [f for f in self.setup.scenario.faults if f.is_active(elapsed)],
+        )
+        self._next_edge = next((edge for edge in self._edges if edge > elapsed), math.inf)
+        owners = {
+            fault.vehicle
+            for fault in before + self.faults
+            if (fault in before) != (fault in self.faults)
+        }
+        self._configure(owners, road=None in owners, world=self._world)
+
+    def _configure(self, names: Any, *, road: bool, world: WorldParams) -> None:
+        self._world = world
+        if road:
+            self.fleet.set_road(faulty_road(world, self.faults))
+        for index, (name, entry) in enumerate(self._entries.items()):
+            if name in names:
+                self.fleet.configure(
+                    index, faulty_car(entry, [f for f in self.faults if f.vehicle == name])
+                )
+
+    def _whereabouts(self, index: int) -> tuple[float, float, float, float]:
+        x, y, yaw, vx, vy, *_ = self.fleet.summary.read(index)
+        return x, y, yaw, math.hypot(vx, vy)

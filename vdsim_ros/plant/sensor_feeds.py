@@ -1,0 +1,154 @@
+"""One vehicle's sensors, as topics. Each sample is stamped with the time at which it was taken."""
+
+import math
+
+from vdsim_ros.core import topics
+from vdsim_ros.core.geometry import Vec3, compose, from_euler
+from vdsim_ros.core.topics import MAP, Topic
+from vdsim_ros.core.values import SECOND, Fix, Imu, Joints, Pose, Transform, Vector, Velocity
+from vdsim_ros.engine.car import sensors_of
+from vdsim_ros.engine.fleet import Fleet
+from vdsim_ros.plant.feeds import Feed
+from vdsim_ros.scenario.setup import Setup, Vehicle
+from vdsim_ros.sensors import model
+from vdsim_ros.sensors.delivery import Sample
+from vdsim_ros.turret import mount
+from vdsim_ros.turret import topics as turret_topics
+
+
+def _vector(sample: Sample) -> Vec3:
+    x, y, z = sample.reading
+    return (x, y, z)
+
+
+class SensorFeeds:
+    def __init__(self, setup: Setup, vehicle: Vehicle, fleet: Fleet, index: int) -> None:
+        self._setup, self._vehicle, self._fleet, self._index = setup, vehicle, fleet, index
+        self._instruments = fleet.instruments
+        self._turned = [0.0] * len(vehicle.layout.corners)
+        self._turned_at: int | None = None
+
+    def feeds(self) -> list[Feed]:
+        """`odom` comes last: whoever steps on it has the tick's other samples already."""
+        name = self._vehicle.name
+        feeds = [
+            Feed(Topic(f"{name}/imu", Imu, f"{name}/imu_link"), self._imu),
+            Feed(Topic(f"{name}/gnss/fix", Fix, f"{name}/gnss_link"), self._fix),
+            Feed(Topic(f"{name}/gnss/vel", Velocity, MAP), self._velocity),
+            Feed(topics.joints(name, "joint_states"), self._joints),
+        ]
+        if self._vehicle.entry.turret:
+            feeds.append(Feed(turret_topics.wind(name), self._wind))
+            feeds.append(Feed(turret_topics.barrel(name), self._barrel))
+        return [
+            *feeds,
+            Feed(topics.odom(name), lambda now: self._instruments.odometry(self._index, now)),
+        ]
+
+    def mounts(self) -> list[Transform]:
+        name, sensors = self._vehicle.name, sensors_of(self._fleet.cars[self._index])
+        return [
+            Transform(
+                topics.base_link(name),
+                f"{name}/{frame}",
+                (place.x, place.y, place.z),
+                from_euler(place.roll, place.pitch, place.yaw),
+            )
+            for frame, group in (("imu_link", "imu_gyro"), ("gnss_link", "gnss_pos"))
+            for place in [sensors.mount_of(group)]
+        ]
+
+    def _stamp(self, sample: Sample, now: int) -> int:
+        return int(now - (self._fleet.ticks.read(self._index) - sample.tick) * self._setup.dt)
+
+    def _variance(self, group: int, sample: Sample) -> float:
+        return self._instruments.variance(self._index, group, sample.tick)
+
+    def _imu(self, now: int) -> Imu | None:
+        """One message for each sample of the faster half, with the other half's latest."""
+        instruments, index = self._instruments, self._index
+        sensors = sensors_of(self._fleet.cars[index])
+        faster = (sensors.imu_accel.rate_hz or math.inf) > (sensors.imu_gyro.rate_hz or math.inf)
+        sample = instruments.fresh(index, model.ACCEL if faster else model.GYRO)
+        if (
+            not sample
+            or instruments.is_out(index, model.ACCEL)
+            or instruments.is_out(index, model.GYRO)
+        ):
+            return None
+        gyro = instruments.latest(index, model.GYRO) if faster else sample
+        accel = sample if faster else instruments.latest(index, model.ACCEL)
+        place = sensors.mount_of("imu_gyro")
+        x, y, z, w = sample.estimate[3:7]
+        return Imu(
+            self._stamp(sample, now),
+            compose((x, y, z, w), from_euler(place.roll, place.pitch, place.yaw)),
+            _vector(gyro),
+            _vector(accel),
+            self._variance(model.HEADING, sample),
+            self._variance(model.GYRO, gyro),
+            self._variance(model.ACCEL, accel),
+        )
+
+    def _fix(self, now: int) -> Fix | None:
+        if self._instruments.is_out(self._index, model.POSITION):
+            due = self._instruments.is_due(self._index, model.POSITION)
+            return Fix(now, False, math.nan, math.nan, math.nan, 0.0) if due else None
+        if not (sample := self._instruments.fresh(self._index, model.POSITION)):
+            return None
+        import pymap3d
+
+        origin = self._setup.scenario.world.origin
+        place = pymap3d.enu2geodetic(
+            *sample.reading, origin.latitude, origin.longitude, origin.altitude
+        )
+        latitude, longitude, altitude = map(float, place)
+        variance = self._variance(model.POSITION, sample)
+        return Fix(self._stamp(sample, now), True, latitude, longitude, altitude, variance)
+
+    def _velocity(self, now: int) -> Velocity | None:
+        sample = self._instruments.fresh(self._index, model.VELOCITY)
+        return sample and Velocity(
+            self._stamp(sample, now), _vector(sample), self._variance(model.VELOCITY, sample)
+        )
+
+    def _wind(self, now: int) -> Vector | None:
+        sample = self._instruments.fresh(self._index, model.WIND)
+        return sample and Vector(self._stamp(sample, now), _vector(sample))
+
+    def _barrel(self, now: int) -> Pose | None:
+        turret, sample = (
+            self._vehicle.entry.turret,
+            self._instruments.fresh(self._index, model.TURRET),
+        )
+        if not (turret and sample):
+            return None
+        hull = self._instruments.odometry(self._index, now)
+        place = mount.muzzle_place(turret, hull.position, hull.orientation, *sample.reading)
+        return Pose(
+            self._stamp(sample, now),
+            place,
+            mount.barrel_attitude(hull.orientation, *sample.reading),
+        )
+
+    def _joints(self, now: int) -> list[Joints]:
+        """One message for the groups that were sampled together. Only wheels have a velocity."""
+        layout, fresh = self._vehicle.layout, self._instruments.fresh
+        rows: dict[int, list[tuple[str, float, float]]] = {}
+        if sample := fresh(self._index, model.WHEELS):
+            stamp = self._stamp(sample, now)
+            dt = 0.0 if self._turned_at is None else (stamp - self._turned_at) / SECOND
+            self._turned = [
+                a + dt * spin for a, spin in zip(self._turned, sample.reading, strict=True)
+            ]
+            self._turned_at = stamp
+            rows[stamp] = list(zip(layout.wheel_joints, self._turned, sample.reading, strict=True))
+        if sample := fresh(self._index, model.STEER):
+            names = ("steer", *layout.steer_joints)
+            angles = (sample.reading[0], *layout.wheel_angles(sample.reading[0]))
+            row = rows.setdefault(self._stamp(sample, now), [])
+            row += [(name, angle, 0.0) for name, angle in zip(names, angles, strict=True)]
+        if self._vehicle.entry.turret and (sample := fresh(self._index, model.TURRET)):
+            row = rows.setdefault(self._stamp(sample, now), [])
+            row += [("azimuth", sample.reading[0], 0.0), ("elevation", sample.reading[1], 0.0)]
+        return [Joints(stamp, *zip(*row, strict=True)) for stamp, row in sorted(rows.items())]

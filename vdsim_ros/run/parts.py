@@ -1,0 +1,77 @@
+"""The parts that a scenario needs beside the plant, in the order in which they step."""
+
+import logging
+import math
+
+from vdsim_ros.actuators.user import UserStage
+from vdsim_ros.checks.monitor import Monitor
+from vdsim_ros.control.drivers import PathDriver, TableDriver
+from vdsim_ros.control.follower import PathFollower
+from vdsim_ros.core.errors import SettingError, in_file, under_key
+from vdsim_ros.core.part import Part
+from vdsim_ros.link.bridge import Bridge
+from vdsim_ros.run.formations import formation_parts
+from vdsim_ros.scenario.setup import Setup, Vehicle
+from vdsim_ros.turret.fire_control import FireControl
+
+
+def make_parts(
+    setup: Setup, *, real_time: bool, endless: bool, arm: bool = False
+) -> tuple[list[Part], Monitor]:
+    """The parts that answer the plant, and the monitor, which steps after them. Opens nothing."""
+    parts: list[Part] = []
+    with in_file(setup.source):
+        for name, vehicle in setup.vehicles.items():
+            with under_key(f"vehicles.{name}"):
+                parts += _parts_of(setup, vehicle, real_time, arm)
+        return parts + formation_parts(setup), Monitor(setup, endless=endless)
+
+
+def check_user_stages(setup: Setup) -> None:
+    """Import and create each one, so that a fault in it names its key."""
+    for name, vehicle in setup.vehicles.items():
+        for channel, user in vehicle.user_stages().items():
+            with in_file(setup.source), under_key(f"vehicles.{name}.actuator.{channel}"):
+                UserStage(channel, user)
+
+
+def warn_of_late_faults(setup: Setup) -> None:
+    for index, fault in enumerate(setup.scenario.faults):
+        if fault.start_s >= (setup.scenario.duration_s or math.inf):
+            logging.getLogger(__name__).warning("faults.%d starts after the run has ended", index)
+
+
+def _parts_of(setup: Setup, vehicle: Vehicle, real_time: bool, arm: bool) -> list[Part]:
+    scenario, entry, name = setup.scenario, vehicle.entry, vehicle.name
+    parts: list[Part] = []
+    follower = None
+    if entry.driver and vehicle.path:
+        handling = entry.model.handling
+        follower = PathFollower(
+            vehicle.path, entry.driver.speed, vehicle.laps, vehicle.layout, handling
+        )
+    if entry.driver and not (entry.hardware and entry.hardware.mode == "controller"):
+        if follower:
+            parts.append(PathDriver(name, follower, entry.driver.reaction_time_s))
+        elif vehicle.table:
+            parts.append(TableDriver(name, vehicle.table, entry.driver.reaction_time_s))
+    if entry.hardware:
+        with under_key("hardware"):
+            if entry.hardware.port != "emulated" and scenario.ros.real_time_factor != 1:
+                raise SettingError(
+                    "port", "needs ros.real_time_factor to be 1", entry.hardware.port
+                )
+            parts.append(
+                Bridge(
+                    name,
+                    entry.hardware,
+                    control_dt=scenario.control_dt,
+                    seed=scenario.seed,
+                    real_time=real_time and scenario.ros.real_time_factor == 1,
+                    arm=arm,
+                    reference=follower,
+                )
+            )
+    if entry.turret and entry.turret.target:
+        parts.append(FireControl(name, entry.turret, scenario.control_dt))
+    return parts

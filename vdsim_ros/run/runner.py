@@ -1,0 +1,97 @@
+"""The host of `vdsim run`: the plant and every part in one process, as fast as they go."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any, Protocol
+
+from vdsim_ros.checks.results import RunResult
+from vdsim_ros.core import topics
+from vdsim_ros.core.errors import SettingError, in_file
+from vdsim_ros.core.part import Outbox
+from vdsim_ros.core.topics import Topic
+from vdsim_ros.core.values import SECOND, Report
+from vdsim_ros.plant.broadcast import Broadcast
+from vdsim_ros.plant.plant import Plant
+from vdsim_ros.run.parts import check_user_stages, make_parts
+from vdsim_ros.scenario.setup import Setup
+
+DIAGNOSTICS_PERIOD_S = 0.5
+
+
+class Listener(Protocol):
+    def __call__(self, topic: Topic, value: Any, now: int, /) -> None: ...
+
+
+class Runner:
+    """Call `run`, or `answer` and `plant.advance` in turn."""
+
+    def __init__(self, setup: Setup) -> None:
+        for name in setup.scenario.controllers:
+            with in_file(setup.source):
+                raise SettingError(
+                    f"controllers.{name}", "is a ROS node: use `vdsim up --lockstep`"
+                )
+        self.parts, self.monitor = make_parts(setup, real_time=False, endless=False)
+        check_user_stages(setup)
+        self.parts.append(self.monitor)
+        self.plant = Plant(setup)
+        self._broadcast = Broadcast(self.plant)
+        made = [*self._broadcast.topics, *(t for part in self.parts for t in part.outputs)]
+        self.topics = {topic.name: topic for topic in (*made, topics.DIAGNOSTICS)}
+        self._readers: dict[str, list[Callable[[str, Any], None]]] = defaultdict(list)
+        for reader in (self.plant, *self.parts):
+            for topic in reader.inputs:
+                self._readers[topic.name].append(reader.receive)
+        self._readers[topics.RESETS.name].append(self._restart)
+        self._broadcast.want(set(self._readers))
+        self._diagnose_every = setup.scenario.ticks(DIAGNOSTICS_PERIOD_S)
+
+    def listen(self, listener: Listener, names: list[str] | None = None) -> None:
+        """Pass on each value of the named topics, or of all."""
+        for name in self.topics if names is None else names:
+            self._readers[name].append(
+                lambda key, value: listener(self.topics[key], value, self.plant.now)
+            )
+        self._broadcast.want(set(self._readers))
+
+    def _restart(self, topic: str, value: Any) -> None:
+        for part in self.parts:
+            part.restart()
+
+    def deliver(self, outbox: Outbox) -> None:
+        for name, value in outbox:
+            for receive in self._readers.get(name, ()):
+                receive(name, value)
+
+    def answer(self) -> None:
+        """Publish the present tick, and let every part answer it."""
+        plant = self.plant
+        self.deliver(self._broadcast.publish())
+        for part in self.parts:
+            self.deliver(part.step(plant.now))
+        if topics.DIAGNOSTICS.name in self._readers and not plant.tick % self._diagnose_every:
+            statuses = [status for part in (plant, *self.parts) for status in part.status()]
+            self.deliver([(topics.DIAGNOSTICS.name, Report(plant.now, statuses))])
+
+    def run(
+        self, each_tick: Callable[[], None] | None = None, stop: Callable[[], bool] = bool
+    ) -> RunResult:
+        """Until the monitor ends the run, or `stop()` cuts it short."""
+        started = time.perf_counter()
+        try:
+            while True:
+                self.answer()
+                if each_tick:
+                    each_tick()
+                if self.monitor.verdicts is not None or stop():
+                    break
+                self.plant.advance()
+            error = self.monitor.cut_short_error()
+            self.deliver(self.monitor.conclude(cut_short=True))
+        finally:
+            for part in self.parts:
+                part.close()
+        seconds = self.plant.now / SECOND
+        pace = seconds / (time.perf_counter() - started)
+        return RunResult(seconds, pace, self.monitor.verdicts or [], error)

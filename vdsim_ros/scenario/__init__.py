@@ -1,0 +1,1 @@
+"""A scenario's settings, and how they are loaded and made ready to run."""

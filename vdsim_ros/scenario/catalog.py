@@ -1,0 +1,152 @@
+"""Bundled and user-written vehicles, tyres and presets, found by name or by path."""
+
+import functools
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+from vdsim_ros.actuators.settings import ActuatorParams
+from vdsim_ros.core.errors import InputError, SettingError, in_file, suggest, under_key
+from vdsim_ros.core.settings import dump, load, merge
+from vdsim_ros.core.yaml_files import read_yaml
+from vdsim_ros.engine.car import VehicleParams
+from vdsim_ros.sensors.settings import SensorParams
+from vdsim_ros.vehicle.settings import TireParams
+
+T = TypeVar("T")
+Source = str | os.PathLike[str]
+MAX_BASES = 16
+_PRESET_KINDS: dict[type, str] = {
+    ActuatorParams: "actuator",
+    SensorParams: "sensors",
+    TireParams: "tire",
+}
+_PRESET_KEYS = {"id", "type", "version", "schema", "body"}
+
+
+@functools.cache
+def config_folder() -> Path:
+    """Beside the package in a checkout; under `share` once pip or colcon has installed it."""
+    package = Path(__file__).resolve().parents[1]
+    if (package.parent / "package.xml").is_file():
+        return package.parent / "config"
+    for parent in package.parents:
+        if (folder := parent / "share" / "vdsim_ros" / "config").is_dir():
+            return folder
+    raise InputError(
+        f"the bundled files are missing from share/vdsim_ros above {package}; reinstall"
+    )
+
+
+def bundled(kind: str) -> dict[str, Path]:
+    """By name: the files of `scenarios`, `vehicles`, `presets` or `paths`."""
+    return {path.stem: path for path in sorted((config_folder() / kind).glob("*.*"))}
+
+
+def find(kind: str, name: Source, folder: Path) -> Path:
+    """A file in `folder`, or else a bundled one, with or without its suffix.
+
+    Nobody keeps files beside a bundled scenario, so its overrides count from the working folder.
+    """
+    text = os.fspath(name)
+    for spelling in (text, text.replace("\\", "/")):
+        if os.path.isfile(path := folder / os.path.expanduser(spelling)):
+            return path
+    if folder.is_relative_to(config_folder()) and os.path.isfile(path := Path(text).absolute()):
+        return path
+    known = bundled(kind)
+    if found := known.get(text) or known.get(text.removesuffix(".yaml").removesuffix(".csv")):
+        return found
+    problem = f"is neither a file ({path}) nor one of the bundled {kind}; {suggest(text, known)}"
+    raise SettingError("", f"'{text}' {problem}")
+
+
+def _read_settings(path: Path) -> Any:
+    """An empty file is refused: it is more likely a failed save than a wish for the defaults."""
+    content = read_yaml(path)
+    if not isinstance(content, Mapping):
+        problem = "is empty" if content is None else "must be a mapping of keys to values"
+        raise InputError(f"{path}: {problem}")
+    return content
+
+
+def expand_vehicle(given: Any, folder: Path, depth: int = 0) -> Any:
+    """Plain vehicle settings, with the file that `base` names laid underneath."""
+    if isinstance(given, str | os.PathLike):
+        given = {"base": given}
+    if not (isinstance(given, Mapping) and "base" in given):
+        return given
+    if not isinstance(given["base"], str | os.PathLike):
+        raise SettingError("base", "must be a bundled name or a path", given["base"])
+    if depth > MAX_BASES:
+        raise SettingError("base", f"goes round in a circle, or over {MAX_BASES} files deep")
+    path = find("vehicles", given["base"], folder)
+    with in_file(path):
+        content = _read_settings(path)
+        named_like_base = content.get("base") in (path.name, path.stem)
+        base = expand_vehicle(
+            content, config_folder() if named_like_base else path.parent, depth + 1
+        )
+        axles = {"axles": _default_axles()} if "axles" not in base else {}
+        load(VehicleParams, base)
+    merged = merge(base | axles, {key: value for key, value in given.items() if key != "base"})
+    if isinstance(merged["axles"], Mapping):
+        merged["axles"] = {name: axle for name, axle in merged["axles"].items() if axle is not None}
+    return merged
+
+
+def _default_axles() -> Any:
+    return dump(VehicleParams())["axles"]
+
+
+def expand_preset(cls: type, given: Any, folder: Path) -> Any:
+    """Plain settings, with the file that `preset` names laid underneath."""
+    if isinstance(given, str | os.PathLike):
+        given = {"preset": given}
+    if not (isinstance(given, Mapping) and "preset" in given):
+        return given
+    with under_key("preset"):
+        if not isinstance(given["preset"], str | os.PathLike):
+            raise SettingError("", "must be a bundled ID or a path", given["preset"])
+        path = find("presets", given["preset"], folder)
+    with in_file(path):
+        body = _read_settings(path)
+        wrapped = not _PRESET_KEYS.isdisjoint(body)
+        if wrapped:
+            body = _unwrap(body, _PRESET_KINDS[cls])
+        with under_key("body" if wrapped else ""):
+            load(cls, body)
+    return merge(body, {key: value for key, value in given.items() if key != "preset"})
+
+
+def _unwrap(content: Mapping[str, Any], kind: str) -> Any:
+    for key in content:
+        if key not in _PRESET_KEYS:
+            raise SettingError(str(key), f"unknown key; {suggest(key, _PRESET_KEYS)}")
+    for key, wanted in (("schema", f"{kind}_v1"), ("type", kind)):
+        if content.get(key, wanted) != wanted:
+            raise SettingError(key, f"must be {wanted}", content[key])
+    return content.get("body") or {}
+
+
+def load_preset(cls: type[T], given: Any) -> T:
+    """A checked copy from None, an instance, an ID, a path, or a mapping with a `preset`."""
+    return load(cls, expand_preset(cls, given, Path()))
+
+
+def load_vehicle(
+    source: Source | Mapping[str, Any] | VehicleParams = "generic_sedan",
+) -> VehicleParams:
+    """A vehicle from a bundled name, a file, or a mapping, which may have a `base`."""
+    return load(VehicleParams, expand_vehicle(source, Path()))
+
+
+def load_tire(source: Source | Mapping[str, Any] | TireParams = "generic_sedan") -> TireParams:
+    """A tyre from a vehicle's name or file, a tyre file, or a mapping."""
+    if isinstance(source, str | os.PathLike):
+        path = find("vehicles", source, Path())
+        content = _read_settings(path)
+        alone = content.get("schema") == "tire_v1" or set(content) <= set(dump(TireParams()))
+        return load_preset(TireParams, path) if alone else load_vehicle(path).tire
+    return load_preset(TireParams, source)

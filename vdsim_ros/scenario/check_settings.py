@@ -1,0 +1,60 @@
+"""The scenario's `checks:`."""
+
+from typing import Literal
+
+import attrs
+
+from vdsim_ros.core.errors import SettingError
+from vdsim_ros.core.settings import REQUIRED, setting
+
+
+@attrs.define
+class CheckParams:
+    """Passes if it got data, and all that it measured lies within `min` and `max`."""
+
+    type: Literal[
+        "path_error",
+        "speed",
+        "acceleration",
+        "lateral_acceleration",
+        "tilt",
+        "commands",
+        "contact",
+        "arrival",
+        "slot_error",
+        "hit_rate",
+        "shots",
+        "permit_share",
+        "link",
+        "link_timing",
+        "link_loss",
+        "understeer_gradient",
+        "response_time",
+        "overshoot",
+        "yaw_rate_ratio",
+        "lateral_displacement",
+        "heading_change",
+        "stopping_distance",
+    ] = setting(REQUIRED, "", "What is measured")
+    name: str | None = setting(None, "", "In reports; by default its subject and type")
+    vehicle: str | None = setting(None, "", "By default, each vehicle that it can apply to")
+    formation: str | None = setting(None, "", "For `arrival` and `slot_error`; by default each")
+    path: str | None = setting(None, "", "For `path_error` and `arrival`; by default the driver's")
+    min: float | None = setting(None, "", "Lowest value allowed, in SI units")
+    max: float | None = setting(None, "", "Highest value allowed, in SI units")
+    after_s: float = setting(0.0, "s", "It measures from this time", low=0, high=1e7)
+    until_s: float | None = setting(
+        None, "s", "And up to this; by default the end", low=0, high=1e7
+    )
+
+    def check(self) -> None:
+        if self.min is not None and self.max is not None and self.max < self.min:
+            raise SettingError("max", "must be at least min", self.max)
+        if self.until_s is not None and self.until_s <= self.after_s:
+            raise SettingError("until_s", "must be above after_s", self.until_s)
+        if self.formation is not None and self.type not in ("arrival", "slot_error"):
+            raise SettingError("formation", f"has no meaning for {self.type}", self.formation)
+        if self.vehicle is not None and (self.formation is not None or self.type == "slot_error"):
+            raise SettingError("vehicle", "has no meaning in a formation's check", self.vehicle)
+        if self.path is not None and self.type not in ("arrival", "path_error"):
+            raise SettingError("path", f"has no meaning for {self.type}", self.path)

@@ -1,0 +1,135 @@
+"""Timed faults. While one lasts, it is laid over the settings, which are otherwise left alone."""
+
+import copy
+from collections.abc import Iterable
+from typing import Literal, TypeVar
+
+import attrs
+
+from vdsim_ros.actuators.settings import CHANNELS
+from vdsim_ros.core.errors import SettingError
+from vdsim_ros.core.settings import REQUIRED, setting
+from vdsim_ros.core.values import nanoseconds
+from vdsim_ros.engine.car import CarParams, sensors_of
+from vdsim_ros.sensors.settings import GROUPS, MAX_DELAY_S, OutageParams
+from vdsim_ros.world.road import RoadParams
+
+Road = TypeVar("Road", bound=RoadParams)
+_VALUE_RANGES = {
+    "sensor_bias": (-1e6, 1e6),
+    "sensor_delay": (0.0, MAX_DELAY_S),
+    "actuator_gain": (0.0, 100.0),
+    "actuator_lag": (0.0, 1e3),
+    "actuator_delay": (0.0, 1e3),
+    "command_delay": (0.0, 1e3),
+    "command_loss": (0.0, 1.0),
+    "friction": (0.01, 3.0),
+    "link_corrupt": (0.0, 1.0),
+}
+
+
+@attrs.define
+class FaultParams:
+    type: Literal[
+        "sensor_outage",
+        "sensor_freeze",
+        "sensor_bias",
+        "sensor_delay",
+        "actuator_stuck",
+        "actuator_gain",
+        "actuator_lag",
+        "actuator_delay",
+        "command_delay",
+        "command_loss",
+        "friction",
+        "link_cut",
+        "link_corrupt",
+    ] = setting(REQUIRED, "", "What goes wrong")
+    start_s: float = setting(0.0, "s", "From the start of the run", low=0, high=1e7)
+    duration_s: float | None = setting(None, "s", "By default, to the end", above=0, high=1e7)
+    vehicle: str | None = setting(None, "", "Needed if there are several")
+    sensor: str | None = setting(None, "", f"For sensor faults: {', '.join(GROUPS)}")
+    channel: str | None = setting(None, "", f"For actuator faults: {', '.join(CHANNELS)}")
+    value: float | None = setting(
+        None, "", "The added bias, delay or lag; the gain; the share lost or damaged; the friction"
+    )
+
+    def check(self) -> None:
+        for key, family, names in (("sensor", "sensor", GROUPS), ("channel", "actuator", CHANNELS)):
+            given = getattr(self, key)
+            if self.type.startswith(family) and given not in names:
+                raise SettingError(key, f"must be one of {', '.join(names)}", given)
+            if not self.type.startswith(family) and given is not None:
+                raise SettingError(key, f"has no meaning for {self.type}", given)
+        if self.type == "friction" and self.vehicle is not None:
+            raise SettingError("vehicle", "has no meaning for friction, which is the road's")
+        if self.type not in _VALUE_RANGES:
+            if self.value is not None:
+                raise SettingError("value", f"has no meaning for {self.type}", self.value)
+            return
+        low, high = _VALUE_RANGES[self.type]
+        if self.value is None or not low <= self.value <= high:
+            raise SettingError(
+                "value", f"must be from {low:g} to {high:g} for {self.type}", self.value
+            )
+
+    def edges(self) -> list[int]:
+        """The stamps at which it starts and, if it does, ends."""
+        ends = [self.start_s + self.duration_s] if self.duration_s else []
+        return [nanoseconds(time) for time in (self.start_s, *ends)]
+
+    def is_active(self, stamp: int) -> bool:
+        start, *end = self.edges()
+        return start <= stamp and not (end and end[0] <= stamp)
+
+    def label(self) -> str:
+        return " ".join(
+            part for part in (self.vehicle, self.type, self.sensor, self.channel) if part
+        )
+
+
+def faulty_car(car: CarParams, faults: Iterable[FaultParams]) -> CarParams:
+    """A copy of the settings with this car's active faults."""
+    for fault in faults:
+        value = fault.value or 0.0
+        if fault.sensor:
+            sensors = sensors_of(car)
+            group = copy.copy(getattr(sensors, fault.sensor))
+            group.frozen |= fault.type == "sensor_freeze"
+            group.bias += value if fault.type == "sensor_bias" else 0.0
+            group.delay_s += value if fault.type == "sensor_delay" else 0.0
+            if fault.type == "sensor_outage":
+                group.outages = [OutageParams(0.0, float("inf"))]
+            car = attrs.evolve(
+                car, sensors=attrs.evolve(sensors, enabled=True, **{fault.sensor: group})
+            )
+        elif fault.channel:
+            channel = copy.copy(getattr(car.actuator, fault.channel))
+            channel.stuck |= fault.type == "actuator_stuck"
+            channel.gain *= value if fault.type == "actuator_gain" else 1.0
+            channel.tau_s += value if fault.type == "actuator_lag" else 0.0
+            channel.dead_time_s += value if fault.type == "actuator_delay" else 0.0
+            car = attrs.evolve(car, actuator=attrs.evolve(car.actuator, **{fault.channel: channel}))
+        elif fault.type.startswith("command"):
+            network = copy.copy(car.network)
+            if fault.type == "command_delay":
+                network.delay_s += value
+            else:
+                network.drop_rate = 1 - (1 - network.drop_rate) * (1 - value)
+            car = attrs.evolve(car, network=network)
+    return car
+
+
+def faulty_road(road: Road, faults: Iterable[FaultParams]) -> Road:
+    """A friction fault replaces the road's own value, and caps that of each patch."""
+    for fault in faults:
+        if fault.type == "friction" and fault.value:
+            patches = [attrs.evolve(patch, mu=min(patch.mu, fault.value)) for patch in road.patches]
+            road = attrs.evolve(road, mu=fault.value, patches=patches)
+    return road
+
+
+def link_damage(faults: list[FaultParams]) -> tuple[float, float]:
+    """Whether the link is cut, as 0 or 1, and the share of its frames that are damaged."""
+    shares = [fault.value or 0.0 for fault in faults if fault.type == "link_corrupt"]
+    return float(any(fault.type == "link_cut" for fault in faults)), max(shares, default=0.0)

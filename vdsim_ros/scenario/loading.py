@@ -1,0 +1,146 @@
+"""From a scenario file, or the copy inside a bag, and overrides, to a checked Setup."""
+
+import json
+import os
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from vdsim_ros.actuators.settings import ActuatorParams
+from vdsim_ros.core.errors import InputError, SettingError, in_file, suggest, under_key
+from vdsim_ros.core.settings import assign, load
+from vdsim_ros.core.yaml_files import parse_yaml, read_yaml
+from vdsim_ros.scenario.catalog import Source, expand_preset, expand_vehicle, find
+from vdsim_ros.scenario.settings import LIMITS, Scenario
+from vdsim_ros.scenario.setup import BUNDLE_FORMAT, Setup
+from vdsim_ros.sensors.settings import SensorParams
+
+Overrides = Mapping[str, Any] | Sequence[str]
+_NAMED = ("vehicles", "targets", "formations", "controllers")
+
+
+def parse_overrides(overrides: Overrides) -> dict[str, Any]:
+    """Dotted keys and their values, from `key=value` texts whose values are YAML."""
+    if isinstance(overrides, Mapping):
+        return dict(overrides)
+    parsed: dict[str, Any] = {}
+    for text in overrides:
+        key, equals, value = (part.strip() for part in text.partition("="))
+        if not (equals and all(key.split("."))):
+            raise InputError(f"a setting must have the form dotted.key=value, got '{text}'")
+        parsed.pop(key, None)
+        parsed[key] = parse_yaml(value, f"the value of {key}")
+    return parsed
+
+
+def load_scenario(
+    source: Source | Mapping[str, Any], overrides: Overrides = (), ports: Iterable[str] = ()
+) -> Setup:
+    """`source` is a path, a bundled name or a mapping. A port is PATH or VEHICLE=PATH."""
+    if isinstance(source, Mapping):
+        data, name, folder = source, "scenario", Path.cwd()
+    else:
+        path = find("scenarios", source, Path())
+        data, name, folder = read_yaml(path), str(path), path.absolute().parent
+    with in_file(name):
+        data = _expand(_override(data, parse_overrides(overrides)), folder)
+        for port in ports:
+            data = _with_port(data, port)
+        setup = Setup(load(Scenario, data), name, folder, {})
+    if any(vehicle.user_stages() for vehicle in setup.vehicles.values()):
+        sys.path.extend(place for place in (str(folder), os.getcwd()) if place not in sys.path)
+    return setup
+
+
+def load_bundle(
+    text: str, source: str, overrides: Overrides = (), *, run_code: bool = False
+) -> Setup:
+    """The scenario that a bag holds. Code that it names is refused unless `run_code` allows it."""
+    try:
+        content = json.loads(text)
+        version, data, texts = int(content["format"]), content["scenario"], dict(content["tables"])
+    except (ValueError, KeyError, TypeError, RecursionError):
+        raise InputError(f"{source}: its recorded scenario is damaged") from None
+    if version > BUNDLE_FORMAT:
+        raise InputError(
+            f"{source}: has format {version}, and this version reads up to {BUNDLE_FORMAT}"
+        )
+    with in_file(source):
+        data = _expand(_override(data, parse_overrides(overrides)), Path.cwd())
+        setup = Setup(load(Scenario, data), source, None, texts)
+        for name, vehicle in setup.vehicles.items():
+            for channel in vehicle.user_stages():
+                if not run_code:
+                    key = f"vehicles.{name}.actuator.{channel}.user"
+                    raise SettingError(key, "would run code; pass --run-code if you trust this bag")
+                if os.getcwd() not in sys.path:
+                    sys.path.append(os.getcwd())
+    return setup
+
+
+def _override(data: Any, overrides: dict[str, Any]) -> Any:
+    if not isinstance(data, Mapping):
+        raise SettingError("", "must be a mapping with at least the key `vehicles`", data)
+    for key, value in overrides.items():
+        data = _long_form(data)
+        section, _, rest = key.partition(".")
+        name, _, inner = rest.partition(".")
+        known = data.get(section)
+        if section in _NAMED and inner and isinstance(known, Mapping) and name not in known:
+            raise SettingError(
+                f"{section}.{name}", f"is not in the scenario; {suggest(name, known)}"
+            )
+        data = assign(data, key, value)
+    return _long_form(data)
+
+
+def _long_form(data: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Spell out `model: name` and `actuator: id`, so that keys can be set inside them."""
+    if not isinstance(data.get("vehicles"), Mapping):
+        return data
+    vehicles = {}
+    for name, entry in data["vehicles"].items():
+        entry = {} if entry is None else entry
+        if isinstance(entry, Mapping):
+            entry = dict(entry)
+            for key, default in (("model", "generic_sedan"), ("sensors", {})):
+                entry[key] = default if entry.get(key) is None else entry[key]
+            for key, inner in (("model", "base"), ("actuator", "preset"), ("sensors", "preset")):
+                if isinstance(entry.get(key), str | os.PathLike):
+                    entry[key] = {inner: entry[key]}
+        vehicles[name] = entry
+    return {**data, "vehicles": vehicles}
+
+
+def _expand(data: Any, folder: Path) -> Any:
+    for key, limit in LIMITS.items():
+        if isinstance(data.get(key), Mapping | list) and len(data[key]) > limit:
+            raise SettingError(key, f"must be at most {limit}", len(data[key]))
+    models: dict[str, Any] = {}
+    for name, entry in (
+        data["vehicles"].items() if isinstance(data.get("vehicles"), Mapping) else ()
+    ):
+        if isinstance(entry, dict):
+            with under_key(f"vehicles.{name}.model"):
+                if (given := repr(entry["model"])) not in models:
+                    models[given] = expand_vehicle(entry["model"], folder)
+                entry["model"] = models[given]
+            for key, cls in (("actuator", ActuatorParams), ("sensors", SensorParams)):
+                with under_key(f"vehicles.{name}.{key}"):
+                    entry[key] = expand_preset(cls, entry.get(key), folder)
+    return data
+
+
+def _with_port(data: Any, port: str) -> Any:
+    vehicles = load(Scenario, data).vehicles
+    wired = [name for name, entry in vehicles.items() if entry.hardware]
+    name, equals, path = port.partition("=")
+    if not (equals and name.isidentifier()):  # a URL may hold "=" too
+        if len(wired) != 1:
+            how = f"say which, as in {wired[0]}={port}" if wired else "give one a `hardware` group"
+            raise InputError(f"a port was given, and {len(wired)} vehicles have hardware: {how}")
+        name, path = wired[0], port
+    if name not in wired:
+        raise InputError(f"port: '{name}' is not a vehicle with hardware; {suggest(name, wired)}")
+    return assign(data, f"vehicles.{name}.hardware.port", path)

@@ -1,0 +1,204 @@
+"""The scenario file's settings."""
+
+from typing import Literal
+
+import attrs
+
+from vdsim_ros.control.orders import NAMES, TURRET
+from vdsim_ros.control.settings import CommandParams, DriverParams
+from vdsim_ros.core.errors import SettingError, suggest, under_key
+from vdsim_ros.core.settings import check_name, group, setting
+from vdsim_ros.engine.car import CarParams, TimingParams
+from vdsim_ros.formation.settings import FormationParams, Obstacle
+from vdsim_ros.link.loops import Calibration
+from vdsim_ros.link.settings import HardwareSettings
+from vdsim_ros.scenario.check_settings import CheckParams
+from vdsim_ros.scenario.faults import FaultParams
+from vdsim_ros.turret.settings import TargetParams, TurretParams
+from vdsim_ros.world.road import RoadParams
+
+LIMITS = {"vehicles": 500, "targets": 500, "formations": 100, "controllers": 100}
+LIMITS |= {"faults": 500, "checks": 1000}
+MAX_OBSTACLES = 10_000
+_RESERVED = ("plant", "monitor", "recorder", "targets", "formations", "lockstep")
+
+
+@attrs.define
+class OriginParams:
+    latitude: float = setting(48.0, "°", "On WGS 84", low=-90, high=90)
+    longitude: float = setting(11.0, "°", "On WGS 84", low=-180, high=180)
+    altitude: float = setting(0.0, "m", "Above the ellipsoid", low=-1e4, high=1e5)
+
+
+@attrs.define
+class WorldParams(RoadParams):
+    obstacles: list[Obstacle] = setting([], "", "Discs that vehicles must not touch")
+    contact: bool = setting(True, "", "Touching a vehicle or an obstacle fails the run")
+    origin: OriginParams = group(OriginParams, "Where the map's origin lies, for GNSS")
+
+    def check(self) -> None:
+        super().check()
+        if len(self.obstacles) > MAX_OBSTACLES:
+            raise SettingError("obstacles", f"must be at most {MAX_OBSTACLES}", len(self.obstacles))
+
+
+@attrs.define
+class StartParams:
+    x: float | None = setting(
+        None, "m", "By default the start of its path, else 0", low=-1e9, high=1e9
+    )
+    y: float | None = setting(None, "m", "As x", low=-1e9, high=1e9)
+    yaw: float | None = setting(None, "rad", "As x", low=-1e3, high=1e3)
+    speed: float = setting(0.0, "m/s", "Negative starts in reverse", low=-200, high=200)
+
+
+@attrs.define
+class VehicleEntry(CarParams):
+    start: StartParams = group(StartParams, "Of base_link")
+    commands: CommandParams = group(CommandParams, "How the plant takes commands")
+    driver: DriverParams | None = setting(
+        None, "", "Without one, a formation or your own node commands the vehicle"
+    )
+    hardware: HardwareSettings | None = setting(None, "", "A board on a serial port")
+    turret: TurretParams | None = setting(None, "", "A turret from the game Stormworks")
+
+    def check(self) -> None:
+        if not (self.hardware and self.hardware.mode == "actuator"):
+            return
+        for name in {"azimuth", "elevation"}.intersection(self.hardware.channels):
+            if not self.turret:
+                raise SettingError("hardware.channels", f"has '{name}', which needs a `turret`")
+        if self.turret and "azimuth" in self.hardware.channels:
+            for key in ("azimuth_min", "azimuth_max"):
+                end = getattr(self.turret.travel, key)
+                if end is not None and not Calibration(self.hardware.azimuth).carries(end):
+                    problem = "is beyond the wire's ±3.2767; shift it with hardware.azimuth.centre"
+                    raise SettingError(f"turret.travel.{key}", problem, end)
+
+
+@attrs.define
+class ControllerParams:
+    """One of your own nodes. In lockstep, the plant waits for its answers."""
+
+    vehicle: str | None = setting(None, "", "Whom it commands; needed if there are several")
+    command: str | None = setting(
+        None, "", "Starts it, in the scenario's folder and with no shell; or start it yourself"
+    )
+    period_s: float | None = setting(
+        None,
+        "s",
+        "It answers each `odom` whose stamp is a multiple of this; by default all",
+        above=0,
+    )
+    answers: str | None = setting(
+        None,
+        "",
+        "A name in its command, such as `steer`, to tell it from the vehicle's other nodes",
+    )
+
+
+@attrs.define
+class RosParams:
+    clock: bool = setting(True, "", "Publish /clock")
+    clock_rate_hz: float = setting(100.0, "Hz", "Of /clock, in simulated time", above=0, high=1e4)
+    tf: bool = setting(True, "", "Publish the transforms from `map` to `base_link`")
+    detail_rate_hz: float = setting(
+        20.0, "Hz", "Of markers, and of wheel and drivetrain state", above=0, high=1e4
+    )
+    real_time_factor: float = setting(
+        1.0, "", "Pace of `vdsim up`, out of lockstep", low=0.01, high=1e3
+    )
+    start_timeout_s: float = setting(
+        60.0, "s", "Wall time allowed for nodes to appear", above=0, high=1e6
+    )
+    answer_timeout_s: float = setting(
+        10.0, "s", "Wall time allowed for a lockstep answer", above=0, high=1e6
+    )
+
+
+@attrs.define
+class Scenario(TimingParams):
+    schema: Literal["scenario_v1"] = setting("scenario_v1", "", "The format of this file")
+    duration_s: float | None = setting(
+        None, "s", "By default, until every driver and formation is done", above=0, high=1e7
+    )
+    stop_when_done: bool | None = setting(
+        None,
+        "",
+        "End once all are done; by default if there is no duration, or a driver has `laps`",
+    )
+    seed: int = setting(0, "", "Of every random stream", low=0, high=2**63)
+    world: WorldParams = group(WorldParams, "Road, wind and obstacles")
+    vehicles: dict[str, VehicleEntry] = setting({}, "", "By name; at least one is required")
+    targets: dict[str, TargetParams] = setting({}, "", "Simulated targets, by name")
+    formations: dict[str, FormationParams] = setting({}, "", "By name")
+    controllers: dict[str, ControllerParams] = setting({}, "", "Your own nodes, by name")
+    faults: list[FaultParams] = setting([], "", "Things that go wrong at set times")
+    checks: list[CheckParams] = setting([], "", "What the run must meet")
+    ros: RosParams = group(RosParams, "Only for runs as ROS nodes")
+
+    def check(self) -> None:
+        super().check()
+        if not self.vehicles:
+            raise SettingError("vehicles", "is required, with at least one vehicle")
+        for key in ("vehicles", "targets", "formations", "controllers"):
+            with under_key(key):
+                for name in getattr(self, key):
+                    check_name(name)
+        for name, vehicle in self.vehicles.items():
+            if name in _RESERVED:
+                raise SettingError(
+                    f"vehicles.{name}", "this name is taken by the simulator's own topics"
+                )
+            target = vehicle.turret.target if vehicle.turret else None
+            if target is not None and target not in self.targets:
+                problem = f"is not in `targets`; {suggest(target, self.targets)}"
+                raise SettingError(f"vehicles.{name}.turret.target", problem, target)
+        for index, fault in enumerate(self.faults):
+            with under_key(f"faults.{index}"):
+                self._check_fault(fault)
+        for name, controller in self.controllers.items():
+            with under_key(f"controllers.{name}"):
+                self._check_controller(name, controller)
+
+    def vehicle_named(self, name: str | None) -> str:
+        """The name itself, or that of the only vehicle."""
+        if name is None and len(self.vehicles) == 1:
+            return next(iter(self.vehicles))
+        if name not in self.vehicles:
+            raise SettingError(
+                "vehicle", f"must name a vehicle; {suggest(name, self.vehicles)}", name
+            )
+        return name
+
+    def ticks(self, seconds: float) -> int:
+        """A period in ticks, at least one."""
+        return max(round(seconds / self.control_dt), 1)
+
+    def _check_fault(self, fault: FaultParams) -> None:
+        if fault.type != "friction":
+            fault.vehicle = self.vehicle_named(fault.vehicle)
+            hardware = self.vehicles[fault.vehicle].hardware
+            if fault.type.startswith("link") and not hardware:
+                raise SettingError("type", f"needs `hardware` on {fault.vehicle}", fault.type)
+            if hardware and hardware.mode == "actuator" and fault.channel in hardware.channels:
+                raise SettingError("channel", "is real hardware, and has no model", fault.channel)
+
+    def _check_controller(self, name: str, controller: ControllerParams) -> None:
+        controller.vehicle = self.vehicle_named(controller.vehicle)
+        if name in _RESERVED:
+            raise SettingError("", "this name is taken by one of the simulator's own nodes")
+        known, answers = (*NAMES, *TURRET, "path"), controller.answers
+        if answers and answers not in known and not answers.endswith(("_wheel", "_brake")):
+            raise SettingError("answers", f"is not a command; {suggest(answers, known)}", answers)
+        period = controller.period_s
+        if period and abs(self.ticks(period) * self.control_dt - period) > 1e-9:
+            raise SettingError(
+                "period_s", f"must be a multiple of control_dt, {self.control_dt:g}", period
+            )
+        for other, earlier in self.controllers.items():
+            if other == name:
+                break
+            names = (earlier.answers, controller.answers)
+            if earlier.vehicle == controller.vehicle and (None in names or names[0] == names[1]):
+                raise SettingError("answers", f"must tell it from '{other}': give each its own")

@@ -1,1 +1,0 @@
-"""The simulation: scenarios, the plant, sessions, faults and checks, without ROS."""

@@ -1,0 +1,1 @@
+"""Engine, clutch, gearbox and differentials."""

@@ -1,0 +1,1 @@
+"""Tyre models: from slip and load to force."""

@@ -1,0 +1,1 @@
+"""What the vehicles drive on and among."""
