@@ -1,4 +1,4 @@
-# Builds the sketches for an Uno without the Arduino IDE.
+# Builds the sketches for an Uno R3 without the Arduino IDE.
 # On Debian and Ubuntu it needs: make gcc-avr avr-libc arduino-core-avr (and avrdude to flash).
 #
 #   make -C firmware

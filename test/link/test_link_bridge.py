@@ -98,6 +98,18 @@ def test_a_cut_link_gives_no_feedback_and_arms_again_when_it_is_back():
     assert on(HEALTH, after)[-1].position[:2] == (1, 0)
 
 
+def test_the_emulated_board_does_not_arm_itself_while_inhibited():
+    bridge = make_bridge()
+    drive(bridge, range(10), steer=0.1)
+    bridge.inhibit("a second plant")
+    during = drive(bridge, range(10, 60), steer=0.1)
+    assert not on(FEEDBACK, during)
+    assert {value.position[:2] for value in on(HEALTH, during)} == {(0, 1)}
+    assert bridge.status()[0].message == "disarmed: a second plant"
+    bridge.inhibit("")
+    assert on(HEALTH, drive(bridge, range(60, 70), steer=0.1))[-1].position[:2] == (1, 0)
+
+
 def test_ticks_longer_than_the_watchdog_are_bridged_by_heartbeats():
     bridge = make_bridge(control_dt=0.1)
     outbox = drive(bridge, range(20), period=10 * TICK, steer=0.1)

@@ -25,7 +25,7 @@ RIGS = {"emulated": EmulatedRig, "c_library": HostRig, "avr": UnoRig}
 SESSION = 0x1234
 TICK_US = 10_000
 THROTTLE, BRAKE = 1, 2
-# An Uno's 10-bit ADC resolves 26 counts of steering, and its pulses jitter by up to 10 us.
+# An Uno R3's 10-bit ADC resolves 26 counts of steering, and its pulses jitter by up to 10 us.
 CLOSE = 200
 
 

@@ -20,7 +20,9 @@ import serial.rfc2217
 from link_bench import FEEDBACK, make_bridge, on, slow_board, tick, until
 
 from vdsim_ros.core.errors import InputError, RunError
+from vdsim_ros.core.settings import load
 from vdsim_ros.link.protocols.vdsim.protocol import State
+from vdsim_ros.link.settings import HardwareSettings
 from vdsim_ros.link.transports import serial_wire
 from vdsim_ros.link.transports.port import Port
 
@@ -225,10 +227,43 @@ def test_a_network_url_works_as_a_port(board, scheme):
     assert board.device.board.state == State.HOST_STOP
 
 
-def test_a_spy_url_sees_the_traffic(board, tmp_path):
-    with running(f"spy://{board.path}?file={tmp_path / 'log'}", arm=True) as bridge:
+def test_a_spy_url_sees_the_traffic(board, capsys):
+    with running(f"spy://{board.path}?all", arm=True) as bridge:
         steer_to(bridge, 0.3)
-    assert {"TX", "RX"} <= set((tmp_path / "log").read_text().split())
+    assert {"TX", "RX"} <= set(capsys.readouterr().err.split())
+
+
+@pytest.mark.parametrize(
+    "url", ["spy://none?file=", "SPY://none?raw&%66ile=", "spy://none?fi\tle=", "other://x?log="]
+)
+def test_a_port_cannot_write_a_file(url, tmp_path):
+    notes = tmp_path / "notes.txt"
+    notes.write_text("untouched")
+    with pytest.raises(InputError, match=r"port: (cannot write a file|must be a pyserial URL)"):
+        load(HardwareSettings, {"port": f"{url}{notes}"})
+    with pytest.raises(InputError):
+        Port(f"{url}{notes}", 115200)
+    assert notes.read_text() == "untouched"
+
+
+def test_an_inhibited_board_goes_safe_and_must_be_armed_again(board):
+    with running(board.path, arm=True) as bridge:
+        steer_to(bridge, 0.3)
+        bridge.inhibit("a second plant")
+        until(lambda: board.device.board.state == State.HOST_STOP)
+        assert bridge.set_armed(True) == (False, "cannot arm: a second plant")
+        bridge.inhibit("")
+        wait_for(bridge, "call the arm service")
+        assert dict(bridge.status()[0].values)["fault"] == "1"
+        assert bridge.set_armed(True)[0]
+
+
+def test_an_inhibition_cancels_a_pending_request_to_arm(board):
+    with running(board.path, arm=True) as bridge:
+        bridge.inhibit("a second plant")
+        bridge.inhibit("")
+        wait_for(bridge, "call the arm service")
+        assert board.device.board.state != State.ARMED
 
 
 def test_a_looped_back_port_is_not_taken_for_a_board():

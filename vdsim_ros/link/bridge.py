@@ -132,6 +132,16 @@ class Bridge(Part):
             self._lock.wait_for(lambda: supervisor.session.phase is not Phase.ARMING, _ARM_WAIT_S)
             return supervisor.armed, supervisor.summary()[1]
 
+    def inhibit(self, reason: str) -> None:
+        """Send the safe frame, report a link failure, and refuse to arm until `inhibit("")`.
+
+        A real board must then be armed again. The emulated one arms itself.
+        """
+        with self._lock:
+            self._supervisor.inhibit(reason)
+            self._send()
+            self._deliver()
+
     def restart(self) -> None:
         with self._lock:
             self._loop.restart()

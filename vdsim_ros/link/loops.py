@@ -20,7 +20,7 @@ from vdsim_ros.link.settings import ChannelSettings, HardwareSettings
 Reference = Callable[[Odometry], tuple[float, float]]
 """The speed (m/s) and heading (rad) that a controller should reach from here."""
 
-_CLOCK_SLEW = 100  # an Uno's resonator is good to about 1 part in 200
+_CLOCK_SLEW = 100  # an Uno R3's resonator is good to about 1 part in 200
 _CLOCK_JUMP = nanoseconds(0.25)
 
 

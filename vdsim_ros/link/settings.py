@@ -8,8 +8,9 @@ from vdsim_ros.core.errors import SettingError, suggest
 from vdsim_ros.core.settings import group, setting
 from vdsim_ros.link.protocols.vdsim.frames import VERSION
 from vdsim_ros.link.protocols.vdsim.protocol import CHANNELS, DRIVING
+from vdsim_ros.link.transports.names import EMULATED as EMULATED
+from vdsim_ros.link.transports.names import check_serial_name
 
-EMULATED = "emulated"
 DEFAULT_BAUD = 115200
 
 
@@ -68,7 +69,7 @@ class DeviceSettings:
 
 @attrs.define
 class HardwareSettings:
-    port: str = setting(EMULATED, "", "`emulated`, a serial device, or any pyserial URL")
+    port: str = setting(EMULATED, "", "`emulated`, a serial device, or a pyserial URL")
     mode: Literal["actuator", "controller"] = setting(
         "actuator", "", "Whether the board moves actuators or drives the vehicle"
     )
@@ -90,8 +91,7 @@ class HardwareSettings:
     device: DeviceSettings = group(DeviceSettings, "The emulated board")
 
     def check(self) -> None:
-        if not self.port.strip() or "\0" in self.port:
-            raise SettingError("port", f"must be `{EMULATED}`, a path or a URL", self.port)
+        check_serial_name(self.port)
         for name in self.channels:
             if name not in CHANNELS:
                 raise SettingError("channels", f"has no '{name}'; {suggest(name, CHANNELS)}")

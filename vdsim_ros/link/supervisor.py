@@ -49,6 +49,7 @@ class Supervisor:
         self._commanded_at: int | None = None
         self._was_armed = False
         self._note = ""
+        self._inhibition = ""
 
     @property
     def armed(self) -> bool:
@@ -56,7 +57,7 @@ class Supervisor:
 
     @property
     def failed(self) -> bool:
-        """The link failed after it had been armed, and has not been armed since."""
+        """The link was inhibited, or failed while armed, and has not been armed since."""
         return self._was_armed and bool(self.session.fault)
 
     def command(self, command: Command | None, stamp: int, now: int) -> None:
@@ -79,6 +80,14 @@ class Supervisor:
     def disarm(self, why: str) -> None:
         self._wanted, self._note = False, why
         self.session.stop()
+
+    def inhibit(self, reason: str) -> None:
+        """Disarm as for a failure, and refuse to arm until the reason is withdrawn with ""."""
+        self._inhibition = reason
+        if reason:
+            self._wanted = self._wanted and self._arms_itself
+            self._was_armed, self.session.fault = True, reason
+            self.session.stop()
 
     def port_failed(self, problem: str) -> None:
         if not self.port_problem:
@@ -110,7 +119,8 @@ class Supervisor:
         return outward.apply(session.transmit(now))
 
     def _obstacle(self) -> str:
-        refusal, info = self.port_problem or self.session.refusal(), self.session.info
+        refusal = self._inhibition or self.port_problem or self.session.refusal()
+        info = self.session.info
         return refusal or (_unsafe_pedal(info, self._settings) if info else "")
 
     def _paused(self, now: int) -> bool:

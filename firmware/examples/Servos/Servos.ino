@@ -1,7 +1,11 @@
-// Actuator in the loop: up to five hobby servos with analogue position feedback, on an Uno.
+// Actuator in the loop: up to five hobby servos with analogue position feedback, on an Uno R3.
 // Wiring and calibration are in docs/hardware.md. SPDX-License-Identifier: Apache-2.0
 //
 // Timer1 makes the pulses, so do not combine this with the Servo library.
+
+#ifndef __AVR__
+#error "This sketch is for AVR boards such as the Uno R3. See Porting in docs/hardware.md."
+#endif
 
 #include <avr/wdt.h>
 #include <util/atomic.h>

@@ -4,6 +4,10 @@
 // Steering is pure pursuit towards the target heading, for a point that lies further ahead at
 // speed. The pedals share one PI loop on speed. The gains are tuned for generic_sedan.
 
+#ifndef __AVR__
+#error "This sketch is for AVR boards such as the Uno R3. See Porting in docs/hardware.md."
+#endif
+
 #include <avr/wdt.h>
 #include <vdsim_link.h>
 

@@ -1,4 +1,4 @@
-/* An Uno under simavr, wired as docs/hardware.md says, with a servo on each pulse pin.
+/* An Uno R3 under simavr, wired as docs/hardware.md says, with a servo on each pulse pin.
  *
  *     uno_rig FIRMWARE.elf          driven by script.h; each answer ends with the five pulse
  *                                   widths in microseconds, or 0 for a pin without pulses

@@ -18,6 +18,7 @@ import serial
 from serial.urlhandler import protocol_socket
 
 from vdsim_ros.core.errors import InputError, RunError
+from vdsim_ros.link.transports.names import check_serial_name
 
 _FAILURES = (OSError, termios.error)  # a SerialException is an OSError
 _CHUNK = 4096
@@ -86,6 +87,7 @@ def wait_for_port(name: str, baud: int, seconds: float) -> Port:
 
 
 def _open(name: str, baud: int) -> Any:
+    check_serial_name(name)
     try:
         if "://" not in name and not stat.S_ISCHR(os.stat(name).st_mode):
             raise _not_a_port(name)
