@@ -35,6 +35,9 @@ class RosClasses:
     def floats(self, numbers: Iterable[float]) -> Any:
         return array.array("d", numbers)
 
+    def array(self, numbers: Any, dtype: str) -> Any:
+        return array.array(np.dtype(dtype).char, np.asarray(numbers, dtype).tobytes())
+
     def octet(self, number: int) -> Any:
         return bytes([number])
 
@@ -55,6 +58,9 @@ class BagClasses:
 
     def floats(self, numbers: Iterable[float]) -> Any:
         return np.array(numbers, dtype=float)
+
+    def array(self, numbers: Any, dtype: str) -> Any:
+        return np.asarray(numbers, dtype).ravel()
 
     def octet(self, number: int) -> Any:
         return number

@@ -2,31 +2,11 @@
 
 import re
 
-from vdsim_ros.core import values
 from vdsim_ros.core.errors import InputError
 from vdsim_ros.core.topics import MAP
+from vdsim_ros.messages.codecs import CODECS
 
-TYPE_NAMES: dict[type, str] = {
-    values.BareTwist: "geometry_msgs/msg/Twist",
-    values.Clock: "rosgraph_msgs/msg/Clock",
-    values.Drive: "ackermann_msgs/msg/AckermannDriveStamped",
-    values.Fix: "sensor_msgs/msg/NavSatFix",
-    values.Flag: "std_msgs/msg/Bool",
-    values.Imu: "sensor_msgs/msg/Imu",
-    values.Joints: "sensor_msgs/msg/JointState",
-    values.Markers: "visualization_msgs/msg/MarkerArray",
-    values.Number: "std_msgs/msg/Float64",
-    values.Odometry: "nav_msgs/msg/Odometry",
-    values.Pose: "geometry_msgs/msg/PoseStamped",
-    values.Poses: "geometry_msgs/msg/PoseArray",
-    values.Report: "diagnostic_msgs/msg/DiagnosticArray",
-    values.Route: "nav_msgs/msg/Path",
-    values.Text: "std_msgs/msg/String",
-    values.Transforms: "tf2_msgs/msg/TFMessage",
-    values.Twist: "geometry_msgs/msg/TwistStamped",
-    values.Vector: "geometry_msgs/msg/Vector3Stamped",
-    values.Velocity: "geometry_msgs/msg/TwistWithCovarianceStamped",
-}
+TYPE_NAMES = {kind: codec.type_name for kind, codec in CODECS.items()}
 KINDS = {name: kind for kind, name in TYPE_NAMES.items()}
 _TOKEN = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 

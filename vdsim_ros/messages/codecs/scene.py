@@ -1,0 +1,56 @@
+"""Codecs of what describes the scene to viewers: transforms and markers."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from vdsim_ros.core import values
+from vdsim_ros.messages.codecs.fields import (
+    Codec,
+    write_pose,
+    write_xyz,
+    write_xyzw,
+)
+
+if TYPE_CHECKING:
+    from vdsim_ros.messages.encode import Encoder
+
+
+_SHAPES = {"cube": 1, "sphere": 2, "cylinder": 3, "line_strip": 4, "sphere_list": 7}
+
+
+def _encode_transforms(encoder: Encoder, message: Any, value: values.Transforms) -> None:
+    message.transforms = []
+    for slot, given in enumerate(value.transforms):
+        item = encoder.stamped_item(
+            "geometry_msgs/msg/TransformStamped", slot, value.stamp, given.parent
+        )
+        item.child_frame_id = encoder.namespace.frame(given.child)
+        write_xyz(item.transform.translation, given.position)
+        write_xyzw(item.transform.rotation, given.orientation)
+        message.transforms.append(item)
+
+
+def _encode_markers(encoder: Encoder, message: Any, value: values.Markers) -> None:
+    message.markers, used = [], 0
+    for slot, given in enumerate(value.markers):
+        item = encoder.stamped_item(
+            "visualization_msgs/msg/Marker", slot, value.stamp, encoder.topic.frame
+        )
+        item.ns, item.id, item.type = given.group, given.number, _SHAPES[given.shape]
+        write_pose(item.pose, given.position, given.orientation)
+        write_xyz(item.scale, given.scale)
+        item.color.r, item.color.g, item.color.b, item.color.a = given.color
+        item.points = [
+            encoder.item("geometry_msgs/msg/Point", used + i) for i in range(len(given.points))
+        ]
+        used += len(given.points)
+        for point, place in zip(item.points, given.points, strict=True):
+            write_xyz(point, place)
+        message.markers.append(item)
+
+
+CODECS: dict[type, Codec] = {
+    values.Transforms: Codec("tf2_msgs/msg/TFMessage", _encode_transforms),
+    values.Markers: Codec("visualization_msgs/msg/MarkerArray", _encode_markers),
+}
