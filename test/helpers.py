@@ -2,9 +2,11 @@
 
 import importlib.util
 import os
+import shutil
 import subprocess
 import sys
 from collections import defaultdict
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -70,6 +72,34 @@ class Sim:
 
     def run(self):
         return self.runner.run()
+
+
+class PackageCopy:
+    """A copy of the package that a test changes as a developer would, and then runs."""
+
+    def __init__(self, folder):
+        self.folder, root = folder, Path(__file__).resolve().parents[1]
+        for name in ("vdsim_ros", "config"):
+            shutil.copytree(root / name, folder / name)
+        shutil.copy(root / "package.xml", folder)
+
+    def insert(self, file, before, text):
+        path = self.folder / "vdsim_ros" / file
+        assert before in path.read_text()
+        path.write_text(path.read_text().replace(before, text + before, 1))
+
+    def python(self, *arguments, **variables):
+        search = os.pathsep.join([str(self.folder), str(Path(__file__).parent), *sys.path])
+        done = subprocess.run(
+            [sys.executable, *map(str, arguments)],
+            cwd=self.folder,
+            env=os.environ | {"PYTHONPATH": search} | variables,
+            capture_output=True,
+            text=True,
+            timeout=600,
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
 
 
 def require_launch():

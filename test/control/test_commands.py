@@ -157,6 +157,6 @@ def test_a_command_that_answers_a_tick_applies_at_the_next_and_is_published():
 def test_one_message_can_drive_and_aim_and_a_path_must_be_in_the_map():
     sim = Sim(one_car({"turret": {"gun": "machine_gun"}}))
     assert sim.drive(0.1, steer=0.1, azimuth=1.0).steer == 0.1
-    assert sim.plant.fleet.turret_angles(0) == (1, 0)
+    assert sim.plant.fleet.channel_outputs(0, ("azimuth", "elevation")) == (1, 0)
     send(sim, 0.01, [("cmd/path", Route(0, [(0, 0, 0), (9, 0, 0)], "ego/base_link"))])
     assert "must be in the frame `map`" in status(sim).message

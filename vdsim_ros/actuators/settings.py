@@ -82,8 +82,13 @@ class ActuatorParams:
     steer: SteerParams = group(SteerParams, "Road-wheel angle")
     throttle: ChannelParams = group(ChannelParams, "Throttle pedal")
     brake: BrakeParams = group(BrakeParams, "Brake pedal")
-    azimuth: ChannelParams = group(ChannelParams, "The turret's turn, positive left")
-    elevation: ChannelParams = group(ChannelParams, "The turret's tilt, positive up")
+    azimuth: ChannelParams = group(ChannelParams, "Angle about the vertical axis, positive left")
+    elevation: ChannelParams = group(ChannelParams, "Angle above the horizontal, positive up")
 
 
 CHANNELS = tuple(attrs.fields_dict(ActuatorParams))
+DRIVING_CHANNELS = (
+    "steer",
+    "throttle",
+    "brake",
+)  # every vehicle has these; equipment adds the rest

@@ -6,7 +6,7 @@ from typing import Any
 import attrs
 
 from vdsim_ros.actuators.settings import ActuatorParams
-from vdsim_ros.api.states import MeasuredState, VehicleState, WheelState
+from vdsim_ros.api.states import MeasuredState, VehicleState
 from vdsim_ros.api.vector_session import (
     MAX_ENVIRONMENTS,
     VecSession,
@@ -19,10 +19,11 @@ from vdsim_ros.control.ladder import Cmd
 from vdsim_ros.control.settings import CascadeGains, NetworkParams
 from vdsim_ros.core.errors import InputError, under_key
 from vdsim_ros.core.settings import load
-from vdsim_ros.engine.car import CarParams, TimingParams
+from vdsim_ros.engine.car import CarParams, TimingParams, equipment_keys
 from vdsim_ros.engine.snapshot import Snapshot
 from vdsim_ros.scenario.catalog import load_preset, load_tire, load_vehicle
 from vdsim_ros.sensors.settings import SensorParams
+from vdsim_ros.vehicle.readout import WheelState
 from vdsim_ros.world.road import RoadParams
 
 
@@ -56,6 +57,10 @@ class SimSession:
 
     def measured_state(self) -> MeasuredState:
         return self._cars.measured_state()[0]
+
+    def reading(self, name: str) -> Any:
+        """The newest output of the piece of equipment with this name."""
+        return self._cars.reading(name)[0]
 
     def actuator(self) -> ActuatorParams:
         return self._cars.actuator()[0]
@@ -101,11 +106,15 @@ def make_vec_session(
     reaction_time_s: float = 0.0,
     drive_torque_ref: float | None = None,
     brake_torque_ref: float | None = None,
+    **equipment: Any,
 ) -> VecSession:
     """Independent cars on one road. Each argument before `num_envs`, and `network`, may be a list.
 
     Settings may be objects, mappings, bundled names or paths. They are checked and copied.
+    `equipment` takes a scenario's keys for what a vehicle carries, and every car gets the same.
     """
+    for key in equipment.keys() - set(equipment_keys()):
+        raise TypeError(f"make_vec_session() got an unexpected keyword argument '{key}'")
     each = (vehicle, tire, level, sensors, actuator, plain(seed), network)
     longest = max((len(given) for given in each if isinstance(given, list | tuple)), default=1)
     count = whole("num_envs", longest if num_envs is None else num_envs, 1, MAX_ENVIRONMENTS)
@@ -114,7 +123,7 @@ def make_vec_session(
     references = {"drive_torque_ref": drive_torque_ref, "brake_torque_ref": brake_torque_ref}
     columns = []
     for key, given, convert in (
-        ("level", level, lambda item: load(CarParams, references | {"level": item})),
+        ("level", level, lambda item: load(CarParams, references | equipment | {"level": item})),
         ("vehicle", vehicle, load_vehicle),
         ("tire", tire, lambda item: None if item is None else load_tire(item)),
         ("sensors", sensors, lambda item: load_preset(SensorParams, item)),

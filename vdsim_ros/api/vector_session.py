@@ -1,5 +1,6 @@
 """Many independent cars, stepped together from Python."""
 
+import copy
 import math
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
@@ -10,18 +11,19 @@ import attrs
 
 from vdsim_ros.actuators.settings import ActuatorParams
 from vdsim_ros.api.cockpit import obey, read_command
-from vdsim_ros.api.states import MeasuredState, VehicleState, WheelState
+from vdsim_ros.api.states import MeasuredState, VehicleState
 from vdsim_ros.control.held import HeldCommand
 from vdsim_ros.control.ladder import Cmd
 from vdsim_ros.control.orders import check_numbers, torque_names
 from vdsim_ros.control.settings import CascadeGains
-from vdsim_ros.core.errors import InputError
+from vdsim_ros.core.errors import InputError, suggest
 from vdsim_ros.core.settings import load
 from vdsim_ros.engine.car import CarParams, TimingParams, build_model
 from vdsim_ros.engine.fleet import Fleet
 from vdsim_ros.engine.snapshot import Snapshot
 from vdsim_ros.scenario.catalog import load_preset, load_vehicle
 from vdsim_ros.sensors import model as groups
+from vdsim_ros.vehicle.readout import WheelState
 from vdsim_ros.world.road import RoadParams
 
 T = TypeVar("T")
@@ -109,7 +111,7 @@ class VecSession:
                     index, attrs.evolve(fleet.cars[index], actuator=self._given[index].actuator)
                 )
             fleet.start(index, "session", seeds[index], starts[index])
-            self._held[index] = HeldCommand(fleet.command.read(index)[6] or 1)
+            self._held[index] = HeldCommand(fleet.command.view(index).gear or 1)
             self._waiting[index].clear()
 
     def set_input(self, commands: Cmd | Sequence[Cmd]) -> None:
@@ -154,12 +156,17 @@ class VecSession:
         return [tuple.__new__(VehicleState, (ticks(i) * dt, *summary(i))) for i in range(len(self))]
 
     def wheels(self) -> list[list[WheelState]]:
-        return [
-            list(map(WheelState._make, self._fleet.wheels(index))) for index in range(len(self))
-        ]
+        return [self._fleet.wheels(index) for index in range(len(self))]
 
     def measured_state(self) -> list[MeasuredState]:
         return [self._measured(index) for index in range(len(self))]
+
+    def reading(self, name: str) -> list[Any]:
+        """Copies of the newest output of the piece of equipment with this name."""
+        carried = self._fleet.equipment
+        if name not in carried.get(0, {}):
+            raise InputError(f"the cars carry no '{name}'; {suggest(name, carried.get(0, {}))}")
+        return [copy.copy(carried[index][name].reading()) for index in range(len(self))]
 
     def actuator(self) -> list[ActuatorParams]:
         """Copies: change one, and pass it to `set_actuator`."""
@@ -253,8 +260,9 @@ class VecSession:
         accel, gyro, wheels, place, velocity = (
             tuple(instruments.latest(index, g).reading) for g in _READINGS
         )
-        steer = instruments.latest(index, groups.STEER).reading[0]
-        estimate = (*odom.position[:2], odom.yaw, *odom.linear[:2], odom.angular[2])
+        (steer,) = instruments.latest(index, groups.STEER).reading
+        (x, y, _), (vx, vy, _), (_, _, yaw_rate) = odom.position, odom.linear, odom.angular
+        estimate = (x, y, odom.yaw, vx, vy, yaw_rate)
         t = self._fleet.ticks.read(index) * self.control_dt
         return MeasuredState(t, *estimate, steer, accel, gyro, wheels, place, velocity)
 

@@ -4,6 +4,7 @@ Kernel code reads `wheel.spin` either way. Python objects make the interpreted k
 times faster than numpy's records would.
 """
 
+import collections
 import functools
 import typing
 from collections.abc import Callable
@@ -66,6 +67,12 @@ def dtype_of(cls: type) -> np.dtype:
         ],
         align=True,
     )
+
+
+@_per_class
+def view_of(cls: type) -> Any:
+    """The named tuple that holds a copy of a flat record."""
+    return collections.namedtuple(cls.__name__, fields(cls))
 
 
 def pack(record: Any) -> tuple[Any, ...]:

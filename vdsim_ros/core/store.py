@@ -2,21 +2,41 @@
 
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from vdsim_ros.core.records import Record, dtype_of, fields, pack, unpack
+from vdsim_ros.core.records import Record, dtype_of, fields, pack, unpack, view_of
 
 Key = str | int
 
 
-class Port:
-    """One field of every record. A flat record reads and writes as a tuple in field order."""
+R = TypeVar("R")
+
+
+class Column(Generic[R]):
+    """One field of every record in a Store, where the field is a number or a flat record `R`.
+
+    `read` and `write` move a whole record as a plain tuple, which is the quickest way. Code that
+    wants some of its fields takes them by name, from `view` or `reader`.
+    """
 
     read: Callable[[int], Any]
     write: Callable[[int, Any], None]
     read_list: Callable[[int, int], list[Any]]  # the first items of a list field
+
+    def __init__(self, kind: type) -> None:
+        self._view = view_of(kind) if issubclass(kind, Record) else None
+
+    def view(self, index: int) -> R:
+        """A read-only copy of the record, with its fields' names."""
+        return tuple.__new__(self._view, self.read(index))  # type: ignore[arg-type]
+
+    def reader(self, *names: str) -> Callable[[int], Any]:
+        """A function from an index to these fields: one value, or a tuple of several."""
+        assert self._view
+        read, pick = self.read, operator.itemgetter(*map(self._view._fields.index, names))
+        return lambda index: pick(read(index))
 
 
 class Store:
@@ -48,23 +68,24 @@ class Store:
         else:
             self.data[:] = [unpack(self._cls, row) for row in array]
 
-    def port(self, *path: Key) -> Port:
+    def port(self, *path: Key) -> Column[Any]:
         """`path` holds field names, and positions in lists."""
-        return self._array_port(path) if self._compiled else self._object_port(path)
+        kind: Any = self._cls
+        for key in path:
+            if isinstance(key, str):
+                kind, _ = fields(kind)[key]
+        return self._array_port(path, kind) if self._compiled else self._object_port(path, kind)
 
-    def _array_port(self, path: tuple[Key, ...]) -> Port:
+    def _array_port(self, path: tuple[Key, ...], kind: type) -> Column[Any]:
         view = self.data
         for key in path:
             view = view[key] if isinstance(key, str) else view[:, key]
-        port = Port()
+        port: Column[Any] = Column(kind)
         port.read, port.write = view.item, view.__setitem__
         port.read_list = lambda index, count: view[index, :count].tolist()
         return port
 
-    def _object_port(self, path: tuple[Key, ...]) -> Port:
-        kind: Any = self._cls
-        for key in path:
-            kind = fields(kind)[key][0] if isinstance(key, str) else kind
+    def _object_port(self, path: tuple[Key, ...], kind: type) -> Column[Any]:
         names = list(fields(kind)) if issubclass(kind, Record) else []
         flatten: Callable[[Any], Any] = (
             operator.attrgetter(*names) if names else lambda value: value
@@ -81,7 +102,7 @@ class Store:
             for name, item in zip(names, value, strict=True) if names else [(path[-1], value)]:
                 setattr(target, str(name), item)
 
-        port = Port()
+        port: Column[Any] = Column(kind)
         port.read, port.write = lambda index: flatten(find(index)), write
         port.read_list = lambda index, count: [flatten(item) for item in find(index)[:count]]
         return port

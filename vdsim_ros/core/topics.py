@@ -1,6 +1,7 @@
 """The topics that more than one package uses. Names and frames are relative to the namespace."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 from vdsim_ros.core import values
 
@@ -19,6 +20,17 @@ class Topic(NamedTuple):
     child_frame: str = ""
     latched: bool = False
     from_user: bool = False
+
+
+class Feed(NamedTuple):
+    """One of the plant's topics, with the function that makes its value when someone listens.
+
+    `make(now)` may return None for nothing, or a list for several. `period` is in ticks.
+    """
+
+    topic: Topic
+    make: Callable[[int], Any]
+    period: int = 1
 
 
 CLOCK = Topic("/clock", values.Clock)

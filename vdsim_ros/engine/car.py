@@ -1,7 +1,9 @@
 """Everything that defines one simulated car, and its translation into the kernel's `Model`."""
 
+import functools
 import math
-from typing import Literal
+import typing
+from typing import Any, Literal
 
 import attrs
 
@@ -11,14 +13,23 @@ from vdsim_ros.control.cascade import build_cascade
 from vdsim_ros.control.network import build_network
 from vdsim_ros.control.settings import CascadeGains, HandlingParams, NetworkParams
 from vdsim_ros.core.errors import SettingError, under_key
-from vdsim_ros.core.settings import group, setting
+from vdsim_ros.core.settings import check_name, group, setting
 from vdsim_ros.engine.kernel import Model
 from vdsim_ros.sensors.model import build_sensors
-from vdsim_ros.sensors.settings import SensorParams
+from vdsim_ros.sensors.settings import GROUPS, SensorParams
+from vdsim_ros.turret.settings import TurretParams
 from vdsim_ros.vehicle.build import build_chassis
+from vdsim_ros.vehicle.equipment import EquipmentParams, Travel
 from vdsim_ros.vehicle.settings import ChassisParams, Level
 
 MAX_SUBSTEPS = 10_000
+MAX_EQUIPMENT = 32
+_TAKEN_NAMES = {  # under a vehicle, by its own topics, frames, nodes and sensor groups
+    *("odom", "imu", "gnss", "joint_states", "truth", "cmd", "cmd_vel", "robot_description"),
+    *("base", "center_of_mass", "hardware", "driver", "bridge", "fire_control", "shots"),
+    *GROUPS,
+    *CHANNELS,
+}
 
 
 @attrs.define
@@ -47,6 +58,58 @@ class CarParams:
     )
     brake_torque_ref: float | None = setting(
         None, "N m", "Wheel torque that counts as full brake; by default the brakes' own", above=0
+    )
+
+    # Equipment, one line for each kind: `X | None` if a vehicle can have one, else `dict[str, X]`.
+    turret: TurretParams | None = setting(None, "", "A turret from the game Stormworks")
+
+    def check(self) -> None:
+        taken = set(_TAKEN_NAMES)
+        for key in equipment_keys():
+            if isinstance(named := getattr(self, key), dict):
+                with under_key(key):
+                    if len(named) > MAX_EQUIPMENT:
+                        raise SettingError("", f"must be at most {MAX_EQUIPMENT}", len(named))
+                    for name in named:
+                        check_name(name)
+                        if name in taken:
+                            raise SettingError(name, "this name is in use on the vehicle already")
+                        taken.add(name)
+
+    def equipment(self) -> dict[str, EquipmentParams]:
+        """The settings of each piece of equipment, by its name."""
+        found: dict[str, EquipmentParams] = {}
+        for key in equipment_keys():
+            if given := getattr(self, key):
+                found |= given if isinstance(given, dict) else {key: given}
+        return found
+
+    def equipment_key(self, name: str) -> str:
+        """The dotted key of a piece of equipment's settings."""
+        for key in equipment_keys():
+            if isinstance(given := getattr(self, key), dict) and name in given:
+                return f"{key}.{name}"
+        return name
+
+    def with_equipment(self, name: str, params: EquipmentParams) -> "CarParams":
+        """A copy in which one piece of equipment has other settings."""
+        key, _, inner = self.equipment_key(name).partition(".")
+        value: Any = getattr(self, key) | {name: params} if inner else params
+        return attrs.evolve(self, **{key: value})
+
+    def extra_channels(self) -> dict[str, Travel]:
+        """The actuator channels that its equipment adds to the steering and the pedals."""
+        return {k: v for item in self.equipment().values() for k, v in item.channels().items()}
+
+
+@functools.cache
+def equipment_keys() -> tuple[str, ...]:
+    """The fields of `CarParams` that hold equipment."""
+    return tuple(
+        field.name
+        for field in attrs.fields(CarParams)
+        for kind in typing.get_args(field.type)
+        if isinstance(kind, type) and issubclass(kind, EquipmentParams)
     )
 
 

@@ -2,28 +2,36 @@
 
 import functools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from vdsim_ros.actuators.settings import CHANNELS
 from vdsim_ros.actuators.user import UserStage
+from vdsim_ros.control.cascade import Command, Demand
 from vdsim_ros.control.held import HeldCommand
 from vdsim_ros.core.compiler import bind, compile_kernel
 from vdsim_ros.core.errors import InputError, under_key
 from vdsim_ros.core.records import dtype_of, pack
 from vdsim_ros.core.seeds import stream
-from vdsim_ros.core.store import Store
+from vdsim_ros.core.store import Column, Store
+from vdsim_ros.core.values import Odometry
 from vdsim_ros.engine import kernel
 from vdsim_ros.engine.car import CarParams, TimingParams, build_model, sensors_of
+from vdsim_ros.engine.carrier import Carrier
 from vdsim_ros.engine.instruments import Instruments
 from vdsim_ros.engine.snapshot import Snapshot
 from vdsim_ros.sensors.model import sensor_streams
+from vdsim_ros.vehicle.equipment import Equipment
 from vdsim_ros.vehicle.layout import Layout
+from vdsim_ros.vehicle.readout import Summary, WheelState, pose_and_twist
 from vdsim_ros.world.road import Road, RoadParams, build_road, to_map
 
 
 class Fleet:
-    """`cars` must be checked already. Call `start` for each before the first tick."""
+    """`cars` must be checked already. Call `start` for each before the first tick.
+
+    `shared` cars are in one world, where they can see each other. `targets` are a scenario's.
+    """
 
     def __init__(
         self,
@@ -33,6 +41,8 @@ class Fleet:
         seed: int,
         *,
         sensing: bool = True,
+        shared: bool = False,
+        targets: Mapping[str, Any] | None = None,
     ) -> None:
         machine_code = compile_kernel(
             kernel.run, tuple(map(dtype_of, (Road, kernel.Model, kernel.State)))
@@ -47,12 +57,17 @@ class Fleet:
         self.gears: dict[int, int] = {}
         self.instruments = Instruments(self.states, count, timing.control_dt)
         self._stages: dict[int, dict[int, UserStage]] = {}
+        self.shared, self.targets = shared, targets or {}
+        self.carriers = [Carrier(self, index) for index in range(count)]
+        self.equipment: dict[int, dict[str, Equipment]] = {}  # of the cars that have any
         self._outputs = [self.states.port("channels", i, "output") for i in range(len(CHANNELS))]
-        self.command, self.hardware = self.states.port("command"), self.states.port("hardware")
-        self.frame, self.summary = self.states.port("frame"), self.states.port("summary")
-        self.center, self.tires = self.states.port("center"), self.states.port("tires")
-        self.demand, self.ticks = self.states.port("demand"), self.states.port("tick")
-        self.sent, self._contacts = self.states.port("sent"), self.states.port("contacts")
+        port = self.states.port
+        self.command: Column[Command] = port("command")
+        self.summary: Column[Summary] = port("summary")
+        self.sent: Column[Demand] = port("sent")
+        self.demand: Column[Demand] = port("demand")
+        self.hardware, self.ticks, self.frame = port("hardware"), port("tick"), port("frame")
+        self.center, self.tires, self._contacts = port("center"), port("tires"), port("contacts")
         self._port = functools.cache(self.states.port)
         self.set_road(road)
         for index, car in enumerate(cars):
@@ -87,6 +102,7 @@ class Fleet:
                 )
                 with under_key(f"actuator.{name}"):
                     stages[channel] = running[channel] if same else UserStage(name, user)
+        self._equip(index, car)
         self._stages.pop(index, None)
         if stages:
             self._stages[index] = stages
@@ -101,17 +117,29 @@ class Fleet:
         self.revision += 1
         self.instruments.configure(index, sensors_of(car), len(self.layouts[index].corners))
 
+    def _equip(self, index: int, car: CarParams) -> None:
+        """Build the car's equipment, or give what it carries already its new settings."""
+        for name, params in car.equipment().items():
+            carried = self.equipment.setdefault(index, {})
+            if name in carried:
+                carried[name].params = params
+            else:
+                with under_key(car.equipment_key(name)):
+                    carried[name] = params.build(self.carriers[index], name)
+
     def start(
-        self,
-        index: int,
-        owner: str,
-        seed: int,
-        state: Sequence[float],
-        *,
-        at_center: bool = False,
-        turret: tuple[float, float] = (0.0, 0.0),
+        self, index: int, owner: str, seed: int, state: Sequence[float], *, at_center: bool = False
+    ) -> None:
+        """`place` a car that meets no other, and start its equipment."""
+        self.place(index, owner, seed, state, at_center=at_center)
+        for item in self.equipment.get(index, {}).values():
+            item.start()
+
+    def place(
+        self, index: int, owner: str, seed: int, state: Sequence[float], *, at_center: bool = False
     ) -> None:
         """Forget everything, and place the car. `state` is x, y, yaw, vx, vy and yaw rate."""
+        self.carriers[index].name, self.carriers[index].seed = owner, seed
         x, y, heading, vx, vy, yaw_rate = state
         road, rear = self.road, 0.0 if at_center else self.layouts[index].rear
         yaw = heading
@@ -126,8 +154,8 @@ class Fleet:
             ("east", "north", "yaw", "vx", "vy", "yaw_rate"), placed, strict=True
         ):
             self._port("motion", name).write(index, float(value))
-        for axis, angle in zip(("azimuth", "elevation"), turret, strict=True):
-            self._port("demand", axis).write(index, angle)
+        for name, travel in self.cars[index].extra_channels().items():
+            self._port("demand", name).write(index, travel.start)
         self._port("network", "random").write(index, pack(stream(seed, f"{owner}/network")))
         for group, source in enumerate(sensor_streams(seed, owner)):
             self._port("sensors", "groups", group, "random").write(index, pack(source))
@@ -144,7 +172,20 @@ class Fleet:
         for wheel, pair in enumerate(command.torques):
             self._port("torques", "wheels", wheel).write(index, pair)
 
+    def all_equipment(self) -> list[Equipment]:
+        return [item for carried in self.equipment.values() for item in carried.values()]
+
     def tick(self) -> None:
+        self.move()
+        if self.equipment:
+            self.step_equipment()
+
+    def step_equipment(self) -> None:
+        for item in self.all_equipment():
+            item.step()
+
+    def move(self) -> None:
+        """The part of a tick that comes before the equipment's."""
         first = 0
         for index in sorted(self._stages) if self._stages else ():
             self._run(first, index, kernel.TICK, 0)
@@ -155,7 +196,7 @@ class Fleet:
             self.instruments.carry()
 
     def _tick_with_user(self, index: int) -> None:
-        real, actuator = self.hardware.read(index)[0], self.cars[index].actuator
+        real, actuator = self.hardware.view(index).mask, self.cars[index].actuator
         stages = [
             (self._outputs[channel], stage)
             for channel, stage in self._stages[index].items()
@@ -170,19 +211,20 @@ class Fleet:
             self._run(index, after, kernel.ADVANCE, substep)
         self._run(index, after, kernel.FINISH, 0)
 
-    def turret_angles(self, index: int) -> tuple[float, float]:
-        return self._outputs[kernel.AZIMUTH].read(index), self._outputs[kernel.ELEVATION].read(
-            index
-        )
+    def channel_outputs(self, index: int, channels: Sequence[str]) -> tuple[float, ...]:
+        """Where the named actuator channels truly are."""
+        return tuple([self._outputs[CHANNELS.index(name)].read(index) for name in channels])
 
-    def wheels(self, index: int) -> list[tuple[float, ...]]:
-        """For each wheel, the fields of `Tire` and then of `Contact`."""
+    def true_odometry(self, index: int, stamp: int) -> Odometry:
+        return Odometry(stamp, *pose_and_twist(self.frame.read(index)))
+
+    def wheels(self, index: int) -> list[WheelState]:
         self._run(index, index + 1, kernel.CONTACTS, 0)
         count = len(self.layouts[index].corners)
         pairs = zip(
             self.tires.read_list(index, count), self._contacts.read_list(index, count), strict=True
         )
-        return [tire + contact for tire, contact in pairs]
+        return [tuple.__new__(WheelState, tire + contact) for tire, contact in pairs]
 
     def snapshot(self, **extra: Any) -> Snapshot:
         stages = [
@@ -191,6 +233,9 @@ class Fleet:
             for channel, stage in running.items()
         ]
         rest = {"shape": self._shape(), "stages": stages, "lines": self.instruments.get_state()}
+        rest["equipment"] = [
+            [item.carrier.index, item.name, item.get_state()] for item in self.all_equipment()
+        ]
         return Snapshot(self.states.copy_out(), rest | extra)
 
     def restore(self, snapshot: Snapshot, needs: str = "shape") -> None:
@@ -210,6 +255,12 @@ class Fleet:
         for index, channel, state in snapshot.rest["stages"]:
             if channel in self._stages.get(index, {}):
                 self._stages[index][channel].set_state(state)
+        saved = {(index, name): state for index, name, state in snapshot.rest.get("equipment", ())}
+        for item in self.all_equipment():
+            if (item.carrier.index, item.name) in saved:
+                item.set_state(saved[item.carrier.index, item.name])
+            else:
+                item.start()
 
     def _shape(self) -> list[list[Any]]:
         return [

@@ -7,14 +7,15 @@ from vdsim_ros.core.geometry import compose, from_euler, yaw_of
 from vdsim_ros.core.store import Store
 from vdsim_ros.core.values import UNKNOWN_VARIANCE, Odometry
 from vdsim_ros.sensors import model
-from vdsim_ros.sensors.delivery import Line, Sample, is_direct
+from vdsim_ros.sensors.delivery import DelayLine, Sample, is_direct
 from vdsim_ros.sensors.settings import GROUPS, SensorNoise, SensorParams
+from vdsim_ros.vehicle.readout import pose_and_twist
 
 _IN_ODOM = (model.POSITION, model.HEADING, model.VELOCITY, model.GYRO)
 
 
 class Instruments:
-    """Only a group with a delay, an outage or a freeze has a Line; the rest cost nothing here."""
+    """Only a group with a delay, an outage or a freeze has a DelayLine; the rest cost nothing here."""
 
     def __init__(self, states: Store, count: int, dt: float) -> None:
         self._dt = dt
@@ -26,7 +27,7 @@ class Instruments:
         self._delays: list[list[int]] = [[] for _ in range(count)]
         self._sizes: list[tuple[int, ...]] = [()] * count
         self._spreads: list[list[tuple[float, float]]] = [[] for _ in range(count)]
-        self.lines: dict[int, dict[int, Line]] = {}
+        self.lines: dict[int, dict[int, DelayLine]] = {}
 
     def configure(self, index: int, params: SensorParams, wheels: int) -> None:
         groups = self._params[index] = [getattr(params, name) for name in GROUPS]
@@ -36,12 +37,12 @@ class Instruments:
         before = self.lines.pop(index, {})
         needed = [i for i, group in enumerate(groups) if not is_direct(group, delays[i])]
         if needed:
-            self.lines[index] = {group: before.get(group) or Line() for group in needed}
+            self.lines[index] = {group: before.get(group) or DelayLine() for group in needed}
             self._carry(index, [group for group in needed if group not in before])
 
     def start(self, index: int) -> None:
         if index in self.lines:
-            self.lines[index] = {group: Line() for group in self.lines[index]}
+            self.lines[index] = {group: DelayLine() for group in self.lines[index]}
             self._carry(index, self.lines[index])
 
     def carry(self) -> None:
@@ -58,10 +59,10 @@ class Instruments:
 
     def _taken(self, index: int, group: int) -> Sample:
         axes = self._axes[group].read_list(index, self._sizes[index][group])
-        reading = [axis[0] for axis in axes]
+        reading = [value for value, _error, _lagged, _walk in axes]
         return Sample(self._sampled[group].read(index), reading, self._estimate.read(index))
 
-    def _line(self, index: int, group: int) -> Line | None:
+    def _line(self, index: int, group: int) -> DelayLine | None:
         line = self.lines[index].get(group) if index in self.lines else None
         return line if line and line.sample else None
 
@@ -92,24 +93,25 @@ class Instruments:
 
     def odometry(self, index: int, stamp: int) -> Odometry:
         """The estimate. A part whose sensor is out holds its value, with UNKNOWN_VARIANCE."""
-        tick, now, spreads = (
-            self._tick.read(index),
-            self._estimate.read(index),
-            self._spreads[index],
-        )
-        place, yaw, speed, rate = [spreads[g][0] + spreads[g][1] * tick for g in _IN_ODOM]
-        position, orientation, linear, angular = now[:3], now[3:7], now[7:10], now[10:]
+        tick, spreads = self._tick.read(index), self._spreads[index]
+        place, yaw, speed, rate = [
+            noise + walk * tick for noise, walk in map(spreads.__getitem__, _IN_ODOM)
+        ]
+        position, orientation, linear, angular = pose_and_twist(self._estimate.read(index))
         if index in self.lines:
             if line := self._line(index, model.POSITION):
-                position, place = _late(line, 0, 3, place)
+                late, place = _delayed(line, place)
+                position = late.position
             if line := self._line(index, model.HEADING):
-                late, yaw = _late(line, 3, 7, yaw)
-                turn = from_euler(0.0, 0.0, yaw_of(late) - yaw_of(orientation))
+                late, yaw = _delayed(line, yaw)
+                turn = from_euler(0.0, 0.0, late.yaw - yaw_of(orientation))
                 orientation = compose(turn, orientation)
             if line := self._line(index, model.VELOCITY):
-                linear, speed = _late(line, 7, 10, speed)
+                late, speed = _delayed(line, speed)
+                linear = late.linear
             if line := self._line(index, model.GYRO):
-                angular, rate = _late(line, 10, 13, rate)
+                late, rate = _delayed(line, rate)
+                angular = late.angular
         pose_variance = (place, place, place, 0.0, 0.0, yaw)
         twist_variance = (speed, speed, speed, rate, rate, rate)
         return Odometry(
@@ -125,13 +127,15 @@ class Instruments:
 
     def set_state(self, state: list[Any]) -> None:
         self.lines = {
-            index: {group: Line() for group in lines} for index, lines in self.lines.items()
+            index: {group: DelayLine() for group in lines} for index, lines in self.lines.items()
         }
         for index, group, saved in state:
             if group in self.lines.get(index, {}):
                 self.lines[index][group].set_state(saved)
 
 
-def _late(line: Line, first: int, last: int, variance: float) -> tuple[Any, float]:
+def _delayed(line: DelayLine, variance: float) -> tuple[Odometry, float]:
+    """The estimate of the moment at which the line's newest sample was taken, and its variance."""
     assert line.sample
-    return tuple(line.sample.estimate[first:last]), UNKNOWN_VARIANCE if line.out else variance
+    estimate = Odometry(0, *pose_and_twist(line.sample.estimate))
+    return estimate, UNKNOWN_VARIANCE if line.out else variance

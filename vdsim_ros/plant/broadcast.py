@@ -1,12 +1,9 @@
 """Everything that the plant publishes, and when."""
 
-import math
-
-from vdsim_ros.actuators.settings import CHANNELS
 from vdsim_ros.core import topics
 from vdsim_ros.core.geometry import ZERO
 from vdsim_ros.core.part import Outbox
-from vdsim_ros.core.topics import MAP, Topic
+from vdsim_ros.core.topics import MAP, Feed, Topic
 from vdsim_ros.core.values import (
     ERROR,
     OK,
@@ -14,7 +11,6 @@ from vdsim_ros.core.values import (
     Clock,
     Joints,
     Markers,
-    Odometry,
     Report,
     Status,
     Text,
@@ -22,14 +18,13 @@ from vdsim_ros.core.values import (
     Transforms,
 )
 from vdsim_ros.plant import markers
-from vdsim_ros.plant.feeds import Feed, when_changed
+from vdsim_ros.plant.feeds import when_changed
 from vdsim_ros.plant.plant import Plant
 from vdsim_ros.plant.sensor_feeds import SensorFeeds
 from vdsim_ros.plant.truth_feeds import truth_feeds
 from vdsim_ros.plant.urdf import make_urdf
 from vdsim_ros.scenario.faults import link_damage
 from vdsim_ros.scenario.setup import Vehicle
-from vdsim_ros.turret import topics as turret_topics
 
 _SCENERY_PERIOD_S = 5.0
 
@@ -75,10 +70,8 @@ class Broadcast:
             return inputs.applied(now) if now > plant.started else None
 
         def setpoint(now: int) -> Joints:
-            demand = plant.fleet.demand.read(index)
-            return Joints(
-                now, inputs.real, [demand[CHANNELS.index(channel)] for channel in inputs.real]
-            )
+            demand = plant.fleet.demand.view(index)
+            return Joints(now, inputs.real, [getattr(demand, channel) for channel in inputs.real])
 
         def damage() -> tuple[float, float]:
             return link_damage([fault for fault in plant.faults if fault.vehicle == name])
@@ -108,8 +101,6 @@ class Broadcast:
             )
         if inputs.real:
             feeds.append(Feed(topics.joints(name, "hardware/setpoint"), setpoint))
-        if name in plant.firings:
-            feeds.append(Feed(topics.joints(name, "shots"), plant.firings[name].scores))
         return feeds
 
     def _world_feeds(self) -> list[Feed]:
@@ -141,15 +132,10 @@ class Broadcast:
         ]
 
     def _target_feed(self, name: str) -> Feed:
-        target = self._plant.setup.targets[name]
-
-        def odometry(now: int) -> Odometry:
-            place, (east, north, up) = target.at((now - self._plant.started) / SECOND)
-            half = math.atan2(north, east) / 2
-            facing = (0.0, 0.0, math.sin(half), math.cos(half))
-            return Odometry(now, place, facing, (math.hypot(east, north), 0.0, up))
-
-        return Feed(turret_topics.target(name), odometry)
+        plant, target = self._plant, self._plant.setup.targets[name]
+        return Feed(
+            target.topic(name), lambda now: target.odometry(now, (now - plant.started) / SECOND)
+        )
 
     def _transforms(self, now: int) -> Transforms:
         found = []
@@ -171,6 +157,6 @@ class Broadcast:
         shapes = list(markers.targets(plant.setup, now - plant.started))
         for index, vehicle in enumerate(plant.setup.vehicles.values()):
             shapes += markers.vehicle_shapes(vehicle, plant.fleet, index)
-        for name, firing in plant.firings.items():
-            shapes += markers.turret_shapes(name, firing)
+        for item in plant.fleet.all_equipment():
+            shapes += item.markers()
         return Markers(now, shapes)

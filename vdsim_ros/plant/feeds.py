@@ -1,17 +1,7 @@
-"""A feed is one of the plant's topics, with the function that makes its value when someone listens."""
+"""Feeds of latched topics, which publish only when something has changed."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
-
-from vdsim_ros.core.topics import Topic
-
-
-class Feed(NamedTuple):
-    """`make(now)` may return None for nothing, or a list for several. `period` is in ticks."""
-
-    topic: Topic
-    make: Callable[[int], Any]
-    period: int = 1
+from typing import Any
 
 
 def when_changed(make: Callable[[int], Any], key: Callable[[], Any]) -> Callable[[int], Any]:

@@ -13,8 +13,6 @@ from vdsim_ros.core.topics import MAP, Topic
 from vdsim_ros.core.values import ERROR, Joints, Status, nanoseconds
 from vdsim_ros.engine.fleet import Fleet
 from vdsim_ros.scenario.setup import Setup, Vehicle
-from vdsim_ros.turret.mount import start_angles
-from vdsim_ros.turret.topics import switch
 
 _HALT = "hardware_halt"
 
@@ -35,8 +33,10 @@ def plant_inputs(setup: Setup) -> list[Topic]:
             ),
             Topic(f"{name}/cmd/path", values.Route, MAP),
         ]
-        if entry.turret:
-            found += [topics.joints(name, "cmd/turret"), switch(name, "permit")]
+        if entry.extra_channels():
+            found.append(topics.joints(name, "cmd/turret"))
+        for key, params in entry.equipment().items():
+            found += params.inputs(name, key)
         if entry.hardware and entry.hardware.mode == "actuator":
             found += [topics.joints(name, f"hardware/{leaf}") for leaf in ("feedback", "link")]
     return found
@@ -46,6 +46,7 @@ class VehicleInputs:
     def __init__(self, vehicle: Vehicle, fleet: Fleet, index: int) -> None:
         self._vehicle, self._fleet, self._index = vehicle, fleet, index
         entry = vehicle.entry
+        self._travels = list(entry.extra_channels().values())
         self.real: list[str] = []
         if entry.hardware and entry.hardware.mode == "actuator":
             self.real = entry.hardware.channels
@@ -57,11 +58,12 @@ class VehicleInputs:
 
     def restart(self, now: int) -> None:
         vehicle = self._vehicle
-        gear = -1 if vehicle.start[3] < 0 else max(self._fleet.command.read(self._index)[6], 1)
+        gear = -1 if vehicle.start[3] < 0 else max(self._fleet.command.view(self._index).gear, 1)
         joints = vehicle.layout.wheel_joints
         self.arbiter = Arbiter(vehicle.entry.commands, joints, vehicle.gears, gear, now)
-        if turret := vehicle.entry.turret:
-            self.arbiter.held.turret = start_angles(turret.travel)
+        if self._travels:
+            azimuth, elevation = self._travels
+            self.arbiter.held.turret = (azimuth.start, elevation.start)
         if not vehicle.start[3]:
             self.arbiter.park()
 
@@ -105,14 +107,15 @@ class VehicleInputs:
         if not self._replaying:
             self._halted = bool(self.real) and now > self._fresh_until
             if arbiter.needs_expiry(now):
-                arbiter.expire(now, fleet.sent.read(index)[0])
+                arbiter.expire(now, fleet.sent.view(index).steer)
             if held.cursor:
                 held.steer_along(fleet.summary.read(index), fleet.cars[index].model.gains)
-        if turret := self._vehicle.entry.turret:
-            (azimuth, elevation), arc = held.turret, turret.travel
-            if arc.azimuth_min is not None and arc.azimuth_max is not None:
-                azimuth = clamp(azimuth, arc.azimuth_min, arc.azimuth_max)
-            held.turret = (azimuth, clamp(elevation, arc.elevation_min, arc.elevation_max))
+        if self._travels:
+            azimuth, elevation = (
+                clamp(angle, travel.low, travel.high)
+                for angle, travel in zip(held.turret, self._travels, strict=True)
+            )
+            held.turret = (azimuth, elevation)
         fleet.hold(index, held)
         if self.real:
             fleet.hardware.write(index, (self._mask, int(self._halted), *self._measured.values()))
@@ -120,7 +123,7 @@ class VehicleInputs:
     def applied(self, stamp: int) -> Joints:
         """What led to the state at `stamp`."""
         held, extra = self.arbiter.held, {}
-        if self._vehicle.entry.turret:
+        if self._travels:
             extra["azimuth"], extra["elevation"] = held.turret
         if self.real:
             extra[_HALT] = float(self._halted)

@@ -6,13 +6,12 @@ from collections.abc import Iterator
 from vdsim_ros.core.geometry import ZERO, add, compose, from_euler, rotate
 from vdsim_ros.core.values import SECOND, Marker
 from vdsim_ros.engine.fleet import Fleet
-from vdsim_ros.plant.firing import Firing
-from vdsim_ros.plant.truth_feeds import WHEEL_FIELDS, true_odometry
+from vdsim_ros.plant.urdf import body_box
 from vdsim_ros.scenario.setup import Setup, Vehicle
 from vdsim_ros.world.road import plane_height
 
 _BLUE, _BLACK, _GREY = (0.15, 0.4, 0.8, 0.9), (0.1, 0.1, 0.1, 1.0), (0.6, 0.6, 0.6, 0.8)
-_ORANGE, _RED, _YELLOW = (1.0, 0.55, 0.1, 0.9), (0.9, 0.1, 0.1, 1.0), (1.0, 0.9, 0.2, 1.0)
+_ORANGE, _RED = (1.0, 0.55, 0.1, 0.9), (0.9, 0.1, 0.1, 1.0)
 _MAX_PATH_POINTS = 2000
 
 
@@ -34,40 +33,21 @@ def scenery(setup: Setup, fleet: Fleet) -> Iterator[Marker]:
 
 def targets(setup: Setup, elapsed: int) -> Iterator[Marker]:
     for number, target in enumerate(setup.targets.values()):
-        yield Marker(
-            "targets", number, "sphere", target.at(elapsed / SECOND)[0], (2.0, 2.0, 2.0), _RED
-        )
+        place, _ = target.at(elapsed / SECOND)
+        yield Marker("targets", number, "sphere", place, (2.0, 2.0, 2.0), _RED)
 
 
 def vehicle_shapes(vehicle: Vehicle, fleet: Fleet, index: int) -> Iterator[Marker]:
-    hull, layout = true_odometry(fleet, index, 0), vehicle.layout
-    clearance = layout.corners[0].wheel.radius
-    height = max(vehicle.entry.model.body.height - clearance, 0.2 * clearance)
-    centre = add(
-        hull.position, rotate(hull.orientation, (layout.body_center, 0.0, clearance + height / 2))
-    )
-    size = (layout.length, layout.width, height)
-    yield Marker(vehicle.name, 0, "cube", centre, size, _BLUE, hull.orientation)
-    for number, (corner, row) in enumerate(
+    hull, layout, body = fleet.true_odometry(index, 0), vehicle.layout, body_box(vehicle)
+    centre = add(hull.position, rotate(hull.orientation, body.place))
+    length, width, height = body.size
+    yield Marker(vehicle.name, 0, "cube", centre, (length, width, height), _BLUE, hull.orientation)
+    for number, (corner, state) in enumerate(
         zip(layout.corners, fleet.wheels(index), strict=True), 1
     ):
-        state, wheel = dict(zip(WHEEL_FIELDS, row, strict=True)), corner.wheel
-        hub = (corner.x + layout.rear, corner.y, wheel.radius + state["travel"])
+        wheel = corner.wheel
+        hub = (corner.x + layout.rear, corner.y, wheel.radius + state.travel)
         place = add(hull.position, rotate(hull.orientation, hub))
-        turned = compose(hull.orientation, from_euler(math.pi / 2, 0.0, state["steer"]))
+        turned = compose(hull.orientation, from_euler(math.pi / 2, 0.0, state.steer))
         size = (2 * wheel.radius, 2 * wheel.radius, wheel.width)
         yield Marker(vehicle.name, number, "cylinder", place, size, _BLACK, turned)
-
-
-def turret_shapes(name: str, firing: Firing) -> Iterator[Marker]:
-    muzzle, direction, _ = firing.barrel(0)
-    line = [add(muzzle, direction, -2.0), muzzle]
-    yield Marker(f"{name}/turret", 0, "line_strip", ZERO, (0.2, 0.0, 0.0), _BLACK, points=line)
-    flying, scored = (
-        [shot.position for shot in firing.flying],
-        [shot.nearest for shot in firing.recent],
-    )
-    for number, (points, color) in enumerate([(flying, _YELLOW), (scored, _ORANGE)], 1):
-        yield Marker(
-            f"{name}/turret", number, "sphere_list", ZERO, (0.6, 0.6, 0.6), color, points=points
-        )

@@ -9,6 +9,7 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
+from vdsim_ros.actuators.settings import CHANNELS, DRIVING_CHANNELS
 from vdsim_ros.core import topics
 from vdsim_ros.core.errors import SettingError, suggest, under_key
 from vdsim_ros.core.part import Outbox, Part
@@ -16,12 +17,11 @@ from vdsim_ros.core.settings import Spec, assign, dump, leaves, load
 from vdsim_ros.core.values import WARN, Clock, Report, Status, Text
 from vdsim_ros.engine.car import build_model
 from vdsim_ros.engine.fleet import Fleet
-from vdsim_ros.plant.firing import Firing
 from vdsim_ros.plant.inputs import VehicleInputs, plant_inputs
 from vdsim_ros.scenario.faults import FaultParams, faulty_car, faulty_road
 from vdsim_ros.scenario.settings import VehicleEntry, WorldParams
 from vdsim_ros.scenario.setup import Setup
-from vdsim_ros.turret.mount import start_angles
+from vdsim_ros.sensors.settings import GROUPS, STANDARD_GROUPS
 
 _LIVE_IN_WORLD = ("world.mu", "world.wind.x", "world.wind.y")
 
@@ -35,16 +35,23 @@ class Plant(Part):
         self.setup, scenario = setup, setup.scenario
         self.now = self.started = self.tick = 0
         self._world, self._entries = scenario.world, dict(scenario.vehicles)
-        self.fleet = Fleet(list(self._entries.values()), scenario.world, scenario, scenario.seed)
+        self.fleet = Fleet(
+            list(self._entries.values()),
+            scenario.world,
+            scenario,
+            scenario.seed,
+            shared=True,
+            targets=setup.targets,
+        )
         self.faults: list[FaultParams] = []
         self._edges = sorted({edge for fault in scenario.faults for edge in fault.edges()})
         self._place()
         vehicles = list(enumerate(setup.vehicles.values()))
         self.vehicles = {v.name: VehicleInputs(v, self.fleet, index) for index, v in vehicles}
-        self.firings = {
-            v.name: Firing(setup, v.entry.turret, self.fleet, index)
-            for index, v in vehicles
-            if v.entry.turret
+        self._equipment_of = {
+            topic.name: item
+            for item in self.fleet.all_equipment()
+            for topic in item.params.inputs(item.carrier.name, item.name)
         }
         crowded = len(vehicles) > 1 or scenario.world.obstacles
         self._finder = setup.contact_finder() if scenario.world.contact and crowded else None
@@ -54,8 +61,8 @@ class Plant(Part):
 
     def receive(self, topic: str, value: Any) -> None:
         name, _, leaf = topic.partition("/")
-        if leaf == "fire_control/permit":
-            self.firings[name].permit(value.data, self.now)
+        if topic in self._equipment_of:
+            self._equipment_of[topic].receive(leaf, value)
         else:
             self.vehicles[name].receive(leaf, value, self.now)
 
@@ -63,11 +70,11 @@ class Plant(Part):
         for vehicle in self.vehicles.values():
             vehicle.apply(self.now)
         self.now, self.tick = self.now + self.setup.dt, self.tick + 1
-        self.fleet.tick()
+        self.fleet.move()
         if self._next_edge <= self.now - self.started:
             self._update_faults()
-        for firing in self.firings.values():
-            firing.advance(self.now, self.now - self.started)
+        if self.fleet.equipment:
+            self.fleet.step_equipment()
         if self._finder:
             self.contacts = self._finder.touching(self._whereabouts)
 
@@ -78,8 +85,6 @@ class Plant(Part):
         self._place()
         for vehicle in self.vehicles.values():
             vehicle.restart(self.now)
-        for firing in self.firings.values():
-            firing.restart()
         if self._finder:
             self._finder.restart()
         self.events.append((topics.RESETS.name, Clock(self.now)))
@@ -137,9 +142,11 @@ class Plant(Part):
 
     def _live_in(self, name: str) -> Iterator[tuple[str, Any, Spec]]:
         entry = self._entries[name]
-        unused = [] if entry.turret else ["azimuth", "elevation", "turret", "wind"]
+        unused = {*CHANNELS, *GROUPS} - {*DRIVING_CHANNELS, *STANDARD_GROUPS}
+        for item in entry.equipment().values():
+            unused -= {*item.channels(), *item.sensor_groups()}
         if entry.hardware and entry.hardware.mode == "actuator":
-            unused += [f"actuator.{channel}" for channel in entry.hardware.channels]
+            unused |= {f"actuator.{channel}" for channel in entry.hardware.channels}
         groups = {"actuator": entry.actuator, "sensors": entry.sensors, "network": entry.network}
         for group, settings in (groups | {"model.gains": entry.model.gains}).items():
             for key, value, spec in leaves(settings):
@@ -154,9 +161,10 @@ class Plant(Part):
     def _place(self) -> None:
         self._update_faults()
         for index, vehicle in enumerate(self.setup.vehicles.values()):
-            turret, state = vehicle.entry.turret, (*vehicle.start, 0.0, 0.0)
-            angles = start_angles(turret.travel) if turret else (0.0, 0.0)
-            self.fleet.start(index, vehicle.name, self.setup.scenario.seed, state, turret=angles)
+            state = (*vehicle.start, 0.0, 0.0)
+            self.fleet.place(index, vehicle.name, self.setup.scenario.seed, state)
+        for item in self.fleet.all_equipment():
+            item.start()
 
     def _update_faults(self) -> None:
         elapsed = self.now - self.started
@@ -183,5 +191,5 @@ class Plant(Part):
                 )
 
     def _whereabouts(self, index: int) -> tuple[float, float, float, float]:
-        x, y, yaw, vx, vy, *_ = self.fleet.summary.read(index)
-        return x, y, yaw, math.hypot(vx, vy)
+        car = self.fleet.summary.view(index)
+        return car.x, car.y, car.yaw, math.hypot(car.vx, car.vy)

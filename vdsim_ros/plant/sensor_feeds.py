@@ -3,30 +3,26 @@
 import math
 
 from vdsim_ros.core import topics
-from vdsim_ros.core.geometry import Vec3, compose, from_euler
-from vdsim_ros.core.topics import MAP, Topic
-from vdsim_ros.core.values import SECOND, Fix, Imu, Joints, Pose, Transform, Vector, Velocity
+from vdsim_ros.core.geometry import compose, from_euler
+from vdsim_ros.core.topics import MAP, Feed, Topic
+from vdsim_ros.core.values import SECOND, Fix, Imu, Joints, Transform, Velocity
 from vdsim_ros.engine.car import sensors_of
 from vdsim_ros.engine.fleet import Fleet
-from vdsim_ros.plant.feeds import Feed
 from vdsim_ros.scenario.setup import Setup, Vehicle
 from vdsim_ros.sensors import model
 from vdsim_ros.sensors.delivery import Sample
-from vdsim_ros.turret import mount
-from vdsim_ros.turret import topics as turret_topics
-
-
-def _vector(sample: Sample) -> Vec3:
-    x, y, z = sample.reading
-    return (x, y, z)
+from vdsim_ros.vehicle.readout import pose_and_twist
 
 
 class SensorFeeds:
     def __init__(self, setup: Setup, vehicle: Vehicle, fleet: Fleet, index: int) -> None:
         self._setup, self._vehicle, self._fleet, self._index = setup, vehicle, fleet, index
         self._instruments = fleet.instruments
-        self._turned = [0.0] * len(vehicle.layout.corners)
-        self._turned_at: int | None = None
+        self._carrier = fleet.carriers[index]
+        self._equipment = list(fleet.equipment.get(index, {}).values())
+        self._started: int | None = None  # the stamp at which the vehicle was placed
+        self._turned: list[float] = []  # each wheel's angle, from its measured spin
+        self._turned_at = 0
 
     def feeds(self) -> list[Feed]:
         """`odom` comes last: whoever steps on it has the tick's other samples already."""
@@ -37,9 +33,7 @@ class SensorFeeds:
             Feed(Topic(f"{name}/gnss/vel", Velocity, MAP), self._velocity),
             Feed(topics.joints(name, "joint_states"), self._joints),
         ]
-        if self._vehicle.entry.turret:
-            feeds.append(Feed(turret_topics.wind(name), self._wind))
-            feeds.append(Feed(turret_topics.barrel(name), self._barrel))
+        feeds += [feed for item in self._equipment for feed in item.feeds()]
         return [
             *feeds,
             Feed(topics.odom(name), lambda now: self._instruments.odometry(self._index, now)),
@@ -56,10 +50,10 @@ class SensorFeeds:
             )
             for frame, group in (("imu_link", "imu_gyro"), ("gnss_link", "gnss_pos"))
             for place in [sensors.mount_of(group)]
-        ]
+        ] + [mount for item in self._equipment for mount in item.mounts()]
 
     def _stamp(self, sample: Sample, now: int) -> int:
-        return int(now - (self._fleet.ticks.read(self._index) - sample.tick) * self._setup.dt)
+        return self._carrier.stamp_of(sample.tick, now)
 
     def _variance(self, group: int, sample: Sample) -> float:
         return self._instruments.variance(self._index, group, sample.tick)
@@ -79,12 +73,12 @@ class SensorFeeds:
         gyro = instruments.latest(index, model.GYRO) if faster else sample
         accel = sample if faster else instruments.latest(index, model.ACCEL)
         place = sensors.mount_of("imu_gyro")
-        x, y, z, w = sample.estimate[3:7]
+        _, orientation, _, _ = pose_and_twist(sample.estimate)
         return Imu(
             self._stamp(sample, now),
-            compose((x, y, z, w), from_euler(place.roll, place.pitch, place.yaw)),
-            _vector(gyro),
-            _vector(accel),
+            compose(orientation, from_euler(place.roll, place.pitch, place.yaw)),
+            gyro.vector(),
+            accel.vector(),
             self._variance(model.HEADING, sample),
             self._variance(model.GYRO, gyro),
             self._variance(model.ACCEL, accel),
@@ -109,26 +103,7 @@ class SensorFeeds:
     def _velocity(self, now: int) -> Velocity | None:
         sample = self._instruments.fresh(self._index, model.VELOCITY)
         return sample and Velocity(
-            self._stamp(sample, now), _vector(sample), self._variance(model.VELOCITY, sample)
-        )
-
-    def _wind(self, now: int) -> Vector | None:
-        sample = self._instruments.fresh(self._index, model.WIND)
-        return sample and Vector(self._stamp(sample, now), _vector(sample))
-
-    def _barrel(self, now: int) -> Pose | None:
-        turret, sample = (
-            self._vehicle.entry.turret,
-            self._instruments.fresh(self._index, model.TURRET),
-        )
-        if not (turret and sample):
-            return None
-        hull = self._instruments.odometry(self._index, now)
-        place = mount.muzzle_place(turret, hull.position, hull.orientation, *sample.reading)
-        return Pose(
-            self._stamp(sample, now),
-            place,
-            mount.barrel_attitude(hull.orientation, *sample.reading),
+            self._stamp(sample, now), sample.vector(), self._variance(model.VELOCITY, sample)
         )
 
     def _joints(self, now: int) -> list[Joints]:
@@ -137,7 +112,10 @@ class SensorFeeds:
         rows: dict[int, list[tuple[str, float, float]]] = {}
         if sample := fresh(self._index, model.WHEELS):
             stamp = self._stamp(sample, now)
-            dt = 0.0 if self._turned_at is None else (stamp - self._turned_at) / SECOND
+            if (started := self._carrier.stamp_of(0, now)) != self._started:
+                self._started, self._turned_at = started, stamp
+                self._turned = [0.0] * len(layout.corners)
+            dt = (stamp - self._turned_at) / SECOND
             self._turned = [
                 a + dt * spin for a, spin in zip(self._turned, sample.reading, strict=True)
             ]
@@ -145,10 +123,13 @@ class SensorFeeds:
             rows[stamp] = list(zip(layout.wheel_joints, self._turned, sample.reading, strict=True))
         if sample := fresh(self._index, model.STEER):
             names = ("steer", *layout.steer_joints)
-            angles = (sample.reading[0], *layout.wheel_angles(sample.reading[0]))
+            (steer,) = sample.reading
+            angles = (steer, *layout.wheel_angles(steer))
             row = rows.setdefault(self._stamp(sample, now), [])
             row += [(name, angle, 0.0) for name, angle in zip(names, angles, strict=True)]
-        if self._vehicle.entry.turret and (sample := fresh(self._index, model.TURRET)):
-            row = rows.setdefault(self._stamp(sample, now), [])
-            row += [("azimuth", sample.reading[0], 0.0), ("elevation", sample.reading[1], 0.0)]
+        for item in self._equipment:
+            if measured := item.joint_positions():
+                tick, positions = measured
+                row = rows.setdefault(self._carrier.stamp_of(tick, now), [])
+                row += [(name, angle, 0.0) for name, angle in positions.items()]
         return [Joints(stamp, *zip(*row, strict=True)) for stamp, row in sorted(rows.items())]

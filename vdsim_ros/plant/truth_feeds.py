@@ -1,24 +1,21 @@
 """One vehicle's true state, as topics."""
 
-from vdsim_ros.actuators.settings import CHANNELS
+from vdsim_ros.actuators.settings import DRIVING_CHANNELS
 from vdsim_ros.core import topics
-from vdsim_ros.core.topics import Topic
+from vdsim_ros.core.records import fields
+from vdsim_ros.core.topics import Feed, Topic
 from vdsim_ros.core.values import Joints, Odometry, Vector
 from vdsim_ros.engine.fleet import Fleet
-from vdsim_ros.plant.feeds import Feed
 from vdsim_ros.scenario.setup import Vehicle
-from vdsim_ros.vehicle.readout import Contact, Summary, Tire
+from vdsim_ros.vehicle.readout import Summary, WheelState
 
-SUMMARY_FIELDS = tuple(Summary.__annotations__)
-WHEEL_FIELDS = tuple(name.lower() for name in (*Tire.__annotations__, *Contact.__annotations__))
-_ACCEL = slice(SUMMARY_FIELDS.index("ax"), SUMMARY_FIELDS.index("ay") + 1)
-_PEDALS = slice(SUMMARY_FIELDS.index("steer"), SUMMARY_FIELDS.index("brake") + 1)
-_DRIVETRAIN = slice(SUMMARY_FIELDS.index("gear"), None)
+SUMMARY_FIELDS = tuple(fields(Summary))
+WHEEL_FIELDS = WheelState._fields
+_DRIVETRAIN = ("gear", "engine_speed", "engine_torque", "clutch_torque", "drive_energy")
 
 
 def true_odometry(fleet: Fleet, index: int, now: int) -> Odometry:
-    frame = fleet.frame.read(index)
-    return Odometry(now, frame[:3], frame[3:7], frame[7:10], frame[10:])
+    return fleet.true_odometry(index, now)
 
 
 def acceleration_topic(vehicle: str) -> Topic:
@@ -30,26 +27,27 @@ def wheel_names(vehicle: Vehicle) -> list[str]:
 
 
 def truth_feeds(vehicle: Vehicle, fleet: Fleet, index: int, detail_period: int) -> list[Feed]:
-    name, summary, of_wheels = vehicle.name, fleet.summary.read, wheel_names(vehicle)
+    name, of_wheels = vehicle.name, wheel_names(vehicle)
+    extra = tuple(vehicle.entry.extra_channels())
+    channels = DRIVING_CHANNELS + extra
+    read_accel, read_driving = (
+        fleet.summary.reader("ax", "ay"),
+        fleet.summary.reader(*DRIVING_CHANNELS),
+    )
+    read_demand, read_drivetrain = (
+        fleet.demand.reader(*channels),
+        fleet.summary.reader(*_DRIVETRAIN),
+    )
 
     def acceleration(now: int) -> Vector:
-        ax, ay = summary(index)[_ACCEL]
+        ax, ay = read_accel(index)
         return Vector(now, (ax, ay, 0.0))
 
     def actuators(now: int) -> Joints:
-        realised = summary(index)[_PEDALS]
-        if vehicle.entry.turret:
-            realised += fleet.turret_angles(index)
-        return Joints(now, CHANNELS[: len(realised)], realised)
-
-    def demand(now: int) -> Joints:
-        count = len(CHANNELS) if vehicle.entry.turret else 3
-        return Joints(now, CHANNELS[:count], fleet.demand.read(index)[:count])
+        return Joints(now, channels, read_driving(index) + fleet.channel_outputs(index, extra))
 
     def drivetrain(now: int) -> Joints:
-        return Joints(
-            now, SUMMARY_FIELDS[_DRIVETRAIN], list(map(float, summary(index)[_DRIVETRAIN]))
-        )
+        return Joints(now, _DRIVETRAIN, list(map(float, read_drivetrain(index))))
 
     def wheels(now: int) -> Joints:
         return Joints(
@@ -57,9 +55,11 @@ def truth_feeds(vehicle: Vehicle, fleet: Fleet, index: int, detail_period: int) 
         )
 
     return [
-        Feed(topics.truth(name), lambda now: true_odometry(fleet, index, now)),
+        Feed(topics.truth(name), lambda now: fleet.true_odometry(index, now)),
         Feed(acceleration_topic(name), acceleration),
-        Feed(topics.joints(name, "truth/demand"), demand),
+        Feed(
+            topics.joints(name, "truth/demand"), lambda t: Joints(t, channels, read_demand(index))
+        ),
         Feed(topics.joints(name, "truth/actuators"), actuators),
         Feed(topics.joints(name, "truth/drivetrain"), drivetrain, detail_period),
         Feed(topics.joints(name, "truth/wheels"), wheels, detail_period),

@@ -9,14 +9,15 @@ from vdsim_ros.plant.truth_feeds import SUMMARY_FIELDS, wheel_names
 
 
 class TrajectoryWriter:
-    """A vehicle's row is empty under the wheels and turret that it does not have."""
+    """A vehicle's row is empty under the wheels and channels that it does not have."""
 
     def __init__(self, plant: Plant, file: TextIO) -> None:
         self._plant, self._writer = plant, csv.writer(file, lineterminator="\n")
         own = [
-            [*wheel_names(vehicle), *(("azimuth", "elevation") if vehicle.entry.turret else ())]
+            [*wheel_names(vehicle), *vehicle.entry.extra_channels()]
             for vehicle in plant.setup.vehicles.values()
         ]
+        self._channels = [list(v.entry.extra_channels()) for v in plant.setup.vehicles.values()]
         columns = list(dict.fromkeys(name for names in own for name in names))
         self._picks = [[names.index(c) if c in names else -1 for c in columns] for names in own]
         self._writer.writerow(["t", "vehicle", *SUMMARY_FIELDS, *columns])
@@ -25,6 +26,6 @@ class TrajectoryWriter:
         plant, fleet = self._plant, self._plant.fleet
         for index, name in enumerate(plant.vehicles):
             cells: list[object] = [value for wheel in fleet.wheels(index) for value in wheel]
-            cells += (*fleet.turret_angles(index), "")
+            cells += (*fleet.channel_outputs(index, self._channels[index]), "")
             picked = map(cells.__getitem__, self._picks[index])
             self._writer.writerow([plant.now / SECOND, name, *fleet.summary.read(index), *picked])

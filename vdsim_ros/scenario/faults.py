@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Iterable
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 import attrs
 
@@ -11,6 +11,7 @@ from vdsim_ros.core.errors import SettingError
 from vdsim_ros.core.settings import REQUIRED, setting
 from vdsim_ros.core.values import nanoseconds
 from vdsim_ros.engine.car import CarParams, sensors_of
+from vdsim_ros.sensors.sampled import SampledParams
 from vdsim_ros.sensors.settings import GROUPS, MAX_DELAY_S, OutageParams
 from vdsim_ros.world.road import RoadParams
 
@@ -48,17 +49,19 @@ class FaultParams:
     start_s: float = setting(0.0, "s", "From the start of the run", low=0, high=1e7)
     duration_s: float | None = setting(None, "s", "By default, to the end", above=0, high=1e7)
     vehicle: str | None = setting(None, "", "Needed if there are several")
-    sensor: str | None = setting(None, "", f"For sensor faults: {', '.join(GROUPS)}")
+    sensor: str | None = setting(
+        None, "", f"For sensor faults: {', '.join(GROUPS)}, or a named sensor"
+    )
     channel: str | None = setting(None, "", f"For actuator faults: {', '.join(CHANNELS)}")
     value: float | None = setting(
         None, "", "The added bias, delay or lag; the gain; the share lost or damaged; the friction"
     )
 
     def check(self) -> None:
-        for key, family, names in (("sensor", "sensor", GROUPS), ("channel", "actuator", CHANNELS)):
+        if self.type.startswith("actuator") and self.channel not in CHANNELS:
+            raise SettingError("channel", f"must be one of {', '.join(CHANNELS)}", self.channel)
+        for key, family in (("sensor", "sensor"), ("channel", "actuator")):
             given = getattr(self, key)
-            if self.type.startswith(family) and given not in names:
-                raise SettingError(key, f"must be one of {', '.join(names)}", given)
             if not self.type.startswith(family) and given is not None:
                 raise SettingError(key, f"has no meaning for {self.type}", given)
         if self.type == "friction" and self.vehicle is not None:
@@ -72,6 +75,14 @@ class FaultParams:
             raise SettingError(
                 "value", f"must be from {low:g} to {high:g} for {self.type}", self.value
             )
+
+    def check_sensor(self, car: CarParams) -> None:
+        """A sensor fault must name a standard group, or a sensor that the car carries."""
+        carried = [
+            name for name, item in car.equipment().items() if isinstance(item, SampledParams)
+        ]
+        if self.type.startswith("sensor") and self.sensor not in (names := [*GROUPS, *carried]):
+            raise SettingError("sensor", f"must be one of {', '.join(names)}", self.sensor)
 
     def edges(self) -> list[int]:
         """The stamps at which it starts and, if it does, ends."""
@@ -92,17 +103,15 @@ def faulty_car(car: CarParams, faults: Iterable[FaultParams]) -> CarParams:
     """A copy of the settings with this car's active faults."""
     for fault in faults:
         value = fault.value or 0.0
-        if fault.sensor:
+        if fault.sensor in GROUPS:
             sensors = sensors_of(car)
-            group = copy.copy(getattr(sensors, fault.sensor))
-            group.frozen |= fault.type == "sensor_freeze"
-            group.bias += value if fault.type == "sensor_bias" else 0.0
-            group.delay_s += value if fault.type == "sensor_delay" else 0.0
-            if fault.type == "sensor_outage":
-                group.outages = [OutageParams(0.0, float("inf"))]
+            group = _faulty_sensor(getattr(sensors, fault.sensor), fault)
             car = attrs.evolve(
                 car, sensors=attrs.evolve(sensors, enabled=True, **{fault.sensor: group})
             )
+        elif fault.sensor:
+            carried = _faulty_sensor(car.equipment()[fault.sensor], fault)
+            car = car.with_equipment(fault.sensor, carried)
         elif fault.channel:
             channel = copy.copy(getattr(car.actuator, fault.channel))
             channel.stuck |= fault.type == "actuator_stuck"
@@ -118,6 +127,16 @@ def faulty_car(car: CarParams, faults: Iterable[FaultParams]) -> CarParams:
                 network.drop_rate = 1 - (1 - network.drop_rate) * (1 - value)
             car = attrs.evolve(car, network=network)
     return car
+
+
+def _faulty_sensor(params: Any, fault: FaultParams) -> Any:
+    params, value = copy.copy(params), fault.value or 0.0
+    params.frozen |= fault.type == "sensor_freeze"
+    params.bias += value if fault.type == "sensor_bias" else 0.0
+    params.delay_s += value if fault.type == "sensor_delay" else 0.0
+    if fault.type == "sensor_outage":
+        params.outages = [OutageParams(0.0, float("inf"))]
+    return params
 
 
 def faulty_road(road: Road, faults: Iterable[FaultParams]) -> Road:

@@ -14,7 +14,7 @@ from vdsim_ros.link.loops import Calibration
 from vdsim_ros.link.settings import HardwareSettings
 from vdsim_ros.scenario.check_settings import CheckParams
 from vdsim_ros.scenario.faults import FaultParams
-from vdsim_ros.turret.settings import TargetParams, TurretParams
+from vdsim_ros.turret.settings import TargetParams
 from vdsim_ros.world.road import RoadParams
 
 LIMITS = {"vehicles": 500, "targets": 500, "formations": 100, "controllers": 100}
@@ -60,9 +60,9 @@ class VehicleEntry(CarParams):
         None, "", "Without one, a formation or your own node commands the vehicle"
     )
     hardware: HardwareSettings | None = setting(None, "", "A board on a serial port")
-    turret: TurretParams | None = setting(None, "", "A turret from the game Stormworks")
 
     def check(self) -> None:
+        super().check()
         if not (self.hardware and self.hardware.mode == "actuator"):
             return
         for name in {"azimuth", "elevation"}.intersection(self.hardware.channels):
@@ -178,6 +178,7 @@ class Scenario(TimingParams):
     def _check_fault(self, fault: FaultParams) -> None:
         if fault.type != "friction":
             fault.vehicle = self.vehicle_named(fault.vehicle)
+            fault.check_sensor(self.vehicles[fault.vehicle])
             hardware = self.vehicles[fault.vehicle].hardware
             if fault.type.startswith("link") and not hardware:
                 raise SettingError("type", f"needs `hardware` on {fault.vehicle}", fault.type)

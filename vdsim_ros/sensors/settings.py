@@ -73,4 +73,7 @@ class SensorParams:
         return next((mount for mount in mounts if mount != MountParams()), MountParams())
 
 
-GROUPS = tuple(attrs.fields_dict(SensorParams))[2:]
+GROUPS = tuple(
+    name for name, value in attrs.asdict(SensorParams()).items() if isinstance(value, dict)
+)
+STANDARD_GROUPS = tuple(name for name in GROUPS if name not in ("turret", "wind"))

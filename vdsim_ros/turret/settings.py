@@ -1,14 +1,23 @@
 """The `turret:` group of a vehicle, and the scenario's `targets:`."""
 
 import math
-from typing import Literal
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Literal
 
 import attrs
 
 from vdsim_ros.core.errors import SettingError, suggest
 from vdsim_ros.core.geometry import Vec3
 from vdsim_ros.core.settings import REQUIRED, group, setting
+from vdsim_ros.core.topics import Topic
 from vdsim_ros.turret.guns import GUNS
+from vdsim_ros.turret.topics import switch
+from vdsim_ros.vehicle.equipment import Equipment, EquipmentParams, Travel, UrdfJoint, Visual
+
+if TYPE_CHECKING:
+    from vdsim_ros.engine.carrier import Carrier
+
+AXES = ("azimuth", "elevation")
 
 
 @attrs.define
@@ -30,6 +39,11 @@ class Arc:
     elevation_min: float = setting(-math.pi / 2, "rad", "Lowest", low=-1.571, high=1.571)
     elevation_max: float = setting(math.pi / 2, "rad", "Highest", low=-1.571, high=1.571)
 
+    def azimuth_limits(self) -> tuple[float, float] | None:
+        """None if it turns all round."""
+        low, high = self.azimuth_min, self.azimuth_max
+        return None if low is None or high is None else (low, high)
+
     def check(self) -> None:
         low, high = self.azimuth_min, self.azimuth_max
         if (low is None) != (high is None):
@@ -43,7 +57,7 @@ class Arc:
 
 
 @attrs.define
-class TurretParams:
+class TurretParams(EquipmentParams):
     gun: str = setting(REQUIRED, "", f"One of the game's: {', '.join(GUNS)}")
     target: str | None = setting(
         None, "", "A name from `targets`. Without one, your own node commands the turret"
@@ -73,6 +87,38 @@ class TurretParams:
     def check(self) -> None:
         if self.gun not in GUNS:
             raise SettingError("gun", f"is not a gun; {suggest(self.gun, GUNS)}", self.gun)
+
+    def build(self, carrier: "Carrier", name: str) -> Equipment:
+        from vdsim_ros.turret.equipment import Turret
+
+        return Turret(self, carrier, name)
+
+    def inputs(self, vehicle: str, name: str) -> Sequence[Topic]:
+        return [switch(vehicle, "permit")]
+
+    def channels(self) -> Mapping[str, Travel]:
+        from vdsim_ros.turret.mount import start_angles
+
+        arc = self.travel
+        azimuth, elevation = start_angles(arc)
+        return {
+            "azimuth": Travel(azimuth, *(arc.azimuth_limits() or (-math.inf, math.inf))),
+            "elevation": Travel(elevation, arc.elevation_min, arc.elevation_max),
+        }
+
+    def sensor_groups(self) -> Sequence[str]:
+        return ("turret", "wind")
+
+    def urdf_joints(self, name: str) -> Iterable[UrdfJoint]:
+        arc, ring = self.travel, Visual("cylinder", (0.5, 0.3))
+        yield UrdfJoint(
+            "azimuth", "base_link", self.mount.vector(), (0, 0, 1), arc.azimuth_limits(), ring
+        )
+        length, limits = max(self.muzzle.x, 0.5), (arc.elevation_min, arc.elevation_max)
+        barrel = Visual("box", (length, 0.12, 0.12), (length / 2, self.muzzle.y, self.muzzle.z))
+        yield UrdfJoint(
+            "elevation", "azimuth_link", self.pivot.vector(), (0, -1, 0), limits, barrel
+        )
 
 
 @attrs.define

@@ -4,8 +4,9 @@ This shares nothing with the solver's closed form, so a hit is evidence that the
 """
 
 import math
+from typing import Any
 
-from vdsim_ros.core.geometry import Vec3, add, clamp
+from vdsim_ros.core.geometry import ZERO, Vec3, add, clamp
 from vdsim_ros.turret.guns import Gun
 
 _LONGEST_STEP = 0.01  # s
@@ -20,6 +21,15 @@ class Shot:
         self._target = target
         self.miss, self.nearest, self.time_of_flight = math.dist(position, target), position, 0.0
         self.over = False
+
+    def get_state(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_gun"}
+
+    @classmethod
+    def from_state(cls, gun: Gun, state: dict[str, Any]) -> "Shot":
+        shot = cls(gun, ZERO, ZERO, ZERO, ZERO)
+        vars(shot).update({k: tuple(v) if isinstance(v, list) else v for k, v in state.items()})
+        return shot
 
     def fly(self, dt: float, target: Vec3) -> None:
         """Advance by `dt`, at the end of which the target is at `target`."""

@@ -1,9 +1,14 @@
 """Simulated targets, whose place is a function of time."""
 
+import math
+
 import numpy as np
 
 from vdsim_ros.control.path import Path
 from vdsim_ros.core.geometry import ZERO, Vec3
+from vdsim_ros.core.topics import Topic
+from vdsim_ros.core.values import Odometry
+from vdsim_ros.turret import topics
 from vdsim_ros.turret.settings import TargetParams
 
 
@@ -12,6 +17,17 @@ class Target:
 
     def __init__(self, params: TargetParams, path: Path | None, heights: np.ndarray | None) -> None:
         self._params, self._path, self._heights = params, path, heights
+
+    @staticmethod
+    def topic(name: str) -> Topic:
+        return topics.target(name)
+
+    def odometry(self, stamp: int, time_s: float) -> Odometry:
+        """What its topic carries. It faces the way that it moves."""
+        place, (east, north, up) = self.at(time_s)
+        half = math.atan2(north, east) / 2
+        facing = (0.0, 0.0, math.sin(half), math.cos(half))
+        return Odometry(stamp, place, facing, (math.hypot(east, north), 0.0, up))
 
     def at(self, time_s: float) -> tuple[Vec3, Vec3]:
         """Position and velocity in the map."""

@@ -1,6 +1,8 @@
 """The true state in the forms that leave the kernel, worked out once a tick."""
 
 import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from vdsim_ros.core.geometry import Quat, Vec3, compose, from_euler, inverse, rotate, to_euler
 from vdsim_ros.core.jit import stage
@@ -97,6 +99,41 @@ class Contact(Record):
     normal_x: float
     normal_y: float
     normal_z: float
+
+
+class WheelState(NamedTuple):
+    """Forces in N, in the wheel's axes. `surface` is 0 on the road itself, else a patch's number.
+
+    `angle` is the wheel's rotation, `travel` its suspension's compression, and x, y, z and the
+    normal are those of its contact with the ground.
+    """
+
+    fx: float
+    fy: float
+    fz: float
+    alpha: float
+    kappa: float
+    mu: float
+    spin: float
+    angle: float
+    steer: float
+    travel: float
+    drive_torque: float
+    brake_torque: float
+    in_air: int
+    surface: int
+    x: float
+    y: float
+    z: float
+    normal_x: float
+    normal_y: float
+    normal_z: float
+
+
+def pose_and_twist(frame: Sequence[float]) -> tuple[Vec3, Quat, Vec3, Vec3]:
+    """Position, orientation, linear and angular velocity, from the values of a `Frame`."""
+    x, y, z, qx, qy, qz, qw, vx, vy, vz, wx, wy, wz = frame
+    return (x, y, z), (qx, qy, qz, qw), (vx, vy, vz), (wx, wy, wz)
 
 
 @stage

@@ -1,0 +1,102 @@
+"""The base of sensors that are equipment: mounting, rate, delay, faults, random stream and topic."""
+
+import math
+from collections.abc import Iterable
+from typing import Any, ClassVar
+
+import attrs
+import numpy as np
+
+from vdsim_ros.core.geometry import from_euler
+from vdsim_ros.core.settings import setting
+from vdsim_ros.core.topics import Feed, Topic, base_link
+from vdsim_ros.core.values import Transform
+from vdsim_ros.sensors.delivery import DelayLine, Sample
+from vdsim_ros.sensors.settings import MAX_DELAY_S, OutageParams
+from vdsim_ros.vehicle.equipment import Equipment, EquipmentParams
+
+
+@attrs.define
+class SampledParams(EquipmentParams):
+    """The settings that every such sensor has. A `sensor_*` fault that names it changes them."""
+
+    x: float = setting(0.0, "m", "Distance ahead of base_link", low=-100, high=100)
+    y: float = setting(0.0, "m", "Distance to the left of base_link", low=-100, high=100)
+    z: float = setting(0.0, "m", "Height above base_link", low=-100, high=100)
+    yaw: float = setting(0.0, "rad", "Turn to the left from straight ahead", low=-7, high=7)
+    rate_hz: float = setting(0.0, "Hz", "Samples a second; 0 for every tick", low=0, high=1e5)
+    delay_s: float = setting(0.0, "s", "Transport delay, rounded to ticks", low=0, high=MAX_DELAY_S)
+    bias: float = setting(0.0, "", "Added to every measurement, in its own unit")
+    outages: list[OutageParams] = setting([], "", "Times without a reading")
+    frozen: bool = setting(False, "", "Repeats its last reading under new stamps")
+
+
+class SampledSensor(Equipment):
+    """A subclass sets `kind`, and writes `measure` and `value`.
+
+    Its topic is `<vehicle>/<name>`, and its frame `<vehicle>/<name>_link`.
+    """
+
+    kind: ClassVar[type]  # of the values on its topic
+
+    def measure(self) -> Any:
+        """A new reading, such as an array. It adds `params.bias`, and draws noise from `random`."""
+        raise NotImplementedError
+
+    def value(self, stamp: int, reading: Any) -> Any:
+        """What to publish for a reading that was taken at `stamp`."""
+        raise NotImplementedError
+
+    @property
+    def frame(self) -> str:
+        return f"{self.carrier.name}/{self.name}_link"
+
+    def planar_pose(self) -> tuple[float, float, float]:
+        """The sensor's true x, y and yaw in the map."""
+        car, mount = self.carrier.summary(), self.params
+        cos, sin = math.cos(car.yaw), math.sin(car.yaw)
+        x, y = car.x + cos * mount.x - sin * mount.y, car.y + sin * mount.x + cos * mount.y
+        return x, y, car.yaw + mount.yaw
+
+    def start(self) -> None:
+        self.random = np.random.default_rng(self.carrier.seed_of(self.name))
+        self._line = DelayLine()
+        self.step()
+
+    def step(self) -> None:
+        params, tick, dt = self.params, self.carrier.tick, self.carrier.dt
+        per_tick = min(params.rate_hz * dt, 1.0) or 1.0
+        if (
+            math.floor(tick * per_tick + 1e-9) != math.floor((tick - 1) * per_tick + 1e-9)
+            or not tick
+        ):
+            self._taken = Sample(tick, self.measure())
+        delay = round((params.delay_s + self.carrier.sensor_delay_s) / dt)
+        self._line.carry(params, delay, tick, tick * dt, self._taken)
+
+    def reading(self) -> Any:
+        """The newest reading that has arrived or, until one has, the first that was taken."""
+        return (self._line.sample or self._taken).reading
+
+    def feeds(self) -> Iterable[Feed]:
+        topic = Topic(f"{self.carrier.name}/{self.name}", self.kind, self.frame)
+        return [Feed(topic, self._arrived)]
+
+    def mounts(self) -> Iterable[Transform]:
+        mount = self.params
+        place, turn = (mount.x, mount.y, mount.z), from_euler(0.0, 0.0, mount.yaw)
+        return [Transform(base_link(self.carrier.name), self.frame, place, turn)]
+
+    def get_state(self) -> Any:
+        return [self.random.bit_generator.state, self._taken, self._line.get_state()]
+
+    def set_state(self, state: Any) -> None:
+        self.random.bit_generator.state, taken, line = state
+        self._taken = Sample(*taken)
+        self._line.set_state(line)
+
+    def _arrived(self, now: int) -> Any:
+        sample = self._line.sample
+        if not (sample and self._line.fresh):
+            return None
+        return self.value(self.carrier.stamp_of(sample.tick, now), sample.reading)
