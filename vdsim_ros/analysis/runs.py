@@ -11,12 +11,12 @@ from typing import Any
 from vdsim_ros.checks.results import RunResult
 from vdsim_ros.core.errors import InputError, RunError
 from vdsim_ros.core.values import SECOND
-from vdsim_ros.run.parts import warn_of_late_faults
 from vdsim_ros.run.runner import Runner
 from vdsim_ros.run.trajectory import TrajectoryWriter
 from vdsim_ros.scenario.catalog import Source
 from vdsim_ros.scenario.loading import Overrides, load_scenario, parse_overrides
 from vdsim_ros.scenario.setup import Setup
+from vdsim_ros.scenario.unfelt import warn_of_unfelt
 
 _PROGRESS_TICKS = 256
 _INPUT_SUFFIXES = (".yaml", ".yml", ".py")
@@ -56,7 +56,7 @@ def run_setup(
     progress: Callable[[float, float], None] | None = None,
 ) -> RunResult:
     check_outputs(setup, csv, junit, report)
-    warn_of_late_faults(setup)
+    warn_of_unfelt(setup)
     runner = Runner(setup)
     plant, end = runner.plant, (runner.monitor.end or 0) / SECOND
     with bag_for_report(record, report) as bag, contextlib.ExitStack() as files:

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from vdsim_ros.core.drafts import draft_of
 from vdsim_ros.core.errors import InputError, RunError
+from vdsim_ros.core.outputs import draft_of
 
 if TYPE_CHECKING:
     from vdsim_ros.link.protocols.vdsim.probe import Finding, Probe

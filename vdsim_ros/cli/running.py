@@ -21,6 +21,9 @@ set_option = click.option(
     metavar="KEY=VALUE",
     help="Override a setting, by its dotted key.",
 )
+force_option = click.option(
+    "--force", is_flag=True, help="Overwrite a file that is not our own earlier output."
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 _SCENARIO_OPTIONS: list[Decorator] = [
     click.argument("scenario"),

@@ -21,6 +21,7 @@ from vdsim_ros.core.errors import SettingError, suggest, under_key
 T = TypeVar("T")
 REQUIRED: Any = attrs.NOTHING
 LARGEST = 1e12
+SMALLEST = 1e-12  # of a setting that must be above zero, for something divides by it
 _TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _NAME = re.compile(r"[A-Za-z](_?[A-Za-z0-9])*")
 
@@ -219,6 +220,8 @@ def _number(kind: type, value: Any, spec: Spec) -> float | int:
         raise SettingError("", f"must be {spec.bounds()} {spec.unit}".rstrip(), value)
     if spec.high is None and abs(number) > LARGEST:
         raise SettingError("", f"must be no larger than {LARGEST:g}", value)
+    if spec.above == 0 and number < SMALLEST:
+        raise SettingError("", f"must be at least {SMALLEST:g} {spec.unit}".rstrip(), value)
     if kind is float:
         return number
     if not number.is_integer():

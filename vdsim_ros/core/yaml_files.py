@@ -87,7 +87,7 @@ _Loader.add_constructor(_TAG + "int", lambda _, node: int(node.value))
 
 def parse_yaml(text: str, source: object) -> Any:
     """The one document in `text`. Errors name `source` and the line."""
-    text = re.sub(r"[ \t]+$", "", text.replace("\xa0", " "), flags=re.MULTILINE)
+    text = "\n".join(line.rstrip(" \t") for line in text.replace("\xa0", " ").split("\n"))
     try:
         documents = [item for item in yaml.load_all(text, _Loader) if item is not None]
     except yaml.MarkedYAMLError as error:

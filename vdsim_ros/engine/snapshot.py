@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from vdsim_ros.core.drafts import draft_of
 from vdsim_ros.core.errors import InputError
+from vdsim_ros.core.outputs import draft_of
 from vdsim_ros.core.records import dtype_of
 from vdsim_ros.engine.kernel import State
 

@@ -63,6 +63,7 @@ def _run(node: Any, executable: str, stopping: Callable[[], bool]) -> int:
     if executable == RECORDER and not options.record:
         raise InputError("the recorder needs the parameter `record`: a new folder")
     wiring = Wiring(options.load(overrides), options)
+    wiring.setup.allow_code()
     fitting = [
         name for name in (PLANT, RECORDER, *wiring.parts) if executable_of(name) == executable
     ]

@@ -26,4 +26,6 @@ class StackOptions:
     )
 
     def load(self, more: dict[str, object] | None = None) -> Setup:
-        return load_scenario(self.scenario, parse_overrides(self.set) | (more or {}), self.port)
+        setup = load_scenario(self.scenario, parse_overrides(self.set) | (more or {}), self.port)
+        setup.as_nodes = True
+        return setup

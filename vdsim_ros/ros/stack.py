@@ -18,8 +18,9 @@ from vdsim_ros.core.settings import dump
 from vdsim_ros.messages.names import Namespace
 from vdsim_ros.ros.options import StackOptions
 from vdsim_ros.ros.wiring import PLANT, RECORDER, Wiring
-from vdsim_ros.run.parts import check_user_stages, warn_of_late_faults
+from vdsim_ros.run.parts import check_user_stages
 from vdsim_ros.scenario.setup import Setup
+from vdsim_ros.scenario.unfelt import warn_of_unfelt
 
 ROSBAG_NODE = "rosbag2_recorder"
 
@@ -44,7 +45,7 @@ def plan_stack(options: StackOptions, namespace: Namespace) -> list[Process]:
     wiring = Wiring(setup, options)
     wiring.controllers()
     check_user_stages(setup)
-    warn_of_late_faults(setup)
+    warn_of_unfelt(setup)
     names, others = [PLANT, *wiring.parts], _controllers(setup, namespace)
     awaited = names[1:]
     if options.record:

@@ -1,8 +1,5 @@
 """The parts that a scenario needs beside the plant, in the order in which they step."""
 
-import logging
-import math
-
 from vdsim_ros.actuators.user import UserStage
 from vdsim_ros.checks.monitor import Monitor
 from vdsim_ros.control.drivers import PathDriver, TableDriver
@@ -29,16 +26,11 @@ def make_parts(
 
 def check_user_stages(setup: Setup) -> None:
     """Import and create each one, so that a fault in it names its key."""
+    setup.allow_code()
     for name, vehicle in setup.vehicles.items():
         for channel, user in vehicle.user_stages().items():
             with in_file(setup.source), under_key(f"vehicles.{name}.actuator.{channel}"):
                 UserStage(channel, user)
-
-
-def warn_of_late_faults(setup: Setup) -> None:
-    for index, fault in enumerate(setup.scenario.faults):
-        if fault.start_s >= (setup.scenario.duration_s or math.inf):
-            logging.getLogger(__name__).warning("faults.%d starts after the run has ended", index)
 
 
 def _parts_of(setup: Setup, vehicle: Vehicle, real_time: bool, arm: bool) -> list[Part]:

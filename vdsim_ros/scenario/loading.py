@@ -2,8 +2,7 @@
 
 import json
 import os
-import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +10,14 @@ from vdsim_ros.actuators.settings import ActuatorParams
 from vdsim_ros.core.errors import InputError, SettingError, in_file, suggest, under_key
 from vdsim_ros.core.settings import assign, load
 from vdsim_ros.core.yaml_files import parse_yaml, read_yaml
-from vdsim_ros.scenario.catalog import Source, expand_preset, expand_vehicle, find
+from vdsim_ros.scenario.catalog import Source, bundled, expand_preset, expand_vehicle, find
 from vdsim_ros.scenario.settings import LIMITS, Scenario
 from vdsim_ros.scenario.setup import BUNDLE_FORMAT, Setup
 from vdsim_ros.sensors.settings import SensorParams
 
 Overrides = Mapping[str, Any] | Sequence[str]
 _NAMED = ("vehicles", "targets", "formations", "controllers")
+_PRESETS = (("actuator", ActuatorParams), ("sensors", SensorParams))
 
 
 def parse_overrides(overrides: Overrides) -> dict[str, Any]:
@@ -44,12 +44,13 @@ def load_scenario(
         path = find("scenarios", source, Path())
         data, name, folder = read_yaml(path), str(path), path.absolute().parent
     with in_file(name):
-        data = _expand(_override(data, parse_overrides(overrides)), folder)
+        data = _override(data, parse_overrides(overrides))
+        written = _written_keys(data, folder)
+        data = _expand(data, folder)
         for port in ports:
             data = _with_port(data, port)
         setup = Setup(load(Scenario, data), name, folder, {})
-    if any(vehicle.user_stages() for vehicle in setup.vehicles.values()):
-        sys.path.extend(place for place in (str(folder), os.getcwd()) if place not in sys.path)
+    setup.written = written
     return setup
 
 
@@ -67,16 +68,45 @@ def load_bundle(
             f"{source}: has format {version}, and this version reads up to {BUNDLE_FORMAT}"
         )
     with in_file(source):
-        data = _expand(_override(data, parse_overrides(overrides)), Path.cwd())
-        setup = Setup(load(Scenario, data), source, None, texts)
-        for name, vehicle in setup.vehicles.items():
-            for channel in vehicle.user_stages():
-                if not run_code:
-                    key = f"vehicles.{name}.actuator.{channel}.user"
-                    raise SettingError(key, "would run code; pass --run-code if you trust this bag")
-                if os.getcwd() not in sys.path:
-                    sys.path.append(os.getcwd())
+        changes = _whole_groups_first(parse_overrides(overrides))
+        setup = Setup(
+            load(Scenario, _expand(_override(data, changes), Path.cwd())), source, None, texts
+        )
+        for key in setup.code if not run_code else ():
+            raise SettingError(key, "would run code; pass --run-code if you trust this bag")
     return setup
+
+
+def _whole_groups_first(changes: dict[str, Any]) -> dict[str, Any]:
+    """A bag spells out every key, which would hide a new `preset` or `base`. So that replaces them."""
+    groups = {}
+    for key, value in changes.items():
+        group, _, last = key.rpartition(".")
+        if (group.rpartition(".")[2], last) == ("model", "base") or last == "preset":
+            groups[group] = {last: value}
+    return groups | changes
+
+
+def _written_keys(data: Any, folder: Path) -> list[str]:
+    """Every key in the scenario, its overrides and the user's own preset files."""
+    keys = list(_leaf_keys(data))
+    for name, entry in data["vehicles"].items() if isinstance(data.get("vehicles"), dict) else ():
+        for key, cls in _PRESETS if isinstance(entry, dict) else ():
+            given = entry[key].get("preset") if isinstance(entry.get(key), Mapping) else None
+            if given and str(given).removesuffix(".yaml") not in bundled("presets"):
+                with under_key(where := f"vehicles.{name}.{key}"):
+                    keys += _leaf_keys(expand_preset(cls, {"preset": given}, folder), f"{where}.")
+    return list(dict.fromkeys(keys))
+
+
+def _leaf_keys(data: Any, prefix: str = "") -> Iterator[str]:
+    for key, value in data.items() if isinstance(data, Mapping) else ():
+        if isinstance(value, Mapping):
+            yield from _leaf_keys(value, f"{prefix}{key}.")
+        elif key == "faults" and isinstance(value, list):
+            yield from (f"{prefix}faults.{index}" for index in range(len(value)))
+        else:
+            yield f"{prefix}{key}"
 
 
 def _override(data: Any, overrides: dict[str, Any]) -> Any:
@@ -126,7 +156,7 @@ def _expand(data: Any, folder: Path) -> Any:
                 if (given := repr(entry["model"])) not in models:
                     models[given] = expand_vehicle(entry["model"], folder)
                 entry["model"] = models[given]
-            for key, cls in (("actuator", ActuatorParams), ("sensors", SensorParams)):
+            for key, cls in _PRESETS:
                 with under_key(f"vehicles.{name}.{key}"):
                     entry[key] = expand_preset(cls, entry.get(key), folder)
     return data

@@ -1,5 +1,6 @@
 """A scenario made ready to run: its tables read, its starts placed, and its settings tried."""
 
+import functools
 import json
 import math
 from pathlib import Path as FilePath
@@ -7,10 +8,10 @@ from typing import Any
 
 from vdsim_ros import __version__
 from vdsim_ros.actuators.settings import CHANNELS
-from vdsim_ros.actuators.user import check_reference
 from vdsim_ros.control.drivers import CommandTable
 from vdsim_ros.control.path import Path
 from vdsim_ros.core.errors import SettingError, under_key
+from vdsim_ros.core.plugins import check_reference, find_references, search_in
 from vdsim_ros.core.settings import dump
 from vdsim_ros.core.values import nanoseconds
 from vdsim_ros.engine.car import build_model
@@ -61,12 +62,17 @@ class Vehicle:
 
 
 class Setup:
-    """`source` names the scenario in messages. `folder` is None if it came from a bag."""
+    """`source` names the scenario in messages. `folder` is None if it came from a bag.
+
+    `written` lists the dotted keys that the user gave, and `as_nodes` is true in a ROS stack.
+    """
 
     def __init__(
         self, scenario: Scenario, source: str, folder: FilePath | None, texts: dict[str, str]
     ) -> None:
         self.scenario, self.source, self.folder = scenario, source, folder
+        self.written: list[str] = []
+        self.as_nodes = False
         self.tables = TableFiles(folder, texts)
         self.dt = nanoseconds(scenario.control_dt)
         self.vehicles: dict[str, Vehicle] = {}
@@ -75,7 +81,7 @@ class Setup:
                 self.vehicles[name] = Vehicle(name, scenario, self.tables)
                 for channel, user in self.vehicles[name].user_stages().items():
                     if not hasattr(user, "step"):
-                        with under_key(f"actuator.{channel}"):
+                        with under_key(f"actuator.{channel}.user"):
                             check_reference(user)
         self.targets: dict[str, Target] = {}
         for name, params in scenario.targets.items():
@@ -89,6 +95,19 @@ class Setup:
     def contact_finder(self) -> ContactFinder:
         layouts = {name: vehicle.layout for name, vehicle in self.vehicles.items()}
         return ContactFinder(layouts, self.scenario.world.obstacles, self.scenario.control_dt)
+
+    @functools.cached_property
+    def code(self) -> dict[str, str]:
+        """The users' classes that the scenario names, each as `module:Name` under its dotted key."""
+        return dict(find_references(dump(self.scenario)))
+
+    def code_folders(self) -> list[FilePath]:
+        return [*filter(None, [self.folder]), FilePath.cwd()]
+
+    def allow_code(self) -> None:
+        """Let those classes be imported from beside the scenario, and from the working folder."""
+        if self.code:
+            search_in(self.code_folders())
 
     def bundle(self) -> str:
         """JSON from which `load_bundle` rebuilds this setup, with no other file."""

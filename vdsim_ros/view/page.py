@@ -11,8 +11,8 @@ from vdsim_ros.bags.reader import Bag, Progress
 from vdsim_ros.bags.recorded_run import RecordedRun, value_of
 from vdsim_ros.bags.survey import Survey
 from vdsim_ros.core import values
-from vdsim_ros.core.drafts import draft_of
 from vdsim_ros.core.errors import RunError
+from vdsim_ros.core.outputs import draft_of
 from vdsim_ros.core.values import SECOND
 from vdsim_ros.messages.names import TYPE_NAMES
 from vdsim_ros.scenario.loading import load_bundle

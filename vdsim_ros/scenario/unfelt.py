@@ -1,0 +1,134 @@
+"""Settings that a run cannot feel. A run warns of them, and a sweep refuses to vary them."""
+
+import fnmatch
+import logging
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import attrs
+
+from vdsim_ros.actuators.settings import CHANNELS
+from vdsim_ros.link.settings import EMULATED
+from vdsim_ros.scenario.settings import Scenario, VehicleEntry
+from vdsim_ros.scenario.setup import Setup
+
+Rule = tuple[str, str]
+"""Dotted keys with spaces between them, each perhaps with a `*`, and why they have no effect."""
+
+_MOST_KEYS = 4
+
+
+def why_unfelt(scenario: Scenario, key: str) -> str:
+    """Why the setting at this dotted key has no effect on a run, or nothing if it may have one."""
+    return _match(list(_rules(scenario)), key)
+
+
+def warn_of_unfelt(setup: Setup) -> None:
+    """Name those that the user wrote. A bundled preset or a vehicle file suits many runs."""
+    rules = list(_rules(setup.scenario))
+    by_reason: dict[str, list[str]] = {}
+    for key in setup.written:
+        if (reason := _match(rules, key)) and not _is_default(setup.scenario, key):
+            by_reason.setdefault(reason, []).append(key)
+    for reason, keys in by_reason.items():
+        more = f" and {len(keys) - _MOST_KEYS} more" if keys[_MOST_KEYS:] else ""
+        subject = ", ".join(keys[:_MOST_KEYS]) + more + (" have" if keys[1:] else " has")
+        logging.getLogger(__name__).warning("warning: %s no effect: %s", subject, reason)
+
+
+def _match(rules: list[Rule], key: str) -> str:
+    if not key.endswith(".enabled") or key.count(".") > 3:  # the sensors' switch itself is felt
+        for patterns, reason in rules:
+            for pattern in patterns.split():
+                if key.startswith(pattern.partition("*")[0]) and fnmatch.fnmatchcase(
+                    f"{key}.", f"{pattern}.*"
+                ):
+                    return reason
+    return ""
+
+
+def _rules(scenario: Scenario) -> Iterator[Rule]:
+    if all(entry.level != "L3" for entry in scenario.vehicles.values()):
+        yield "world.roughness", "only a vehicle at level L3 feels the road's roughness"
+    for index, fault in enumerate(scenario.faults):
+        if fault.start_s >= (scenario.duration_s or math.inf):
+            yield f"faults.{index}", f"faults.{index} starts after the run has ended"
+        elif (fault.sensor or fault.channel) in ("turret", "wind", "azimuth", "elevation") and (
+            not scenario.vehicles[str(fault.vehicle)].turret
+        ):
+            yield f"faults.{index}", f"{fault.vehicle} has no turret"
+    planned = {member for group in scenario.formations.values() for member in group.members}
+    for name, entry in scenario.vehicles.items():
+        rules = [*_of_hardware(entry), *_of_stages(entry), *_of_model(entry)]
+        if entry.driver and entry.driver.commands is not None:
+            rules.append(("driver.speed driver.closed driver.laps", "its driver plays a table"))
+        if name not in planned and (not entry.driver or entry.driver.commands is not None):
+            rules.append(("model.handling", "no path driver or formation handles it"))
+        for keys, reason in rules:
+            yield " ".join(f"vehicles.{name}.{key}" for key in keys.split()), f"on {name}, {reason}"
+
+
+def _of_hardware(entry: VehicleEntry) -> Iterator[Rule]:
+    if not (hardware := entry.hardware):
+        return
+    if hardware.port != EMULATED:
+        yield "hardware.device", "the board is real, and not the emulated one"
+    if hardware.mode == "controller":
+        keys = "hardware.channels hardware.device.servo driver.reaction_time_s"
+        yield keys, "the board drives the vehicle, and moves no actuator"
+    for channel in CHANNELS:
+        if channel not in hardware.wire_channels():
+            yield f"hardware.{channel}", f"{channel} is not among the hardware's channels"
+        elif hardware.mode == "actuator":
+            yield f"actuator.{channel}", f"the hardware takes the place of the {channel} model"
+
+
+def _of_stages(entry: VehicleEntry) -> Iterator[Rule]:
+    if not entry.sensors.enabled:
+        yield "sensors", "the sensors are switched off by sensors.enabled, so all are ideal"
+    if not entry.turret:
+        yield (
+            "actuator.azimuth actuator.elevation sensors.turret sensors.wind",
+            "there is no turret",
+        )
+    if entry.actuator.steer.friction.enabled:
+        yield "actuator.steer.tau_s", "the servo with friction takes the place of the lag"
+    else:
+        keys = "actuator.steer.friction.[!e]* actuator.steer.inertia actuator.steer.servo_k*"
+        yield keys, "actuator.steer.friction is not enabled"
+    if not entry.actuator.brake.thermal.enabled:
+        yield "actuator.brake.thermal.[!e]*", "actuator.brake.thermal is not enabled"
+
+
+def _of_model(entry: VehicleEntry) -> Iterator[Rule]:
+    model = entry.model
+    if entry.level != "L3":
+        keys = "model.inertia.roll model.inertia.pitch model.*.damper model.*.max_raise model.*.max_drop"
+        yield keys, "only level L3 moves the suspension"
+    if entry.level in ("K", "L1"):
+        yield "model.axles.*.anti_roll model.*.toe", f"level {entry.level} has no left and right"
+    if entry.level == "K":
+        yield "model.inertia.yaw", "level K turns without slip"
+    if model.drive == "none":
+        yield "model.engine model.gearbox", "no wheel is driven"
+    if model.drive != "four_wheel":
+        yield "model.differential", "only the drive `four_wheel` has differentials"
+    if model.engine.type == "electric":
+        keys = "ratios reverse_ratio switch_time_s clutch_strength shift_*"
+        yield " ".join(f"model.gearbox.{key}" for key in keys.split()), "its motor has one gear"
+
+
+def _is_default(settings: Any, key: str) -> bool:
+    """Whether the key spells out what would hold anyway. A key such as `preset` never does."""
+    default: Any = attrs.NOTHING
+    for part in key.split("."):
+        if attrs.has(type(settings)) and (field := attrs.fields_dict(type(settings)).get(part)):
+            made = isinstance(field.default, attrs.Factory)  # type: ignore[arg-type]
+            default = field.default.factory() if made else field.default  # type: ignore[union-attr]
+            settings = getattr(settings, part)
+        elif isinstance(settings, dict) and part in settings:
+            default, settings = attrs.NOTHING, settings[part]
+        else:
+            return False
+    return bool(settings == default)
