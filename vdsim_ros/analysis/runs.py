@@ -73,6 +73,8 @@ def run_setup(
                 progress(plant.now / SECOND, end)
 
         result = runner.run(each_tick if rows or progress else None, stop)
+        if runner.failure:
+            raise runner.failure
         if junit:
             result.write_junit(Path(junit), Path(setup.source).stem)
     return result

@@ -1,17 +1,19 @@
 """Every check of a run: those that the scenario lists, for each subject, and those that always hold."""
 
 import math
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import attrs
 
 from vdsim_ros.checks import measures
+from vdsim_ros.checks.evidence import Presence, Tipping, Unmeasurable
 from vdsim_ros.checks.manoeuvres import METRICS, Manoeuvre
 from vdsim_ros.checks.measures import Extreme, Measure, Tally
 from vdsim_ros.core import topics
 from vdsim_ros.core.errors import SettingError, suggest, under_key
 from vdsim_ros.core.geometry import Quat, compose, inverse
 from vdsim_ros.core.values import Joints
+from vdsim_ros.plant.gaps import Duty, list_duties
 from vdsim_ros.plant.truth_feeds import acceleration_topic
 from vdsim_ros.scenario.check_settings import CheckParams
 from vdsim_ros.scenario.setup import Setup, Vehicle
@@ -19,10 +21,14 @@ from vdsim_ros.turret.topics import switch
 from vdsim_ros.vehicle.suspension import MAX_TILT
 from vdsim_ros.world.road import plane_tilt
 
+_FAR = 1e8  # m, beyond which a patch's side is open
 _TIPPED = 0.9 * MAX_TILT
 _NEEDS = {"path_error": "a path", "arrival": "a path"}
 _NEEDS |= dict.fromkeys(("hit_rate", "shots", "permit_share"), "a turret with a target")
 _NEEDS |= dict.fromkeys(("link", "link_timing", "link_loss"), "hardware")
+_NEEDS |= {"in_loop": "hardware", "commanded": "an entry in `controllers`"}
+_YAW_DYNAMICS = ("understeer_gradient", "response_time", "overshoot", "yaw_rate_ratio")
+EVIDENCE = ("commanded", "in_loop")
 
 
 class Check(NamedTuple):
@@ -40,8 +46,10 @@ def listed_checks(setup: Setup) -> list[Check]:
 
 
 def standing_checks(setup: Setup, listed: list[Check]) -> list[Check]:
-    """No contact, no tipping, no refused command of a listed controller, no unasked link failure."""
-    scenario, wanted = setup.scenario, []
+    """No gap, contact or tipping, no refused command of a controller, no unasked link failure."""
+    scenario = setup.scenario
+    owed = {(_type_of(duty), duty.vehicle): None for duty in list_duties(setup)}
+    wanted = [CheckParams(kind, vehicle=vehicle) for kind, vehicle in owed]
     if scenario.world.contact and (len(setup.vehicles) > 1 or scenario.world.obstacles):
         wanted.append(CheckParams("contact"))
     broken = {fault.vehicle for fault in scenario.faults if fault.type.startswith("link")}
@@ -50,9 +58,15 @@ def standing_checks(setup: Setup, listed: list[Check]) -> list[Check]:
     for name, entry in scenario.vehicles.items():
         if entry.level == "L3":
             wanted.append(CheckParams("tilt", vehicle=name, max=_TIPPED))
+        elif entry.level == "L2":
+            wanted.append(CheckParams("tipping", vehicle=name))
         if any(controller.vehicle == name for controller in scenario.controllers.values()):
             wanted.append(CheckParams("commands", vehicle=name))
-    taken = {(check.params.type, check.params.vehicle) for check in listed}
+    taken = {  # a listed check takes the place of a standing one, unless it only reports
+        (params.type, params.vehicle)
+        for _, params, _ in listed
+        if (params.min, params.max) != (None, None)
+    }
     return [
         c
         for params in wanted
@@ -70,8 +84,10 @@ def goals(setup: Setup) -> list[Check]:
 
 def _expand(setup: Setup, params: CheckParams) -> list[Check]:
     scenario, kind = setup.scenario, params.type
-    if kind in ("contact", "link", "commands") and params.max is None:
+    if kind in ("contact", "link", "commands", "tipping") and params.max is None:
         params = attrs.evolve(params, max=0.0)
+    if kind in EVIDENCE and params.min is None:
+        params = attrs.evolve(params, min=1.0)
     if params.vehicle is not None:
         scenario.vehicle_named(params.vehicle)
     if params.formation is not None and params.formation not in scenario.formations:
@@ -82,6 +98,8 @@ def _expand(setup: Setup, params: CheckParams) -> list[Check]:
             raise SettingError("type", "needs world.contact to be true", kind)
         name = f"{params.vehicle} contact" if params.vehicle else "contact"
         return [Check(params.name or name, params, measures.Contacts(params.vehicle))]
+    if kind in EVIDENCE:
+        return _of_duties(setup, params)
     found: list[tuple[str, CheckParams, Measure]] = []
     for name, vehicle in setup.vehicles.items() if not params.formation else ():
         if params.vehicle in (None, name) and (measure := _of_vehicle(setup, params, vehicle)):
@@ -106,8 +124,48 @@ def _expand(setup: Setup, params: CheckParams) -> list[Check]:
     ]
 
 
+def _type_of(duty: Duty) -> Literal["commanded", "in_loop"]:
+    return "in_loop" if duty.source == "board" else "commanded"
+
+
+def _of_duties(setup: Setup, params: CheckParams) -> list[Check]:
+    duties = [
+        duty
+        for duty in list_duties(setup)
+        if _type_of(duty) == params.type and params.vehicle in (None, duty.vehicle)
+    ]
+    if not duties:
+        raise SettingError("type", f"needs {_NEEDS[params.type]} to measure", params.type)
+    return [
+        Check(
+            f"{params.name}: {duty.name}" if params.name else duty.name,
+            attrs.evolve(params, vehicle=duty.vehicle),
+            Presence(duty, params, setup.dt),
+        )
+        for duty in duties
+    ]
+
+
+def _beyond_level(setup: Setup, kind: str, level: str) -> str:
+    """Why a level cannot measure a check, or nothing if it can."""
+    split = any(p.y0 > -_FAR or p.y1 < _FAR for p in setup.scenario.world.patches)
+    if kind == "tilt" and level != "L3":
+        return "only the body of level L3 leans, so use that level, or `tipping` at L2"
+    if kind == "tipping" and level != "L2":
+        return "it is found from the wheel loads of level L2; at L3, use `tilt`"
+    if kind in _YAW_DYNAMICS and level == "K":
+        return "that level turns without slip or lag"
+    if kind in ("heading_change", "lateral_displacement") and split and level in ("K", "L1"):
+        return "its wheels are on the centre line, and cannot feel split friction"
+    return ""
+
+
 def _of_vehicle(setup: Setup, params: CheckParams, vehicle: Vehicle) -> Measure | None:
     kind, name, entry = params.type, vehicle.name, vehicle.entry
+    if reason := _beyond_level(setup, kind, entry.level):
+        return Unmeasurable(f"{kind} cannot be measured at level {entry.level}: {reason}")
+    if kind == "tipping":
+        return Tipping(name)
     if kind in ("path_error", "arrival"):
         with under_key("path"):
             path = setup.tables.path(params.path, None) if params.path else vehicle.path

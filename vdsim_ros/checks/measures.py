@@ -15,11 +15,15 @@ _STANDING = 0.05  # m/s
 
 
 class Measure:
-    """`span` is None until there is data. `inside` says whether a value is in the check's window."""
+    """`span` is None until there is data. `inside` says whether a value is in the check's window.
+
+    The monitor sets `ended_at` to the run's last stamp before it calls `finish`.
+    """
 
     def __init__(self, unit: str, *inputs: Topic) -> None:
         self.unit, self.inputs, self.note = unit, inputs, ""
         self.span: tuple[float, float] | None = None
+        self.ended_at = 0
 
     def take(self, topic: str, value: Any, inside: bool) -> None:
         """Take one value from one of `inputs`."""

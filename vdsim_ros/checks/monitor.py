@@ -4,8 +4,10 @@ import math
 from collections import defaultdict
 from typing import Any
 
-from vdsim_ros.checks.check_list import Check, goals, listed_checks, standing_checks
+from vdsim_ros.checks.check_list import EVIDENCE, Check, goals, listed_checks, standing_checks
+from vdsim_ros.checks.evidence import Presence
 from vdsim_ros.checks.measures import Measure
+from vdsim_ros.checks.results import RUN, RunResult
 from vdsim_ros.checks.verdicts import Verdict, judge
 from vdsim_ros.core import topics
 from vdsim_ros.core.part import Outbox, Part
@@ -14,6 +16,7 @@ from vdsim_ros.scenario.setup import Setup
 
 AIMLESS_RUN_S = 60.0
 GIVE_UP_S = 3600.0
+_ROUTINE = ("tilt", "tipping", "commands", *EVIDENCE)  # shown among the checks only if they fail
 
 
 def planned_end(setup: Setup, *, endless: bool) -> int | None:
@@ -38,7 +41,7 @@ def _last_row(setup: Setup) -> int:
 
 
 class Monitor(Part):
-    """`verdicts` is None until the run is over."""
+    """`result` is None until the run is over. Its real-time factor is for the host to fill in."""
 
     name = "monitor"
 
@@ -81,7 +84,8 @@ class Monitor(Part):
         )
         self.outputs = [topics.VERDICTS]
         self.now = 0
-        self.verdicts: list[Verdict] | None = None
+        self.result: RunResult | None = None
+        self._patience = self._patience_with_gaps(setup)
 
     def receive(self, topic: str, value: Any) -> None:
         stamp = self.now = max(self.now, getattr(value, "stamp", self.now))
@@ -92,37 +96,88 @@ class Monitor(Part):
         for measure in self._measures:
             measure.restart()
 
+    @property
+    def has_listed_checks(self) -> bool:
+        return bool(self._listed)
+
     def step(self, now: int) -> Outbox:
         timed_out = self.end is not None and now >= self.end
         done = self._goals and now >= self._scripted and all(map(_is_settled, self._goals))
-        return self.conclude(cut_short=False) if timed_out or done else []
-
-    def cut_short_error(self) -> str | None:
-        """Ask before `conclude`: why a run that stops now, short of its planned end, has failed."""
-        unfinished = self.verdicts is None and (self.end or self._goals)
-        return f"the run was cut short at {self.now / SECOND:g} s" if unfinished else None
-
-    def conclude(self, *, cut_short: bool) -> Outbox:
-        """A run that is cut short passes no listed check. One with a duration needs no arrival."""
-        if self.verdicts is not None:
-            return []
-        self.verdicts = []
-        for check in self._checks:
-            name, params, measure = check
-            measure.finish()
-            verdict = judge(name, params, measure.unit, measure.span, measure.note)
-            early = params.until_s is not None and self.now + self._dt < nanoseconds(params.until_s)
-            planned = bool(self.end or self._goals)
-            if check in self._listed and (early or (cut_short and planned)):
-                message = (
-                    f"the run was cut short at {self.now / SECOND:g} s; so far {verdict.message}"
+        if timed_out or done:
+            return self._conclude(None, cut_short=False)
+        for presence, patience in self._patience.items():
+            if presence.gap and now - presence.gap[0] > patience:
+                what = "commands" if presence.duty.source != "board" else "answers from its board"
+                return self.stop(
+                    f"{presence.duty.supplier} has given no usable {what} for {patience / SECOND:g} s"
                 )
-                verdict = verdict._replace(passed=False, message=message)
-            excused = cut_short or (params.type == "arrival" and self._timed)
-            routine = verdict.passed and params.type in ("tilt", "commands")
-            if check in self._listed or (not routine and (not excused or _is_settled(check))):
-                self.verdicts.append(verdict)
-        return [(topics.VERDICTS.name, Report(self.now, [v.status() for v in self.verdicts]))]
+        return []
+
+    def stop(self, error: str | None = None, *, gate: bool = True) -> Outbox:
+        """End the run now. A `gate` fails by being cut short; other runs may be stopped by hand."""
+        if error is None and gate and (self.end or self._goals):
+            error = f"the run was cut short at {self.now / SECOND:g} s"
+        return self._conclude(error, cut_short=True, lenient=not gate)
+
+    def _patience_with_gaps(self, setup: Setup) -> dict[Presence, int]:
+        """How long a stack goes on through a gap that has already cost it the verdict."""
+        found, ros = {}, setup.scenario.ros
+        for check in self._checks if setup.as_nodes else ():
+            if isinstance(presence := check.measure, Presence) and check not in self._listed:
+                duty = presence.duty
+                if duty.source == "board" and self._goals and not self._timed:
+                    found[presence] = nanoseconds(2 * ros.start_timeout_s)
+                elif duty.source != "board" and math.isfinite(duty.grace):
+                    found[presence] = nanoseconds(ros.answer_timeout_s) + int(duty.grace)
+        return found
+
+    def _conclude(self, error: str | None, *, cut_short: bool, lenient: bool = False) -> Outbox:
+        if self.result is not None:
+            return []
+        shown, evidence = [], [self._whole_run(error, cut_short)]
+        for check in self._checks:
+            verdict, listed = self._judge(check, cut_short), check in self._listed
+            if isinstance(check.measure, Presence):
+                if lenient and check.measure.is_starting:
+                    continue
+                evidence.append(verdict)
+                excused = False
+            else:
+                excused = cut_short or (verdict.type == "arrival" and self._timed)
+            routine = verdict.passed and verdict.type in _ROUTINE
+            if listed or (not routine and (not excused or _is_settled(check))):
+                shown.append(verdict)
+        self.result = RunResult(self.now / SECOND, 0.0, shown, error, evidence)
+        statuses = [verdict.status() for verdict in self.result.verdicts()]
+        return [(topics.VERDICTS.name, Report(self.now, statuses))]
+
+    def _judge(self, check: Check, cut_short: bool) -> Verdict:
+        """A listed check does not pass if the run ended before its plan, or before its window."""
+        name, params, measure = check
+        measure.ended_at = self.now
+        measure.finish()
+        verdict = judge(name, params, measure.unit, measure.span, measure.note)
+        early = params.until_s is not None and self.now + self._dt < nanoseconds(params.until_s)
+        if check in self._listed and (early or (cut_short and (self.end or self._goals))):
+            message = f"the run was cut short at {self.now / SECOND:g} s; so far {verdict.message}"
+            return verdict._replace(passed=False, message=message)
+        return verdict
+
+    def _whole_run(self, error: str | None, cut_short: bool) -> Verdict:
+        ticks, share = self.now // self._dt, None if cut_short else 1.0
+        message = (
+            f"was stopped after {ticks} ticks"
+            if cut_short
+            else f"reached its planned end after {ticks} ticks"
+        )
+        if (
+            self.end
+            and (cut_short or self.now >= self.end)
+            and not (self._goals and not self._timed)
+        ):
+            share = min(self.now / self.end, 1.0)
+            message += f", {100 * share:.3g} % of those planned"
+        return Verdict(RUN, RUN, error is None, share, "", None, None, error or message)
 
 
 def _is_settled(goal: Check) -> bool:

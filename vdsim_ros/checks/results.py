@@ -1,55 +1,76 @@
-"""The outcome of a run, and its JSON and JUnit forms."""
+"""The outcome of a run, and its JSON form."""
 
-import re
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from vdsim_ros.checks.verdicts import Verdict
-from vdsim_ros.core.errors import RunError
 
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+RUN = "run"
+"""The name and type of the verdict on the run as a whole."""
 
 
-class RunResult(NamedTuple):
-    """`error` says why a run broke off, if it did."""
-
+class _Fields(NamedTuple):
     sim_time_s: float
     real_time_factor: float
     checks: list[Verdict]
-    error: str | None = None
+    error: str | None
+
+
+class RunResult(_Fields):
+    """A tuple of four: `sim_time_s`, `real_time_factor`, `checks`, and why it broke off as `error`.
+
+    `evidence` tells how much of the run took place, and what share of it each controller and board
+    took part in. What fails there is in `checks` or `error` too. `fingerprint` is a digest of where
+    the vehicles ended, by which two runs can be told apart.
+    """
+
+    evidence: Sequence[Verdict]
+    fingerprint: str
+
+    def __new__(
+        cls,
+        sim_time_s: float,
+        real_time_factor: float,
+        checks: list[Verdict],
+        error: str | None = None,
+        evidence: Sequence[Verdict] = (),
+        fingerprint: str = "",
+    ) -> "RunResult":
+        result = super().__new__(cls, sim_time_s, real_time_factor, checks, error)
+        result.evidence, result.fingerprint = evidence, fingerprint
+        return result
 
     @property
     def passed(self) -> bool:
         return self.error is None and all(check.passed for check in self.checks)
 
+    def verdicts(self) -> list[Verdict]:
+        """Each verdict once, beginning with that on the run as a whole."""
+        blank = Verdict(RUN, RUN, True, None, "", None, None, "")
+        whole = next((verdict for verdict in self.evidence if verdict.type == RUN), blank)
+        if self.error:
+            whole = whole._replace(passed=False, message=self.error)
+        rest = [v for v in self.evidence if v.type != RUN and v not in self.checks]
+        return [whole, *self.checks, *rest]
+
     def to_dict(self) -> dict[str, Any]:
-        checks = [check._asdict() for check in self.checks]
-        return {"passed": self.passed, **self._asdict(), "checks": checks}
+        return {
+            "passed": self.passed,
+            **self._asdict(),
+            "checks": [check._asdict() for check in self.checks],
+            "evidence": [verdict._asdict() for verdict in self.evidence],
+        }
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> "RunResult":
-        checks = [Verdict(**check) for check in data["checks"]]
-        return cls(data["sim_time_s"], data["real_time_factor"], checks, data["error"])
+        checks, evidence = ([Verdict(**v) for v in data.get(k, ())] for k in ("checks", "evidence"))
+        return cls(data["sim_time_s"], data["real_time_factor"], checks, data["error"], evidence)
 
-    def write_junit(self, path: Path, suite_name: str) -> None:
-        """One case for the run itself, and one for each check."""
-        from junitparser import Error, Failure, JUnitXml, TestCase, TestSuite
+    def write_junit(self, path: Any, suite_name: str) -> None:
+        """One case for the run itself, and one for each check and each piece of evidence."""
+        from vdsim_ros.checks.junit import write_junit
 
-        suite_name = _NOT_IN_XML.sub("?", suite_name)
-        suite, whole = TestSuite(suite_name), TestCase("run", suite_name, self.sim_time_s)
-        if self.error:
-            whole.result = [Error(_NOT_IN_XML.sub("?", self.error))]
-        suite.add_testcase(whole)
-        for check in self.checks:
-            case = TestCase(_NOT_IN_XML.sub("?", check.name), suite_name)
-            case.system_out = check.message
-            if not check.passed:
-                case.result = [Failure(check.message)]
-            suite.add_testcase(case)
-        report = JUnitXml()
-        report.add_testsuite(suite)
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            report.write(str(path), pretty=True)
-        except OSError as error:
-            raise RunError(f"{path}: cannot be written: {error.strerror}") from None
+        write_junit(self.verdicts(), self.sim_time_s, path, suite_name)
+
+    def _replace(self, **changes: Any) -> "RunResult":
+        return RunResult(**(self._asdict() | vars(self) | changes))

@@ -126,6 +126,12 @@ class Broadcast:
             Feed(topics.TF_STATIC, when_changed(self._mounts, lambda: plant.fleet.revision)),
             Feed(topics.FAULTS, when_changed(plant.fault_report, lambda: plant.faults)),
             Feed(topics.CONTACTS, when_changed(touching, lambda: plant.contacts)),
+            Feed(topics.GAPS, when_changed(plant.gaps.report, lambda: plant.gaps.open)),
+            Feed(
+                topics.TIPPING,
+                when_changed(plant.tipping.report, lambda: plant.tipping.tipped),
+                plant.tipping.period,
+            ),
             Feed(topics.MARKERS, still, scenario.ticks(_SCENERY_PERIOD_S)),
             Feed(topics.MARKERS, self._markers, self._detail),
             *(self._target_feed(name) for name in setup.targets),

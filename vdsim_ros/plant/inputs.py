@@ -53,7 +53,7 @@ class VehicleInputs:
             self._patience = nanoseconds(entry.hardware.feedback_timeout_s)
         self._mask = sum(1 << CHANNELS.index(channel) for channel in self.real)
         self._measured = dict.fromkeys(CHANNELS, 0.0)
-        self._fresh_until, self._halted, self._replaying = -1, bool(self.real), False
+        self._fresh_until, self.halted, self._replaying = -1, bool(self.real), False
         self.restart(0)
 
     def restart(self, now: int) -> None:
@@ -91,7 +91,7 @@ class VehicleInputs:
         try:
             given = orders.named_values(applied, names)
             held.turret = (given.pop("azimuth", 0.0), given.pop("elevation", 0.0))
-            self._halted = bool(given.pop(_HALT, 0.0)) and bool(self.real)
+            self.halted = bool(given.pop(_HALT, 0.0)) and bool(self.real)
             self._measured = {
                 channel: given.pop(f"hardware_{channel}", 0.0) for channel in CHANNELS
             }
@@ -105,7 +105,7 @@ class VehicleInputs:
         fleet, index, arbiter = self._fleet, self._index, self.arbiter
         held = arbiter.held
         if not self._replaying:
-            self._halted = bool(self.real) and now > self._fresh_until
+            self.halted = bool(self.real) and now > self._fresh_until
             if arbiter.needs_expiry(now):
                 arbiter.expire(now, fleet.sent.view(index).steer)
             if held.cursor:
@@ -118,7 +118,7 @@ class VehicleInputs:
             held.turret = (azimuth, elevation)
         fleet.hold(index, held)
         if self.real:
-            fleet.hardware.write(index, (self._mask, int(self._halted), *self._measured.values()))
+            fleet.hardware.write(index, (self._mask, int(self.halted), *self._measured.values()))
 
     def applied(self, stamp: int) -> Joints:
         """What led to the state at `stamp`."""
@@ -126,13 +126,13 @@ class VehicleInputs:
         if self._travels:
             extra["azimuth"], extra["elevation"] = held.turret
         if self.real:
-            extra[_HALT] = float(self._halted)
+            extra[_HALT] = float(self.halted)
             extra |= {f"hardware_{channel}": self._measured[channel] for channel in self.real}
         return held.as_message(stamp, self.arbiter.torque_names, extra)
 
     def status(self, now: int) -> Status:
         status = self.arbiter.status(f"{self._vehicle.name}/commands", now)
-        if self._halted:
+        if self.halted:
             message = (
                 "no fresh feedback from the hardware, so the brakes are on: is the bridge armed?"
             )

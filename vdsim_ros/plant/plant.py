@@ -4,6 +4,7 @@ A host publishes the present tick through a `Broadcast`, passes the answers to `
 calls `advance`.
 """
 
+import hashlib
 import json
 import math
 from collections.abc import Iterator
@@ -17,7 +18,9 @@ from vdsim_ros.core.settings import Spec, assign, dump, leaves, load
 from vdsim_ros.core.values import WARN, Clock, Report, Status, Text
 from vdsim_ros.engine.car import build_model
 from vdsim_ros.engine.fleet import Fleet
+from vdsim_ros.plant.gaps import GapWatch, command_names
 from vdsim_ros.plant.inputs import VehicleInputs, plant_inputs
+from vdsim_ros.plant.tipping import TippingWatch
 from vdsim_ros.scenario.faults import FaultParams, faulty_car, faulty_road
 from vdsim_ros.scenario.settings import VehicleEntry, WorldParams
 from vdsim_ros.scenario.setup import Setup
@@ -56,6 +59,10 @@ class Plant(Part):
         crowded = len(vehicles) > 1 or scenario.world.obstacles
         self._finder = setup.contact_finder() if scenario.world.contact and crowded else None
         self.contacts: list[tuple[str, str]] = []
+        self.gaps, self.tipping = GapWatch(setup), TippingWatch(setup, self.fleet)
+        self._commanded = {duty.vehicle for duty in self.gaps.duties if duty.source != "board"} | {
+            name for name, v in self.vehicles.items() if self._entries[name].hardware and not v.real
+        }
         self.events: Outbox = []
         self.inputs = plant_inputs(setup)
 
@@ -63,14 +70,26 @@ class Plant(Part):
         name, _, leaf = topic.partition("/")
         if topic in self._equipment_of:
             self._equipment_of[topic].receive(leaf, value)
+        elif name in self._commanded and leaf.startswith("cmd"):
+            arbiter = self.vehicles[name].arbiter
+            refused = arbiter.refused
+            self.vehicles[name].receive(leaf, value, self.now)
+            if arbiter.refused == refused:
+                self.gaps.heard(name, leaf, command_names(leaf, value), self.now)
         else:
             self.vehicles[name].receive(leaf, value, self.now)
 
     def advance(self) -> None:
-        for vehicle in self.vehicles.values():
+        for name, vehicle in self.vehicles.items():
             vehicle.apply(self.now)
+            if vehicle.real and not vehicle.halted:
+                self.gaps.fed_back(name, self.now)
         self.now, self.tick = self.now + self.setup.dt, self.tick + 1
         self.fleet.move()
+        if self.gaps.duties:
+            self.gaps.update(self.now, self.faults)
+        if not self.tick % self.tipping.period:
+            self.tipping.look(self.now)
         if self._next_edge <= self.now - self.started:
             self._update_faults()
         if self.fleet.equipment:
@@ -87,6 +106,8 @@ class Plant(Part):
             vehicle.restart(self.now)
         if self._finder:
             self._finder.restart()
+        self.gaps.restart(self.now)
+        self.tipping.restart()
         self.events.append((topics.RESETS.name, Clock(self.now)))
 
     def live_settings(self) -> Iterator[tuple[str, Any, Spec]]:
@@ -127,6 +148,11 @@ class Plant(Part):
 
     def status(self) -> list[Status]:
         return [vehicle.status(self.now) for vehicle in self.vehicles.values()]
+
+    def fingerprint(self) -> str:
+        """A digest of every vehicle's true state, by which two runs can be told apart."""
+        states = [self.fleet.summary.read(index) for index in range(len(self.vehicles))]
+        return hashlib.sha256(repr(states).encode()).hexdigest()[:16]
 
     def fault_report(self, now: int) -> Report:
         notes = [

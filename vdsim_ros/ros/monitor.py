@@ -6,7 +6,6 @@ import time
 from pathlib import Path
 from typing import Any
 
-from vdsim_ros.checks.results import RunResult
 from vdsim_ros.core import topics
 from vdsim_ros.core.values import SECOND
 from vdsim_ros.ros.host import PartHost
@@ -20,7 +19,7 @@ class MonitorHost(PartHost):
         self._pace = 0.0
 
     def is_finished(self) -> bool:
-        return self._monitor.verdicts is not None
+        return self._monitor.result is not None
 
     def step(self, now: int) -> None:
         super().step(now)
@@ -36,9 +35,13 @@ class MonitorHost(PartHost):
 
     def run(self) -> int:
         super().run()
-        finished, error = self.is_finished(), self._monitor.cut_short_error()
-        self.endpoints.send(self._monitor.conclude(cut_short=True))
-        result = RunResult(self.now / SECOND, self._pace, self._monitor.verdicts or [])
+        finished, error = self.is_finished(), None
+        self.endpoints.send(
+            self._monitor.stop(gate=self.options.lockstep or self._monitor.has_listed_checks)
+        )
+        assert self._monitor.result is not None
+        result = self._monitor.result._replace(real_time_factor=self._pace)
+        error = result.error
         self._leave("result.json", result.to_dict() | {"cut_short": error})
         if not self.options.run_folder:
             for check in result.checks:

@@ -9,6 +9,7 @@ from vdsim_ros.checks.results import RunResult
 from vdsim_ros.core import topics
 from vdsim_ros.core.errors import SettingError, in_file
 from vdsim_ros.core.part import Outbox
+from vdsim_ros.core.plugins import describe_failure, no_exit
 from vdsim_ros.core.topics import Topic
 from vdsim_ros.core.values import SECOND, Report
 from vdsim_ros.plant.broadcast import Broadcast
@@ -36,6 +37,7 @@ class Runner:
         check_user_stages(setup)
         self.parts.append(self.monitor)
         self.plant = Plant(setup)
+        self.failure: Exception | None = None
         self._broadcast = Broadcast(self.plant)
         made = [*self._broadcast.topics, *(t for part in self.parts for t in part.outputs)]
         self.topics = {topic.name: topic for topic in (*made, topics.DIAGNOSTICS)}
@@ -75,23 +77,34 @@ class Runner:
             self.deliver([(topics.DIAGNOSTICS.name, Report(plant.now, statuses))])
 
     def run(
-        self, each_tick: Callable[[], None] | None = None, stop: Callable[[], bool] = bool
+        self,
+        each_tick: Callable[[], None] | None = None,
+        stop: Callable[[], bool] = bool,
     ) -> RunResult:
-        """Until the monitor ends the run, or `stop()` cuts it short."""
-        started = time.perf_counter()
+        """Until the monitor ends the run, or `stop()` cuts it short.
+
+        An exception ends it too: the result then has its account, and `failure` holds it.
+        """
+        started, error = time.perf_counter(), None
         try:
-            while True:
-                self.answer()
-                if each_tick:
-                    each_tick()
-                if self.monitor.verdicts is not None or stop():
-                    break
-                self.plant.advance()
-            error = self.monitor.cut_short_error()
-            self.deliver(self.monitor.conclude(cut_short=True))
+            with no_exit():
+                while True:
+                    self.answer()
+                    if each_tick:
+                        each_tick()
+                    if self.monitor.result is not None or stop():
+                        break
+                    self.plant.advance()
+        except Exception as failure:  # a user's code may raise anything
+            self.failure, error = failure, describe_failure(failure)
         finally:
             for part in self.parts:
                 part.close()
-        seconds = self.plant.now / SECOND
-        pace = seconds / (time.perf_counter() - started)
-        return RunResult(seconds, pace, self.monitor.verdicts or [], error)
+        self.deliver(self.monitor.stop(error))
+        result = self.monitor.result
+        assert result is not None
+        return result._replace(
+            real_time_factor=self.plant.now / SECOND / (time.perf_counter() - started),
+            error=error or result.error,
+            fingerprint=self.plant.fingerprint(),
+        )

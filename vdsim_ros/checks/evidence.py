@@ -1,0 +1,94 @@
+"""Evidence that a run was what it seems: its controllers commanded, and its boards were in the loop."""
+
+import math
+
+from vdsim_ros.checks.measures import Measure
+from vdsim_ros.core import topics
+from vdsim_ros.core.values import SECOND, Report, nanoseconds
+from vdsim_ros.plant.gaps import ARMING, LATERAL, LONGITUDINAL, PAUSE, START, UNEXCUSED, Duty
+from vdsim_ros.scenario.check_settings import CheckParams
+
+
+class Presence(Measure):
+    """The share of ticks in which a duty was met, leaving out the gaps that have an excuse.
+
+    `gap` holds the start and the excuse of the gap that is open now.
+    """
+
+    def __init__(self, duty: Duty, params: CheckParams, dt: int) -> None:
+        super().__init__("", topics.GAPS)
+        self.duty, self._dt, self._after = duty, dt, nanoseconds(params.after_s)
+        self._until = math.inf if params.until_s is None else nanoseconds(params.until_s)
+        self.gap: tuple[int, str] | None = (0, START)
+        self._missing = self._excused = 0.0
+        self._first_missing: int | None = None
+
+    def take(self, topic: str, value: Report, inside: bool) -> None:
+        excuse = next((s.message for s in value.statuses if s.name == self.duty.name), None)
+        if excuse != (self.gap and self.gap[1]):
+            began = max(value.stamp - self._dt, 0)  # a report tells of the tick that led to it
+            self._close(began, forgiven=excuse != UNEXCUSED or not self.is_starting)
+            self.gap = (began, excuse) if excuse else None
+
+    @property
+    def is_starting(self) -> bool:
+        """Whether nothing has been supplied yet, and there is still time for that."""
+        return self.gap is not None and self.gap[1] == START
+
+    def finish(self) -> None:
+        now = self.ended_at
+        left_disarmed = self.gap and self.gap[1] == PAUSE and now - self.gap[0] > ARMING
+        self._close(now, forgiven=not left_disarmed)
+        whole = min(now, self._until) - self._after
+        present = whole - self._missing - self._excused
+        if whole > 0 and (present > 0 or not self.is_starting):
+            self.add(present / (present + self._missing) if self._missing else 1.0)
+        self.note = self._account(present, whole) if whole > 0 else "no tick was run"
+
+    def _close(self, end: int, *, forgiven: bool) -> None:
+        if self.gap and (length := min(end, self._until) - max(self.gap[0], self._after)) > 0:
+            if forgiven and self.gap[1] != UNEXCUSED:
+                self._excused += length
+            else:
+                self._missing += length
+                if self._first_missing is None:
+                    self._first_missing = max(self.gap[0], self._after)
+
+    def _account(self, present: float, whole: float) -> str:
+        duty = self.duty
+        subject, deed = duty.supplier, f"commanded {duty.vehicle}"
+        if duty.source == "board":
+            subject, deed = f"the board of {duty.vehicle} was", "armed and in the loop"
+        elif duty.axis:
+            deed += f"'s {duty.axis}" + " axis" * (duty.axis in (LATERAL, LONGITUDINAL))
+        if present <= 0:
+            unsure = duty.source == "controller" and not duty.answers
+            hint = "; if it owns only the other axis, say so with `answers`" * unsure
+            return f"{subject} never {deed}, in 0 % of ticks{hint}"
+        share = math.floor(1000 * present / whole) / 10
+        account = f"{subject} {deed} for {present / SECOND:g} s, in {share:g} % of ticks"
+        if self._first_missing is not None:
+            return f"{account}; the first gap began at {self._first_missing / SECOND:g} s"
+        return account + "; the rest was start-up, a pause or a fault" * bool(self._excused)
+
+
+class Tipping(Measure):
+    """1 if the plant has seen the vehicle tip, and else 0."""
+
+    def __init__(self, vehicle: str) -> None:
+        super().__init__("", topics.TIPPING)
+        self._vehicle = vehicle
+
+    def take(self, topic: str, value: Report, inside: bool) -> None:
+        tipped = [s for s in value.statuses if inside and s.name == self._vehicle]
+        self.add(len(tipped))
+        if tipped and not self.note:
+            self.note = f"it was tipping over at {value.stamp / SECOND:g} s: {tipped[0].message}"
+
+
+class Unmeasurable(Measure):
+    """Stands for a check that a vehicle's level cannot measure, and so never has data."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__("")
+        self.note = reason

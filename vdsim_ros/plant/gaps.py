@@ -1,0 +1,181 @@
+"""Who must keep the plant supplied, and the gaps in which they do not. Verdicts rest on these.
+
+The plant is the witness, because only it knows which commands and feedback it really used.
+"""
+
+import math
+from collections.abc import Iterable
+from typing import Any, Literal, NamedTuple
+
+from vdsim_ros.control import orders
+from vdsim_ros.core.values import SECOND, WARN, Report, Status, nanoseconds
+from vdsim_ros.link.settings import EMULATED
+from vdsim_ros.scenario.faults import FaultParams
+from vdsim_ros.scenario.setup import Setup, Vehicle
+
+LATERAL, LONGITUDINAL = "lateral", "longitudinal"
+START, FAULT, PAUSE, UNEXCUSED = "start", "fault", "pause", "missing"
+ARMING = SECOND
+"""How long a board may take to arm, at the start and after a pause or a fault."""
+_LONGEST_SILENCE_S = 10.0
+
+
+class Duty(NamedTuple):
+    """One thing that `supplier` owes to a vehicle: commands for an axis, or a board's answers.
+
+    A gap opens `patience` nanoseconds after the last supply. The first may take up to `grace`.
+    """
+
+    name: str
+    supplier: str
+    source: Literal["controller", "part", "board"]
+    vehicle: str
+    patience: float
+    grace: float
+    axis: str = ""
+    answers: str | None = None
+
+
+def axis_of(name: str) -> str:
+    """The axis that a command's name belongs to. Any other name, such as `gear`, is its own."""
+    if name in orders.LATERAL or name == "path":
+        return LATERAL
+    forward = any(name in names for names in orders.FORWARD.values())
+    return LONGITUDINAL if forward or name.endswith(("_wheel", "_brake")) else name
+
+
+def list_duties(setup: Setup) -> list[Duty]:
+    found = []
+    for name, controller in setup.scenario.controllers.items():
+        vehicle, answers = str(controller.vehicle), controller.answers
+        for axis in [axis_of(answers)] if answers else [LATERAL, LONGITUDINAL]:
+            wait = _patience(setup.vehicles[vehicle], axis, controller.period_s or 0.0)
+            wait = max(wait, setup.dt)
+            label = f"{name} {axis} commands"
+            found.append(Duty(label, name, "controller", vehicle, wait, wait, axis, answers))
+    for own in setup.vehicles.values():
+        found += _duties_of_parts(setup, own)
+    return found
+
+
+def _patience(vehicle: Vehicle, axis: str, period_s: float) -> float:
+    """An axis is commanded until its timeout. A lever or an angle is kept until it is changed."""
+    if axis not in (LATERAL, LONGITUDINAL):
+        return math.inf
+    timeout_s = getattr(vehicle.entry.commands, f"{axis}_timeout_s")
+    return nanoseconds(max(min(timeout_s, _LONGEST_SILENCE_S), period_s))
+
+
+def _duties_of_parts(setup: Setup, vehicle: Vehicle) -> Iterable[Duty]:
+    """Our own drivers and planners can fall silent only where they run as nodes."""
+    name, entry, scenario = vehicle.name, vehicle.entry, setup.scenario
+    if hardware := entry.hardware:
+        waits_for_operator = hardware.port != EMULATED and not scenario.duration_s
+        grace = math.inf if waits_for_operator else ARMING
+        patience = nanoseconds(hardware.feedback_timeout_s) + setup.dt
+        yield Duty(f"{name} in the loop", f"{name}/bridge", "board", name, patience, grace)
+        if hardware.mode == "controller":
+            return
+    makers = [
+        f"formations/{key}/formation" for key, f in scenario.formations.items() if name in f.members
+    ]
+    for maker in [*makers, *[f"{name}/driver"] * bool(entry.driver)] if setup.as_nodes else ():
+        wait = max(_patience(vehicle, LONGITUDINAL, 0.0), setup.dt)
+        delay = nanoseconds(entry.driver.reaction_time_s) if entry.driver else 0
+        yield Duty(
+            f"{name} {maker.rpartition('/')[2]} commands", maker, "part", name, wait, wait + delay
+        )
+
+
+class GapWatch:
+    """`open` maps the name of each duty that is in a gap to the excuse for that gap."""
+
+    def __init__(self, setup: Setup) -> None:
+        self._setup, self.duties = setup, list_duties(setup)
+        self._by_vehicle: dict[str, list[Duty]] = {}
+        for duty in self.duties:
+            self._by_vehicle.setdefault(duty.vehicle, []).append(duty)
+        self._paused_until = -1
+        self.restart(0)
+
+    def restart(self, now: int) -> None:
+        self._started = now
+        self._due: dict[str, float] = {}
+        self._faulty_until: dict[str, float] = {}
+        self.open = {duty.name: START for duty in self.duties}
+
+    def note_pause(self, now: int) -> None:
+        """The user has paused the plant, which disarms every board."""
+        self._paused_until = now + ARMING
+
+    def heard(self, vehicle: str, topic: str, names: Iterable[str], now: int) -> None:
+        """The plant has accepted a command with these names. `topic` is under the vehicle."""
+        duties, names = self._by_vehicle.get(vehicle, ()), tuple(names)
+        ours = bool(duties) and topic == "cmd/actuators" and self._is_ours(vehicle, names)
+        for duty in duties:
+            if duty.source != "controller":
+                supplied = ours and (duty.source == "part" or self._mode(duty) == "controller")
+            elif duty.answers:
+                supplied = duty.answers in names and not ours
+            else:
+                supplied = any(axis_of(name) == duty.axis for name in names)
+            if supplied:
+                held = duty.axis == LATERAL and "path" in names
+                self._due[duty.name] = math.inf if held else now + self._setup.dt + duty.patience
+
+    def fed_back(self, vehicle: str, now: int) -> None:
+        """The coming tick uses the measured positions of this vehicle's board."""
+        self._due[f"{vehicle} in the loop"] = now + self._setup.dt
+
+    def update(self, now: int, faults: list[FaultParams]) -> None:
+        """Find the gaps of the tick that has just ended at `now`."""
+        for fault in faults:
+            if fault.type.startswith("link"):
+                self._faulty_until[str(fault.vehicle)] = now
+        self.open = {
+            duty.name: self._excuse(duty, now)
+            for duty in self.duties
+            if now > self._due.get(duty.name, -1)
+        }
+
+    def report(self, now: int) -> Report:
+        return Report(now, [Status(name, WARN, excuse) for name, excuse in self.open.items()])
+
+    def _excuse(self, duty: Duty, now: int) -> str:
+        before = self.open.get(duty.name)
+        if duty.name not in self._due and now - self._started <= duty.grace:
+            return START
+        if duty.source == "board" and before != UNEXCUSED:
+            hardware = self._setup.vehicles[duty.vehicle].entry.hardware
+            recovering = (
+                now <= self._faulty_until.get(duty.vehicle, -math.inf) + duty.patience + ARMING
+            )
+            if recovering or (before == FAULT and hardware and hardware.port != EMULATED):
+                return FAULT  # a real board then stays disarmed until somebody arms it
+            if before == PAUSE or now <= self._paused_until + duty.patience:
+                return PAUSE
+        return UNEXCUSED
+
+    def _mode(self, duty: Duty) -> str:
+        hardware = self._setup.vehicles[duty.vehicle].entry.hardware
+        return hardware.mode if hardware else ""
+
+    def _is_ours(self, vehicle: str, names: tuple[str, ...]) -> bool:
+        """A message does not say who sent it. Our parts command both axes, or a table's columns."""
+        own = self._setup.vehicles[vehicle]
+        hardware, formations = own.entry.hardware, self._setup.scenario.formations.values()
+        commanded = (
+            own.entry.driver
+            or (hardware and hardware.mode == "controller")
+            or any(vehicle in formation.members for formation in formations)
+        )
+        both = {LATERAL, LONGITUDINAL} <= set(map(axis_of, names))
+        return bool(commanded) and (both or bool(own.table and names == tuple(own.table.names)))
+
+
+def command_names(topic: str, value: Any) -> Iterable[str]:
+    """The names that a message commands. `topic` is under the vehicle."""
+    if hasattr(value, "names"):
+        return list(value.names)
+    known = {"cmd/drive": ("steer", "speed"), "cmd_vel": ("yaw_rate", "speed")}
+    return known.get(topic) or [topic.removeprefix("cmd/")]
