@@ -47,7 +47,7 @@ def broken(bad):
 
 
 @pytest.mark.parametrize("bad", [math.nan, math.inf, -math.inf])
-def test_v1_a_value_that_is_not_finite_is_refused_counted_and_feeds_no_timeout(bad):
+def test_a_value_that_is_not_finite_is_refused_counted_and_feeds_no_timeout(bad):
     sim = Sim(one_car({"start": {"speed": 10}}))
     sim.drive(0.1, steer=0.05, throttle=0.2)
     early = send(sim, 0.3, broken(bad))
@@ -75,7 +75,7 @@ def test_a_malformed_command_is_explained(message, words):
 
 
 @pytest.mark.parametrize("lateral", [{"steer": 0.06}, {"yaw_rate": 0.2}, {"curvature": 0.02}])
-def test_v2_a_controller_that_stops_mid_corner_leaves_the_car_braked_and_the_steering_held(lateral):
+def test_a_controller_that_stops_mid_corner_leaves_the_car_braked_and_the_steering_held(lateral):
     sim = Sim(one_car({"start": {"speed": 10}}))
     before = sim.drive(5, speed=10, **lateral)
     assert status(sim).message == "commanded"

@@ -4,7 +4,7 @@ from vdsim_ros.core.errors import InputError
 from vdsim_ros.core.yaml_files import format_yaml, parse_yaml
 
 
-def test_r7_numbers_are_numbers_and_words_are_words():
+def test_numbers_are_numbers_and_words_are_words():
     parsed = parse_yaml("[200, 1e-3, 1.0e3, 010, no, on, 1:30, 2026-01-01, true]", "f")
     assert parsed == [200, 0.001, 1000.0, 10, "no", "on", "1:30", "2026-01-01", True]
 

@@ -9,7 +9,7 @@ from vdsim_ros.core.values import Joints, Pose
 LENGTH = 4.6
 
 
-def test_f1_a_car_brakes_hard_and_goes_silent():
+def test_a_car_brakes_hard_and_goes_silent():
     def break_car2(journey):
         plant, planner = journey.runner.plant, journey.planners[0]
         if plant.tick >= 1200:

@@ -9,8 +9,9 @@ import numpy as np
 import pytest
 from formation_rigs import Field, paper_field, shortest_length, wall
 
+from vdsim_ros.engine.contact import Placement
 from vdsim_ros.formation.potential import repulsion
-from vdsim_ros.formation.route import Route, length_of
+from vdsim_ros.formation.route import Course, length_of
 from vdsim_ros.formation.search import Discs, Trip, find_route
 from vdsim_ros.formation.shapes import Arrangement, assign, make_shape
 from vdsim_ros.scenario.loading import load_scenario
@@ -103,7 +104,7 @@ def test_routes_are_smooth_clear_and_within_the_turning_circle():
         discs = Discs.of([(centre, rng.uniform(0.5, 15)) for centre in scatter(rng, 20, 70)])
         heading, final = (cmath.rect(1, rng.uniform(-4, 4)) for _ in range(2))
         pieces = find_route(Trip(-110, heading, 110, final), discs, 2.5, 8.0, squeeze=True)
-        route = Route(-110, heading)
+        route = Course(-110, heading)
         route.splice(0.0, pieces)
         step = route.end / 1000
         points, headings = np.array([route.at(step * index) for index in range(-1, 1001)]).T
@@ -160,6 +161,6 @@ def test_contact_agrees_with_points_along_the_outlines():
         if covers(layouts[0], poses[0], edges[1]) or covers(layouts[1], poses[1], edges[0]):
             expected.add(("b", "a"))
         finder.restart()
-        assert set(finder.touching(poses.__getitem__)) == expected
+        assert set(finder.touching(lambda index, given=poses: Placement(*given[index]))) == expected
         outcomes.append(bool(expected))
     assert 100 < sum(outcomes) < 500

@@ -16,7 +16,7 @@ def sensed(seconds, sensors=None, start=None, command=None, **top):
     return {name.removeprefix("ego/"): values for name, values in sim.seen.items()}
 
 
-def test_r1_the_imu_follows_rep_145():
+def test_the_imu_follows_rep_145():
     assert sensed(1)["imu"][-1].acceleration == pytest.approx((0, 0, 9.81))
     circling = sensed(30, command={"speed": 5, "yaw_rate": 0.25})["imu"][-1]
     assert circling.angular[2] == pytest.approx(0.25, abs=0.002)
@@ -52,7 +52,7 @@ def test_an_imu_away_from_base_link_feels_what_its_own_path_implies():
     assert np.abs(force[1:] - (0, 0, 9.81) - change)[50:].max() < 0.05  # small angles, of 3 m/s²
 
 
-def test_r2_heading_north():
+def test_a_car_that_heads_north_reads_so_on_every_sensor():
     seen = sensed(2, start={"yaw": math.pi / 2, "speed": 2}, command={"speed": 2})
     assert seen["odom"][0].linear == pytest.approx((2, 0, 0))
     assert seen["odom"][-1].position[:2] == pytest.approx((0, 4), abs=0.3)
@@ -63,7 +63,7 @@ def test_r2_heading_north():
 
 
 @pytest.mark.parametrize("latitude", [0, 60])
-def test_r3_gnss_scatter_is_in_metres_at_any_latitude(latitude):
+def test_gnss_scatter_is_in_metres_at_any_latitude(latitude):
     fixes = sensed(30, {"gnss_pos": {"noise_std": 0.5}}, world={"origin": {"latitude": latitude}})[
         "gnss/fix"
     ]
@@ -73,7 +73,7 @@ def test_r3_gnss_scatter_is_in_metres_at_any_latitude(latitude):
     assert fixes[-1].variance == 0.25
 
 
-def test_r3_a_delayed_fix_is_stamped_when_it_was_sampled():
+def test_a_delayed_fix_is_stamped_when_it_was_sampled():
     seen = sensed(2, {"gnss_pos": {"delay_s": 0.15}}, {"speed": 10}, {"speed": 10})
     fix, truth = seen["gnss/fix"][-1], seen["truth/odom"]
     assert truth[-1].stamp - fix.stamp == 150_000_000
@@ -82,7 +82,7 @@ def test_r3_a_delayed_fix_is_stamped_when_it_was_sampled():
     assert seen["odom"][-1].position == truth[-16].position
 
 
-def test_r3_an_outage_never_looks_like_a_fix():
+def test_an_outage_never_looks_like_a_fix():
     gap = {"rate_hz": 10, "outages": [{"start_s": 1, "duration_s": 1}]}
     seen = sensed(
         3, {"gnss_pos": gap, "gnss_vel": gap, "imu_accel": gap}, {"speed": 10}, {"speed": 10}

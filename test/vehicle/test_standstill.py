@@ -13,7 +13,7 @@ LEVELS = ["K", "L1", "L2", "L3"]
 @pytest.mark.parametrize("grade", [0, 0.15, -0.15])
 @pytest.mark.parametrize("level", LEVELS)
 @pytest.mark.parametrize("vehicle", DRIVEN)
-def test_v3_a_braked_car_stands_while_its_steering_sweeps(vehicle, level, grade):
+def test_a_braked_car_stands_while_its_steering_sweeps(vehicle, level, grade):
     car = make_sim_session(vehicle, level=level, world={"grade": grade})
     car.reset({"vx": 5, "yaw": 0.5})
     car.set_input(CmdL4(brake=0.8))
@@ -40,7 +40,7 @@ def test_v3_a_braked_car_stands_while_its_steering_sweeps(vehicle, level, grade)
 
 @pytest.mark.parametrize("level", LEVELS)
 @pytest.mark.parametrize("vehicle", DRIVEN)
-def test_v4_reverse_on_full_lock_and_then_forward_through_zero(vehicle, level):
+def test_reverse_on_full_lock_and_then_forward_through_zero(vehicle, level):
     car = make_sim_session(vehicle, level=level)
     history = []
     for speed, seconds in ((-5, 30), (5, 15)):

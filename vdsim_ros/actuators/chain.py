@@ -8,7 +8,7 @@ import math
 from typing import Annotated
 
 from vdsim_ros.actuators.fade import Fade, build_fade, fade_scale, warm
-from vdsim_ros.actuators.servo import Servo, ServoState, build_servo, turn_servo
+from vdsim_ros.actuators.servo import ServoModel, ServoState, build_servo, turn_servo
 from vdsim_ros.actuators.settings import BrakeParams, ChannelParams, SteerParams
 from vdsim_ros.core.errors import SettingError
 from vdsim_ros.core.geometry import clamp
@@ -18,7 +18,7 @@ from vdsim_ros.core.records import Record
 HISTORY = 1024  # ticks of input that a channel remembers
 
 
-class Channel(Record):
+class ChannelModel(Record):
     active: int
     stuck: int
     substeps: int
@@ -32,7 +32,7 @@ class Channel(Record):
     max_change: float
     low: float
     high: float
-    servo: Servo
+    servo: ServoModel
     fade: Fade
 
 
@@ -46,14 +46,14 @@ class ChannelState(Record):
     history: Annotated[list[float], HISTORY]
 
 
-def build_channel(params: ChannelParams, substep: float, substeps: int) -> Channel:
+def build_channel(params: ChannelParams, substep: float, substeps: int) -> ChannelModel:
     longest = (HISTORY - 2) * substeps * substep
     if params.dead_time_s > longest:
         requirement = f"must be at most {HISTORY - 2} ticks, {longest:g} s"
         raise SettingError("dead_time_s", requirement, params.dead_time_s)
     delay = params.dead_time_s / substep
     whole = math.floor(delay + 1e-9)
-    channel = Channel(
+    channel = ChannelModel(
         stuck=int(params.stuck),
         substeps=substeps,
         gain=params.gain,
@@ -84,7 +84,7 @@ def rest_at(state: ChannelState, value: float) -> None:
 
 
 @stage
-def feed(channel: Channel, state: ChannelState, tick: int, command: float) -> None:
+def feed(channel: ChannelModel, state: ChannelState, tick: int, command: float) -> None:
     """Take the command that is held through this tick."""
     command *= channel.gain
     if channel.dead_zone:
@@ -94,7 +94,9 @@ def feed(channel: Channel, state: ChannelState, tick: int, command: float) -> No
 
 
 @stage
-def respond(channel: Channel, state: ChannelState, tick: int, substep: int, speed: float) -> None:
+def respond(
+    channel: ChannelModel, state: ChannelState, tick: int, substep: int, speed: float
+) -> None:
     """Set `state.output` for one substep of the tick."""
     if channel.stuck:
         return

@@ -17,7 +17,7 @@ from vdsim_ros.core.records import Record
 _SHORTEST_STEP = 1e-6
 
 
-class Servo(Record):
+class ServoModel(Record):
     steps: int  # 0 when it is off
     dt: float
     inertia: float
@@ -36,10 +36,10 @@ class ServoState(Record):
     bristle: float
 
 
-def build_servo(params: SteerParams, substep: float) -> Servo:
+def build_servo(params: SteerParams, substep: float) -> ServoModel:
     friction = params.friction
     if not friction.enabled:
-        return Servo()
+        return ServoModel()
     damping = max(friction.sigma1 + friction.sigma2 + params.servo_kd, 1e-9)
     stiffness = friction.sigma0 + params.servo_kp
     longest = min(1e-4, 0.6 * params.inertia / damping, 0.2 * math.sqrt(params.inertia / stiffness))
@@ -49,7 +49,7 @@ def build_servo(params: SteerParams, substep: float) -> Servo:
         )
         raise SettingError("inertia", requirement, params.inertia)
     steps = math.ceil(substep / longest - 1e-9)
-    return Servo(
+    return ServoModel(
         steps=steps,
         dt=substep / steps,
         inertia=params.inertia,
@@ -65,7 +65,7 @@ def build_servo(params: SteerParams, substep: float) -> Servo:
 
 
 @stage
-def turn_servo(servo: Servo, state: ServoState, angle: float, command: float) -> float:
+def turn_servo(servo: ServoModel, state: ServoState, angle: float, command: float) -> float:
     """The angle after one substep."""
     rate, bristle, dt = state.rate, state.bristle, servo.dt
     for _ in range(servo.steps):

@@ -7,7 +7,6 @@ import attrs
 
 from vdsim_ros.actuators.settings import ActuatorParams
 from vdsim_ros.api.vector_session import start_state
-from vdsim_ros.control.cascade import FORCE, STEER
 from vdsim_ros.control.orders import LARGEST
 from vdsim_ros.core.errors import InputError, under_key
 from vdsim_ros.core.settings import load
@@ -93,7 +92,7 @@ class VDSimPlant:
             raise InputError(
                 f"u must be two finite numbers, [delta, fx_total], got {u!r}"
             ) from None
-        self._fleet.command.write(0, (STEER, steer, FORCE, force, 0.0, 0.0, 1, 0.0, 0.0))
+        self._fleet.commands.take_force(0, steer, force, 1)
         self._fleet.tick()
         return self._observe()
 

@@ -2,18 +2,16 @@
 
 import copy
 import math
-from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any, TypeVar
 
 import attrs
+import numpy as np
 
 from vdsim_ros.actuators.settings import ActuatorParams
-from vdsim_ros.api.cockpit import obey, read_command
 from vdsim_ros.api.states import MeasuredState, VehicleState
-from vdsim_ros.control.held import HeldCommand
-from vdsim_ros.control.ladder import Cmd
+from vdsim_ros.control.ladder import Cmd, order_of
 from vdsim_ros.control.orders import check_numbers, torque_names
 from vdsim_ros.control.settings import CascadeGains
 from vdsim_ros.core.errors import InputError, suggest
@@ -73,7 +71,7 @@ class VecSession:
             list(cars),
             seeds,
         )
-        self._reaction = round(reaction_s / timing.control_dt)
+        self._fleet.commands.reaction_ticks = round(reaction_s / timing.control_dt)
         self.reset()
 
     def __len__(self) -> int:
@@ -99,10 +97,6 @@ class VecSession:
         single = isinstance(start, list | tuple) and all(isinstance(x, Real) for x in start)
         starts = for_each([start] if single else start, count, "start", start_state)
         chosen = _chosen(only, count)
-        if only is None:
-            self._held = [HeldCommand(1) for _ in range(count)]
-            self._waiting: list[deque[tuple[int, Any]]] = [deque() for _ in range(count)]
-            self._busy: set[int] = set()
         seeds = self._seeds if seed is None else spread_seeds(seed, count)
         for index in chosen:
             self._seeds[index] = seeds[index]
@@ -111,44 +105,44 @@ class VecSession:
                     index, attrs.evolve(fleet.cars[index], actuator=self._given[index].actuator)
                 )
             fleet.start(index, "session", seeds[index], starts[index])
-            self._held[index] = HeldCommand(fleet.command.view(index).gear or 1)
-            self._waiting[index].clear()
 
     def set_input(self, commands: Cmd | Sequence[Cmd]) -> None:
         """Each command is held until the next. If one is refused, none is taken."""
         fleet, read = self._fleet, {}
-        instructions = []
+        orders = []
         for index, command in enumerate(
             for_each(commands, len(self), "commands", lambda item: item)
         ):
             key = (id(command), id(fleet.cars[index].model))
             if key not in read:
-                read[key] = read_command(
+                read[key] = order_of(
                     command, self._torque_names(index, command), fleet.gears[index]
                 )
-            instructions.append(read[key])
-        for index, instruction in enumerate(instructions):
-            if self._reaction:
-                planned = HeldCommand(1)
-                planned.set_state(
-                    self._waiting[index][-1][1]
-                    if self._waiting[index]
-                    else self._held[index].get_state()
-                )
-                obey(planned, instruction)
-                self._waiting[index].append(
-                    (fleet.ticks.read(index) + self._reaction, planned.get_state())
-                )
-                self._busy.add(index)
-            else:
-                obey(self._held[index], instruction)
-                self._hand_over(index)
+            orders.append(read[key])
+        for index, order in enumerate(orders):
+            fleet.commands.take(index, order)
+
+    def set_input_array(self, names: Sequence[str], values: Any) -> None:
+        """Commands as an array, with a row for each environment and a column for each name.
+
+        The names are those of `cmd/actuators`, such as `("steer", "speed")`. What they leave out
+        keeps its value. If one row is refused, none is taken.
+        """
+        if isinstance(names, str):
+            raise InputError(f"names must be a list, such as ['steer', 'speed'], got {names!r}")
+        try:
+            rows = np.asarray(values, float)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"values must be an array of numbers: {error}") from None
+        if rows.shape != (len(self), len(names)):
+            raise InputError(
+                f"values must have the shape {len(self), len(names)}, got {rows.shape}"
+            )
+        self._fleet.commands.take_array(names, rows)
 
     def tick(self, count: int = 1) -> None:
         """Advance by `count` ticks of `control_dt`."""
         for _ in range(whole("the count of ticks", count, 0)):
-            for index in list(self._busy):
-                self._attend(index)
             self._fleet.tick()
 
     def state(self) -> list[VehicleState]:
@@ -204,16 +198,12 @@ class VecSession:
         self.reset()
 
     def snapshot(self) -> Snapshot:
-        held = [command.get_state() for command in self._held]
-        return self._fleet.snapshot(held=held, waiting=[list(queue) for queue in self._waiting])
+        return self._fleet.snapshot(**self._fleet.commands.get_state())
 
     def restore(self, snapshot: Snapshot) -> None:
         """What follows is the same, to the bit, as what followed the snapshot under the same settings."""
         self._fleet.restore(snapshot, needs="held")
-        for command, state in zip(self._held, snapshot.rest["held"], strict=True):
-            command.set_state(state)
-        self._waiting = [deque(queue) for queue in snapshot.rest["waiting"]]
-        self._busy = set(range(len(self)))
+        self._fleet.commands.set_state(snapshot.rest)
 
     def _torque_names(self, index: int, command: Cmd) -> list[str]:
         return (
@@ -221,27 +211,6 @@ class VecSession:
             if hasattr(command, "motor_torque")
             else []
         )
-
-    def _hand_over(self, index: int) -> None:
-        held = self._held[index]
-        self._fleet.hold(index, held)
-        if held.cursor:
-            self._busy.add(index)
-
-    def _attend(self, index: int) -> None:
-        """Release a command whose reaction time is over, and steer along a path."""
-        fleet, held, waiting = self._fleet, self._held[index], self._waiting[index]
-        while waiting and waiting[0][0] <= fleet.ticks.read(index):
-            cursor = held.cursor
-            held.set_state(waiting.popleft()[1])
-            if cursor and held.cursor:  # keep the place if the path is the same
-                path, held.cursor = held.cursor.path, cursor
-                held.follow(path)
-        if held.cursor:
-            held.steer_along(fleet.summary.read(index), fleet.cars[index].model.gains)
-        elif not waiting:
-            self._busy.discard(index)
-        fleet.hold(index, held)
 
     def _replace(self, field: str, values: list[Any]) -> None:
         fleet = self._fleet

@@ -6,7 +6,7 @@ feed the timeout either.
 """
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -31,35 +31,46 @@ from vdsim_ros.core.values import (
 _RECENT = 2 * SECOND  # how long a refusal or a conflict stays in the diagnostics
 
 
+class _Notice(NamedTuple):
+    stamp: int
+    text: str
+
+
 class _Axis:
     def __init__(self, name: str, timeout_s: float, now: int) -> None:
         self.name, self.timeout = name, nanoseconds(timeout_s)
         self.deadline, self.expired = now + self.timeout, False
         self.source: Any = None
-        self.conflict: tuple[int, str] | None = None
+        self.conflict: _Notice | None = None
         self._seen: dict[Any, int] = {}
 
     def feed(self, source: tuple[str, Any], now: int) -> None:
         """A source that comes back while another is live is a conflict; a handover is not."""
         if source != self.source:
             if now - self._seen.get(source, -self.timeout - 1) <= self.timeout:
-                self.conflict = (now, " and ".join(sorted({source[0], self.source[0]})))
+                both = sorted({topic for topic, _ in (source, self.source)})
+                self.conflict = _Notice(now, " and ".join(both))
             self._seen = {self.source: self.deadline - self.timeout}
         self.source, self.deadline, self.expired = source, now + self.timeout, False
 
 
 class Arbiter:
     def __init__(
-        self, params: CommandParams, wheel_joints: Sequence[str], gears: int, gear: int, now: int
+        self,
+        params: CommandParams,
+        wheel_joints: Sequence[str],
+        gears: int,
+        held: HeldCommand,
+        now: int,
     ) -> None:
         self._params, self._gears = params, gears
         self.torque_names = orders.torque_names(wheel_joints)
-        self.held = HeldCommand(gear)
+        self.held = held
         self._lateral = _Axis("lateral", params.lateral_timeout_s, now)
         self._forward = _Axis("longitudinal", params.longitudinal_timeout_s, now)
         self._pedals: dict[str, tuple[int, float]] = {}
         self.refused = 0
-        self._refusal: tuple[int, str] | None = None
+        self._refusal: _Notice | None = None
 
     def receive(self, topic: str, value: Any, now: int) -> None:
         """`topic` is the name under the vehicle, such as `cmd/steer`."""
@@ -69,8 +80,8 @@ class Arbiter:
                     raise InputError(problem)
                 self.held.follow(Path(np.array(value.points)))
                 self._lateral.feed((topic, None), now)
-            elif topic == "cmd/turret":
-                self._turn_turret(orders.named_values(value))
+            elif topic == orders.POSITIONS_TOPIC:
+                self._move_equipment(orders.named_values(value))
             else:
                 self._take(topic, value, now)
         except InputError as error:
@@ -78,11 +89,11 @@ class Arbiter:
 
     def refuse(self, reason: str, now: int) -> None:
         self.refused += 1
-        self._refusal = (now, reason)
+        self._refusal = _Notice(now, reason)
 
     @property
     def last_refusal(self) -> str:
-        return self._refusal[1] if self._refusal else ""
+        return self._refusal.text if self._refusal else ""
 
     def park(self) -> None:
         """Act as if the longitudinal timeout had passed already."""
@@ -95,7 +106,8 @@ class Arbiter:
             self.held.forward = (cascade.PEDALS, 0.0, self._params.timeout_brake)
         if now > self._lateral.deadline and not (self._lateral.expired or self.held.cursor):
             self._lateral.expired = True
-            if self.held.lateral[0] != cascade.STEER:
+            mode, _ = self.held.lateral
+            if mode != cascade.STEER:
                 self.held.lateral = (cascade.STEER, steering)
 
     def needs_expiry(self, now: int) -> bool:
@@ -110,11 +122,12 @@ class Arbiter:
             if axis.expired:
                 since = f"for over {axis.timeout / SECOND:g} s" if axis.source else "yet"
                 notes.append(f"no {axis.name} command {since}: {result}")
-            if axis.conflict and now - axis.conflict[0] < _RECENT:
-                notes.append(f"two live sources on the {axis.name} axis: {axis.conflict[1]}")
-        if self._refusal and now - self._refusal[0] < _RECENT:
-            notes.append(f"refused a command on {self._refusal[1]}")
-        if self.held.forward[1] > 0 and (self.held.handbrake or not self.held.gear):
+            if axis.conflict and now - axis.conflict.stamp < _RECENT:
+                notes.append(f"two live sources on the {axis.name} axis: {axis.conflict.text}")
+        if self._refusal and now - self._refusal.stamp < _RECENT:
+            notes.append(f"refused a command on {self._refusal.text}")
+        _, amount, _ = self.held.forward
+        if amount > 0 and (self.held.handbrake or not self.held.gear):
             notes.append("the handbrake is on" if self.held.handbrake else "in neutral")
         counts = [("refused", str(self.refused))]
         return Status(name, WARN if notes else OK, "; ".join(notes) or "commanded", counts)
@@ -132,11 +145,8 @@ class Arbiter:
                     self._with_other_pedal(values, now),
                     ("cmd/throttle, cmd/brake", None),
                 )
-        angles = {axis: values.pop(axis) for axis in orders.TURRET if axis in values}
         order = orders.make_order(values, self.torque_names, self._gears)
         self.held.take(order)
-        if angles:
-            self._turn_turret(angles)
         if order.lateral:
             self._lateral.feed(source, now)
         if order.forward:
@@ -148,12 +158,10 @@ class Arbiter:
         oldest = now - self._forward.timeout
         return {name: value for name, (stamp, value) in self._pedals.items() if stamp >= oldest}
 
-    def _turn_turret(self, values: dict[str, float]) -> None:
-        azimuth, elevation = self.held.turret
-        angles = (values.pop("azimuth", azimuth), values.pop("elevation", elevation))
-        if values:
-            raise InputError(f"takes azimuth and elevation, got {', '.join(values)}")
-        self.held.turret = angles
+    def _move_equipment(self, values: dict[str, float]) -> None:
+        if others := [name for name in values if name not in orders.POSITIONS]:
+            raise InputError(f"takes azimuth and elevation, got {', '.join(others)}")
+        self.held.take(orders.Order(positions=values))
 
 
 def _values_of(topic: str, value: Any) -> dict[str, float]:

@@ -38,6 +38,12 @@ class Command(Record):
     elevation: float
 
 
+def force_command(steer: float, force: float, gear: int) -> tuple[float, ...]:
+    """The values of a `Command` of a steering angle and a total force."""
+    brake = handbrake = azimuth = elevation = 0.0
+    return (STEER, steer, FORCE, force, brake, handbrake, gear, azimuth, elevation)
+
+
 class WheelCommand(Record):
     motor: float
     brake: float
@@ -75,7 +81,7 @@ class Cascade(Record):
     brake_reference: float
 
 
-class Split(Record):
+class TorqueShare(Record):
     """A wheel's share of the last drive and brake torques that were not zero."""
 
     drive: float
@@ -90,7 +96,7 @@ class CascadeState(Record):
     speed_integral: float
     accel_integral: float
     yaw_integral: float
-    splits: Annotated[list[Split], MAX_WHEELS]
+    splits: Annotated[list[TorqueShare], MAX_WHEELS]
 
 
 class WheelCommands(Record):

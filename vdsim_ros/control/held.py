@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from vdsim_ros.control import cascade
-from vdsim_ros.control.orders import FORWARD, LATERAL, Order
+from vdsim_ros.control.orders import FORWARD, LATERAL_NAMES, POSITIONS, Order
 from vdsim_ros.control.path import Cursor, Path, pursue
 from vdsim_ros.control.settings import CascadeGains
 from vdsim_ros.core.values import Joints
+from vdsim_ros.vehicle.readout import Summary
 
-_LATERAL_NAMES = {mode: name for name, mode in LATERAL.items()}
 _STOPPING_DECEL = 1.5  # m/s², toward the end of an open path
 _STOPPING_LAG_S = 1.0  # of the speed loop
 
@@ -25,7 +25,7 @@ class HeldCommand:
         self.forward: tuple[int, float, float] = (cascade.PEDALS, 0.0, 0.0)
         self.torques: Sequence[tuple[float, float]] = ()
         self.handbrake, self.gear = 0.0, gear
-        self.turret = (0.0, 0.0)
+        self.positions = dict.fromkeys(POSITIONS, 0.0)
         self.cursor: Cursor | None = None
         self._ending: tuple[int, float, float] | None = None
 
@@ -38,15 +38,26 @@ class HeldCommand:
             self.handbrake = order.handbrake
         if order.gear is not None:
             self.gear = order.gear
+        if order.positions:
+            self.positions.update(order.positions)
+        if order.path:
+            self.follow(order.path)
+
+    def copy_from(self, command: cascade.Command, torques: Sequence[tuple[float, float]]) -> None:
+        """Take over what was written straight to the kernel's records."""
+        self.lateral = (command.lateral_mode, command.lateral)
+        self.forward = (command.forward_mode, command.forward, command.brake)
+        self.torques = torques if command.forward_mode == cascade.WHEEL_TORQUES else ()
+        self.handbrake, self.gear = command.handbrake, command.gear
+        self.positions = {name: getattr(command, name) for name in POSITIONS}
 
     def follow(self, path: Path) -> None:
         """The same path again keeps the place on it."""
         if not (self.cursor and np.array_equal(path.points, self.cursor.path.points)):
             self.cursor, self._ending = Cursor(path), None
 
-    def steer_along(self, summary: Sequence[float], gains: CascadeGains) -> None:
-        """`summary` starts with x, y, yaw and forward speed."""
-        x, y, yaw, speed = summary[:4]
+    def steer_along(self, car: Summary, gains: CascadeGains) -> None:
+        x, y, yaw, speed = car.x, car.y, car.yaw, car.vx
         assert self.cursor
         cursor = self.cursor
         cursor.follow(x, y, yaw)
@@ -57,7 +68,8 @@ class HeldCommand:
         )
         room = max(cursor.remaining(math.inf) - _STOPPING_LAG_S * speed, 0.0)
         limit = math.sqrt(2 * _STOPPING_DECEL * room)
-        wanted = self.forward[1] if self.forward[0] == cascade.SPEED else speed
+        mode, amount, _ = self.forward
+        wanted = amount if mode == cascade.SPEED else speed
         self._ending = (cascade.SPEED, limit, 0.0) if limit < wanted or not room else None
 
     def fields(self) -> tuple[Any, ...]:
@@ -67,7 +79,7 @@ class HeldCommand:
             *(self._ending or self.forward),
             self.handbrake,
             self.gear,
-            *self.turret,
+            *self.positions.values(),
         )
 
     def as_message(
@@ -75,7 +87,8 @@ class HeldCommand:
     ) -> Joints:
         """In the form of `cmd/actuators`, with `extra` positions."""
         mode, *amounts = self._ending or self.forward
-        values = {_LATERAL_NAMES[self.lateral[0]]: self.lateral[1]}
+        lateral_mode, lateral = self.lateral
+        values = {LATERAL_NAMES[lateral_mode]: lateral}
         values.update(zip(FORWARD.get(mode, ()), amounts, strict=False))
         values.update(handbrake=self.handbrake, gear=float(self.gear), **extra)
         if mode != cascade.WHEEL_TORQUES:
@@ -90,13 +103,15 @@ class HeldCommand:
             place = [cursor.start, cursor.distance, cursor.error, cursor.last]
             route = [cursor.path.points.tolist(), cursor.path.closed, *place]
         held = [self.lateral, self.forward, self.torques, self.handbrake, self.gear]
-        return [*held, self.turret, self._ending, route]
+        return [*held, list(self.positions.values()), self._ending, route]
 
     def set_state(self, state: list[Any]) -> None:
-        lateral, forward, torques, self.handbrake, self.gear, turret, ending, route = state
-        self.lateral, self.forward, self.turret = tuple(lateral), tuple(forward), tuple(turret)
+        lateral, forward, torques, self.handbrake, self.gear, positions, ending, route = state
+        self.lateral, self.forward = tuple(lateral), tuple(forward)
+        self.positions = dict(zip(self.positions, positions, strict=True))
         self.torques, self._ending = [tuple(pair) for pair in torques], ending and tuple(ending)
         self.cursor = None
         if route:
-            cursor = self.cursor = Cursor(Path(np.array(route[0]), route[1]))
-            cursor.start, cursor.distance, cursor.error, cursor.last = route[2:]
+            points, closed, *place = route
+            cursor = self.cursor = Cursor(Path(np.array(points), closed))
+            cursor.start, cursor.distance, cursor.error, cursor.last = place

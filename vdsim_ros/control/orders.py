@@ -4,10 +4,12 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from vdsim_ros.control import cascade
+from vdsim_ros.control.path import Path
 from vdsim_ros.core.errors import InputError, suggest
 from vdsim_ros.core.values import Joints
 
 LATERAL = {"steer": cascade.STEER, "yaw_rate": cascade.YAW_RATE, "curvature": cascade.CURVATURE}
+LATERAL_NAMES = {mode: name for name, mode in LATERAL.items()}
 FORWARD = {  # the names of a mode's `forward` and `brake` values
     cascade.PEDALS: ("throttle", "brake"),
     cascade.ACCEL: ("accel",),
@@ -16,7 +18,8 @@ FORWARD = {  # the names of a mode's `forward` and `brake` values
     cascade.TORQUES: ("drive_torque", "brake_torque"),
 }
 LEVERS = ("handbrake", "gear")
-TURRET = ("azimuth", "elevation")
+POSITIONS = TURRET = ("azimuth", "elevation")  # the channels that move equipment
+POSITIONS_TOPIC = "cmd/turret"
 _MODE_OF = {name: mode for mode, names in FORWARD.items() for name in names}
 NAMES = (*LATERAL, *_MODE_OF, *LEVERS)
 LARGEST = 1e9
@@ -30,6 +33,8 @@ class Order(NamedTuple):
     torques: Sequence[tuple[float, float]] = ()
     handbrake: float | None = None
     gear: int | None = None
+    path: Path | None = None  # to steer along
+    positions: Mapping[str, float] | None = None
 
 
 def check_numbers(values: Mapping[str, float]) -> None:
@@ -65,7 +70,7 @@ def torque_names(wheel_joints: Sequence[str]) -> list[str]:
 
 def make_order(values: Mapping[str, float], torques: Sequence[str], gears: int) -> Order:
     """`values` are finite, `torques` come from `torque_names`, and `gears` is the top gear."""
-    lateral, mode = None, None
+    lateral, mode, positions = None, None, {}
     for name, value in values.items():
         if name in LATERAL:
             if lateral:
@@ -76,6 +81,8 @@ def make_order(values: Mapping[str, float], torques: Sequence[str], gears: int) 
             if mode not in (None, wanted):
                 raise InputError(f"'{name}' cannot be given with another longitudinal command")
             mode = wanted
+        elif name in POSITIONS:
+            positions[name] = value
         elif name not in LEVERS:
             raise InputError(f"'{name}' is not a command; {suggest(name, [*NAMES, *torques])}")
     gear = values.get("gear")
@@ -86,8 +93,7 @@ def make_order(values: Mapping[str, float], torques: Sequence[str], gears: int) 
         given = [values.get(name, 0.0) for name in torques]
         forward, pairs = (mode, 0.0, 0.0), list(zip(given[::2], given[1::2], strict=True))
     elif mode is not None:
-        names = FORWARD[mode]
-        forward = (mode, values.get(names[0], 0.0), values.get(names[1], 0.0) if names[1:] else 0.0)
-    return Order(
-        lateral, forward, pairs, values.get("handbrake"), None if gear is None else int(gear)
-    )
+        amount, *brake = [values.get(name, 0.0) for name in FORWARD[mode]]
+        forward = (mode, amount, brake.pop() if brake else 0.0)
+    lever = None if gear is None else int(gear)
+    return Order(lateral, forward, pairs, values.get("handbrake"), lever, None, positions)

@@ -1,9 +1,10 @@
 """Rotations on plain tuples. Quaternions are (x, y, z, w), as in ROS messages.
 
-These run every tick, compiled and interpreted, where array libraries cost too much per call.
-The tests compare them with transforms3d.
+The stages run every tick, compiled and interpreted, where transforms3d cannot be compiled and costs
+too much per call. The tests compare them with it. `fixed_rotation` is for everything else.
 """
 
+import functools
 import math
 
 from vdsim_ros.core.jit import stage
@@ -13,6 +14,17 @@ Quat = tuple[float, float, float, float]
 ZERO: Vec3 = (0.0, 0.0, 0.0)
 IDENTITY: Quat = (0.0, 0.0, 0.0, 1.0)
 GRAVITY = 9.81
+
+
+@functools.lru_cache(maxsize=256)
+def fixed_rotation(roll: float, pitch: float, yaw: float) -> Quat:
+    """The rotation that a setting gives, such as a sensor's mounting. Angles are URDF's `rpy`."""
+    if not (roll or pitch or yaw):
+        return IDENTITY
+    from transforms3d.euler import euler2quat
+
+    w, x, y, z = euler2quat(roll, pitch, yaw, "sxyz").tolist()
+    return (x, y, z, w)
 
 
 @stage

@@ -1,4 +1,4 @@
-"""Everything that defines one simulated car, and its translation into the kernel's `Model`."""
+"""Everything that defines one simulated car, and its translation into the kernel's `CarModel`."""
 
 import functools
 import math
@@ -14,7 +14,7 @@ from vdsim_ros.control.network import build_network
 from vdsim_ros.control.settings import CascadeGains, HandlingParams, NetworkParams
 from vdsim_ros.core.errors import SettingError, under_key
 from vdsim_ros.core.settings import check_name, group, setting
-from vdsim_ros.engine.kernel import Model
+from vdsim_ros.engine.kernel import CarModel
 from vdsim_ros.sensors.model import build_sensors
 from vdsim_ros.sensors.settings import GROUPS, SensorParams
 from vdsim_ros.turret.settings import TurretParams
@@ -139,7 +139,7 @@ def sensors_of(car: CarParams) -> SensorParams:
     return car.sensors if car.sensors.enabled else SensorParams()
 
 
-def build_model(car: CarParams, timing: TimingParams) -> Model:
+def build_model(car: CarParams, timing: TimingParams) -> CarModel:
     """Raises SettingError for settings that do not suit the timing."""
     with under_key("model"):
         chassis = build_chassis(car.model, car.level, timing.substep)
@@ -154,7 +154,7 @@ def build_model(car: CarParams, timing: TimingParams) -> Model:
     cascade = build_cascade(car.model.gains, chassis, timing.control_dt)
     cascade.drive_reference = car.drive_torque_ref or cascade.drive_reference
     cascade.brake_reference = car.brake_torque_ref or cascade.brake_reference
-    return Model(
+    return CarModel(
         substeps=timing.substeps,
         sensing=1,
         cascade=cascade,

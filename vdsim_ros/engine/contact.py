@@ -1,7 +1,8 @@
 """Whether vehicle outlines touch each other or an obstacle. Contact is reported, and moves nothing."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,8 +12,28 @@ from vdsim_ros.vehicle.layout import Layout
 _SURVEY_S = 0.2
 _SPEED_MARGIN = 8.0  # m/s that a vehicle may gain between two surveys
 
-Box = tuple[float, float, float, float, float, float]  # centre, heading vector, half sides
-Lookup = Callable[[int], Sequence[float]]  # x, y, yaw and speed of a vehicle's base_link
+
+class Placement(NamedTuple):
+    """Where a vehicle's `base_link` is, and how fast it moves."""
+
+    x: float
+    y: float
+    yaw: float
+    speed: float
+
+
+class Box(NamedTuple):
+    """A vehicle's outline: its centre, the direction of its heading, and half of each side."""
+
+    x: float
+    y: float
+    cos: float
+    sin: float
+    half_length: float
+    half_width: float
+
+
+Lookup = Callable[[int], Placement]
 
 
 class ContactFinder:
@@ -48,17 +69,17 @@ class ContactFinder:
             if _touches_disc(boxes[index], *self._obstacles[disc])
         ]
 
-    def _box(self, index: int, state: Sequence[float]) -> Box:
-        layout, cos, sin = self._layouts[index], math.cos(state[2]), math.sin(state[2])
-        x, y = state[0] + layout.body_center * cos, state[1] + layout.body_center * sin
-        return x, y, cos, sin, layout.length / 2, layout.width / 2
+    def _box(self, index: int, state: Placement) -> Box:
+        layout, cos, sin = self._layouts[index], math.cos(state.yaw), math.sin(state.yaw)
+        x, y = state.x + layout.body_center * cos, state.y + layout.body_center * sin
+        return Box(x, y, cos, sin, layout.length / 2, layout.width / 2)
 
     def _survey(self, lookup: Lookup) -> None:
         self._due = self._period
         states = [lookup(index) for index in range(len(self._names))]
-        x, y = np.array([self._box(i, state)[:2] for i, state in enumerate(states)]).T
+        x, y, *_ = np.array([self._box(i, state) for i, state in enumerate(states)]).T
         reach = self._radii + self._horizon * (
-            np.abs([state[3] for state in states]) + _SPEED_MARGIN
+            np.abs([state.speed for state in states]) + _SPEED_MARGIN
         )
         close = np.hypot(x[:, None] - x, y[:, None] - y) <= reach[:, None] + reach
         self._pairs = np.argwhere(np.tril(close, -1)).tolist()
@@ -68,17 +89,22 @@ class ContactFinder:
 
 
 def _touches_disc(box: Box, x: float, y: float, radius: float) -> bool:
-    dx, dy, cos, sin = x - box[0], y - box[1], box[2], box[3]
-    along, across = abs(dx * cos + dy * sin) - box[4], abs(dy * cos - dx * sin) - box[5]
+    dx, dy, cos, sin = x - box.x, y - box.y, box.cos, box.sin
+    along, across = (
+        abs(dx * cos + dy * sin) - box.half_length,
+        abs(dy * cos - dx * sin) - box.half_width,
+    )
     return math.hypot(max(along, 0.0), max(across, 0.0)) < radius
 
 
 def _boxes_touch(a: Box, b: Box) -> bool:
     """Two rectangles are apart if and only if a side of one separates them."""
-    dx, dy = b[0] - a[0], b[1] - a[1]
-    cos, sin = abs(a[2] * b[2] + a[3] * b[3]), abs(a[2] * b[3] - a[3] * b[2])
+    dx, dy = b.x - a.x, b.y - a.y
+    cos, sin = abs(a.cos * b.cos + a.sin * b.sin), abs(a.cos * b.sin - a.sin * b.cos)
     return all(
-        abs(dx * one[2] + dy * one[3]) < one[4] + cos * other[4] + sin * other[5]
-        and abs(dy * one[2] - dx * one[3]) < one[5] + sin * other[4] + cos * other[5]
+        abs(dx * one.cos + dy * one.sin)
+        < one.half_length + cos * other.half_length + sin * other.half_width
+        and abs(dy * one.cos - dx * one.sin)
+        < one.half_width + sin * other.half_length + cos * other.half_width
         for one, other in ((a, b), (b, a))
     )

@@ -7,8 +7,7 @@ from typing import Any
 
 from vdsim_ros.actuators.settings import CHANNELS
 from vdsim_ros.actuators.user import UserStage
-from vdsim_ros.control.cascade import Command, Demand
-from vdsim_ros.control.held import HeldCommand
+from vdsim_ros.control.cascade import Demand
 from vdsim_ros.core.compiler import bind, compile_kernel
 from vdsim_ros.core.errors import InputError, under_key
 from vdsim_ros.core.records import dtype_of, pack
@@ -18,6 +17,7 @@ from vdsim_ros.core.values import Odometry
 from vdsim_ros.engine import kernel
 from vdsim_ros.engine.car import CarParams, TimingParams, build_model, sensors_of
 from vdsim_ros.engine.carrier import Carrier
+from vdsim_ros.engine.commands import CommandSlots
 from vdsim_ros.engine.instruments import Instruments
 from vdsim_ros.engine.snapshot import Snapshot
 from vdsim_ros.sensors.model import sensor_streams
@@ -45,13 +45,13 @@ class Fleet:
         targets: Mapping[str, Any] | None = None,
     ) -> None:
         machine_code = compile_kernel(
-            kernel.run, tuple(map(dtype_of, (Road, kernel.Model, kernel.State)))
+            kernel.run, tuple(map(dtype_of, (Road, kernel.CarModel, kernel.CarState)))
         )
         compiled, count = machine_code is not None, len(cars)
         self.timing, self._seed, self._sensing = timing, seed, sensing
         self._roads = Store(Road, 1, compiled)
-        self._models = Store(kernel.Model, count, compiled)
-        self.states = Store(kernel.State, count, compiled)
+        self._models = Store(kernel.CarModel, count, compiled)
+        self.states = Store(kernel.CarState, count, compiled)
         self.cars, self.revision = list(cars), 0  # the revision counts changes of settings
         self.layouts: dict[int, Layout] = {}
         self.gears: dict[int, int] = {}
@@ -62,12 +62,15 @@ class Fleet:
         self.equipment: dict[int, dict[str, Equipment]] = {}  # of the cars that have any
         self._outputs = [self.states.port("channels", i, "output") for i in range(len(CHANNELS))]
         port = self.states.port
-        self.command: Column[Command] = port("command")
         self.summary: Column[Summary] = port("summary")
         self.sent: Column[Demand] = port("sent")
         self.demand: Column[Demand] = port("demand")
         self.hardware, self.ticks, self.frame = port("hardware"), port("tick"), port("frame")
         self.center, self.tires, self._contacts = port("center"), port("tires"), port("contacts")
+        self.commands = CommandSlots(self, count)
+        # A stage across cars, such as collisions. It runs once they have all moved, may change
+        # their `motion`, and is followed by the outputs and the sensors.
+        self.across_cars: Callable[[], None] | None = None
         self._port = functools.cache(self.states.port)
         self.set_road(road)
         for index, car in enumerate(cars):
@@ -154,7 +157,8 @@ class Fleet:
             ("east", "north", "yaw", "vx", "vy", "yaw_rate"), placed, strict=True
         ):
             self._port("motion", name).write(index, float(value))
-        for name, travel in self.cars[index].extra_channels().items():
+        travels = self.cars[index].extra_channels()
+        for name, travel in travels.items():
             self._port("demand", name).write(index, travel.start)
         self._port("network", "random").write(index, pack(stream(seed, f"{owner}/network")))
         for group, source in enumerate(sensor_streams(seed, owner)):
@@ -165,12 +169,8 @@ class Fleet:
                 name, getattr(self.cars[index].actuator, name).user
             )
         self._run(index, index + 1, kernel.START, 0)
+        self.commands.restart(index, travels)
         self.instruments.start(index)
-
-    def hold(self, index: int, command: HeldCommand) -> None:
-        self.command.write(index, command.fields())
-        for wheel, pair in enumerate(command.torques):
-            self._port("torques", "wheels", wheel).write(index, pair)
 
     def all_equipment(self) -> list[Equipment]:
         return [item for carried in self.equipment.values() for item in carried.values()]
@@ -186,16 +186,28 @@ class Fleet:
 
     def move(self) -> None:
         """The part of a tick that comes before the equipment's."""
-        first = 0
-        for index in sorted(self._stages) if self._stages else ():
-            self._run(first, index, kernel.TICK, 0)
-            self._tick_with_user(index)
-            first = index + 1
-        self._run(first, len(self.cars), kernel.TICK, 0)
+        if self.commands.pending:
+            self.commands.update()
+        count = len(self.cars)
+        if self._stages or self.across_cars:
+            self._move_all()
+            if self.across_cars:
+                self.across_cars()
+            self._run(0, count, kernel.OBSERVE, 0)
+        else:
+            self._run(0, count, kernel.TICK, 0)
         if self.instruments.lines:
             self.instruments.carry()
 
-    def _tick_with_user(self, index: int) -> None:
+    def _move_all(self) -> None:
+        first = 0
+        for index in sorted(self._stages):
+            self._run(first, index, kernel.MOVE, 0)
+            self._move_with_user_stages(index)
+            first = index + 1
+        self._run(first, len(self.cars), kernel.MOVE, 0)
+
+    def _move_with_user_stages(self, index: int) -> None:
         real, actuator = self.hardware.view(index).mask, self.cars[index].actuator
         stages = [
             (self._outputs[channel], stage)
@@ -203,13 +215,12 @@ class Fleet:
             if not (real >> channel & 1 or getattr(actuator, CHANNELS[channel]).stuck)
         ]
         dt, after = self.timing.substep, index + 1
-        self._run(index, after, kernel.BEGIN, 0)
+        self._run(index, after, kernel.COMMAND, 0)
         for substep in range(self.timing.substeps):
             self._run(index, after, kernel.ACTUATE, substep)
             for output, stage in stages:
                 output.write(index, stage.step(output.read(index), dt))
             self._run(index, after, kernel.ADVANCE, substep)
-        self._run(index, after, kernel.FINISH, 0)
 
     def channel_outputs(self, index: int, channels: Sequence[str]) -> tuple[float, ...]:
         """Where the named actuator channels truly are."""
@@ -219,7 +230,7 @@ class Fleet:
         return Odometry(stamp, *pose_and_twist(self.frame.read(index)))
 
     def wheels(self, index: int) -> list[WheelState]:
-        self._run(index, index + 1, kernel.CONTACTS, 0)
+        self._run(index, index + 1, kernel.READ_CONTACTS, 0)
         count = len(self.layouts[index].corners)
         pairs = zip(
             self.tires.read_list(index, count), self._contacts.read_list(index, count), strict=True

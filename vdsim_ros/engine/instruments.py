@@ -7,7 +7,7 @@ from vdsim_ros.core.geometry import compose, from_euler, yaw_of
 from vdsim_ros.core.store import Store
 from vdsim_ros.core.values import UNKNOWN_VARIANCE, Odometry
 from vdsim_ros.sensors import model
-from vdsim_ros.sensors.delivery import DelayLine, Sample, is_direct
+from vdsim_ros.sensors.delivery import DelayLine, SensorSample, is_direct
 from vdsim_ros.sensors.settings import GROUPS, SensorNoise, SensorParams
 from vdsim_ros.vehicle.readout import pose_and_twist
 
@@ -57,16 +57,16 @@ class Instruments:
                 params, delay, tick, tick * self._dt, self._taken(index, group)
             )
 
-    def _taken(self, index: int, group: int) -> Sample:
+    def _taken(self, index: int, group: int) -> SensorSample:
         axes = self._axes[group].read_list(index, self._sizes[index][group])
         reading = [value for value, _error, _lagged, _walk in axes]
-        return Sample(self._sampled[group].read(index), reading, self._estimate.read(index))
+        return SensorSample(self._sampled[group].read(index), reading, self._estimate.read(index))
 
     def _line(self, index: int, group: int) -> DelayLine | None:
         line = self.lines[index].get(group) if index in self.lines else None
         return line if line and line.sample else None
 
-    def latest(self, index: int, group: int) -> Sample:
+    def latest(self, index: int, group: int) -> SensorSample:
         """The newest sample that has arrived."""
         line = self._line(index, group)
         return line.sample if line and line.sample else self._taken(index, group)
@@ -79,7 +79,7 @@ class Instruments:
         line = self._line(index, group)
         return bool(line and line.out)
 
-    def fresh(self, index: int, group: int) -> Sample | None:
+    def fresh(self, index: int, group: int) -> SensorSample | None:
         """The sample that arrived in this tick, if one did."""
         line = self._line(index, group)
         if line:

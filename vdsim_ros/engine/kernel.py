@@ -1,12 +1,13 @@
-"""One tick of one car: held command, cascade, network, actuators, dynamics, sensors.
+"""The physics of a tick, as a list of stages: command, actuate, advance, and then observe.
 
-`run` is the only entry. TICK does everything in one call. A car with a user's Python stage goes
-through the same stages a phase at a time, so that Python can act between ACTUATE and ADVANCE.
+`run` is the only entry, and its `task` says how much to do. TICK does everything in one call. MOVE
+and OBSERVE are its two halves, between which a stage across cars can act, such as collisions.
+COMMAND, ACTUATE and ADVANCE are the parts of MOVE, between which a user's Python stage can act.
 """
 
 from typing import Annotated
 
-from vdsim_ros.actuators.chain import Channel, ChannelState, feed, respond, rest_at
+from vdsim_ros.actuators.chain import ChannelModel, ChannelState, feed, respond, rest_at
 from vdsim_ros.actuators.settings import CHANNELS
 from vdsim_ros.control.cascade import (
     Cascade,
@@ -21,7 +22,7 @@ from vdsim_ros.control.network import Network, NetworkState, transmit
 from vdsim_ros.core.geometry import clamp
 from vdsim_ros.core.jit import stage
 from vdsim_ros.core.records import Record
-from vdsim_ros.sensors.model import Sensors, SensorStates, sense
+from vdsim_ros.sensors.model import SensorModels, SensorStates, sense
 from vdsim_ros.vehicle import readout
 from vdsim_ros.vehicle.dynamics import advance, settle
 from vdsim_ros.vehicle.powertrain.gearbox import shift
@@ -29,17 +30,17 @@ from vdsim_ros.vehicle.records import Chassis, Controls, Motion
 from vdsim_ros.vehicle.settings import MAX_WHEELS
 from vdsim_ros.world.road import Road
 
-TICK, START, BEGIN, ACTUATE, ADVANCE, FINISH, CONTACTS = range(7)
+TICK, MOVE, OBSERVE, COMMAND, ACTUATE, ADVANCE, START, READ_CONTACTS = range(8)
 STEER, THROTTLE, BRAKE, AZIMUTH, ELEVATION = range(len(CHANNELS))
 
 
-class Model(Record):
+class CarModel(Record):
     substeps: int
     sensing: int
     cascade: Cascade
     network: Network
-    channels: Annotated[list[Channel], len(CHANNELS)]
-    sensors: Sensors
+    channels: Annotated[list[ChannelModel], len(CHANNELS)]
+    sensors: SensorModels
     chassis: Chassis
 
 
@@ -55,14 +56,14 @@ class Hardware(Record):
     elevation: float
 
 
-class State(Record):
+class CarState(Record):
     tick: int
     command: Command
     hardware: Hardware
     sent: Demand
     demand: Demand
     controls: Controls
-    frame: readout.Frame
+    frame: readout.BodyState
     summary: readout.Summary
     center: readout.Center
     tires: Annotated[list[readout.Tire], MAX_WHEELS]
@@ -78,41 +79,47 @@ class State(Record):
 @stage
 def run(
     roads: list[Road],
-    models: list[Model],
-    states: list[State],
+    models: list[CarModel],
+    states: list[CarState],
     first: int,
     last: int,
-    phase: int,
+    task: int,
     substep: int,
 ) -> None:
-    """One phase for cars `first` up to, but without, `last`."""
-    road, whole = roads[0], phase == TICK
+    """One task for cars `first` up to, but without, `last`. ACTUATE takes a `substep`."""
+    road = roads[0]
     for car in range(first, last):
         model, state = models[car], states[car]
-        if phase == START:
-            _start(road, model, state)
-        if whole or phase == BEGIN:
-            _begin(model, state)
-        if whole or phase in (ACTUATE, ADVANCE):
-            for index in range(substep, model.substeps if whole else substep + 1):
-                if phase != ADVANCE:
-                    _actuate(model, state, index)
-                if phase != ACTUATE:
-                    _deliver(model, state)
-                    advance(road, model.chassis, state.motion, state.controls)
-        if whole or phase == FINISH:
-            state.tick += 1
-        if whole or phase in (START, FINISH):
+        if task == TICK:
+            _move(road, model, state)
             _observe(road, model, state)
-        if phase == CONTACTS:
-            for index in range(model.chassis.corner_count):
-                readout.read_contact(
-                    road, model.chassis, state.motion, index, state.contacts[index]
-                )
+        elif task == MOVE:
+            _move(road, model, state)
+        elif task == OBSERVE:
+            _observe(road, model, state)
+        elif task == COMMAND:
+            _command(model, state)
+        elif task == ACTUATE:
+            _actuate(model, state, substep)
+        elif task == ADVANCE:
+            _advance(road, model, state, substep)
+        elif task == START:
+            _start(road, model, state)
+            _observe(road, model, state)
+        elif task == READ_CONTACTS:
+            _read_contacts(road, model, state)
 
 
 @stage
-def _start(road: Road, model: Model, state: State) -> None:
+def _move(road: Road, model: CarModel, state: CarState) -> None:
+    _command(model, state)
+    for substep in range(model.substeps):
+        _actuate(model, state, substep)
+        _advance(road, model, state, substep)
+
+
+@stage
+def _start(road: Road, model: CarModel, state: CarState) -> None:
     settle(road, model.chassis, state.motion)
     default_splits(state.cascade, model.chassis)
     state.cascade.last_speed = state.motion.vx
@@ -122,7 +129,8 @@ def _start(road: Road, model: Model, state: State) -> None:
 
 
 @stage
-def _begin(model: Model, state: State) -> None:
+def _command(model: CarModel, state: CarState) -> None:
+    """Lower the held command to demands, send them over the network, and feed the actuators."""
     motion, demand = state.motion, state.demand
     lower(
         model.cascade,
@@ -146,14 +154,15 @@ def _begin(model: Model, state: State) -> None:
 
 
 @stage
-def _feed(model: Model, state: State, index: int, wanted: float, measured: float) -> None:
+def _feed(model: CarModel, state: CarState, index: int, wanted: float, measured: float) -> None:
     feed(model.channels[index], state.channels[index], state.tick, wanted)
     if state.hardware.mask >> index & 1:
         state.channels[index].output = measured
 
 
 @stage
-def _actuate(model: Model, state: State, substep: int) -> None:
+def _actuate(model: CarModel, state: CarState, substep: int) -> None:
+    """One substep of each actuator channel that is simulated."""
     for index in range(ELEVATION + 1):
         channel = model.channels[index]
         if (channel.active or substep == 0) and not state.hardware.mask >> index & 1:
@@ -161,7 +170,16 @@ def _actuate(model: Model, state: State, substep: int) -> None:
 
 
 @stage
-def _deliver(model: Model, state: State) -> None:
+def _advance(road: Road, model: CarModel, state: CarState, substep: int) -> None:
+    """One substep of the vehicle's dynamics. The last one completes the tick."""
+    _set_controls(model, state)
+    advance(road, model.chassis, state.motion, state.controls)
+    if substep == model.substeps - 1:
+        state.tick += 1
+
+
+@stage
+def _set_controls(model: CarModel, state: CarState) -> None:
     """Hand the channels' outputs to the vehicle."""
     controls, limit = state.controls, model.chassis.max_steer
     throttle, brake = state.channels[THROTTLE].output, state.channels[BRAKE].output
@@ -179,22 +197,29 @@ def _deliver(model: Model, state: State) -> None:
 
 
 @stage
-def _observe(road: Road, model: Model, state: State) -> None:
+def _observe(road: Road, model: CarModel, state: CarState) -> None:
+    """Work out the true outputs, and sample the sensors."""
     chassis, motion = model.chassis, state.motion
     readout.read_body(road, chassis, motion, state.controls, state.frame, state.summary)
     readout.read_center(road, chassis, motion, state.summary, state.center)
     for index in range(chassis.corner_count):
         readout.read_tire(chassis, motion, index, state.tires[index])
     if model.sensing:
-        turret = (state.channels[AZIMUTH].output, state.channels[ELEVATION].output)
+        encoders = (state.channels[AZIMUTH].output, state.channels[ELEVATION].output)
         sense(
             road,
             chassis,
             motion,
             state.frame,
             state.summary,
-            turret,
+            encoders,
             model.sensors,
             state.sensors,
             state.tick,
         )
+
+
+@stage
+def _read_contacts(road: Road, model: CarModel, state: CarState) -> None:
+    for index in range(model.chassis.corner_count):
+        readout.read_contact(road, model.chassis, state.motion, index, state.contacts[index])

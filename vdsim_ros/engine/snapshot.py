@@ -11,9 +11,16 @@ import numpy as np
 from vdsim_ros.core.errors import InputError
 from vdsim_ros.core.outputs import draft_of
 from vdsim_ros.core.records import dtype_of
-from vdsim_ros.engine.kernel import State
+from vdsim_ros.engine.kernel import CarState
 
 FORMAT = 1
+_FEWEST_COLUMNS = 214  # the first release wrote this many
+
+# A file holds one column for each field of the kernel's `CarState`, named by its path. A field that
+# a file lacks is zero, or has the value given here, and a list that has grown is filled likewise.
+DEFAULTS: dict[str, float] = {}
+# For a field or a record that has moved or changed its name: its old path, and its present one.
+RENAMES: dict[str, str] = {}
 
 
 class Snapshot:
@@ -28,7 +35,9 @@ class Snapshot:
         """Each field is stored under its own name, so later versions can add to them."""
         columns: dict[str, Any] = dict(_columns(self.states))
         with draft_of(Path(path)) as draft, draft.open("wb") as file:
-            np.savez_compressed(file, format=FORMAT, rest=json.dumps(self.rest), **columns)
+            np.savez_compressed(
+                file, format=FORMAT, rest=json.dumps(self.rest, default=_array_as_json), **columns
+            )
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Snapshot":
@@ -36,16 +45,50 @@ class Snapshot:
             with np.load(path, allow_pickle=False) as archive:
                 version = int(archive["format"])
                 if version <= FORMAT:
-                    rest = json.loads(str(archive["rest"]))
-                    states = np.zeros(len(rest["shape"]), dtype_of(State))
-                    for name, column in _columns(states):
-                        column[...] = archive[name]
-                    return cls(states, rest)
+                    rest = json.loads(str(archive["rest"]), object_hook=_array_from_json)
+                    return cls(_read_states(archive, len(rest["shape"])), rest)
         except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
             raise InputError(f"{path}: is not a snapshot that can be read: {error}") from None
         raise InputError(
             f"{path}: has snapshot format {version}, and this version reads up to {FORMAT}"
         )
+
+
+def _read_states(archive: Any, count: int) -> np.ndarray:
+    stored = {_present_name(name): name for name in archive.files}
+    if sum(name.startswith("state.") for name in stored) < _FEWEST_COLUMNS:
+        raise ValueError("some of its columns are missing")
+    states = np.zeros(count, dtype_of(CarState))
+    for name, column in _columns(states):
+        column[...] = DEFAULTS.get(name, 0)
+        if name in stored:
+            values = archive[stored.pop(name)]
+            sizes = zip(values.shape, column.shape, strict=False)
+            if values.ndim != column.ndim or len(values) != count or any(a > b for a, b in sizes):
+                raise ValueError(f"{name} must have the shape {column.shape}, got {values.shape}")
+            column[tuple(map(slice, values.shape))] = values
+    if unknown := [name for name in stored if name.startswith("state.")]:
+        raise ValueError(f"it has {unknown[0]}, which only a later version knows")
+    return states
+
+
+def _present_name(name: str) -> str:
+    for old, new in RENAMES.items():
+        if f"{name}.".startswith(f"{old}."):
+            name = new + name.removeprefix(old)
+    return name
+
+
+def _array_as_json(value: Any) -> dict[str, Any]:
+    if not isinstance(value, np.ndarray | np.generic):
+        raise TypeError(f"a snapshot cannot store a {type(value).__name__}")
+    return {"ndarray": value.ravel().tolist(), "dtype": value.dtype.str, "shape": value.shape}
+
+
+def _array_from_json(item: dict[str, Any]) -> Any:
+    if item.keys() != {"ndarray", "dtype", "shape"}:
+        return item
+    return np.array(item["ndarray"], item["dtype"]).reshape(item["shape"])[()]
 
 
 def _columns(array: np.ndarray, prefix: str = "state") -> list[tuple[str, np.ndarray]]:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from vdsim_ros.core.geometry import clamp
-from vdsim_ros.formation.route import Route
+from vdsim_ros.formation.route import Course
 from vdsim_ros.formation.shapes import Arrangement
 from vdsim_ros.formation.tracks import Body
 
@@ -40,7 +40,7 @@ class Limits(NamedTuple):
 
 
 class Leader:
-    def __init__(self, route: Route, offsets: Sequence[complex], limits: Limits) -> None:
+    def __init__(self, route: Course, offsets: Sequence[complex], limits: Limits) -> None:
         self.route, self.arrangement, self.limits = route, Arrangement(offsets), limits
         self.distance = self.speed = self.accel = 0.0
 

@@ -22,7 +22,7 @@ from vdsim_ros.formation.avoidance import (
 from vdsim_ros.formation.health import Health
 from vdsim_ros.formation.leader import Leader
 from vdsim_ros.formation.potential import Disc
-from vdsim_ros.formation.route import Route
+from vdsim_ros.formation.route import Course
 from vdsim_ros.formation.search import Discs, Trip, find_route
 from vdsim_ros.formation.settings import FormationParams
 from vdsim_ros.formation.tracks import STANDING, Track
@@ -61,7 +61,7 @@ class Member:
         self.health = Health(params.speed, params.patience_s)
         self.distance = self.left = self.lag = self.error = 0.0
         self.berth = math.inf
-        self.detour: Route | None = None
+        self.detour: Course | None = None
         self._on_detour = self._rejoin = self._steer = 0.0
         self._held_s = self._retry_s = 0.0
         self._backing_from: complex | None = None
@@ -227,7 +227,7 @@ class Member:
         standing = [o for o in around.vehicles if o.parked or (stalled and o.speed < STANDING)]
         discs = around.obstacles.plus([disc for other in standing for disc in other.discs])
         last = min(leader.route.end + leader.offset(self.index).real, self.berth)
-        best: tuple[float, float, Route] | None = None
+        best: tuple[float, float, Course] | None = None
         for rejoin in sorted({min(self.distance + n * body.turning, last) for n in (3, 5, 8, 14)}):
             _, heading = leader.route.at(rejoin)
             goal = leader.route.place(rejoin, leader.lane(self.index, rejoin))
@@ -235,7 +235,7 @@ class Member:
                 continue
             trip = Trip(me.point, me.heading, goal, heading)
             if pieces := find_route(trip, discs, body.clearance, body.turning, squeeze=True):
-                detour = Route(me.point, me.heading)
+                detour = Course(me.point, me.heading)
                 detour.splice(0.0, pieces)
                 extra = detour.end - (rejoin - self.distance)
                 if not best or extra < best[0] - body.length:

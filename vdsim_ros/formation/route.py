@@ -23,7 +23,7 @@ class Piece(NamedTuple):
         return self.start + 1j * (self.heading - heading) / self.curvature, heading
 
 
-class Route:
+class Course:
     """It starts at distance 0 and ends at `end`, and goes straight on past both."""
 
     def __init__(self, start: complex, heading: complex) -> None:

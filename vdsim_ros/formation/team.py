@@ -9,7 +9,7 @@ from vdsim_ros.formation.berths import allot_berths
 from vdsim_ros.formation.leader import Leader, Limits
 from vdsim_ros.formation.member import Command, Member, Surroundings
 from vdsim_ros.formation.navigator import Navigator
-from vdsim_ros.formation.route import Route
+from vdsim_ros.formation.route import Course
 from vdsim_ros.formation.search import Discs
 from vdsim_ros.formation.settings import FormationParams
 from vdsim_ros.formation.shapes import matrix_of
@@ -178,7 +178,7 @@ def _muster(
     if obstacles.gap(origin * heading) < limits.clearance:
         origin = max(places, key=lambda place: place.real)
     offsets = [t.point / heading - origin if t.discs else matrix[i] for i, t in enumerate(tracks)]
-    leader = Leader(Route(origin * heading, heading), offsets, limits)
+    leader = Leader(Course(origin * heading, heading), offsets, limits)
     speed = sum(track.speed for track in heard) / len(heard)
     leader.speed = speed if speed > 3 * STANDING else 0.0
     return leader

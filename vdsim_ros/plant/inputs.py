@@ -8,7 +8,6 @@ from vdsim_ros.control import orders
 from vdsim_ros.control.arbiter import Arbiter
 from vdsim_ros.core import topics, values
 from vdsim_ros.core.errors import InputError
-from vdsim_ros.core.geometry import clamp
 from vdsim_ros.core.topics import MAP, Topic
 from vdsim_ros.core.values import ERROR, Joints, Status, nanoseconds
 from vdsim_ros.engine.fleet import Fleet
@@ -34,7 +33,7 @@ def plant_inputs(setup: Setup) -> list[Topic]:
             Topic(f"{name}/cmd/path", values.Route, MAP),
         ]
         if entry.extra_channels():
-            found.append(topics.joints(name, "cmd/turret"))
+            found.append(topics.joints(name, orders.POSITIONS_TOPIC))
         for key, params in entry.equipment().items():
             found += params.inputs(name, key)
         if entry.hardware and entry.hardware.mode == "actuator":
@@ -46,7 +45,7 @@ class VehicleInputs:
     def __init__(self, vehicle: Vehicle, fleet: Fleet, index: int) -> None:
         self._vehicle, self._fleet, self._index = vehicle, fleet, index
         entry = vehicle.entry
-        self._travels = list(entry.extra_channels().values())
+        self._has_positions = bool(entry.extra_channels())
         self.real: list[str] = []
         if entry.hardware and entry.hardware.mode == "actuator":
             self.real = entry.hardware.channels
@@ -58,13 +57,11 @@ class VehicleInputs:
 
     def restart(self, now: int) -> None:
         vehicle = self._vehicle
-        gear = -1 if vehicle.start[3] < 0 else max(self._fleet.command.view(self._index).gear, 1)
+        held = self._fleet.commands.held(self._index)
+        held.gear = -1 if vehicle.start.speed < 0 else max(held.gear, 1)
         joints = vehicle.layout.wheel_joints
-        self.arbiter = Arbiter(vehicle.entry.commands, joints, vehicle.gears, gear, now)
-        if self._travels:
-            azimuth, elevation = self._travels
-            self.arbiter.held.turret = (azimuth.start, elevation.start)
-        if not vehicle.start[3]:
+        self.arbiter = Arbiter(vehicle.entry.commands, joints, vehicle.gears, held, now)
+        if not vehicle.start.speed:
             self.arbiter.park()
 
     def receive(self, topic: str, value: Any, now: int) -> None:
@@ -90,7 +87,6 @@ class VehicleInputs:
         held, names = self.arbiter.held, self.arbiter.torque_names
         try:
             given = orders.named_values(applied, names)
-            held.turret = (given.pop("azimuth", 0.0), given.pop("elevation", 0.0))
             self.halted = bool(given.pop(_HALT, 0.0)) and bool(self.real)
             self._measured = {
                 channel: given.pop(f"hardware_{channel}", 0.0) for channel in CHANNELS
@@ -103,28 +99,18 @@ class VehicleInputs:
     def apply(self, now: int) -> None:
         """Hand the kernel what holds from `now` to the next tick."""
         fleet, index, arbiter = self._fleet, self._index, self.arbiter
-        held = arbiter.held
         if not self._replaying:
             self.halted = bool(self.real) and now > self._fresh_until
             if arbiter.needs_expiry(now):
                 arbiter.expire(now, fleet.sent.view(index).steer)
-            if held.cursor:
-                held.steer_along(fleet.summary.read(index), fleet.cars[index].model.gains)
-        if self._travels:
-            azimuth, elevation = (
-                clamp(angle, travel.low, travel.high)
-                for angle, travel in zip(held.turret, self._travels, strict=True)
-            )
-            held.turret = (azimuth, elevation)
-        fleet.hold(index, held)
+        fleet.commands.commit(index)
         if self.real:
             fleet.hardware.write(index, (self._mask, int(self.halted), *self._measured.values()))
 
     def applied(self, stamp: int) -> Joints:
         """What led to the state at `stamp`."""
-        held, extra = self.arbiter.held, {}
-        if self._travels:
-            extra["azimuth"], extra["elevation"] = held.turret
+        held = self.arbiter.held
+        extra = dict(held.positions) if self._has_positions else {}
         if self.real:
             extra[_HALT] = float(self.halted)
             extra |= {f"hardware_{channel}": self._measured[channel] for channel in self.real}

@@ -17,6 +17,7 @@ from vdsim_ros.core.part import Outbox, Part
 from vdsim_ros.core.settings import Spec, assign, dump, leaves, load
 from vdsim_ros.core.values import WARN, Clock, Report, Status, Text
 from vdsim_ros.engine.car import build_model
+from vdsim_ros.engine.contact import Placement
 from vdsim_ros.engine.fleet import Fleet
 from vdsim_ros.plant.gaps import GapWatch, command_names
 from vdsim_ros.plant.inputs import VehicleInputs, plant_inputs
@@ -95,7 +96,7 @@ class Plant(Part):
         if self.fleet.equipment:
             self.fleet.step_equipment()
         if self._finder:
-            self.contacts = self._finder.touching(self._whereabouts)
+            self.contacts = self._finder.touching(self._placement)
 
     def reset(self) -> None:
         """Takes the place of one `advance`. Live changes stay, and faults start over."""
@@ -112,7 +113,11 @@ class Plant(Part):
 
     def live_settings(self) -> Iterator[tuple[str, Any, Spec]]:
         """The key, value and declaration of each setting that `change` takes."""
-        yield from (leaf for leaf in leaves(self._world, "world.") if leaf[0] in _LIVE_IN_WORLD)
+        yield from (
+            (key, value, spec)
+            for key, value, spec in leaves(self._world, "world.")
+            if key in _LIVE_IN_WORLD
+        )
         for name in self._entries:
             yield from self._live_in(name)
 
@@ -122,7 +127,7 @@ class Plant(Part):
         for key, value in changes.items():
             owner = key.split(".")[1] if key.startswith("vehicles.") else ""
             live = (
-                [leaf[0] for leaf in self._live_in(owner)]
+                [name for name, _, _ in self._live_in(owner)]
                 if owner in self._entries
                 else _LIVE_IN_WORLD
             )
@@ -137,7 +142,7 @@ class Plant(Part):
             with under_key(f"vehicles.{name}"):
                 entries[name] = load(VehicleEntry, data)
                 own = [fault for fault in self.setup.scenario.faults if fault.vehicle == name]
-                for stamp in {-1, *(fault.edges()[0] for fault in own)}:
+                for stamp in {-1, *(min(fault.edges()) for fault in own)}:
                     active = [fault for fault in own if fault.is_active(stamp)]
                     build_model(faulty_car(entries[name], active), self.setup.scenario)
         self._entries |= entries
@@ -216,6 +221,6 @@ class Plant(Part):
                     index, faulty_car(entry, [f for f in self.faults if f.vehicle == name])
                 )
 
-    def _whereabouts(self, index: int) -> tuple[float, float, float, float]:
+    def _placement(self, index: int) -> Placement:
         car = self.fleet.summary.view(index)
-        return car.x, car.y, car.yaw, math.hypot(car.vx, car.vy)
+        return Placement(car.x, car.y, car.yaw, math.hypot(car.vx, car.vy))

@@ -3,14 +3,14 @@
 import math
 
 from vdsim_ros.core import topics
-from vdsim_ros.core.geometry import compose, from_euler
+from vdsim_ros.core.geometry import compose
 from vdsim_ros.core.topics import MAP, Feed, Topic
 from vdsim_ros.core.values import SECOND, Fix, Imu, Joints, Transform, Velocity
 from vdsim_ros.engine.car import sensors_of
 from vdsim_ros.engine.fleet import Fleet
 from vdsim_ros.scenario.setup import Setup, Vehicle
 from vdsim_ros.sensors import model
-from vdsim_ros.sensors.delivery import Sample
+from vdsim_ros.sensors.delivery import SensorSample
 from vdsim_ros.vehicle.readout import pose_and_twist
 
 
@@ -46,16 +46,16 @@ class SensorFeeds:
                 topics.base_link(name),
                 f"{name}/{frame}",
                 (place.x, place.y, place.z),
-                from_euler(place.roll, place.pitch, place.yaw),
+                place.rotation(),
             )
             for frame, group in (("imu_link", "imu_gyro"), ("gnss_link", "gnss_pos"))
             for place in [sensors.mount_of(group)]
         ] + [mount for item in self._equipment for mount in item.mounts()]
 
-    def _stamp(self, sample: Sample, now: int) -> int:
+    def _stamp(self, sample: SensorSample, now: int) -> int:
         return self._carrier.stamp_of(sample.tick, now)
 
-    def _variance(self, group: int, sample: Sample) -> float:
+    def _variance(self, group: int, sample: SensorSample) -> float:
         return self._instruments.variance(self._index, group, sample.tick)
 
     def _imu(self, now: int) -> Imu | None:
@@ -76,7 +76,7 @@ class SensorFeeds:
         _, orientation, _, _ = pose_and_twist(sample.estimate)
         return Imu(
             self._stamp(sample, now),
-            compose(orientation, from_euler(place.roll, place.pitch, place.yaw)),
+            compose(orientation, place.rotation()),
             gyro.vector(),
             accel.vector(),
             self._variance(model.HEADING, sample),

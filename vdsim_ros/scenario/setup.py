@@ -15,7 +15,7 @@ from vdsim_ros.core.plugins import check_reference, find_references, search_in
 from vdsim_ros.core.settings import dump
 from vdsim_ros.core.values import nanoseconds
 from vdsim_ros.engine.car import build_model
-from vdsim_ros.engine.contact import ContactFinder
+from vdsim_ros.engine.contact import ContactFinder, Placement
 from vdsim_ros.scenario.catalog import bundled
 from vdsim_ros.scenario.faults import faulty_car
 from vdsim_ros.scenario.settings import Scenario, VehicleEntry
@@ -27,7 +27,7 @@ BUNDLE_FORMAT = 1
 
 
 class Vehicle:
-    """`start` is x, y, yaw and speed. `laps` is infinite if the driver never stops."""
+    """`laps` is infinite if the driver never stops."""
 
     def __init__(self, name: str, scenario: Scenario, tables: TableFiles) -> None:
         self.name = name
@@ -54,7 +54,7 @@ class Vehicle:
         x, y, yaw = (
             b if a is None else a for a, b in zip((start.x, start.y, start.yaw), place, strict=True)
         )
-        self.start = (x, y, yaw, start.speed)
+        self.start = Placement(x, y, yaw, start.speed)
 
     def user_stages(self) -> dict[str, object]:
         stages = {name: getattr(self.entry.actuator, name).user for name in CHANNELS}

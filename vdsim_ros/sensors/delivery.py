@@ -8,12 +8,12 @@ from vdsim_ros.core.geometry import Vec3
 from vdsim_ros.sensors.settings import OutageParams
 
 
-class Sample(NamedTuple):
+class SensorSample(NamedTuple):
     """One group's reading, the tick at which it was taken, and the estimate of that moment."""
 
     tick: int
     reading: Any  # a list of floats, for the standard groups
-    estimate: Sequence[float] = ()  # the values of a `Frame`
+    estimate: Sequence[float] = ()  # the values of a `BodyState`
 
     def vector(self) -> Vec3:
         """The reading of a sensor with three axes."""
@@ -30,7 +30,7 @@ class Interruptions(Protocol):
 
 class _InTransit(NamedTuple):
     sent: int
-    sample: Sample | None  # None in an outage
+    sample: SensorSample | None  # None in an outage
 
 
 class DelayLine:
@@ -43,11 +43,11 @@ class DelayLine:
 
     def __init__(self) -> None:
         self._queue: deque[_InTransit] = deque()
-        self.sample: Sample | None = None
+        self.sample: SensorSample | None = None
         self.fresh = self.out = False
 
     def carry(
-        self, params: Interruptions, delay: int, tick: int, time_s: float, sample: Sample
+        self, params: Interruptions, delay: int, tick: int, time_s: float, sample: SensorSample
     ) -> None:
         lost = any(0 <= time_s - gap.start_s + 1e-9 < gap.duration_s for gap in params.outages)
         self._queue.append(_InTransit(tick, None if lost else sample))
@@ -65,8 +65,8 @@ class DelayLine:
 
     def set_state(self, state: Any) -> None:
         queue, sample, self.fresh, self.out = state
-        self._queue = deque(_InTransit(tick, item and Sample(*item)) for tick, item in queue)
-        self.sample = sample and Sample(*sample)
+        self._queue = deque(_InTransit(tick, item and SensorSample(*item)) for tick, item in queue)
+        self.sample = sample and SensorSample(*sample)
 
 
 def is_direct(params: Interruptions, delay: int) -> bool:

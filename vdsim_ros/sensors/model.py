@@ -15,7 +15,6 @@ from vdsim_ros.core.geometry import (
     add,
     compose,
     cross,
-    from_euler,
     inverse,
     rotate,
     wrap,
@@ -24,12 +23,13 @@ from vdsim_ros.core.jit import stage
 from vdsim_ros.core.records import Record
 from vdsim_ros.core.seeds import Stream, normal, stream
 from vdsim_ros.sensors.settings import GROUPS, SensorParams
-from vdsim_ros.vehicle.readout import Frame, Summary, orientation_of, position_of, to_body
+from vdsim_ros.vehicle.readout import BodyState, Summary, orientation_of, position_of, to_body
 from vdsim_ros.vehicle.records import Chassis, Motion
 from vdsim_ros.vehicle.settings import MAX_WHEELS
 from vdsim_ros.world.road import Road
 
 ACCEL, GYRO, WHEELS, STEER, POSITION, VELOCITY, HEADING, TURRET, WIND = range(len(GROUPS))
+_X, _Y, _Z = range(3)
 
 
 class Sensor(Record):
@@ -48,7 +48,7 @@ class Sensor(Record):
     yaw: float
 
 
-class Axis(Record):
+class SensorAxis(Record):
     reading: float
     error: float
     lagged: float
@@ -59,19 +59,19 @@ class SensorState(Record):
     random: Stream
     started: int
     sampled: int  # the tick of the newest sample
-    axes: Annotated[list[Axis], MAX_WHEELS]
+    axes: Annotated[list[SensorAxis], MAX_WHEELS]
 
 
-class Sensors(Record):
+class SensorModels(Record):
     groups: Annotated[list[Sensor], len(GROUPS)]
 
 
 class SensorStates(Record):
-    estimate: Frame
+    estimate: BodyState
     groups: Annotated[list[SensorState], len(GROUPS)]
 
 
-def build_sensors(params: SensorParams, dt: float) -> Sensors:
+def build_sensors(params: SensorParams, dt: float) -> SensorModels:
     groups = []
     for name in GROUPS:
         given, mount = getattr(params, name), params.mount_of(name)
@@ -86,9 +86,9 @@ def build_sensors(params: SensorParams, dt: float) -> Sensors:
             z=mount.z,
             yaw=mount.yaw,
         )
-        sensor.qx, sensor.qy, sensor.qz, sensor.qw = from_euler(mount.roll, mount.pitch, mount.yaw)
+        sensor.qx, sensor.qy, sensor.qz, sensor.qw = mount.rotation()
         groups.append(sensor)
-    return Sensors(groups=groups)
+    return SensorModels(groups=groups)
 
 
 def sensor_streams(seed: int, owner: str) -> list[Stream]:
@@ -96,7 +96,7 @@ def sensor_streams(seed: int, owner: str) -> list[Stream]:
 
 
 @stage
-def _begin(sensor: Sensor, state: SensorState, tick: int) -> None:
+def _schedule(sensor: Sensor, state: SensorState, tick: int) -> None:
     count = math.floor(tick * sensor.per_tick + 1e-9)
     if not state.started or count != math.floor((tick - 1) * sensor.per_tick + 1e-9):
         state.sampled = tick
@@ -117,13 +117,13 @@ def measure(sensor: Sensor, state: SensorState, tick: int, index: int, truth: fl
 
 @stage
 def _measure_vector(
-    sensors: Sensors, states: SensorStates, group: int, tick: int, truth: Vec3
+    sensors: SensorModels, states: SensorStates, group: int, tick: int, truth: Vec3
 ) -> Vec3:
     """Returns the error."""
     sensor, state = sensors.groups[group], states.groups[group]
     for index, value in enumerate(truth):
         measure(sensor, state, tick, index, value)
-    return (state.axes[0].error, state.axes[1].error, state.axes[2].error)
+    return (state.axes[_X].error, state.axes[_Y].error, state.axes[_Z].error)
 
 
 @stage
@@ -137,7 +137,9 @@ def _turn(sensor: Sensor) -> Quat:
 
 
 @stage
-def _specific_force(road: Road, chassis: Chassis, motion: Motion, truth: Frame, at: Vec3) -> Vec3:
+def _specific_force(
+    road: Road, chassis: Chassis, motion: Motion, truth: BodyState, at: Vec3
+) -> Vec3:
     cos_yaw, sin_yaw = math.cos(motion.yaw), math.sin(motion.yaw)
     force = (
         motion.ax - road.gravity_x * cos_yaw - road.gravity_y * sin_yaw,
@@ -155,20 +157,20 @@ def sense(
     road: Road,
     chassis: Chassis,
     motion: Motion,
-    truth: Frame,
+    truth: BodyState,
     summary: Summary,
-    turret: tuple[float, float],
-    sensors: Sensors,
+    encoders: tuple[float, float],
+    sensors: SensorModels,
     states: SensorStates,
     tick: int,
 ) -> None:
     for group in range(WIND + 1):
-        _begin(sensors.groups[group], states.groups[group], tick)
+        _schedule(sensors.groups[group], states.groups[group], tick)
     for index in range(chassis.corner_count):
         spin = motion.wheels[chassis.corners[index].wheel].spin
         measure(sensors.groups[WHEELS], states.groups[WHEELS], tick, index, spin)
     measure(sensors.groups[STEER], states.groups[STEER], tick, 0, summary.steer)
-    for index, angle in enumerate(turret):
+    for index, angle in enumerate(encoders):
         measure(sensors.groups[TURRET], states.groups[TURRET], tick, index, angle)
     chip = sensors.groups[ACCEL]
     force = _specific_force(road, chassis, motion, truth, _arm(chip))
@@ -181,7 +183,9 @@ def sense(
 
 
 @stage
-def _estimate(truth: Frame, yaw: float, sensors: Sensors, states: SensorStates, tick: int) -> None:
+def _estimate(
+    truth: BodyState, yaw: float, sensors: SensorModels, states: SensorStates, tick: int
+) -> None:
     out, orientation = states.estimate, orientation_of(truth)
     linear, angular = (truth.vx, truth.vy, truth.vz), (truth.wx, truth.wy, truth.wz)
 

@@ -7,11 +7,11 @@ from typing import Any, ClassVar
 import attrs
 import numpy as np
 
-from vdsim_ros.core.geometry import from_euler
+from vdsim_ros.core.geometry import fixed_rotation
 from vdsim_ros.core.settings import setting
 from vdsim_ros.core.topics import Feed, Topic, base_link
 from vdsim_ros.core.values import Transform
-from vdsim_ros.sensors.delivery import DelayLine, Sample
+from vdsim_ros.sensors.delivery import DelayLine, SensorSample
 from vdsim_ros.sensors.settings import MAX_DELAY_S, OutageParams
 from vdsim_ros.vehicle.equipment import Equipment, EquipmentParams
 
@@ -70,7 +70,7 @@ class SampledSensor(Equipment):
             math.floor(tick * per_tick + 1e-9) != math.floor((tick - 1) * per_tick + 1e-9)
             or not tick
         ):
-            self._taken = Sample(tick, self.measure())
+            self._taken = SensorSample(tick, self.measure())
         delay = round((params.delay_s + self.carrier.sensor_delay_s) / dt)
         self._line.carry(params, delay, tick, tick * dt, self._taken)
 
@@ -84,7 +84,7 @@ class SampledSensor(Equipment):
 
     def mounts(self) -> Iterable[Transform]:
         mount = self.params
-        place, turn = (mount.x, mount.y, mount.z), from_euler(0.0, 0.0, mount.yaw)
+        place, turn = (mount.x, mount.y, mount.z), fixed_rotation(0.0, 0.0, mount.yaw)
         return [Transform(base_link(self.carrier.name), self.frame, place, turn)]
 
     def get_state(self) -> Any:
@@ -92,7 +92,7 @@ class SampledSensor(Equipment):
 
     def set_state(self, state: Any) -> None:
         self.random.bit_generator.state, taken, line = state
-        self._taken = Sample(*taken)
+        self._taken = SensorSample(*taken)
         self._line.set_state(line)
 
     def _arrived(self, now: int) -> Any:

@@ -3,6 +3,7 @@
 import attrs
 
 from vdsim_ros.core.errors import SettingError
+from vdsim_ros.core.geometry import Quat, fixed_rotation
 from vdsim_ros.core.settings import REQUIRED, group, setting
 
 MAX_DELAY_S = 10.0
@@ -13,9 +14,12 @@ class MountParams:
     x: float = setting(0.0, "m", "Ahead of base_link", low=-100, high=100)
     y: float = setting(0.0, "m", "Left of base_link", low=-100, high=100)
     z: float = setting(0.0, "m", "Above base_link", low=-100, high=100)
-    roll: float = setting(0.0, "rad", "About x")
-    pitch: float = setting(0.0, "rad", "About y")
-    yaw: float = setting(0.0, "rad", "About z")
+    roll: float = setting(0.0, "rad", "Turn about the forward axis, positive right side down")
+    pitch: float = setting(0.0, "rad", "Turn about the lateral axis, positive nose down")
+    yaw: float = setting(0.0, "rad", "Turn about the vertical axis, positive left")
+
+    def rotation(self) -> Quat:
+        return fixed_rotation(self.roll, self.pitch, self.yaw)
 
 
 @attrs.define

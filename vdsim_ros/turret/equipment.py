@@ -10,7 +10,7 @@ from vdsim_ros.core.geometry import ZERO, Vec3, add, rotate
 from vdsim_ros.core.topics import Feed
 from vdsim_ros.core.values import SECOND, Joints, Marker, Pose, Vector, nanoseconds
 from vdsim_ros.sensors import model as groups
-from vdsim_ros.sensors.delivery import Sample
+from vdsim_ros.sensors.delivery import SensorSample
 from vdsim_ros.turret import mount
 from vdsim_ros.turret import topics as turret_topics
 from vdsim_ros.turret.guns import GUNS
@@ -102,7 +102,7 @@ class Turret(Equipment):
         gun = GUNS[self.params.gun]
         self.flying, self.scored = ([Shot.from_state(gun, s) for s in group] for group in shots)
 
-    def _fresh(self, group: int) -> Sample | None:
+    def _fresh(self, group: int) -> SensorSample | None:
         return self.carrier.fleet.instruments.fresh(self.carrier.index, group)
 
     def _wind(self, now: int) -> Vector | None:

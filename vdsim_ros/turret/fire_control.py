@@ -33,7 +33,7 @@ _AXES = ("azimuth", "elevation")
 _REPORTED = (*_AXES, "time_of_flight", "range", "error")
 
 
-class Solution(NamedTuple):
+class AimSolution(NamedTuple):
     """Angles from the hull. Out of reach, `time_of_flight` is None and they point at the target."""
 
     azimuth: float
@@ -49,7 +49,7 @@ def lay_turret(
     wind: Vec3,
     when: int,
     guess: tuple[float, float],
-) -> Solution:
+) -> AimSolution:
     """The aim for a shot that leaves at the stamp `when`. The muzzle moves with the aim."""
     base, hull, own_velocity = _carry_on(own, when)
     place, _, velocity = _carry_on(target, when)
@@ -61,12 +61,12 @@ def lay_turret(
         angles = angles_of(rotate(inverse(hull), line))
         assumed, muzzle = muzzle, mount.muzzle_place(params, base, hull, *angles)
         if math.dist(assumed, muzzle) < _MUZZLE_TOLERANCE:
-            return Solution(*angles, aim.time_of_flight if aim else None, math.hypot(*sight))
+            return AimSolution(*angles, aim.time_of_flight if aim else None, math.hypot(*sight))
     centre = add(
         base, rotate(hull, params.mount.vector())
     )  # the target is within the barrel's sweep
     sight = add(place, centre, -1.0)
-    return Solution(*angles_of(rotate(inverse(hull), sight)), None, math.hypot(*sight))
+    return AimSolution(*angles_of(rotate(inverse(hull), sight)), None, math.hypot(*sight))
 
 
 def _carry_on(odom: Odometry, when: int) -> tuple[Vec3, Quat, Vec3]:

@@ -11,7 +11,7 @@ from vdsim_ros.vehicle.records import (
     PLANAR,
     AxleDrive,
     Chassis,
-    Corner,
+    CornerModel,
     Curve,
     Differential,
     Engine,
@@ -31,7 +31,9 @@ def build_chassis(params: ChassisParams, level: str, dt: float) -> Chassis:
         raise SettingError("level", f"is not a level; {suggest(level, LEVELS)}", level)
     layout = placed.Layout(params)
     wheels = _wheels(params, layout)
-    corners = [Corner(wheel=i, share=1.0, x=wheel.x, y=wheel.y) for i, wheel in enumerate(wheels)]
+    corners = [
+        CornerModel(wheel=i, share=1.0, x=wheel.x, y=wheel.y) for i, wheel in enumerate(wheels)
+    ]
     differential = _differential(params, layout, wheels)
     air = 0.5 * params.aero.air_density * params.aero.area
     driven = [wheel for wheel in wheels if wheel.drive_share] or wheels
@@ -110,7 +112,7 @@ def _wheels(params: ChassisParams, layout: placed.Layout) -> list[Wheel]:
 
 
 def _two_axles(
-    layout: placed.Layout, wheels: list[Wheel], corners: list[Corner], gears: Differential
+    layout: placed.Layout, wheels: list[Wheel], corners: list[CornerModel], gears: Differential
 ) -> list[Wheel]:
     """Join the steered wheels into one on the centre line, and the others into a second."""
     axles = []

@@ -12,7 +12,7 @@ from vdsim_ros.vehicle.records import SPRUNG, Chassis, Controls, Motion
 from vdsim_ros.world.road import Road, normal_at, plane_height, tilt_of
 
 
-class Frame(Record):
+class BodyState(Record):
     """`base_link` in the map, with its velocities in its own axes."""
 
     x: float
@@ -131,18 +131,18 @@ class WheelState(NamedTuple):
 
 
 def pose_and_twist(frame: Sequence[float]) -> tuple[Vec3, Quat, Vec3, Vec3]:
-    """Position, orientation, linear and angular velocity, from the values of a `Frame`."""
+    """Position, orientation, linear and angular velocity, from the values of a `BodyState`."""
     x, y, z, qx, qy, qz, qw, vx, vy, vz, wx, wy, wz = frame
     return (x, y, z), (qx, qy, qz, qw), (vx, vy, vz), (wx, wy, wz)
 
 
 @stage
-def position_of(frame: Frame) -> Vec3:
+def position_of(frame: BodyState) -> Vec3:
     return (frame.x, frame.y, frame.z)
 
 
 @stage
-def orientation_of(frame: Frame) -> Quat:
+def orientation_of(frame: BodyState) -> Quat:
     return (frame.qx, frame.qy, frame.qz, frame.qw)
 
 
@@ -156,7 +156,7 @@ def to_body(motion: Motion, vector: Vec3) -> Vec3:
 
 @stage
 def read_body(
-    road: Road, chassis: Chassis, motion: Motion, controls: Controls, frame: Frame, out: Summary
+    road: Road, chassis: Chassis, motion: Motion, controls: Controls, frame: BodyState, out: Summary
 ) -> None:
     cos_yaw, sin_yaw, rear = math.cos(motion.yaw), math.sin(motion.yaw), chassis.rear
     out.x, out.y = place_of(road, motion, -rear, 0.0, cos_yaw, sin_yaw)

@@ -1,7 +1,7 @@
 """The vehicle as the kernel sees it: a constant `Chassis` and a changing `Motion`.
 
 Body axes are x forward, y left, z up, from the centre of mass. K and L1 model two wheels on the
-centre line, each standing for an axle; a `Corner` maps every real wheel onto a modelled one.
+centre line, each standing for an axle; a `CornerModel` maps every real wheel onto a modelled one.
 """
 
 from typing import Annotated
@@ -51,7 +51,7 @@ class Wheel(Record):
     tire_spring: float
 
 
-class Corner(Record):
+class CornerModel(Record):
     wheel: int
     share: float
     x: float
@@ -132,7 +132,7 @@ class Chassis(Record):
     wheel_count: int
     corner_count: int
     wheels: Annotated[list[Wheel], MAX_WHEELS]
-    corners: Annotated[list[Corner], MAX_WHEELS]
+    corners: Annotated[list[CornerModel], MAX_WHEELS]
 
 
 class Controls(Record):

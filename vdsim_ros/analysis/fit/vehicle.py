@@ -16,7 +16,6 @@ from scipy.signal import lfilter
 from vdsim_ros.analysis.fit import solver
 from vdsim_ros.analysis.fit.logs import MOST_SAMPLES, Log, Signal
 from vdsim_ros.analysis.fit.solver import Fit, Parameter, Values, rounded
-from vdsim_ros.control import cascade
 from vdsim_ros.core.errors import InputError, SettingError, in_file
 from vdsim_ros.core.geometry import GRAVITY
 from vdsim_ros.core.settings import dump, load, merge
@@ -125,9 +124,7 @@ class Drive:
             forward.write(0, speed)
             for spin, radius in zip(spins, radii, strict=True):
                 spin.write(0, spin.read(0) + gained / radius)
-            fleet.command.write(
-                0, (cascade.STEER, steer, cascade.FORCE, 0.0, 0.0, 0.0, 0, 0.0, 0.0)
-            )
+            fleet.commands.take_force(0, steer, 0.0, gear=0)
             fleet.tick()
             rates.append(turn.read(0))
         return np.array(rates)

@@ -1,0 +1,190 @@
+"""One slot for each car, which holds its command until the next. Every way of driving ends here."""
+
+from collections import deque
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from vdsim_ros.control import cascade, orders
+from vdsim_ros.control.cascade import Command
+from vdsim_ros.control.held import HeldCommand
+from vdsim_ros.control.orders import Order
+from vdsim_ros.core.errors import InputError
+from vdsim_ros.core.geometry import clamp
+from vdsim_ros.core.store import Column
+from vdsim_ros.vehicle.equipment import Travel
+from vdsim_ros.vehicle.settings import MAX_WHEELS
+
+if TYPE_CHECKING:
+    from vdsim_ros.engine.fleet import Fleet
+
+
+class _Delayed(NamedTuple):
+    due: int  # the car's tick
+    held: list[Any]  # the state of a HeldCommand
+
+
+class CommandSlots:
+    """The kernel's `Command` records, and the paths and delayed commands that go with them.
+
+    There are three ways in. `take` gives one car an order, and `take_array` gives one to every car.
+    A caller with rules of its own, such as timeouts, changes `held(index)` and calls `commit`.
+    """
+
+    def __init__(self, fleet: "Fleet", count: int) -> None:
+        self._fleet, port = fleet, fleet.states.port
+        self._command: Column[Command] = port("command")
+        self._torques = [port("torques", "wheels", wheel) for wheel in range(MAX_WHEELS)]
+        self.reaction_ticks = 0  # by which `take` and `take_array` delay every order
+        self._held = [HeldCommand(1) for _ in range(count)]
+        self._travels: dict[int, dict[str, Travel]] = {}
+        self._delayed: dict[int, deque[_Delayed]] = {}
+        self._kernel_is_newer = np.zeros(count, bool)
+        self.pending: set[int] = set()  # the cars that `update` must visit before each tick
+        self._wheels_at: tuple[int, tuple[list[str], int]] | None = None
+
+    def restart(self, index: int, travels: dict[str, Travel]) -> None:
+        """Empty the slot of a car that has just been placed."""
+        held = self._held[index] = HeldCommand(self._command.view(index).gear or 1)
+        self._kernel_is_newer[index] = False
+        self._delayed.pop(index, None)
+        self.pending.discard(index)
+        if travels:
+            self._travels[index] = travels
+            held.positions |= {name: travel.start for name, travel in travels.items()}
+            self.commit(index)
+
+    def held(self, index: int) -> HeldCommand:
+        """The command in force. It is the same object until the car is placed again."""
+        if self._kernel_is_newer[index]:
+            self._kernel_is_newer[index] = False
+            wheels = self._torques[: len(self._fleet.layouts[index].corners)]
+            self._held[index].copy_from(self._command.view(index), [w.read(index) for w in wheels])
+        return self._held[index]
+
+    def commit(self, index: int) -> None:
+        """Put `held(index)` in force from the next tick on."""
+        held = self._held[index]
+        if held.cursor:
+            self.pending.add(index)
+        if index in self._travels:
+            for name, travel in self._travels[index].items():
+                held.positions[name] = clamp(held.positions[name], travel.low, travel.high)
+        self._command.write(index, held.fields())
+        if held.torques:
+            for wheel, pair in zip(self._torques, held.torques, strict=False):
+                wheel.write(index, pair)
+
+    def take(self, index: int, order: Order) -> None:
+        if not self.reaction_ticks:
+            self.held(index).take(order)
+            return self.commit(index)
+        queue, planned = self._delayed.setdefault(index, deque()), HeldCommand(1)
+        planned.set_state(queue[-1].held if queue else self.held(index).get_state())
+        planned.take(order)
+        due = self._fleet.ticks.read(index) + self.reaction_ticks
+        queue.append(_Delayed(due, planned.get_state()))
+        self.pending.add(index)
+
+    def take_force(self, index: int, steer: float, force: float, gear: int) -> None:
+        """The quickest way in, for a car that is given nothing else: no delay, path or check."""
+        self._kernel_is_newer[index] = True
+        self._command.write(index, cascade.force_command(steer, force, gear))
+
+    def take_array(self, names: Sequence[str], rows: np.ndarray) -> None:
+        """A row for each car and a column for each name of `cmd/actuators`: all, or none if one is bad.
+
+        Compiled, and with no reaction time, driving commands take no Python work for each car.
+        """
+        fleet, columns = self._fleet, dict(zip(names, rows.T, strict=True))
+        if len(columns) < len(names):
+            raise InputError("a name is repeated")
+        if not (np.abs(rows) <= orders.LARGEST).all():
+            orders.check_numbers({name: np.abs(column).max() for name, column in columns.items()})
+        torques, gears = self._shared_wheels()
+        for gear in np.unique(columns["gear"]).tolist() if "gear" in columns else ():
+            orders.make_order({"gear": gear}, (), gears)
+        form = orders.make_order(dict.fromkeys(names, 0.0), torques, gears)
+        if form.positions and len(self._travels) < len(rows):
+            raise InputError(f"'{min(form.positions)}' needs equipment that it can move")
+        slow = (
+            self.reaction_ticks or form.positions or not isinstance(fleet.states.data, np.ndarray)
+        )
+        singly = list(range(len(rows)) if slow else self.pending)
+        for index in singly:
+            values = dict(zip(names, rows[index].tolist(), strict=True))
+            self.take(index, orders.make_order(values, torques, gears))
+        if not slow:
+            self._write_columns(form, columns, torques)
+            self._kernel_is_newer[:] = True
+            self._kernel_is_newer[singly] = False
+
+    def update(self) -> None:
+        """Release the commands whose reaction time is over, and steer along paths."""
+        fleet = self._fleet
+        for index in list(self.pending):
+            held, queue = self.held(index), self._delayed.get(index)
+            while queue and queue[0].due <= fleet.ticks.read(index):
+                cursor = held.cursor
+                held.set_state(queue.popleft().held)
+                if cursor and held.cursor:  # keep the place if the path is the same
+                    path, held.cursor = held.cursor.path, cursor
+                    held.follow(path)
+            if held.cursor:
+                held.steer_along(fleet.summary.view(index), fleet.cars[index].model.gains)
+            elif not queue:
+                self.pending.discard(index)
+            self.commit(index)
+
+    def get_state(self) -> dict[str, Any]:
+        cars = range(len(self._held))
+        return {
+            "held": [self.held(index).get_state() for index in cars],
+            "waiting": [list(self._delayed.get(index, ())) for index in cars],
+        }
+
+    def set_state(self, state: dict[str, Any]) -> None:
+        for held, saved in zip(self._held, state["held"], strict=True):
+            held.set_state(saved)
+        self._delayed = {
+            index: deque(map(_Delayed._make, queue))
+            for index, queue in enumerate(state["waiting"])
+            if queue
+        }
+        self._kernel_is_newer[:] = False
+        self.pending = set(range(len(self._held)))
+
+    def _shared_wheels(self) -> tuple[list[str], int]:
+        """The names of the wheels' torques, if all cars have the same, and the lowest top gear."""
+        fleet = self._fleet
+        revision, found = self._wheels_at or (-1, ([], 0))
+        if revision != fleet.revision:
+            joints, *others = {tuple(layout.wheel_joints) for layout in fleet.layouts.values()}
+            found = ([] if others else orders.torque_names(joints), min(fleet.gears.values()))
+            self._wheels_at = (fleet.revision, found)
+        return found
+
+    def _write_columns(
+        self, form: Order, columns: dict[str, np.ndarray], torques: Sequence[str]
+    ) -> None:
+        """`form` is an order with the same names as `columns`, and gives the modes."""
+        states = self._fleet.states.data
+        command = states["command"]
+        if form.lateral:
+            mode, _ = form.lateral
+            command["lateral_mode"], command["lateral"] = mode, columns[orders.LATERAL_NAMES[mode]]
+        if form.forward:
+            mode, _, _ = form.forward
+            command["forward_mode"], command["forward"], command["brake"] = mode, 0.0, 0.0
+            for field, name in zip(
+                ("forward", "brake"), orders.FORWARD.get(mode, ()), strict=False
+            ):
+                command[field] = columns.get(name, 0.0)
+        if form.torques:
+            wheels = states["torques"]["wheels"]
+            for wheel, (motor, brake) in enumerate(zip(torques[::2], torques[1::2], strict=True)):
+                wheels["motor"][:, wheel] = columns.get(motor, 0.0)
+                wheels["brake"][:, wheel] = columns.get(brake, 0.0)
+        for lever in columns.keys() & orders.LEVERS:
+            command[lever] = columns[lever]
