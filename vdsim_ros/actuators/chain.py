@@ -19,6 +19,8 @@ HISTORY = 1024  # ticks of input that a channel remembers
 
 
 class ChannelModel(Record):
+    """The constants of one channel's stages."""
+
     active: int
     stuck: int
     substeps: int
@@ -37,6 +39,8 @@ class ChannelModel(Record):
 
 
 class ChannelState(Record):
+    """What one channel's stages remember, and its present output."""
+
     output: float  # what the vehicle gets
     limited: float
     lagged: float

@@ -8,6 +8,8 @@ from vdsim_ros.core.records import Record
 
 
 class Fade(Record):
+    """The constants of a brake's heating, cooling and loss of force."""
+
     count: int  # 0 when it is off
     heat: float  # per substep
     cool: float

@@ -18,6 +18,8 @@ _SHORTEST_STEP = 1e-6
 
 
 class ServoModel(Record):
+    """The constants of a steering servo with LuGre friction."""
+
     steps: int  # 0 when it is off
     dt: float
     inertia: float

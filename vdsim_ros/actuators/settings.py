@@ -16,7 +16,7 @@ class ChannelParams:
 
     dead_zone: float = setting(0.0, "", "Input ignored around zero", low=0, high=0.99)
     dead_time_s: float = setting(0.0, "s", "Pure delay, interpolated between substeps", low=0)
-    backlash: float = setting(0.0, "", "Whole width of the play", low=0)
+    backlash: float = setting(0.0, "", "Total width of the backlash", low=0)
     tau_s: float = setting(0.0, "s", "Time constant of a first-order lag", low=0)
     rate_limit: float = setting(0.0, "1/s", "Fastest change; 0 for no limit", low=0)
     out_min: float = setting(-1e9, "", "Lower saturation")
@@ -45,20 +45,24 @@ class FrictionParams:
 
 @attrs.define
 class SteerParams(ChannelParams):
-    friction: FrictionParams = group(FrictionParams, "Servo mode")
-    inertia: float = setting(0.02, "kg m²", "Of the servo", above=0)
-    servo_kp: float = setting(60.0, "N m/rad", "Of the servo", low=0)
-    servo_kd: float = setting(6.0, "N m s/rad", "Of the servo", low=0)
+    friction: FrictionParams = group(FrictionParams, "A servo with friction, in place of the lag")
+    inertia: float = setting(0.02, "kg m²", "Inertia of the servo", above=0)
+    servo_kp: float = setting(60.0, "N m/rad", "Proportional gain of the servo", low=0)
+    servo_kd: float = setting(6.0, "N m s/rad", "Derivative gain of the servo", low=0)
 
 
 @attrs.define
 class ThermalParams:
-    enabled: bool = setting(False, "", "Hot brakes fade")
+    enabled: bool = setting(False, "", "Whether hot brakes lose force")
     heat_coeff: float = setting(2.0, "K/m", "Heating per metre at full pedal", low=0, high=1e4)
     cool_coeff: float = setting(0.01, "1/s", "Cooling toward T_ambient", low=0, high=100)
-    T_ambient: float = setting(20.0, "°C", "Also the temperature at the start")
-    mu_T_temp: list[float] = setting([300.0, 500.0, 700.0], "°C", "Rising temperatures")
-    mu_T_scale: list[float] = setting([1.0, 0.8, 0.5], "", "Scale of the pedal at each", low=0)
+    T_ambient: float = setting(20.0, "°C", "Temperature of the air, and of the brakes at the start")
+    mu_T_temp: list[float] = setting(
+        [300.0, 500.0, 700.0], "°C", "Temperatures of the fade curve, in rising order"
+    )
+    mu_T_scale: list[float] = setting(
+        [1.0, 0.8, 0.5], "", "Share of the brake force left at each of those temperatures", low=0
+    )
 
     def check(self) -> None:
         if not 0 < len(self.mu_T_temp) <= MAX_FADE_POINTS or self.mu_T_temp != sorted(
@@ -87,8 +91,5 @@ class ActuatorParams:
 
 
 CHANNELS = tuple(attrs.fields_dict(ActuatorParams))
-DRIVING_CHANNELS = (
-    "steer",
-    "throttle",
-    "brake",
-)  # every vehicle has these; equipment adds the rest
+# Every vehicle has these, and its equipment may use the rest.
+DRIVING_CHANNELS = ("steer", "throttle", "brake")

@@ -63,6 +63,8 @@ class Demand(Record):
 
 
 class Cascade(Record):
+    """The gains and limits of the loops."""
+
     dt: float
     speed_kp: float
     speed_ki: float
@@ -90,6 +92,8 @@ class TorqueShare(Record):
 
 
 class CascadeState(Record):
+    """What the loops remember."""
+
     last_speed: float
     accel: float
     accel_error: float
@@ -142,6 +146,7 @@ def lower(
     torques: WheelCommands,
     out: Demand,
 ) -> None:
+    """Turn the held command into this tick's demand on the actuators."""
     change = (motion.vx - state.last_speed) / cascade.dt
     state.accel += cascade.accel_filter * (change - state.accel)
     state.last_speed = motion.vx

@@ -46,6 +46,7 @@ def build_network(params: NetworkParams, dt: float) -> Network:
 
 @stage
 def transmit(network: Network, state: NetworkState, tick: int, sent: Demand, held: Demand) -> None:
+    """Send this tick's demand, and update `held` if a newer one arrives."""
     if not (network.delay or network.jitter or network.drop_rate):
         state.newest = tick + 1
         _copy(sent, held)

@@ -41,12 +41,16 @@ def wrap(angle: float) -> float:
 @stage
 def add(a: Vec3, b: Vec3, scale: float = 1.0) -> Vec3:
     """a + scale * b."""
-    return (a[0] + scale * b[0], a[1] + scale * b[1], a[2] + scale * b[2])
+    ax, ay, az = a
+    bx, by, bz = b
+    return (ax + scale * bx, ay + scale * by, az + scale * bz)
 
 
 @stage
 def cross(a: Vec3, b: Vec3) -> Vec3:
-    return (a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0])
+    ax, ay, az = a
+    bx, by, bz = b
+    return (ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx)
 
 
 @stage
@@ -92,7 +96,8 @@ def compose(a: Quat, b: Quat) -> Quat:
 
 @stage
 def inverse(q: Quat) -> Quat:
-    return (-q[0], -q[1], -q[2], q[3])
+    x, y, z, w = q
+    return (-x, -y, -z, w)
 
 
 @stage

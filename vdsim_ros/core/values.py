@@ -12,6 +12,7 @@ from vdsim_ros.core.geometry import IDENTITY, ZERO, Quat, Vec3, yaw_of
 SECOND = 1_000_000_000
 UNKNOWN_VARIANCE = 1e6  # marks a part of `odom` whose sensor is in an outage
 OK, WARN, ERROR, STALE = range(4)
+X, Y, Z, ROLL, PITCH, YAW = range(6)  # positions in a vector, and in an Odometry's variances
 
 
 def nanoseconds(seconds: float) -> int:
@@ -33,6 +34,22 @@ class Odometry(NamedTuple):
     @property
     def yaw(self) -> float:
         return yaw_of(self.orientation)
+
+    @property
+    def xy(self) -> tuple[float, float]:
+        x, y, _ = self.position
+        return x, y
+
+    @property
+    def speed(self) -> float:
+        """Forward, so it is negative in reverse."""
+        forward, _, _ = self.linear
+        return forward
+
+    @property
+    def yaw_rate(self) -> float:
+        _, _, about_z = self.angular
+        return about_z
 
 
 class Joints(NamedTuple):

@@ -43,12 +43,20 @@ class VehicleParams(ChassisParams):
 
 @attrs.define
 class CarParams:
+    """One car: its vehicle file, level of detail, actuators, sensors and equipment."""
+
     model: VehicleParams = group(
         VehicleParams, "A bundled name, a vehicle file, or a mapping with `base` and overrides"
     )
-    level: Level = setting("L2", "", "Kinematic, single track, planar, or with suspension")
-    actuator: ActuatorParams = group(ActuatorParams, "A `preset` and overrides; ideal by default")
-    sensors: SensorParams = group(SensorParams, "A `preset` and overrides; ideal by default")
+    level: Level = setting(
+        "L2", "", "The model: kinematic, single track, planar, or with suspension"
+    )
+    actuator: ActuatorParams = group(
+        ActuatorParams, "The actuators, as a `preset` and overrides; ideal by default"
+    )
+    sensors: SensorParams = group(
+        SensorParams, "The sensors' errors, as a `preset` and overrides; ideal by default"
+    )
     network: NetworkParams = group(NetworkParams, "Delay and loss of commands")
     drive_torque_ref: float | None = setting(
         None,
@@ -115,6 +123,8 @@ def equipment_keys() -> tuple[str, ...]:
 
 @attrs.define
 class TimingParams:
+    """The length of a tick, and of the physics' steps within it."""
+
     control_dt: float = setting(0.01, "s", "Length of a tick", low=1e-4, high=1)
     substep_dt: float = setting(
         0.001, "s", "Longest step of the physics; shortened to divide a tick", low=1e-6, high=0.02

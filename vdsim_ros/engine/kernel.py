@@ -35,6 +35,8 @@ STEER, THROTTLE, BRAKE, AZIMUTH, ELEVATION = range(len(CHANNELS))
 
 
 class CarModel(Record):
+    """Everything about a car that its settings fix."""
+
     substeps: int
     sensing: int
     cascade: Cascade
@@ -57,6 +59,8 @@ class Hardware(Record):
 
 
 class CarState(Record):
+    """Everything about a car that changes. A snapshot stores each field under its name."""
+
     tick: int
     command: Command
     hardware: Hardware

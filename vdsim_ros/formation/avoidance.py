@@ -31,7 +31,7 @@ def sidestep(me: Track, aim: complex, discs: Sequence[Disc]) -> complex:
     body = me.body
     reach = body.clearance - body.radius
     grown = [(centre, radius + body.radius) for centre, radius in discs]
-    force = repulsion(aim, grown, reach) + repulsion(me.discs[2][0], grown, reach)
+    force = repulsion(aim, grown, reach) + repulsion(me.nose, grown, reach)
     push = 0.1 * reach**4 * (force / me.heading).imag
     return 1j * me.heading * clamp(push, -reach, reach)
 
@@ -58,7 +58,7 @@ def free_distance(
     radius = 1 / math.copysign(max(abs(curvature), 1e-4), curvature)
     pivot = me.point + 1j * radius * me.heading
     sense = -1.0 if (radius < 0) != backward else 1.0
-    arms = [me.discs[0][0] - pivot, me.discs[2][0] - pivot]
+    arms = [me.tail - pivot, me.nose - pivot]
     for centre, size in discs:
         toward, touch = centre - pivot, size + 1.1 * body.radius
         span = abs(toward) or 1e-9
@@ -82,7 +82,7 @@ def _merging_distance(me: Track, other: Track) -> float:
     beside = abs(apart.imag) + _MERGING_S * min(math.copysign(1.0, apart.imag) * drift, 0.0)
     if apart.real < 0 or beside > 1.1 * radii:
         return math.inf
-    return apart.real + other.body.stations[0] - me.body.stations[-1] - radii
+    return apart.real + other.body.tail_station - me.body.nose_station - radii
 
 
 def hindrance(
@@ -107,13 +107,14 @@ def hindrance(
     for other in vehicles:
         discs, alike = other.discs, (other.heading / me.heading).real
         behind = ((other.point - me.point) / me.heading).real < 0
-        if behind and alike > 0 and ((discs[-1][0] - me.point) / me.heading).real < 0:
+        farthest, _ = discs[-1]  # its nose, or the end of the ground that it may have covered
+        if behind and alike > 0 and ((farthest - me.point) / me.heading).real < 0:
             continue
         if alike < _CROSSING and abs(other.speed) > 3 * STANDING and not precedes(other):
-            nose, velocity = discs[2][0], other.speed * other.heading
+            nose, velocity = other.nose, other.speed * other.heading
             discs = [*discs, *((nose + 0.3 * i * velocity, other.body.radius) for i in range(1, 7))]
         if other.speed < -3 * STANDING:
-            tail, velocity = discs[0][0], other.speed * other.heading
+            tail, velocity = other.tail, other.speed * other.heading
             discs = [*discs, *((tail + 0.5 * i * velocity, other.body.radius) for i in (1, 2, 3))]
         free = free_distance(me, curvature, discs)
         if alike > 0.3 and other.speed > 3 * STANDING:

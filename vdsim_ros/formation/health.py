@@ -13,9 +13,9 @@ class Health:
     def __init__(self, cruise: float, patience_s: float) -> None:
         self._cruise = cruise
         self._allowed_s = patience_s / 2  # until it first moves, as its board may not be armed yet
-        self.forgive()
+        self.clear()
 
-    def forgive(self) -> None:
+    def clear(self) -> None:
         self.failure = ""
         self._pushing_s = self._astray_s = self._speed_before = 0.0
 

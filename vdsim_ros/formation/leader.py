@@ -40,6 +40,8 @@ class Limits(NamedTuple):
 
 
 class Leader:
+    """The virtual leader: a point that moves along the route, and from which the slots are measured."""
+
     def __init__(self, route: Course, offsets: Sequence[complex], limits: Limits) -> None:
         self.route, self.arrangement, self.limits = route, Arrangement(offsets), limits
         self.distance = self.speed = self.accel = 0.0

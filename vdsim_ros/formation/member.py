@@ -53,14 +53,14 @@ class Surroundings(NamedTuple):
 class Member:
     """`distance` and `left` place it on the leader's route. `lag` is how far its slot is ahead.
 
-    Its slot goes no further along the route than `berth`.
+    Its slot goes no further along the route than `stop_at`.
     """
 
     def __init__(self, index: int, track: Track, params: FormationParams, reach: float) -> None:
         self.index, self.track, self._params, self._reach = index, track, params, reach
         self.health = Health(params.speed, params.patience_s)
         self.distance = self.left = self.lag = self.error = 0.0
-        self.berth = math.inf
+        self.stop_at = math.inf
         self.detour: Course | None = None
         self._on_detour = self._rejoin = self._steer = 0.0
         self._held_s = self._retry_s = 0.0
@@ -87,11 +87,11 @@ class Member:
     def locate(self, leader: Leader) -> None:
         me = self.track
         self.distance, self.left, heading = leader.route.project(me.point, self.distance)
-        slot = min(leader.distance + leader.offset(self.index).real, self.berth)
+        slot = min(leader.distance + leader.offset(self.index).real, self.stop_at)
         self._facing = (me.heading / heading).real
         self._beside = self.left - leader.lane(self.index, self.distance)
         self.lag = slot - self.distance
-        if self._rejoin > self.berth:
+        if self._rejoin > self.stop_at:
             self.detour = None
         if self.detour:
             self._on_detour, _, _ = self.detour.project(me.point, self._on_detour)
@@ -199,13 +199,13 @@ class Member:
         """The speed that it wants, and the acceleration of its slot."""
         handling = self.track.body.handling
         pace = feed = 0.0
-        berthed = leader.distance + leader.offset(self.index).real >= self.berth
-        if (leader.speed or leader.accel) and not berthed:
+        at_stop = leader.distance + leader.offset(self.index).real >= self.stop_at
+        if (leader.speed or leader.accel) and not at_stop:
             span = max(_PEDAL_LAG_S * 3 * leader.speed, self.track.body.length / 4)
-            back, here, on = (leader.slot(self.index, shift) for shift in (-span, 0.0, span))
-            before, after = (
-                ((b[0] - a[0]) / here[1]).real / span for a, b in ((back, here), (here, on))
+            (back, _), (here, heading), (on, _) = (
+                leader.slot(self.index, shift) for shift in (-span, 0.0, span)
             )
+            before, after = (((b - a) / heading).real / span for a, b in ((back, here), (here, on)))
             pace = leader.speed * (before + after) / 2
             feed = leader.accel * after + leader.speed**2 * (after - before) / span
         closing = min(_SLOT_GAIN * abs(self.lag), math.sqrt(handling.decel * abs(self.lag)))
@@ -215,7 +215,7 @@ class Member:
         )
         if self.detour:
             ahead = self._on_detour + speed**2 / handling.decel + self.track.body.length
-            bends = [bend[2] for bend in self.detour.bends(self._on_detour, ahead)]
+            bends = [curvature for _, _, curvature in self.detour.bends(self._on_detour, ahead)]
             slowest = math.sqrt(0.5 * handling.lateral_accel / max(bends)) if bends else math.inf
             return clamp(wanted, 0.0, slowest), 0.0
         return (wanted, feed) if wanted > 0 else (0.0, min(feed, 0.0))
@@ -226,8 +226,9 @@ class Member:
         self._retry_s, self._held_s = _RETRY_S, 0.0
         standing = [o for o in around.vehicles if o.parked or (stalled and o.speed < STANDING)]
         discs = around.obstacles.plus([disc for other in standing for disc in other.discs])
-        last = min(leader.route.end + leader.offset(self.index).real, self.berth)
-        best: tuple[float, float, Course] | None = None
+        last = min(leader.route.end + leader.offset(self.index).real, self.stop_at)
+        best: tuple[float, Course] | None = None
+        least_extra = math.inf
         for rejoin in sorted({min(self.distance + n * body.turning, last) for n in (3, 5, 8, 14)}):
             _, heading = leader.route.at(rejoin)
             goal = leader.route.place(rejoin, leader.lane(self.index, rejoin))
@@ -238,13 +239,13 @@ class Member:
                 detour = Course(me.point, me.heading)
                 detour.splice(0.0, pieces)
                 extra = detour.end - (rejoin - self.distance)
-                if not best or extra < best[0] - body.length:
-                    best = (extra, rejoin, detour)
+                if extra < least_extra - body.length:
+                    least_extra, best = extra, (rejoin, detour)
                 if extra < 2 * body.turning:
                     break
         repeated = stalled and self.detour is not None and self._on_detour < body.length / 4
         if best and not repeated:
-            _, self._rejoin, self.detour = best
+            self._rejoin, self.detour = best
             self._on_detour = 0.0
         elif stalled:
             self.detour, self._backing_from = None, me.point

@@ -75,7 +75,7 @@ class Navigator:
                 break
         self._retry_s -= dt
         if self._retry_s <= 0:
-            self._mind(parked)
+            self._avoid_parked(parked)
         self._widen_s -= dt
         if self._widen_s <= 0 and self.in_file and self._narrows[-1:] > [self._commitment()]:
             self._widen_s = _RETRY_S
@@ -181,7 +181,7 @@ class Navigator:
             best = find_route(trip, discs, limits.clearance, limits.turning / 4)
         return best
 
-    def _mind(self, parked: Sequence[Track]) -> None:
+    def _avoid_parked(self, parked: Sequence[Track]) -> None:
         """Go round vehicles that stand on the route ahead, or else stop short of them."""
         leader, limits = self._leader, self._leader.limits
         self.obstructor, self._halt = "", math.inf
@@ -221,7 +221,8 @@ class Navigator:
         for start, end, curvature in route.bends(place, place + step):
             if 1 / curvature < self._width + limits.turning and (end - start) * curvature > 0.2:
                 return True
-        discs = self._discs.near(route.at(place)[0], self._width + limits.clearance)
+        point, _ = route.at(place)
+        discs = self._discs.near(point, self._width + limits.clearance)
         last = route.end if self.complete else math.inf
         return any(
             abs(route.place(place, offset.imag) - centre) < radius + limits.clearance

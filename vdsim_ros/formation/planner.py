@@ -93,7 +93,8 @@ class FormationPlanner(Part):
         if track := self._by_topic.get(topic):
             track.odom = value
         elif isinstance(value, Pose):
-            goal = complex(*value.position[:2])
+            x, y, _ = value.position
+            goal = complex(x, y)
             problem = topics.frame_problem(value.frame)
             if problem := problem or goal_problem(goal, self._obstacles, self._clearance):
                 self._refusal = (self._now, f"refused a goal that {problem}")
@@ -134,8 +135,10 @@ class FormationPlanner(Part):
     def status(self) -> list[Status]:
         team = self.team
         notes = []
-        if self._refusal and self._now - self._refusal[0] < _REMEMBER:
-            notes.append(self._refusal[1])
+        if self._refusal:
+            stamp, reason = self._refusal
+            if self._now - stamp < _REMEMBER:
+                notes.append(reason)
         if not team:
             return [Status(self.name, WARN, "; ".join(["waiting for odometry", *notes]))]
         notes += [f"{m.track.name} {m.trouble}, and is left out" for m in team.members if m.trouble]
@@ -194,9 +197,8 @@ def _report(team: Team, now: int) -> tuple[Odometry, Poses, Joints]:
         team.navigator.in_file,
     )
     point, heading = leader.route.at(leader.distance)
-    turning = (
-        leader.speed * cmath.phase(leader.route.at(leader.distance + 1e-3)[1] / heading) / 1e-3
-    )
+    _, next_heading = leader.route.at(leader.distance + 1e-3)
+    turning = leader.speed * cmath.phase(next_heading / heading) / 1e-3
     return (
         Odometry(now, *_pose(point, heading), (leader.speed, 0.0, 0.0), (0.0, 0.0, turning)),
         Poses(now, slots),

@@ -27,7 +27,10 @@ class Discs(NamedTuple):
 
     @classmethod
     def of(cls, discs: list[Disc]) -> "Discs":
-        return cls(np.array([d[0] for d in discs], complex), np.array([d[1] for d in discs], float))
+        return cls(
+            np.array([centre for centre, _ in discs], complex),
+            np.array([radius for _, radius in discs], float),
+        )
 
     def plus(self, discs: list[Disc]) -> "Discs":
         more = Discs.of(discs)

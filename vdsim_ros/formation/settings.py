@@ -27,18 +27,22 @@ class Obstacle(Place):
 
 @attrs.define
 class ShapeChange:
-    at_s: float = setting(REQUIRED, "s", "From the start of the run", low=0, high=1e7)
+    at_s: float = setting(
+        REQUIRED, "s", "Time of the change, from the start of the run", low=0, high=1e7
+    )
     shape: Shape = setting(REQUIRED, "", "The shape from then on")
 
 
 @attrs.define
 class FormationParams:
     members: list[str] = setting(REQUIRED, "", "Names from `vehicles`")
-    shape: Shape = setting("triangle", "", "At the start; `matrix` is your own")
+    shape: Shape = setting(
+        "triangle", "", "The shape at the start; `matrix` takes it from that setting"
+    )
     matrix: list[list[float]] = setting(
         [], "m", "A row [forward, left] from the leader for each member", low=-1e4, high=1e4
     )
-    spacing: float = setting(12.0, "m", "Between neighbouring slots", above=0, high=1e3)
+    spacing: float = setting(12.0, "m", "Distance between neighbouring slots", above=0, high=1e3)
     speed: float = setting(8.0, "m/s", "The leader's top speed", above=0, high=100)
     goal: Place | None = setting(
         None, "", "Where the leader stops. With no goal or waypoints, it waits for one"
@@ -49,7 +53,7 @@ class FormationParams:
     rviz_goal: bool | None = setting(
         None, "", "Also take goals from `goal_pose`; by default only the first formation does"
     )
-    rate_hz: float = setting(20.0, "Hz", "Of planning and of commands", low=10, high=1e3)
+    rate_hz: float = setting(20.0, "Hz", "Rate of planning and of commands", low=10, high=1e3)
     stale_s: float = setting(
         0.3, "s", "A vehicle whose `odom` is older than this is silent", above=0, high=10
     )

@@ -59,7 +59,8 @@ def assign(places: Sequence[complex], slots: Sequence[complex], power: float = 2
 
     distances = np.abs(np.array(places)[:, None] - np.array(slots))
     costs = distances**power + 1e-4 * distances  # of equal sums, the one with no crossing
-    return [int(slot) for slot in linear_sum_assignment(costs)[1]]
+    _, chosen = linear_sum_assignment(costs)
+    return [int(slot) for slot in chosen]
 
 
 class _Timing(NamedTuple):
@@ -79,7 +80,8 @@ class _Timing(NamedTuple):
         return max(self.forward_from + self.forward_for, self.left_from + self.left_for)
 
     def scaled(self, factor: float) -> "_Timing":
-        forward_from, forward_for, left_from, left_for = (factor * span for span in self[:4])
+        spans = (self.forward_from, self.forward_for, self.left_from, self.left_for)
+        forward_from, forward_for, left_from, left_for = (factor * span for span in spans)
         return _Timing(forward_from, forward_for, left_from, left_for)
 
     def shares(self, gone: float) -> tuple[float, float]:
@@ -97,11 +99,11 @@ def _ease(share: float) -> float:
 def _closest(old: Sequence[complex], new: Sequence[complex], timings: Sequence[_Timing]) -> float:
     """The least distance between two slots in the course of a change."""
     starts, moves = np.array(old), np.array(new) - np.array(old)
-    pairs, least = np.triu_indices(len(old), 1), math.inf
+    (ones, others), least = np.triu_indices(len(old), 1), math.inf
     for gone in np.linspace(0, max(timing.length for timing in timings), 17).tolist():
         along, across = np.array([timing.shares(gone) for timing in timings]).T
         places = starts + along * moves.real + 1j * across * moves.imag
-        least = min(least, np.abs(places[pairs[0]] - places[pairs[1]]).min(initial=math.inf))
+        least = min(least, np.abs(places[ones] - places[others]).min(initial=math.inf))
     return least
 
 
@@ -166,7 +168,8 @@ def _pair(old: Sequence[complex], matrix: Sequence[complex]) -> tuple[list[compl
 
 def change_length(old: Sequence[complex], new: Sequence[complex]) -> float:
     """The distance that an unhurried change between two shapes takes."""
-    return _pair(old, new)[1].length
+    _, timing = _pair(old, new)
+    return timing.length
 
 
 class Arrangement:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from vdsim_ros.core.geometry import clamp
 from vdsim_ros.formation.avoidance import REACTION_S, standstill_gap
-from vdsim_ros.formation.berths import allot_berths
 from vdsim_ros.formation.leader import Leader, Limits
 from vdsim_ros.formation.member import Command, Member, Surroundings
 from vdsim_ros.formation.navigator import Navigator
@@ -13,16 +12,17 @@ from vdsim_ros.formation.route import Course
 from vdsim_ros.formation.search import Discs
 from vdsim_ros.formation.settings import FormationParams
 from vdsim_ros.formation.shapes import matrix_of
+from vdsim_ros.formation.stops import allot_stops
 from vdsim_ros.formation.tracks import STANDING, Body, Crowd, Track
 from vdsim_ros.formation.traffic import GiveWay
 
-_THINK_S = 0.25  # period of routing, giving way and swapping slots
+_SUPERVISION_PERIOD_S = 0.25  # period of routing, giving way and swapping slots
 
 
 def least_spacing(bodies: Sequence[Body]) -> float:
     """At this distance between slots in line, a queue could not move at all."""
-    nose = max(body.stations[-1] + 1.1 * body.radius + standstill_gap(body) for body in bodies)
-    return nose + max(body.radius - body.stations[0] for body in bodies)
+    nose = max(body.nose_station + 1.1 * body.radius + standstill_gap(body) for body in bodies)
+    return nose + max(body.radius - body.tail_station for body in bodies)
 
 
 class Team:
@@ -43,7 +43,7 @@ class Team:
         self._reach = fastest * REACTION_S + fastest**2 / (3.5 * limits.decel) + 3 * limits.length
         self._least = least_spacing([track.body for track in own])
         self.members = [Member(i, track, params, self._reach) for i, track in enumerate(own)]
-        self.leader = _muster(own, matrix_of(params, params.shape), limits, obstacles)
+        self.leader = _initial_leader(own, matrix_of(params, params.shape), limits, obstacles)
         for member in self.members:
             member.distance = self.leader.offset(member.index).real
         self.navigator = Navigator(self.leader, params, obstacles)
@@ -51,7 +51,7 @@ class Team:
         self.live: list[Member] = []
         self.arrived, self.blocked = False, ""
         self.top_speed = params.speed
-        self._think_s = self._stalled_s = self._progress = self._pull_out = 0.0
+        self._supervise_in_s = self._stalled_s = self._progress = self._pull_out = 0.0
         self._queued: list[complex] = []
 
     @property
@@ -61,21 +61,21 @@ class Team:
 
     def go_to(self, goal: complex) -> None:
         self.navigator.go_to(goal)
-        self.arrived, self.blocked, self._stalled_s, self._think_s = False, "", 0.0, 0.0
+        self.arrived, self.blocked, self._stalled_s, self._supervise_in_s = False, "", 0.0, 0.0
         for member in self.members:
-            member.health.forgive()
+            member.health.clear()
 
     def step(self, dt: float) -> list[Command]:
         """A command for each member, `dt` after the last."""
         leader = self.leader
         if not leader.speed:  # a node that is late must not set off without its members
-            dt = min(dt, _THINK_S)
+            dt = min(dt, _SUPERVISION_PERIOD_S)
         leader.move(dt, self.navigator.stop)
         self.live = [member for member in self.members if not member.trouble]
         team = {member.track: member.distance for member in self.live}
-        self._think_s -= dt
-        if self._think_s <= 0:
-            self._think(team)
+        self._supervise_in_s -= dt
+        if self._supervise_in_s <= 0:
+            self._supervise(team)
         for member in self.members:
             member.locate(leader)
         self._judge(dt)
@@ -98,7 +98,7 @@ class Team:
         return commands
 
     def _neighbours(self, me: Track, crowd: Crowd, orderly: dict[Track, complex]) -> list[Track]:
-        """The vehicles to mind. Among members in their slots, that is only those ahead in the lane."""
+        """The vehicles to avoid. Among members in their slots, that is only those ahead in the lane."""
         place, width = orderly.get(me), 2 * self.leader.limits.clearance
         found = []
         for other in crowd.near(me.point):
@@ -110,18 +110,18 @@ class Team:
                 found.append(other)
         return found
 
-    def _think(self, team: dict[Track, float]) -> None:
-        leader, self._think_s = self.leader, _THINK_S - 1e-6
+    def _supervise(self, team: dict[Track, float]) -> None:
+        leader, self._supervise_in_s = self.leader, _SUPERVISION_PERIOD_S - 1e-6
         if self.arrived or self.blocked:
             return
         parked = [track for track in self._tracks if track.parked and track not in team]
-        self.navigator.update(parked, _THINK_S)
+        self.navigator.update(parked, _SUPERVISION_PERIOD_S)
         self.give_way.update(leader, [m.index for m in self.live], self._senior, self.top_speed)
         muddled = any(member.error > self._params.spacing / 2 for member in self.live)
         if muddled and not any(member.escaping for member in self.live):
             places = {m.index: complex(m.distance - leader.distance, m.left) for m in self.live}
             leader.arrangement.reassign(places, leader.distance)
-        allot_berths(
+        allot_stops(
             leader, self.live, parked if self.navigator.complete else [], self._params.spacing
         )
         if leader.arrangement.target is not self._queued:
@@ -163,7 +163,7 @@ class Team:
         return self.navigator.problem or f"{worst.track.name} finds no way to its slot"
 
 
-def _muster(
+def _initial_leader(
     tracks: Sequence[Track], matrix: Sequence[complex], limits: Limits, obstacles: Discs
 ) -> Leader:
     """A leader at the head of the vehicles, facing as they do, with a slot where each stands."""

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from vdsim_ros.control.estimate import PoseFilter, is_sound
 from vdsim_ros.control.settings import HandlingParams
 from vdsim_ros.core.geometry import clamp
-from vdsim_ros.core.values import SECOND, UNKNOWN_VARIANCE, Odometry
+from vdsim_ros.core.values import SECOND, UNKNOWN_VARIANCE, YAW, Odometry, X
 from vdsim_ros.formation.potential import Disc
 from vdsim_ros.formation.settings import FARTHEST
 from vdsim_ros.vehicle.layout import Layout
@@ -33,9 +33,10 @@ class Body:
         self.layout, self.handling, self.length = layout, handling, layout.length
         self.radius = math.hypot(layout.length / 6, layout.width / 2)
         self.stations = [layout.body_center + side * layout.length / 3 for side in (-1, 0, 1)]
+        self.tail_station, _, self.nose_station = self.stations
         self.max_curvature = math.tan(layout.max_steer) / layout.wheelbase
         self.turning = 1.2 / self.max_curvature
-        swing = math.hypot(self.turning, self.stations[-1]) - self.turning
+        swing = math.hypot(self.turning, self.nose_station) - self.turning
         self.clearance = self.radius + swing + layout.width / 3
 
 
@@ -61,6 +62,20 @@ class Track:
     @property
     def parked(self) -> bool:
         return self._still_s >= _PARKED_S
+
+    @property
+    def tail(self) -> complex:
+        """The centre of the rearmost disc."""
+        return self.point + self.body.tail_station * self.heading
+
+    @property
+    def middle(self) -> complex:
+        return self.point + self.body.layout.body_center * self.heading
+
+    @property
+    def nose(self) -> complex:
+        """The centre of the foremost disc."""
+        return self.point + self.body.nose_station * self.heading
 
     def update(self, now: int, dt: float) -> None:
         if self.odom:
@@ -91,7 +106,7 @@ class Track:
         braking_s = clamp(age - rolling_s, 0.0, speed / body.handling.decel)
         slide = speed * (min(age, rolling_s) + braking_s) - body.handling.decel * braking_s**2 / 2
         count = min(math.ceil(3 * slide / body.length), 100)
-        end, way = (body.stations[-1], 1) if self.pose.speed > 0 else (body.stations[0], -1)
+        end, way = (body.nose_station, 1) if self.pose.speed > 0 else (body.tail_station, -1)
         turn = clamp(self.pose.yaw_rate * rolling_s, -1.0, 1.0)  # it may go straight, or turn this
         start, course = self.point + end * self.heading, self.heading * cmath.rect(way, turn / 2)
         return [
@@ -101,23 +116,23 @@ class Track:
 
     def _take(self, odom: Odometry) -> None:
         pose, tau_s = self.pose, math.inf
-        fixed, facing = (odom.pose_variance[i] < UNKNOWN_VARIANCE for i in (0, 5))
-        paced, turning = (odom.twist_variance[i] < UNKNOWN_VARIANCE for i in (0, 5))
-        reckonable = facing and paced
+        fixed, facing = (odom.pose_variance[i] < UNKNOWN_VARIANCE for i in (X, YAW))
+        has_speed, turning = (odom.twist_variance[i] < UNKNOWN_VARIANCE for i in (X, YAW))
+        reckonable = facing and has_speed
         if not (is_sound(odom) and max(map(abs, (*odom.position, *odom.linear))) <= 2 * FARTHEST):
             return
         if pose.stamp is not None:
             if (dt := (odom.stamp - pose.stamp) / SECOND) <= 0:
                 return
             if not reckonable:  # unfit to drive by, but it can still show where the vehicle is
-                if not (self.lost and fixed and (facing or (paced and turning))):
+                if not (self.lost and fixed and (facing or (has_speed and turning))):
                     return
-                if not paced:
+                if not has_speed:
                     odom, tau_s = odom._replace(linear=_STILL), _CLOSELY_S
-            if paced and not (fixed and facing) and abs(odom.linear[0]) < STANDING:
+            if has_speed and not (fixed and facing) and abs(odom.speed) < STANDING:
                 odom = odom._replace(linear=_STILL, angular=_STILL)  # or their biases would move it
-            self._accel += (odom.linear[0] - pose.speed - dt * self._accel) / (dt + 0.05)
-            self.braking = -self._accel - 10 * math.sqrt(max(odom.twist_variance[0], 0.0))
+            self._accel += (odom.speed - pose.speed - dt * self._accel) / (dt + 0.05)
+            self.braking = -self._accel - 10 * math.sqrt(max(odom.twist_variance[X], 0.0))
         pose.update(odom, tau_s)
         if fixed and reckonable:
             self._fixed_at = odom.stamp

@@ -38,7 +38,7 @@ class GiveWay:
         self.share, self.to = 1.0, []
         if not (moving and members):
             return
-        starts = np.array([track.discs[1][0] for track in moving])
+        starts = np.array([track.middle for track in moving])
         velocities = np.array([track.speed * track.heading for track in moving])
         theirs = starts[:, None] + velocities[:, None] * _TIMES
         for self.share in _SHARES:

@@ -15,6 +15,8 @@ from vdsim_ros.vehicle.readout import pose_and_twist
 
 
 class SensorFeeds:
+    """The feeds and the frames of one vehicle's standard sensors and equipment."""
+
     def __init__(self, setup: Setup, vehicle: Vehicle, fleet: Fleet, index: int) -> None:
         self._setup, self._vehicle, self._fleet, self._index = setup, vehicle, fleet, index
         self._instruments = fleet.instruments

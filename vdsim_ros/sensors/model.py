@@ -33,6 +33,8 @@ _X, _Y, _Z = range(3)
 
 
 class Sensor(Record):
+    """The constants of one group: its errors, its rate and its mounting."""
+
     lag: float  # share of the gap closed in a tick; 0 when it is off
     bias: float
     walk: float  # standard deviation in a tick
@@ -49,6 +51,8 @@ class Sensor(Record):
 
 
 class SensorAxis(Record):
+    """The state of one measured number."""
+
     reading: float
     error: float
     lagged: float
@@ -104,6 +108,7 @@ def _schedule(sensor: Sensor, state: SensorState, tick: int) -> None:
 
 @stage
 def measure(sensor: Sensor, state: SensorState, tick: int, index: int, truth: float) -> None:
+    """Pass one true value through the lag and the errors, and keep it if a sample is due."""
     axis = state.axes[index]
     lagging = sensor.lag != 0 and state.started != 0
     axis.lagged = axis.lagged + sensor.lag * (truth - axis.lagged) if lagging else truth
@@ -164,6 +169,7 @@ def sense(
     states: SensorStates,
     tick: int,
 ) -> None:
+    """Measure every group for this tick, and update the estimate."""
     for group in range(WIND + 1):
         _schedule(sensors.groups[group], states.groups[group], tick)
     for index in range(chassis.corner_count):

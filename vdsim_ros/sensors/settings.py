@@ -11,9 +11,9 @@ MAX_DELAY_S = 10.0
 
 @attrs.define
 class MountParams:
-    x: float = setting(0.0, "m", "Ahead of base_link", low=-100, high=100)
-    y: float = setting(0.0, "m", "Left of base_link", low=-100, high=100)
-    z: float = setting(0.0, "m", "Above base_link", low=-100, high=100)
+    x: float = setting(0.0, "m", "Distance ahead of base_link", low=-100, high=100)
+    y: float = setting(0.0, "m", "Distance to the left of base_link", low=-100, high=100)
+    z: float = setting(0.0, "m", "Height above base_link", low=-100, high=100)
     roll: float = setting(0.0, "rad", "Turn about the forward axis, positive right side down")
     pitch: float = setting(0.0, "rad", "Turn about the lateral axis, positive nose down")
     yaw: float = setting(0.0, "rad", "Turn about the vertical axis, positive left")
@@ -24,7 +24,7 @@ class MountParams:
 
 @attrs.define
 class OutageParams:
-    start_s: float = setting(REQUIRED, "s", "From the start of the run", low=0)
+    start_s: float = setting(REQUIRED, "s", "When it begins, from the start of the run", low=0)
     duration_s: float = setting(REQUIRED, "s", "How long it lasts", above=0)
 
 
@@ -33,9 +33,9 @@ class SensorNoise:
     """In order: lag, bias, bias walk, white noise, delay. Errors are in the reading's own unit."""
 
     lag_tau_s: float = setting(0.0, "s", "Time constant of a first-order lag", low=0)
-    bias: float = setting(0.0, "", "Added to every axis")
+    bias: float = setting(0.0, "", "Constant error, added to every axis")
     bias_rw: float = setting(0.0, "1/√s", "Random walk of the bias", low=0)
-    noise_std: float = setting(0.0, "", "White noise on each sample", low=0)
+    noise_std: float = setting(0.0, "", "Standard deviation of each sample's white noise", low=0)
     rate_hz: float = setting(0.0, "Hz", "Samples a second; 0 for every tick", low=0, high=1e5)
     delay_s: float = setting(0.0, "s", "Transport delay, rounded to ticks", low=0, high=MAX_DELAY_S)
     outages: list[OutageParams] = setting([], "", "Times without a reading")
@@ -51,8 +51,12 @@ class MountedSensor(SensorNoise):
 class SensorParams:
     """Errors of each group of sensors."""
 
-    enabled: bool = setting(False, "", "Off, every sensor is ideal")
-    sensor_delay_s: float = setting(0.0, "s", "Added to every delay", low=0, high=MAX_DELAY_S)
+    enabled: bool = setting(
+        False, "", "Whether these errors apply; if not, the groups below are ideal"
+    )
+    sensor_delay_s: float = setting(
+        0.0, "s", "Delay that is added to every sensor's own", low=0, high=MAX_DELAY_S
+    )
     imu_accel: MountedSensor = group(MountedSensor, "Specific force, m/s²")
     imu_gyro: MountedSensor = group(MountedSensor, "Angular rate, rad/s")
     wheel_speed: SensorNoise = group(SensorNoise, "Spin of each wheel, rad/s")

@@ -15,22 +15,23 @@ from vdsim_ros.core.values import (
     SECOND,
     UNKNOWN_VARIANCE,
     WARN,
+    YAW,
     Flag,
     Joints,
     Odometry,
     Status,
+    X,
     nanoseconds,
 )
 from vdsim_ros.turret import mount
 from vdsim_ros.turret import topics as turret_topics
 from vdsim_ros.turret.ballistics import aim_at, angles_of, direction
 from vdsim_ros.turret.guns import GUNS
-from vdsim_ros.turret.settings import TurretParams
+from vdsim_ros.turret.settings import AXES, TurretParams
 
 _MUZZLE_ROUNDS = 12
 _MUZZLE_TOLERANCE = 1e-3  # m
-_AXES = ("azimuth", "elevation")
-_REPORTED = (*_AXES, "time_of_flight", "range", "error")
+_REPORTED = (*AXES, "time_of_flight", "range", "error")
 
 
 class AimSolution(NamedTuple):
@@ -40,6 +41,15 @@ class AimSolution(NamedTuple):
     elevation: float
     time_of_flight: float | None
     range: float
+
+    @property
+    def angles(self) -> tuple[float, float]:
+        return self.azimuth, self.elevation
+
+
+class _Encoders(NamedTuple):
+    stamp: int
+    angles: tuple[float, ...]
 
 
 def lay_turret(
@@ -51,8 +61,8 @@ def lay_turret(
     guess: tuple[float, float],
 ) -> AimSolution:
     """The aim for a shot that leaves at the stamp `when`. The muzzle moves with the aim."""
-    base, hull, own_velocity = _carry_on(own, when)
-    place, _, velocity = _carry_on(target, when)
+    base, hull, own_velocity = _extrapolate(own, when)
+    place, _, velocity = _extrapolate(target, when)
     muzzle = mount.muzzle_place(params, base, hull, *guess)
     for _ in range(_MUZZLE_ROUNDS):
         sight = add(place, muzzle, -1.0)
@@ -69,7 +79,7 @@ def lay_turret(
     return AimSolution(*angles_of(rotate(inverse(hull), sight)), None, math.hypot(*sight))
 
 
-def _carry_on(odom: Odometry, when: int) -> tuple[Vec3, Quat, Vec3]:
+def _extrapolate(odom: Odometry, when: int) -> tuple[Vec3, Quat, Vec3]:
     """Position, attitude and map velocity at another moment."""
     dt, velocity = (when - odom.stamp) / SECOND, rotate(odom.orientation, odom.linear)
     wx, wy, wz = odom.angular
@@ -80,9 +90,11 @@ def _carry_on(odom: Odometry, when: int) -> tuple[Vec3, Quat, Vec3]:
 def _is_finite(value: Any) -> bool:
     if isinstance(value, Odometry):
         unit = abs(math.hypot(*value.orientation) - 1) < 1e-3
-        known = max(value.pose_variance[0], value.pose_variance[5], *value.twist_variance)
-        return unit and known < UNKNOWN_VARIANCE and _is_finite(value[:5])
-    return all(abs(number) < 1e12 for part in value[1:] for number in part)
+        known = max(value.pose_variance[X], value.pose_variance[YAW], *value.twist_variance)
+        motion = (value.stamp, value.position, value.orientation, value.linear, value.angular)
+        return unit and known < UNKNOWN_VARIANCE and _is_finite(motion)
+    _stamp, *parts = value
+    return all(abs(number) < 1e12 for part in parts for number in part)
 
 
 class FireControl(Part):
@@ -102,7 +114,7 @@ class FireControl(Part):
         }
         self._role = {topic.name: role for role, topic in sources.items()}
         self.inputs = list(sources.values())
-        self.clocks = self.inputs[:2]
+        self.clocks = [sources["odometry"], sources["target"]]
         self.outputs = [
             topics.joints(vehicle, "cmd/turret"),
             topics.joints(vehicle, "fire_control/aim"),
@@ -113,7 +125,7 @@ class FireControl(Part):
 
     def restart(self) -> None:
         self._latest: dict[str, Any] = {}
-        self._unsound: set[str] = set()
+        self._invalid: set[str] = set()
         self._azimuth = 0.0
         self._refusals = ["no input yet"]
 
@@ -124,14 +136,14 @@ class FireControl(Part):
             return
         if isinstance(value, Joints):
             angles = value.positions()
-            if not all(axis in angles for axis in _AXES):
+            if not all(axis in angles for axis in AXES):
                 return
-            value = (value.stamp, tuple(angles[axis] for axis in _AXES))
+            value = _Encoders(value.stamp, tuple(angles[axis] for axis in AXES))
         if _is_finite(value):
             self._latest[role] = value
-            self._unsound.discard(role)
+            self._invalid.discard(role)
         else:
-            self._unsound.add(role)
+            self._invalid.add(role)
 
     def step(self, now: int) -> Outbox:
         params, (command, report, permit) = self._params, self.outputs
@@ -148,7 +160,7 @@ class FireControl(Part):
             self._refusals.append("no trigger")
         if goal:
             angles = mount.fit_to(params.travel, *goal, self._azimuth)
-            outbox.append((command.name, Joints(now, _AXES, angles)))
+            outbox.append((command.name, Joints(now, AXES, angles)))
         return [*outbox, (permit.name, Flag(not self._refusals))]
 
     def status(self) -> list[Status]:
@@ -159,11 +171,11 @@ class FireControl(Part):
     def _input_faults(self, now: int) -> list[str]:
         faults = []
         for role in ("odometry", "target", "wind", "turret angle"):
-            if role in self._unsound:
+            if role in self._invalid:
                 faults.append(f"{role} is not valid")
             elif role not in self._latest:
                 faults.append(f"no {role} yet")
-            elif abs(now - self._latest[role][0]) > self._params.stale_s * SECOND:
+            elif abs(now - self._latest[role].stamp) > self._params.stale_s * SECOND:
                 faults.append(f"{role} is stale")
         return faults
 
@@ -172,24 +184,26 @@ class FireControl(Part):
         params, own, target = self._params, self._latest["odometry"], self._latest["target"]
         wind = rotate(own.orientation, add(self._latest["wind"].vector, own.linear))
         if params.angle_source == "encoders":
-            present = self._latest["turret angle"][1]
-            self._azimuth = present[0]
+            present = self._latest["turret angle"].angles
+            self._azimuth, _ = present
         else:
             present = mount.angles_between(
                 own.orientation, self._latest["turret angle"].orientation
             )
-            self._azimuth += wrap(present[0] - self._azimuth)
+            azimuth, _ = present
+            self._azimuth += wrap(azimuth - self._azimuth)
         due = lay_turret(params, own, target, wind, now, present)
-        ahead = lay_turret(params, own, target, wind, now + self._lead, due[:2])
-        error = 2 * math.asin(min(math.dist(direction(*present), direction(*due[:2])) / 2, 1.0))
+        ahead = lay_turret(params, own, target, wind, now + self._lead, due.angles)
+        error = 2 * math.asin(min(math.dist(direction(*present), direction(*due.angles)) / 2, 1.0))
         if ahead.time_of_flight is None or due.time_of_flight is None:
             self._refusals.append("out of reach")
-        if not mount.is_inside(params.travel, *ahead[:2]):
+        if not mount.is_inside(params.travel, *ahead.angles):
             self._refusals.append("beyond the turret's travel")
         if not (
-            mount.is_inside(params.window, *ahead[:2]) and mount.is_inside(params.window, *present)
+            mount.is_inside(params.window, *ahead.angles)
+            and mount.is_inside(params.window, *present)
         ):
             self._refusals.append("outside the window")
         if error > params.aim_tolerance:
             self._refusals.append("off the aim")
-        return ahead[:2], (*ahead[:2], ahead.time_of_flight or 0.0, ahead.range, error)
+        return ahead.angles, (*ahead.angles, ahead.time_of_flight or 0.0, ahead.range, error)

@@ -21,7 +21,8 @@ class Gun(NamedTuple):
 
     def push(self, wind: Vec3) -> Vec3:
         """The constant part of a shot's acceleration."""
-        return (self.wind_factor * wind[0], self.wind_factor * wind[1], -GAME_GRAVITY)
+        east, north, _ = wind
+        return (self.wind_factor * east, self.wind_factor * north, -GAME_GRAVITY)
 
 
 GUNS = {

@@ -24,8 +24,9 @@ def barrel_attitude(hull: Quat, azimuth: float, elevation: float) -> Quat:
 def angles_between(hull: Quat, barrel: Quat) -> tuple[float, float]:
     """The turret's angles from two attitudes, at any roll and pitch, and pointing straight up too."""
     relative = compose(inverse(hull), barrel)
-    left = rotate(relative, (0.0, 1.0, 0.0))
-    return math.atan2(-left[0], left[1]), angles_of(rotate(relative, (1.0, 0.0, 0.0)))[1]
+    left_x, left_y, _ = rotate(relative, (0.0, 1.0, 0.0))
+    _, elevation = angles_of(rotate(relative, (1.0, 0.0, 0.0)))
+    return math.atan2(-left_x, left_y), elevation
 
 
 def muzzle_place(
@@ -57,5 +58,5 @@ def start_angles(arc: Arc) -> tuple[float, float]:
 
 
 def is_inside(arc: Arc, azimuth: float, elevation: float) -> bool:
-    fitted = fit_to(arc, azimuth, elevation, azimuth)
-    return abs(wrap(fitted[0] - azimuth)) < 1e-9 and fitted[1] == elevation
+    fitted_azimuth, fitted_elevation = fit_to(arc, azimuth, elevation, azimuth)
+    return abs(wrap(fitted_azimuth - azimuth)) < 1e-9 and fitted_elevation == elevation

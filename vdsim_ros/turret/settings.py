@@ -22,9 +22,9 @@ AXES = ("azimuth", "elevation")
 
 @attrs.define
 class Offset:
-    x: float = setting(0.0, "m", "Forward", low=-100, high=100)
-    y: float = setting(0.0, "m", "Left", low=-100, high=100)
-    z: float = setting(0.0, "m", "Up", low=-100, high=100)
+    x: float = setting(0.0, "m", "Distance forward", low=-100, high=100)
+    y: float = setting(0.0, "m", "Distance to the left", low=-100, high=100)
+    z: float = setting(0.0, "m", "Distance up", low=-100, high=100)
 
     def vector(self) -> Vec3:
         return (self.x, self.y, self.z)
@@ -34,10 +34,14 @@ class Offset:
 class Arc:
     """Angles from the hull. Azimuth is positive left, and an arc may pass behind: 1.5 to 4.8, say."""
 
-    azimuth_min: float | None = setting(None, "rad", "Both left out: all round", low=-7, high=7)
-    azimuth_max: float | None = setting(None, "rad", "Anticlockwise from the min", low=-7, high=7)
-    elevation_min: float = setting(-math.pi / 2, "rad", "Lowest", low=-1.571, high=1.571)
-    elevation_max: float = setting(math.pi / 2, "rad", "Highest", low=-1.571, high=1.571)
+    azimuth_min: float | None = setting(
+        None, "rad", "Start of the arc; without both ends, it goes all round", low=-7, high=7
+    )
+    azimuth_max: float | None = setting(
+        None, "rad", "End of the arc, anticlockwise from its start", low=-7, high=7
+    )
+    elevation_min: float = setting(-math.pi / 2, "rad", "Lowest elevation", low=-1.571, high=1.571)
+    elevation_max: float = setting(math.pi / 2, "rad", "Highest elevation", low=-1.571, high=1.571)
 
     def azimuth_limits(self) -> tuple[float, float] | None:
         """None if it turns all round."""
@@ -67,21 +71,29 @@ class TurretParams(EquipmentParams):
     muzzle: Offset = group(Offset, "The muzzle, from the pivot; x is along the barrel")
     travel: Arc = group(Arc, "Where it can point")
     window: Arc = group(Arc, "Where fire is allowed")
-    lock_azimuth: float = setting(0.0, "rad", "Where it rests while locked", low=-7, high=7)
+    lock_azimuth: float = setting(
+        0.0, "rad", "Azimuth at which it rests while locked", low=-7, high=7
+    )
     lock_elevation: float = setting(
-        0.0, "rad", "Where it rests while locked", low=-1.571, high=1.571
+        0.0, "rad", "Elevation at which it rests while locked", low=-1.571, high=1.571
     )
     trigger: bool = setting(False, "", "The trigger's value until its topic says otherwise")
     unlock: bool = setting(False, "", "The unlock's value until its topic says otherwise")
     latency_s: float = setting(
         0.0, "s", "Lag to lead by, beyond the loop's one tick", low=0, high=5
     )
-    aim_tolerance: float = setting(0.005, "rad", "No permit further off the aim", above=0, high=4)
-    stale_s: float = setting(0.2, "s", "No permit on inputs older than this", above=0)
+    aim_tolerance: float = setting(
+        0.005, "rad", "Largest aiming error at which fire is permitted", above=0, high=4
+    )
+    stale_s: float = setting(
+        0.2, "s", "Largest age of the inputs at which fire is permitted", above=0
+    )
     angle_source: Literal["encoders", "attitudes"] = setting(
         "encoders", "", "Read the turret's angles, or find them from its and the hull's attitudes"
     )
-    fire_rate_hz: float = setting(5.0, "Hz", "Simulated shots under a permit", above=0, high=100)
+    fire_rate_hz: float = setting(
+        5.0, "Hz", "Rate of simulated shots while fire is permitted", above=0, high=100
+    )
     hit_radius: float = setting(0.25, "m", "A shot that passes this near is a hit", above=0)
 
     def check(self) -> None:
@@ -127,11 +139,11 @@ class TargetParams:
 
     x: float = setting(0.0, "m", "East", low=-1e9, high=1e9)
     y: float = setting(0.0, "m", "North", low=-1e9, high=1e9)
-    z: float = setting(0.0, "m", "Up", low=-1e9, high=1e9)
+    z: float = setting(0.0, "m", "Distance up", low=-1e9, high=1e9)
     path: str | None = setting(
         None, "", "A table with columns x, y and perhaps z, or a bundled path"
     )
     speed: float = setting(
-        10.0, "m/s", "Over the ground; it stops at an open end", low=0, high=1000
+        10.0, "m/s", "Speed along its path; it stops at an open end", low=0, high=1000
     )
     closed: bool | None = setting(None, "", "By default, closed if the path ends near its start")

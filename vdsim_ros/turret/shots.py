@@ -7,6 +7,7 @@ import math
 from typing import Any
 
 from vdsim_ros.core.geometry import ZERO, Vec3, add, clamp
+from vdsim_ros.core.values import Z
 from vdsim_ros.turret.guns import Gun
 
 _LONGEST_STEP = 0.01  # s
@@ -59,5 +60,5 @@ class Shot:
             self.miss, self.time_of_flight = miss, self.age + share * dt
             self.nearest = add(before, add(self.position, before, -1.0), share)
         self.age += dt
-        past = along < 0 and (offset[2] < 0 > self.velocity[2] or self.miss < 1.0)
+        past = along < 0 and (offset[Z] < 0 > self.velocity[Z] or self.miss < 1.0)
         self.over = past or self.age >= self._gun.lifetime

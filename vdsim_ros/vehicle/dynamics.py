@@ -13,8 +13,8 @@ from vdsim_ros.core.jit import stage
 from vdsim_ros.vehicle.powertrain.drivetrain import spin_wheels
 from vdsim_ros.vehicle.powertrain.gearbox import engage
 from vdsim_ros.vehicle.records import KINEMATIC, SPRUNG, Chassis, Controls, Motion
-from vdsim_ros.vehicle.suspension import bounce, compress, share_load
-from vdsim_ros.vehicle.tires.similarity import grip_road
+from vdsim_ros.vehicle.suspension import advance_suspension, share_load, suspension_loads
+from vdsim_ros.vehicle.tires.similarity import tire_slip_forces
 from vdsim_ros.world.road import Road, bump_height, surface_at, to_map
 
 _CREEP = 0.1  # share of low_speed under which a car may stand
@@ -22,26 +22,27 @@ _CREEP = 0.1  # share of low_speed under which a car may stand
 
 @stage
 def advance(road: Road, chassis: Chassis, motion: Motion, controls: Controls) -> None:
+    """Move the vehicle on by one substep, `chassis.dt`."""
     cos_yaw, sin_yaw = math.cos(motion.yaw), math.sin(motion.yaw)
     if controls.steer != motion.steer:
         _steer_wheels(chassis, motion, controls.steer)
-    _feel_road(road, chassis, motion, cos_yaw, sin_yaw)
-    _push_body(road, chassis, motion, cos_yaw, sin_yaw)
+    _sample_ground(road, chassis, motion, cos_yaw, sin_yaw)
+    _external_forces(road, chassis, motion, cos_yaw, sin_yaw)
     if chassis.level == SPRUNG:
-        compress(chassis, motion)
+        suspension_loads(chassis, motion)
     else:
         share_load(chassis, motion)
-    _grip(chassis, motion)
+    _tire_slips(chassis, motion)
     spin_wheels(chassis, motion, controls)
     motion.standing = 1 if _can_stand(chassis, motion) else 0
     moment = _sum_tires(chassis, motion)
     if chassis.level == SPRUNG:
-        bounce(road, chassis, motion)
+        advance_suspension(road, chassis, motion)
     if motion.standing:
-        _stand(chassis, motion)
+        _hold_at_rest(chassis, motion)
     else:
-        _accelerate(chassis, motion, moment)
-        _travel(road, chassis, motion, cos_yaw, sin_yaw)
+        _integrate_velocity(chassis, motion, moment)
+        _integrate_pose(road, chassis, motion, cos_yaw, sin_yaw)
 
 
 @stage
@@ -49,8 +50,8 @@ def settle(road: Road, chassis: Chassis, motion: Motion) -> None:
     """Complete a state that has only a pose and velocities: rolling wheels, a gear and loads."""
     cos_yaw, sin_yaw = math.cos(motion.yaw), math.sin(motion.yaw)
     _steer_wheels(chassis, motion, 0.0)
-    _feel_road(road, chassis, motion, cos_yaw, sin_yaw)
-    _push_body(road, chassis, motion, cos_yaw, sin_yaw)
+    _sample_ground(road, chassis, motion, cos_yaw, sin_yaw)
+    _external_forces(road, chassis, motion, cos_yaw, sin_yaw)
     for index in range(chassis.wheel_count):
         wheel, state = chassis.wheels[index], motion.wheels[index]
         state.spin = (motion.vx - motion.yaw_rate * wheel.y) / wheel.radius
@@ -96,9 +97,10 @@ def place_of(
 
 
 @stage
-def _feel_road(
+def _sample_ground(
     road: Road, chassis: Chassis, motion: Motion, cos_yaw: float, sin_yaw: float
 ) -> None:
+    """Each wheel's surface, friction and ground height."""
     rough = road.rough != 0 and chassis.level == SPRUNG
     for index in range(chassis.wheel_count):
         wheel, state = chassis.wheels[index], motion.wheels[index]
@@ -112,7 +114,7 @@ def _feel_road(
 
 
 @stage
-def _push_body(
+def _external_forces(
     road: Road, chassis: Chassis, motion: Motion, cos_yaw: float, sin_yaw: float
 ) -> None:
     """Gravity and the air."""
@@ -127,16 +129,19 @@ def _push_body(
 
 
 @stage
-def _grip(chassis: Chassis, motion: Motion) -> None:
+def _tire_slips(chassis: Chassis, motion: Motion) -> None:
+    """Each tyre's slips and lateral force, from the velocity of its hub."""
     ground_x, ground_y = ground_velocity(chassis, motion)
     for index in range(chassis.wheel_count):
         wheel, state = chassis.wheels[index], motion.wheels[index]
         if chassis.level == KINEMATIC:
-            grip_road(chassis, wheel, state, ground_x, 0.0)
+            tire_slip_forces(chassis, wheel, state, ground_x, 0.0)
         else:
             vx, vy = ground_x - motion.yaw_rate * wheel.y, ground_y + motion.yaw_rate * wheel.x
             ahead = vx * state.steer_cos + vy * state.steer_sin
-            grip_road(chassis, wheel, state, ahead, vy * state.steer_cos - vx * state.steer_sin)
+            tire_slip_forces(
+                chassis, wheel, state, ahead, vy * state.steer_cos - vx * state.steer_sin
+            )
 
 
 @stage
@@ -157,7 +162,8 @@ def _can_stand(chassis: Chassis, motion: Motion) -> bool:
 
 
 @stage
-def _stand(chassis: Chassis, motion: Motion) -> None:
+def _hold_at_rest(chassis: Chassis, motion: Motion) -> None:
+    """Fix the contact patches, and share the force that holds them by load."""
     height = chassis.com_height
     motion.vx, motion.vy = height * motion.pitch_rate, -height * motion.roll_rate
     motion.ax, motion.ay = height * motion.pitch_accel, -height * motion.roll_accel
@@ -191,7 +197,7 @@ def _sum_tires(chassis: Chassis, motion: Motion) -> float:
 
 
 @stage
-def _accelerate(chassis: Chassis, motion: Motion, moment: float) -> None:
+def _integrate_velocity(chassis: Chassis, motion: Motion, moment: float) -> None:
     dt = chassis.dt
     motion.ax = (motion.tire_x + motion.push_x) / chassis.mass
     vx = motion.vx + dt * motion.ax
@@ -212,7 +218,9 @@ def _accelerate(chassis: Chassis, motion: Motion, moment: float) -> None:
 
 
 @stage
-def _travel(road: Road, chassis: Chassis, motion: Motion, cos_yaw: float, sin_yaw: float) -> None:
+def _integrate_pose(
+    road: Road, chassis: Chassis, motion: Motion, cos_yaw: float, sin_yaw: float
+) -> None:
     ground_x, ground_y = ground_velocity(chassis, motion)
     turn = chassis.dt * motion.yaw_rate
     x = chassis.dt * (ground_x - 0.5 * turn * ground_y)  # along the heading at mid-step

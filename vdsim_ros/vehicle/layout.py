@@ -76,7 +76,10 @@ def pitch_shares(places: list[float], rates: list[float]) -> list[float]:
 
 
 def _corners(params: ChassisParams) -> list[Corner]:
-    axles = sorted(params.axles.items(), key=lambda item: -item[1].x)
+    axles = [
+        (name, params.axles[name])
+        for name in sorted(params.axles, key=lambda n: -params.axles[n].x)
+    ]
     pairs = [[params.wheel_of(axle, side) for side in ("left", "right")] for _, axle in axles]
     rates = [sum(series(wheel.spring, wheel.tire_spring) for wheel in pair) for pair in pairs]
     places = [axle.x for _, axle in axles]

@@ -158,6 +158,7 @@ def to_body(motion: Motion, vector: Vec3) -> Vec3:
 def read_body(
     road: Road, chassis: Chassis, motion: Motion, controls: Controls, frame: BodyState, out: Summary
 ) -> None:
+    """Fill `frame` and `out` with the true state of `base_link`."""
     cos_yaw, sin_yaw, rear = math.cos(motion.yaw), math.sin(motion.yaw), chassis.rear
     out.x, out.y = place_of(road, motion, -rear, 0.0, cos_yaw, sin_yaw)
     out.z = plane_height(road, out.x, out.y) + motion.heave + rear * motion.pitch

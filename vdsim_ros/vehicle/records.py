@@ -22,6 +22,8 @@ class Curve(Record):
 
 
 class Wheel(Record):
+    """The constants of one modelled wheel, with its tyre and suspension."""
+
     x: float
     y: float
     radius: float
@@ -52,6 +54,8 @@ class Wheel(Record):
 
 
 class CornerModel(Record):
+    """A real wheel: the modelled `wheel` that stands for it, and its `share` of that one's forces."""
+
     wheel: int
     share: float
     x: float
@@ -59,6 +63,8 @@ class CornerModel(Record):
 
 
 class Engine(Record):
+    """The constants of the engine or the motor."""
+
     electric: int
     inertia: float
     max_torque: float
@@ -75,6 +81,8 @@ class Engine(Record):
 
 
 class Gearbox(Record):
+    """The constants of the gearbox and the clutch."""
+
     automatic: int
     count: int  # 0 if undriven
     ratios: Annotated[list[float], MAX_GEARS]  # final drive included
@@ -87,6 +95,8 @@ class Gearbox(Record):
 
 
 class AxleDrive(Record):
+    """One axle's differential: its two wheels' numbers, and the left one's share of the torque."""
+
     left: int
     right: int
     split: float
@@ -94,6 +104,8 @@ class AxleDrive(Record):
 
 
 class Differential(Record):
+    """The centre differential, and those of the two driven axles."""
+
     limited_slip: int
     split: float
     bias: float
@@ -102,6 +114,8 @@ class Differential(Record):
 
 
 class Chassis(Record):
+    """Everything about a vehicle that does not change while it runs."""
+
     level: int
     dt: float
     mass: float
@@ -147,6 +161,8 @@ class Controls(Record):
 
 
 class WheelMotion(Record):
+    """The state of one modelled wheel, and what the last substep found for it."""
+
     spin: float
     angle: float
     steer_cos: float
@@ -175,6 +191,8 @@ class WheelMotion(Record):
 
 
 class DriveMotion(Record):
+    """The state of the engine and the gearbox."""
+
     engine_speed: float
     engine_torque: float
     clutch_torque: float
@@ -186,6 +204,8 @@ class DriveMotion(Record):
 
 
 class Motion(Record):
+    """Everything about a vehicle that changes while it runs."""
+
     east: float  # the ground point under the centre of mass
     north: float
     yaw: float  # in the road's plane

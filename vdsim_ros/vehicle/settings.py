@@ -49,17 +49,21 @@ class WheelParams:
     mass: float = setting(40.0, "kg", "Unsprung mass, counted in the vehicle's mass", above=0)
     inertia: float = setting(1.2, "kg m²", "Spin inertia", low=1e-9)
     spin_damping: float = setting(0.0, "N m s", "Viscous loss in the hub", low=0)
-    brake_torque: float = setting(3200.0, "N m", "At full pedal", low=0)
-    handbrake_torque: float = setting(0.0, "N m", "At full handbrake", low=0)
-    steer_limit: float = setting(1.4, "rad", "This wheel's own stop", low=0, high=1.5)
-    toe: float = setting(0.0, "rad", "Positive points the wheel inward", low=-0.2, high=0.2)
+    brake_torque: float = setting(3200.0, "N m", "Brake torque at full pedal", low=0)
+    handbrake_torque: float = setting(0.0, "N m", "Brake torque at full handbrake", low=0)
+    steer_limit: float = setting(
+        1.4, "rad", "Largest steering angle of this wheel", low=0, high=1.5
+    )
+    toe: float = setting(0.0, "rad", "Toe angle, positive inward", low=-0.2, high=0.2)
     spring: float = setting(30000.0, "N/m", "Suspension rate at the wheel", above=0)
     damper: float = setting(3000.0, "N s/m", "Suspension damping at the wheel", low=0)
     max_raise: float = setting(0.1, "m", "Travel from rest to the bump stop", low=0)
     max_drop: float = setting(0.1, "m", "Travel from rest to the droop stop", low=0)
     tire_spring: float = setting(220000.0, "N/m", "Vertical rate of the tyre", above=0)
-    longitudinal_stiffness: float = setting(1.0, "", "Scales the tyre's B", low=0.01, high=100)
-    lateral_stiffness: float = setting(1.0, "", "Scales the tyre's B", low=0.01, high=100)
+    longitudinal_stiffness: float = setting(
+        1.0, "", "Scales the tyre's longitudinal B", low=0.01, high=100
+    )
+    lateral_stiffness: float = setting(1.0, "", "Scales the tyre's lateral B", low=0.01, high=100)
     friction: float = setting(1.0, "", "Scales the road's friction", low=0.01, high=5)
 
 
@@ -67,9 +71,11 @@ class WheelParams:
 class AxleParams:
     x: float = setting(REQUIRED, "m", "Distance ahead of the centre of mass", low=-50, high=50)
     track: float = setting(1.55, "m", "Distance between the wheel centres", low=0.01, high=20)
-    steered: bool = setting(False, "", "Steered axles stand ahead of the others")
+    steered: bool = setting(False, "", "Whether it steers; such axles must be ahead of the others")
     driven: bool = setting(True, "", "Whether the drivetrain can reach this axle")
-    anti_roll: float = setting(0.0, "N/m", "Force per difference in the wheels' travel", low=0)
+    anti_roll: float = setting(
+        0.0, "N/m", "Anti-roll bar: force per difference in the wheels' travel", low=0
+    )
     wheel: dict[str, Any] = setting({}, "", "Overrides of `wheel` for both wheels")
     left: dict[str, Any] = setting({}, "", "Further overrides for the left wheel")
     right: dict[str, Any] = setting({}, "", "Further overrides for the right wheel")
@@ -80,7 +86,7 @@ class EngineParams:
     type: Literal["combustion", "electric"] = setting(
         "combustion", "", "An electric motor has one ratio, no clutch, and regenerates"
     )
-    inertia: float = setting(0.25, "kg m²", "Of the engine or motor", low=1e-9)
+    inertia: float = setting(0.25, "kg m²", "Rotating inertia of the engine or motor", low=1e-9)
     max_torque: float = setting(250.0, "N m", "Peak torque", low=0)
     max_speed: float = setting(650.0, "rad/s", "Top speed, held by a limiter", above=0)
     curve_speed: list[float] = setting(
@@ -112,15 +118,29 @@ class EngineParams:
 
 @attrs.define
 class GearboxParams:
-    automatic: bool = setting(True, "", "Any forward gear command means drive")
-    ratios: list[float] = setting([4.0, 2.0, 1.5, 1.1, 1.0], "", "Forward gears, falling", above=0)
+    automatic: bool = setting(
+        True, "", "Shift by itself; any forward gear command then means drive"
+    )
+    ratios: list[float] = setting(
+        [4.0, 2.0, 1.5, 1.1, 1.0], "", "Ratios of the forward gears, from first gear on", above=0
+    )
     reverse_ratio: float = setting(4.0, "", "Size of the reverse ratio", above=0)
-    final_drive: float = setting(4.0, "", "Also the one ratio of an electric drive", above=0)
-    switch_time_s: float = setting(0.3, "s", "Spent in neutral, throttle cut", low=0, high=10)
-    clutch_strength: float = setting(10.0, "N m s", "Torque per unit of slip speed", low=0)
-    shift_up: float = setting(0.75, "", "Share of top engine speed", low=0.1, high=0.95)
+    final_drive: float = setting(
+        4.0, "", "Final drive ratio, and the only ratio of an electric drive", above=0
+    )
+    switch_time_s: float = setting(
+        0.3, "s", "Duration of a shift, in neutral with the throttle cut", low=0, high=10
+    )
+    clutch_strength: float = setting(10.0, "N m s", "Clutch torque per unit of slip speed", low=0)
+    shift_up: float = setting(
+        0.75, "", "Share of top engine speed at which it shifts up", low=0.1, high=0.95
+    )
     shift_down: float = setting(
-        0.5, "", "Share of top engine speed; lowered where it would hunt", low=0, high=0.9
+        0.5,
+        "",
+        "Share of top engine speed at which it shifts down; lowered where it would hunt",
+        low=0,
+        high=0.9,
     )
     shift_interval_s: float = setting(2.0, "s", "Least time between automatic shifts", low=0)
 
@@ -139,26 +159,40 @@ class DifferentialParams:
         "open_front",
         "open_rear",
     ] = setting("open_rear", "", "Front and rear are the first and last driven axles")
-    front_rear_split: float = setting(0.45, "", "The front axle's share", low=0, high=1)
-    front_left_right_split: float = setting(0.5, "", "The left wheel's share", low=0, high=1)
-    rear_left_right_split: float = setting(0.5, "", "The left wheel's share", low=0, high=1)
-    center_bias: float = setting(1.3, "", "Ratio of axle speeds past which torque moves", low=1)
-    front_bias: float = setting(1.3, "", "The same between the front wheels", low=1)
-    rear_bias: float = setting(1.3, "", "The same between the rear wheels", low=1)
+    front_rear_split: float = setting(
+        0.45, "", "The front axle's share of the torque", low=0, high=1
+    )
+    front_left_right_split: float = setting(
+        0.5, "", "The left wheel's share of the front axle's torque", low=0, high=1
+    )
+    rear_left_right_split: float = setting(
+        0.5, "", "The left wheel's share of the rear axle's torque", low=0, high=1
+    )
+    center_bias: float = setting(
+        1.3, "", "Ratio of axle speeds past which torque moves to the slower", low=1
+    )
+    front_bias: float = setting(
+        1.3, "", "Ratio of front wheel speeds past which torque moves to the slower", low=1
+    )
+    rear_bias: float = setting(
+        1.3, "", "Ratio of rear wheel speeds past which torque moves to the slower", low=1
+    )
 
 
 @attrs.define
 class InertiaParams:
-    roll: float = setting(500.0, "kg m²", "About the centre of mass", low=1e-9)
-    pitch: float = setting(2000.0, "kg m²", "About the centre of mass", low=1e-9)
-    yaw: float = setting(2500.0, "kg m²", "About the centre of mass", low=1e-9)
+    roll: float = setting(500.0, "kg m²", "Roll inertia about the centre of mass", low=1e-9)
+    pitch: float = setting(2000.0, "kg m²", "Pitch inertia about the centre of mass", low=1e-9)
+    yaw: float = setting(2500.0, "kg m²", "Yaw inertia about the centre of mass", low=1e-9)
 
 
 @attrs.define
 class BodyParams:
-    length: float = setting(4.6, "m", "Centred between the outer axles", above=0, high=100)
-    width: float = setting(1.8, "m", "For contact and drawing", above=0, high=20)
-    height: float = setting(1.45, "m", "For drawing", above=0, high=20)
+    length: float = setting(
+        4.6, "m", "Overall length, centred between the outer axles", above=0, high=100
+    )
+    width: float = setting(1.8, "m", "Overall width, for contact and drawing", above=0, high=20)
+    height: float = setting(1.45, "m", "Overall height, for drawing", above=0, high=20)
 
 
 @attrs.define
@@ -167,19 +201,25 @@ class AeroParams:
     drag: float = setting(0.3, "", "Drag coefficient", low=0, high=10)
     side_drag: float = setting(1.5, "", "Side-force coefficient, on the same area", low=0, high=20)
     downforce: float = setting(0.0, "", "Downforce coefficient", low=0, high=10)
-    air_density: float = setting(1.225, "kg/m³", "Of the air", low=0, high=10)
+    air_density: float = setting(1.225, "kg/m³", "Density of the air", low=0, high=10)
 
 
 @attrs.define
 class ChassisParams:
     """Mass, axles, tyres and drivetrain."""
 
-    mass: float = setting(1500.0, "kg", "Everything, wheels included", low=0.01, high=1e6)
+    mass: float = setting(1500.0, "kg", "Total mass, wheels included", low=0.01, high=1e6)
     inertia: InertiaParams = group(InertiaParams, "Moments of inertia")
     com_height: float = setting(0.55, "m", "Height of the centre of mass", low=0, high=10)
-    body: BodyParams = group(BodyParams, "The outline")
+    body: BodyParams = group(BodyParams, "The body's outer dimensions")
     max_steer: float = setting(0.5, "rad", "Limit of the steering angle", above=0, high=1.2)
-    ackermann: float = setting(1.0, "", "0 steers both wheels alike; 1 is exact", low=0, high=1)
+    ackermann: float = setting(
+        1.0,
+        "",
+        "Share of Ackermann geometry: 0 steers both wheels alike, and 1 is exact",
+        low=0,
+        high=1,
+    )
     aero: AeroParams = group(AeroParams, "Air forces, acting at the centre of mass")
     tire: TireParams = group(TireParams, "The tyre on every wheel")
     wheel: WheelParams = group(WheelParams, "Every wheel, unless its axle overrides it")
@@ -206,7 +246,9 @@ class ChassisParams:
     )
     engine: EngineParams = group(EngineParams, "Engine or motor")
     gearbox: GearboxParams = group(GearboxParams, "Gearbox and clutch")
-    differential: DifferentialParams = group(DifferentialParams, "For `drive: four_wheel`")
+    differential: DifferentialParams = group(
+        DifferentialParams, "The differentials of `drive: four_wheel`"
+    )
 
     def check(self) -> None:
         if not 2 <= len(self.axles) <= MAX_WHEELS // 2:

@@ -7,6 +7,7 @@ Each mode is checked alone, against half of that, which leaves room for their co
 import math
 from collections.abc import Iterator
 from decimal import ROUND_DOWN, Context
+from typing import NamedTuple
 
 from vdsim_ros.core.errors import SettingError
 from vdsim_ros.vehicle.layout import series
@@ -17,14 +18,21 @@ _LOW_SPEED, _MAX_LOW_SPEED = 0.3, 3.0  # m/s
 _TOP_AIR_SPEED = 200.0  # m/s
 
 
+class _Mode(NamedTuple):
+    key: str  # of the setting behind it
+    cause: str  # what is wrong if it is too fast
+    longest_substep: float
+
+
 def low_speed(chassis: Chassis) -> float:
     """The speed under which the tyres, as dampers on the body, would overshoot in one step."""
     return max(_LOW_SPEED, max(_tire_rates(chassis).values()) * chassis.dt)
 
 
 def check(chassis: Chassis, names: list[str]) -> None:
-    if unstable := [mode for mode in _modes(chassis, names) if chassis.dt > mode[2]]:
-        (key, cause, _), longest = unstable[0], min(mode[2] for mode in unstable)
+    if unstable := [mode for mode in _modes(chassis, names) if chassis.dt > mode.longest_substep]:
+        (key, cause, _), *_ = unstable
+        longest = min(mode.longest_substep for mode in unstable)
         advice = float(Context(2, ROUND_DOWN).create_decimal_from_float(longest))
         raise SettingError(
             key,
@@ -55,20 +63,23 @@ def _tire_rates(chassis: Chassis) -> dict[str, float]:
     }
 
 
-def _modes(chassis: Chassis, names: list[str]) -> Iterator[tuple[str, str, float]]:
-    """The setting behind each mode, what is wrong if it is too fast, and its longest substep."""
+def _modes(chassis: Chassis, names: list[str]) -> Iterator[_Mode]:
     for key, rate in _tire_rates(chassis).items():
         if rate:
-            yield key, "the tyres are too stiff for the body", _MAX_LOW_SPEED / rate
+            yield _Mode(key, "the tyres are too stiff for the body", _MAX_LOW_SPEED / rate)
     air = 2 * _TOP_AIR_SPEED * max(chassis.drag_x, chassis.drag_y)
-    yield "aero.area", "the drag is too strong for the mass", _longest(chassis.mass, 0.0, air)
+    yield _Mode(
+        "aero.area", "the drag is too strong for the mass", _longest(chassis.mass, 0.0, air)
+    )
     if chassis.level != SPRUNG:
         return
     wheels = chassis.wheels[: chassis.wheel_count]
     rates = [w.spring + 2 * w.anti_roll + STOP_RATE * w.tire_spring for w in wheels]
     for name, wheel, rate in zip(names, wheels, rates, strict=True):
         cause = f"the {name} wheel is too light for its spring, tire_spring, anti_roll and damper"
-        yield "wheel.mass", cause, _longest(wheel.mass, rate + wheel.tire_spring, wheel.damper)
+        yield _Mode(
+            "wheel.mass", cause, _longest(wheel.mass, rate + wheel.tire_spring, wheel.damper)
+        )
     for key, inertia, arms in (
         ("mass", chassis.sprung_mass, [1.0 for _ in wheels]),
         ("inertia.roll", chassis.roll_inertia, [wheel.y**2 for wheel in wheels]),
@@ -76,7 +87,9 @@ def _modes(chassis: Chassis, names: list[str]) -> Iterator[tuple[str, str, float
     ):
         spring = sum(rate * arm for rate, arm in zip(rates, arms, strict=True))
         damper = sum(wheel.damper * arm for wheel, arm in zip(wheels, arms, strict=True))
-        yield key, "the body is too light for its suspension", _longest(inertia, spring, damper)
+        yield _Mode(
+            key, "the body is too light for its suspension", _longest(inertia, spring, damper)
+        )
 
 
 def _longest(mass: float, spring: float, damper: float) -> float:

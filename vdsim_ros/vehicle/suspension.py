@@ -31,7 +31,7 @@ def share_load(chassis: Chassis, motion: Motion) -> None:
 
 
 @stage
-def compress(chassis: Chassis, motion: Motion) -> None:
+def suspension_loads(chassis: Chassis, motion: Motion) -> None:
     """Tyre loads and suspension travel from the present heights."""
     for index in range(chassis.wheel_count):
         wheel, state = chassis.wheels[index], motion.wheels[index]
@@ -40,7 +40,7 @@ def compress(chassis: Chassis, motion: Motion) -> None:
 
 
 @stage
-def bounce(road: Road, chassis: Chassis, motion: Motion) -> None:
+def advance_suspension(road: Road, chassis: Chassis, motion: Motion) -> None:
     """Advance hubs, heave, roll and pitch."""
     dt, height = chassis.dt, chassis.com_height
     lightness = GRAVITY - road.gravity_normal

@@ -15,6 +15,7 @@ _REGEN_FADE = 0.02  # share of top speed under which regeneration fades out
 
 @stage
 def full_torque(engine: Engine, speed: float) -> float:
+    """The engine's torque at full throttle, before losses."""
     if engine.electric:
         return min(engine.max_torque, engine.max_power / max(abs(speed), 1e-9))
     share = clamp(speed / engine.max_speed, 0.0, 1.0)

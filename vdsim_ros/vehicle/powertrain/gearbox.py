@@ -45,6 +45,7 @@ def engage(chassis: Chassis, motion: Motion) -> None:
 
 @stage
 def shift(chassis: Chassis, motion: Motion, lever: int, throttle: float, dt: float) -> None:
+    """Choose this tick's gear. `lever` is the commanded one."""
     box, drive = chassis.gearbox, motion.drive
     wanted = max(-min(1, box.count), min(lever, box.count))
     if box.automatic and wanted > 0:

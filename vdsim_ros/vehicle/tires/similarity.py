@@ -22,7 +22,7 @@ def secant_slope(curve: Curve, slip: float) -> float:
 
 
 @stage
-def grip_road(
+def tire_slip_forces(
     chassis: Chassis, wheel: Wheel, state: WheelMotion, ahead: float, aside: float
 ) -> None:
     """Slips, lateral force and longitudinal stiffness, from the hub's velocity in wheel axes."""

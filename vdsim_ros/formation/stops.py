@@ -8,7 +8,7 @@ from vdsim_ros.formation.member import Member
 from vdsim_ros.formation.tracks import Track
 
 
-def allot_berths(
+def allot_stops(
     leader: Leader, members: Sequence[Member], parked: Sequence[Track], spacing: float
 ) -> None:
     """One that has no room to pass such a vehicle and rejoin its lane queues behind it instead."""
@@ -25,11 +25,11 @@ def allot_berths(
                     along, left, _ = route.project(centre, along)
                 taken.append((along, left, radius))
     for member in sorted(members, key=lambda member: -slots[member.index].real):
-        slot, member.berth = slots[member.index], math.inf
+        slot, member.stop_at = slots[member.index], math.inf
         for along, left, radius in sorted(taken, reverse=True):
             in_lane = abs(left - slot.imag) < radius + limits.clearance
-            stop = min(route.end + slot.real, member.berth)
+            stop = min(route.end + slot.real, member.stop_at)
             if in_lane and member.distance < along and -spacing < stop - along < to_rejoin:
-                member.berth = along - spacing
-        if member.berth < math.inf:
-            taken.append((member.berth, slot.imag, 0.0))
+                member.stop_at = along - spacing
+        if member.stop_at < math.inf:
+            taken.append((member.stop_at, slot.imag, 0.0))
