@@ -16,8 +16,8 @@ from pathlib import Path
 import click
 
 from vdsim_ros.link.protocols.vdsim import frames, protocol
-from vdsim_ros.link.protocols.vdsim.protocol import Arm, Hello, Report, Setpoint
-from vdsim_ros.link.protocols.vdsim.quality import Quality
+from vdsim_ros.link.protocols.vdsim.protocol import Arm, BoardReport, Hello, Setpoint
+from vdsim_ros.link.protocols.vdsim.quality import ReportReader
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "test/link"))
 from link_rigs import HostRig
@@ -55,7 +55,7 @@ def measure(count: int, seed: int) -> dict[str, Counter[str]]:
     """For each parser, how many frames were sent, damaged, intact, counted lost and let through."""
     rng = random.Random(seed)
     in_c, in_python = Counter(let_through=0), Counter(let_through=0)
-    reader = Quality()
+    reader = ReportReader()
     with contextlib.closing(HostRig("actuator")) as board:
         reader.read(board.run(0, protocol.pack(Hello(1, 0x1F), 1) + protocol.pack(Arm(1, 0), 2)))
         sequence, lost = 2, 0
@@ -69,7 +69,7 @@ def measure(count: int, seed: int) -> dict[str, Counter[str]]:
 
             reports = [protocol.unpack(frame) for frame in frames.Decoder().feed(answers)]
             for report in reports:
-                assert isinstance(report, Report)
+                assert isinstance(report, BoardReport)
                 in_c["intact" if wanted.get(report.ack) == report.values else "let_through"] += 1
                 in_c["counted_lost"] += (report.lost - lost) & 0xFFFF
                 lost = report.lost

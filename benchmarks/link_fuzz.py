@@ -44,18 +44,21 @@ def fuzz_c(out: Path, options: list[str]) -> None:
 def one_python_input(data: bytes) -> None:
     """Neither end may raise, and the bridge may pass on values only while it is armed."""
     from vdsim_ros.link.emulator.device import Device
+    from vdsim_ros.link.protocols.base import BoardValues, LinkSpec
     from vdsim_ros.link.protocols.vdsim import frames, protocol
-    from vdsim_ros.link.protocols.vdsim.session import Sample
+    from vdsim_ros.link.protocols.vdsim.host import VdsimProtocol
     from vdsim_ros.link.settings import HardwareSettings
     from vdsim_ros.link.supervisor import Supervisor
 
-    def take(sample: Sample) -> None:
-        assert host.armed and len(sample.values) == len(protocol.DRIVING)
+    def take(values: BoardValues) -> None:
+        assert host.armed and len(values.signals) == len(protocol.DRIVING)
 
     settings = HardwareSettings(channels=list(protocol.DRIVING))
     settings.mode = "controller" if data[:1] and data[0] & 1 else "actuator"
-    host = Supervisor(settings, 0.01, 0, True, take)
-    host.session._number = SESSION
+    spec = LinkSpec(settings, 0.01, 0)
+    session = VdsimProtocol(spec)
+    session._number = SESSION
+    host = Supervisor(spec, session, True, take)
     device = Device(settings.device, settings.mode)
     at, now = 1, 0
     while at + 2 <= len(data):
@@ -65,10 +68,13 @@ def one_python_input(data: bytes) -> None:
             sequence = int.from_bytes(record[2:4], "little")
             record = frames.encode(record[1], sequence, record[4:], record[0])
         if not flags & BUTTON:
-            host.command(protocol.Setpoint((0, 0, 0)), now, now)
+            host.tick(dict.fromkeys(session.sends, 0.0), now, now)
         host.turn(record, now)
         device.exchange(record, now)
-        assert device.board.state == protocol.State.ARMED or device.board.outputs[1:3] == [0, 10000]
+        assert device.board.state == protocol.BoardState.ARMED or device.board.outputs[1:3] == [
+            0,
+            10000,
+        ]
         now += (flags >> WAIT_SHIFT) * WAIT_NS
     host.status("bridge")
 
@@ -78,7 +84,8 @@ def fuzz_python(out: Path, options: list[str]) -> None:
 
     # The package is imported late throughout this file, so that atheris sees it first.
     with atheris.instrument_imports(include=["vdsim_ros.link"]):
-        import vdsim_ros.link.bridge  # noqa: F401
+        import vdsim_ros.link.bridge
+        import vdsim_ros.link.protocols.vdsim.host  # noqa: F401
     for sender in "<>":
         write_seeds(out / "python", sender)
     atheris.Setup([sys.argv[0], *options], one_python_input)

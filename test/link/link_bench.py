@@ -9,6 +9,9 @@ from vdsim_ros.link.bridge import Bridge
 from vdsim_ros.link.emulator.device import Device
 from vdsim_ros.link.emulator.pty_device import PtyDevice
 from vdsim_ros.link.loops import ActuatorLoop
+from vdsim_ros.link.protocols import make_protocol
+from vdsim_ros.link.protocols.base import LinkSpec
+from vdsim_ros.link.readings import SensorReadings
 from vdsim_ros.link.settings import DeviceSettings, HardwareSettings
 from vdsim_ros.link.supervisor import Supervisor
 
@@ -77,13 +80,15 @@ class Bench:
 
     def connect(self, arm):
         """Start the host anew."""
-        self.loop = ActuatorLoop("ego", self.settings)
-        self.host = Supervisor(self.settings, self.control_dt, 1, arm, self._take)
-        self.errors = self.host.session.quality.errors
+        readings = SensorReadings("ego", {}, None)
+        self.loop = ActuatorLoop("ego", self.settings.wire_channels(), readings)
+        spec = LinkSpec(self.settings, self.control_dt, 1)
+        self.host = Supervisor(spec, make_protocol(spec), arm, self._take)
+        self.errors = self.host.protocol.quality.errors
         self.incoming = b""
 
     def _take(self, sample):
-        if answer := self.loop.answer(sample):
+        if answer := self.loop.message(sample):
             self.feedback.append(answer)
 
     def run(self, seconds):
@@ -91,7 +96,7 @@ class Bench:
         for _ in range(round(seconds * 1000)):
             if self.setpoint and self.now % nanoseconds(self.control_dt) == 0:
                 joints = Joints(self.now, tuple(self.setpoint), tuple(self.setpoint.values()))
-                self.host.command(self.loop.command(joints), self.now, self.now)
+                self.host.tick(self.loop.signals(joints), self.now, self.now)
             data = self.host.turn(self.incoming, self.now)
             self.written += data
             self.incoming = self.device.exchange(data, self.now)

@@ -13,7 +13,7 @@ import pytest
 from vdsim_ros.link.emulator.board import Board
 from vdsim_ros.link.emulator.device import Device
 from vdsim_ros.link.protocols.vdsim import frames, protocol
-from vdsim_ros.link.protocols.vdsim.protocol import HOLD, Channel, Info
+from vdsim_ros.link.protocols.vdsim.protocol import HOLD, ChannelRange, Info
 from vdsim_ros.link.settings import DeviceSettings
 
 FIRMWARE = Path(__file__).parents[2] / "firmware"
@@ -26,11 +26,11 @@ SANITIZED = [
     *["-fsanitize=address,undefined", "-fno-sanitize-recover=all", f"-I{FIRMWARE / 'src'}"],
 ]
 PLAIN_CHANNELS = (
-    Channel(0, -7854, 7854, HOLD),
-    Channel(1, 0, 10000, 0),
-    Channel(2, 0, 10000, 10000),
-    Channel(3, -7854, 7854, HOLD),
-    Channel(4, -7854, 7854, HOLD),
+    ChannelRange(0, -7854, 7854, HOLD),
+    ChannelRange(1, 0, 10000, 0),
+    ChannelRange(2, 0, 10000, 10000),
+    ChannelRange(3, -7854, 7854, HOLD),
+    ChannelRange(4, -7854, 7854, HOLD),
 )
 _BUILD = tempfile.TemporaryDirectory(prefix="vdsim_firmware_")
 BUILD = Path(_BUILD.name)

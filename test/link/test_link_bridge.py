@@ -9,7 +9,7 @@ from scipy.integrate import solve_ivp
 from vdsim_ros.core.errors import SettingError
 from vdsim_ros.core.geometry import from_euler
 from vdsim_ros.core.values import OK, Joints, Odometry
-from vdsim_ros.link.emulator.servo import Servo
+from vdsim_ros.link.emulator.servo import EmulatedServo
 from vdsim_ros.link.protocols.vdsim.protocol import CHANNELS
 from vdsim_ros.link.settings import ServoSettings
 
@@ -51,7 +51,7 @@ def test_the_servo_matches_a_numerical_solution_however_often_it_is_asked():
         lambda _, x: [min((1.0 - x[0]) / 0.04, 3.0)], (0.013, 0.4), [0.0], rtol=1e-11, atol=1e-12
     )
     for step in (1, 400):
-        servo = Servo(settings, 0.0)
+        servo = EmulatedServo(settings, 0.0)
         servo.command(1.0, 0)
         for now in range(step, 401, step):
             servo.advance(now * MILLISECOND)
@@ -117,7 +117,7 @@ def test_ticks_longer_than_the_watchdog_are_bridged_by_heartbeats():
 
 
 @pytest.mark.parametrize("resume", [0, 360_000], ids=["back", "ahead"])
-def test_r9_the_clock_may_jump(resume):
+def test_the_clock_may_jump(resume):
     bridge = make_bridge()
     drive(bridge, range(50), steer=0.1)
     bridge.restart()
@@ -153,7 +153,7 @@ def test_a_controller_answers_each_odometry_with_its_stamp():
     assert control(bridge, 200 * TICK)[0].positions()["throttle"] == 0.2
 
 
-def test_v1_a_controller_is_told_nothing_that_is_not_finite():
+def test_a_controller_is_told_nothing_that_is_not_finite():
     reference = Reference()
     bridge = make_bridge(mode="controller", reference=reference)
     assert control(bridge, 0)
@@ -180,6 +180,6 @@ def test_v1_a_controller_is_told_nothing_that_is_not_finite():
         ({"brake": {"low": 1, "high": 0}}, "brake.high: must be above low"),
     ],
 )
-def test_s6_settings_that_cannot_work_are_refused(options, message):
+def test_settings_that_cannot_work_are_refused(options, message):
     with pytest.raises(SettingError, match=message):
         make_bridge(**options)

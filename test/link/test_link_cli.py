@@ -16,7 +16,7 @@ from vdsim_ros.core.settings import load
 from vdsim_ros.link.emulator.board import Board
 from vdsim_ros.link.emulator.device import Device
 from vdsim_ros.link.emulator.pty_device import PtyDevice
-from vdsim_ros.link.protocols.vdsim.protocol import State
+from vdsim_ros.link.protocols.vdsim.protocol import BoardState
 from vdsim_ros.link.settings import DeviceSettings
 
 
@@ -38,10 +38,10 @@ def started(name, *arguments):
             process.kill()
 
 
-def test_s1_link_waits_for_a_boot_and_moves_nothing():
+def test_link_waits_for_a_boot_and_moves_nothing():
     with served(silent=True, duration_s=2.5) as board:
         output = invoke(link, board.path, "--wait", 20)
-        assert board.device.board.state == State.DISARMED
+        assert board.device.board.state == BoardState.DISARMED
     for words in ("firmware 1.0.0", "version 1", "brake: 0 to 1", "ms median", "loss        0.0%"):
         assert words in output
 
@@ -73,11 +73,11 @@ def test_link_fails_with_the_cause(faults, message):
 
 
 def test_link_moves_no_board_that_lacks_a_watchdog(monkeypatch):
-    monkeypatch.setattr(Board, "_watch", lambda *_: None)
+    monkeypatch.setattr(Board, "_check_timeouts", lambda *_: None)
     with served() as board:
         with pytest.raises(RunError, match="watchdog stops it"):
             invoke(link, board.path, "--arm", "--centre", 1)
-        until(lambda: board.device.board.state == State.HOST_STOP)
+        until(lambda: board.device.board.state == BoardState.HOST_STOP)
         assert board.device.board.outputs[0] == 0
 
 
@@ -105,15 +105,15 @@ def test_a_log_that_cannot_be_finished_leaves_the_earlier_one(tmp_path):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=["int", "term"])
-def test_s10_an_interrupted_movement_ends_with_the_safe_frame(number, tmp_path):
+def test_an_interrupted_movement_ends_with_the_safe_frame(number, tmp_path):
     (log := tmp_path / "log.csv").write_text("earlier")
     arguments = "--arm", "--centre", 1, "--log", log
     with served() as board, started("link", board.path, *arguments) as process:
         until(lambda: board.device.board.outputs[0] > 0)
         process.send_signal(number)
         assert process.wait(20) != 0 and log.read_text() == "earlier"
-        until(lambda: board.device.board.state != State.ARMED)
-        assert board.device.board.state == State.HOST_STOP
+        until(lambda: board.device.board.state != BoardState.ARMED)
+        assert board.device.board.state == BoardState.HOST_STOP
 
 
 def test_device_serves_a_controller_at_its_link_and_removes_it(tmp_path):

@@ -13,12 +13,12 @@ from link_rigs import FIRMWARE, HostRig, messages, plain_board
 from vdsim_ros.link.protocols.vdsim import frames, protocol
 from vdsim_ros.link.protocols.vdsim.protocol import (
     Arm,
+    BoardReport,
+    BoardState,
+    ControlInputs,
     Heartbeat,
     Hello,
-    Report,
-    Sensors,
     Setpoint,
-    State,
     Stop,
 )
 
@@ -39,8 +39,8 @@ any_message = st.one_of(
     st.sampled_from([Heartbeat(), Stop()]),
     st.builds(Setpoint, values),
     st.builds(Setpoint, st.tuples(i16, i16, i16)),
-    st.builds(Sensors, few, u32, i16, i16, i16, i16, i16),
-    st.builds(Report, u16, u32, u16, u16, u8, u8, values),
+    st.builds(ControlInputs, few, u32, i16, i16, i16, i16, i16),
+    st.builds(BoardReport, u16, u32, u16, u16, u8, u8, values),
 )
 good_frame = st.builds(protocol.pack, any_message, u16)
 sealed_junk = st.builds(
@@ -75,6 +75,9 @@ class PythonRig:
         pass
 
 
+SPECIFIED_NAMES = {"ChannelRange": "Channel", "BoardReport": "Report", "ControlInputs": "Sensors"}
+
+
 def vectors():
     """The lines of each published conversation, as words, by mode."""
     _, *texts = (FIRMWARE / "vectors.txt").read_text().split("\nboard ")
@@ -88,7 +91,10 @@ def test_vectors_cover_every_message_and_say_what_they_hold():
         if sign != "wait" and meaning[1] != "dropped":
             (frame,) = frames.Decoder().feed(bytes.fromhex(wire))
             message = protocol.unpack(frame)
-            assert f"{frame.sequence} {message!r}" == meaning[1]
+            said = f"{frame.sequence} {message!r}"
+            for ours, specified in SPECIFIED_NAMES.items():
+                said = said.replace(ours, specified)
+            assert said == meaning[1]
             assert protocol.pack(message, frame.sequence).hex() == wire
             kinds.add(type(message))
     assert kinds == set(protocol.KINDS)
@@ -126,7 +132,7 @@ def test_a_message_survives_the_wire_after_any_junk(message, sequence, junk):
 
 @seeded
 @given(st.lists(traffic, max_size=6).map(b"".join))
-def test_s7_a_split_at_any_offset_changes_nothing_and_every_piece_is_counted(stream):
+def test_a_split_at_any_offset_changes_nothing_and_every_piece_is_counted(stream):
     whole = frames.Decoder()
     found = whole.feed(stream)
     pieces = [piece for piece in stream.split(b"\0")[:-1] if piece]
@@ -137,8 +143,8 @@ def test_s7_a_split_at_any_offset_changes_nothing_and_every_piece_is_counted(str
         assert split.errors == whole.errors
 
 
-def test_s7_no_flipped_bit_gets_a_wrong_report_through():
-    report = Report(7, 123456, 9, 0, 1, 0, (0, -1, 256, 10000, 0))
+def test_no_flipped_bit_gets_a_wrong_report_through():
+    report = BoardReport(7, 123456, 9, 0, 1, 0, (0, -1, 256, 10000, 0))
     frame, following = protocol.pack(report, 1), report._replace(ack=10)
     for bit in range(8 * len(frame)):
         damaged = bytearray(frame)
@@ -165,7 +171,7 @@ def test_the_c_and_python_boards_agree_on_any_traffic(c_board, steps):
         assert in_c.run(milliseconds * 1000, data) == in_python.run(milliseconds * 1000, data)
         outputs = in_python.board.outputs
         assert in_c.outputs()[: len(outputs)] == outputs
-        assert in_python.board.state == State.ARMED or outputs[1:3] == [0, 10000]
+        assert in_python.board.state == BoardState.ARMED or outputs[1:3] == [0, 10000]
     assert in_python.board._decoder.errors.items() <= in_c.errors().items()
 
 
@@ -174,8 +180,8 @@ def test_the_c_and_python_boards_agree_on_any_traffic(c_board, steps):
 def test_no_traffic_arms_a_bridge_or_makes_it_publish(noise):
     bench = Bench(arm=False)
     bench.run(0.005)
-    number = bench.host.session.info.session
-    for data in [*noise, protocol.pack(Report(number, 0, 0, 0, State.ARMED, 0, (5,)), 0)]:
+    number = bench.host.protocol.info.session
+    for data in [*noise, protocol.pack(BoardReport(number, 0, 0, 0, BoardState.ARMED, 0, (5,)), 0)]:
         bench.incoming += data
         bench.run(0.002)
     assert not bench.host.armed and not bench.feedback

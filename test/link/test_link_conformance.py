@@ -11,13 +11,13 @@ from vdsim_ros.link.protocols.vdsim import frames, protocol
 from vdsim_ros.link.protocols.vdsim.protocol import (
     HOLD,
     Arm,
+    BoardReport,
+    BoardState,
+    ControlInputs,
     Heartbeat,
     Hello,
     Info,
-    Report,
-    Sensors,
     Setpoint,
-    State,
     Stop,
 )
 
@@ -47,7 +47,9 @@ class Host:
         found = self.decoder.feed(self.rig.run(microseconds, data))
         self.frames += found
         heard = [protocol.unpack(frame) for frame in found]
-        self.report = next((one for one in heard[::-1] if isinstance(one, Report)), self.report)
+        self.report = next(
+            (one for one in heard[::-1] if isinstance(one, BoardReport)), self.report
+        )
         return heard
 
     def wait(self, microseconds):
@@ -66,13 +68,13 @@ class Host:
 
     def arm(self, channels=0x1F):
         self.info = self.hello(channels=channels)
-        assert self.ask(Arm(SESSION, self.ask(Heartbeat()).stops)).state == State.ARMED
+        assert self.ask(Arm(SESSION, self.ask(Heartbeat()).stops)).state == BoardState.ARMED
 
     def go(self):
         """A command that turns left and opens the throttle."""
         if self.mode == "actuator":
             return Setpoint((3000, 6000, 0, -2000, 1000))
-        return Sensors(0, 0, 0, 0, 0, target_speed=9000, target_heading=3000)
+        return ControlInputs(0, 0, 0, 0, 0, target_speed=9000, target_heading=3000)
 
     def drive(self, ticks=5):
         for _ in range(ticks):
@@ -84,14 +86,16 @@ class Host:
 
     def is_driving(self):
         steer, throttle, brake = self.outputs()[:3]
-        return self.report.state == State.ARMED and min(steer, throttle) > 1000 and brake < CLOSE
+        return (
+            self.report.state == BoardState.ARMED and min(steer, throttle) > 1000 and brake < CLOSE
+        )
 
     def is_safe(self):
         """A servo without pulses is as safe as one at its safe value."""
         _, throttle, brake = self.outputs()[:3]
         unpowered = throttle is None and brake is None
         pedals_safe = unpowered or (throttle < CLOSE and brake > 10000 - CLOSE)
-        return self.report.state != State.ARMED and pedals_safe
+        return self.report.state != BoardState.ARMED and pedals_safe
 
 
 def host_fixture(name, modes):
@@ -112,7 +116,9 @@ actuator_board = host_fixture("actuator", ["actuator"])
 
 def test_boots_safe_and_reports_unasked(host):
     heard = host.wait(260_000)
-    assert [(one.session, one.state, one.values) for one in heard] == [(0, State.DISARMED, ())] * 5
+    assert [(one.session, one.state, one.values) for one in heard] == [
+        (0, BoardState.DISARMED, ())
+    ] * 5
     assert [frame.sequence for frame in host.frames] == [1, 2, 3, 4, 5]
     for before, after in itertools.pairwise(heard):
         assert after.clock_us - before.clock_us == pytest.approx(50_000, abs=1000)
@@ -125,16 +131,16 @@ def test_handshake_lists_channels_and_arms_nothing(host):
     assert [channel.safe for channel in info.channels[:3]] == [HOLD, 0, 10000]
     assert 0 < info.watchdog_ms <= 100
     host.drive()
-    assert host.report.state == State.DISARMED
+    assert host.report.state == BoardState.DISARMED
     assert host.is_safe()
 
 
 def test_arming_needs_the_session_and_the_count_of_stops(host):
-    assert host.ask(Arm(0, 0)).state == State.DISARMED
+    assert host.ask(Arm(0, 0)).state == BoardState.DISARMED
     host.hello()
-    assert host.ask(Arm(SESSION + 1, 0)).state == State.DISARMED
-    assert host.ask(Arm(SESSION, 1)).state == State.DISARMED
-    assert host.ask(Arm(SESSION, 0)).state == State.ARMED
+    assert host.ask(Arm(SESSION + 1, 0)).state == BoardState.DISARMED
+    assert host.ask(Arm(SESSION, 1)).state == BoardState.DISARMED
+    assert host.ask(Arm(SESSION, 0)).state == BoardState.ARMED
 
 
 def test_every_channel_at_100_hz_without_loss(host):
@@ -149,7 +155,7 @@ def test_stop_is_latched(host):
     host.arm()
     host.drive()
     steer, old = host.outputs()[0], Arm(SESSION, host.report.stops)
-    assert host.ask(Stop()).state == State.HOST_STOP
+    assert host.ask(Stop()).state == BoardState.HOST_STOP
     host.ask(old)
     host.drive()
     assert host.is_safe()
@@ -160,7 +166,7 @@ def test_stop_is_latched(host):
 
 
 @pytest.mark.parametrize("phase_us", [0, 7000, 14000])
-def test_s10_goes_safe_by_itself_within_100_ms(host, phase_us):
+def test_goes_safe_by_itself_within_100_ms(host, phase_us):
     host.wait(phase_us)  # against the servos' 20 ms frame
     host.arm()
     host.drive()
@@ -169,7 +175,7 @@ def test_s10_goes_safe_by_itself_within_100_ms(host, phase_us):
     if host.mode == "actuator":
         assert host.outputs()[THROTTLE] < CLOSE
         assert host.outputs()[BRAKE] > 10000 - CLOSE
-    assert host.ask(host.go()).state == State.WATCHDOG_STOP
+    assert host.ask(host.go()).state == BoardState.WATCHDOG_STOP
     host.drive()
     assert host.is_safe()
 
@@ -177,7 +183,7 @@ def test_s10_goes_safe_by_itself_within_100_ms(host, phase_us):
 def test_a_frame_that_comes_too_late_does_not_rescue_a_stalled_board(host):
     host.arm()
     host.rig.set_clock(host.report.clock_us + 200_000)
-    assert host.ask(host.go()).state == State.WATCHDOG_STOP
+    assert host.ask(host.go()).state == BoardState.WATCHDOG_STOP
 
 
 def test_heartbeats_keep_it_armed(host):
@@ -192,7 +198,7 @@ def test_heartbeats_keep_it_armed(host):
 def test_bad_frames_get_no_answer_and_do_not_feed_the_watchdog(host):
     host.arm()
     ack = host.sequence
-    other_mode = Sensors(*[0] * 7) if host.mode == "actuator" else Setpoint((0, 0, 0))
+    other_mode = ControlInputs(*[0] * 7) if host.mode == "actuator" else Setpoint((0, 0, 0))
     bad = [
         host.pack(Heartbeat(), version=2),
         host.pack(other_mode),
@@ -206,7 +212,7 @@ def test_bad_frames_get_no_answer_and_do_not_feed_the_watchdog(host):
     ]
     for frame in bad + bad[:2]:
         host.write(frame)
-    assert (host.report.ack, host.report.state) == (ack, State.WATCHDOG_STOP)
+    assert (host.report.ack, host.report.state) == (ack, BoardState.WATCHDOG_STOP)
 
 
 def test_stop_button_overrides_the_host(host):
@@ -216,14 +222,14 @@ def test_stop_button_overrides_the_host(host):
     host.drive()
     assert host.is_safe()
     host.ask(Stop())
-    assert host.ask(Arm(SESSION, host.report.stops)).state == State.INPUT_HELD
+    assert host.ask(Arm(SESSION, host.report.stops)).state == BoardState.INPUT_HELD
     host.rig.button(False)
     host.drive()
-    assert host.report.state == State.INPUT_STOP
-    assert host.ask(Arm(SESSION, host.report.stops)).state == State.ARMED
+    assert host.report.state == BoardState.INPUT_STOP
+    assert host.ask(Arm(SESSION, host.report.stops)).state == BoardState.ARMED
 
 
-def test_s4_a_new_session_disarms_and_a_repeated_hello_does_not(host):
+def test_a_new_session_disarms_and_a_repeated_hello_does_not(host):
     host.arm()
     host.hello()
     host.drive()
@@ -233,16 +239,16 @@ def test_s4_a_new_session_disarms_and_a_repeated_hello_does_not(host):
     assert host.is_safe()
 
 
-def test_s4_a_reboot_forgets_the_session(host):
+def test_a_reboot_forgets_the_session(host):
     host.arm()
     old = Arm(SESSION, host.report.stops)
     host.rig.reboot()
     host.wait(TICK_US)
     report = host.ask(old)
-    assert (report.session, report.state) == (0, State.DISARMED)
+    assert (report.session, report.state) == (0, BoardState.DISARMED)
 
 
-def test_s4_counters_wrap_without_harm(host):
+def test_counters_wrap_without_harm(host):
     host.rig.set_clock(2**32 - 120_000)
     host.sequence = 0xFFFF - 8
     host.arm()
@@ -252,14 +258,14 @@ def test_s4_counters_wrap_without_harm(host):
     assert (host.is_driving(), host.report.lost, host.report.session) == (True, 0, SESSION)
 
 
-def test_s4_the_watchdog_runs_across_the_wrap(host):
+def test_the_watchdog_runs_across_the_wrap(host):
     host.rig.set_clock(2**32 - 60_000)
     host.arm()
     host.wait(100_000)
-    assert host.report.state == State.WATCHDOG_STOP
+    assert host.report.state == BoardState.WATCHDOG_STOP
 
 
-def test_s2_recovers_from_junk(host):
+def test_recovers_from_junk(host):
     junk = random.Random(2).randbytes(300)
     host.write(junk, 40_000)
     host.arm()
@@ -268,7 +274,7 @@ def test_s2_recovers_from_junk(host):
     assert host.is_driving()
 
 
-def test_s7_chunking_changes_nothing(host):
+def test_chunking_changes_nothing(host):
     host.arm()
     for offset in range(len(protocol.pack(host.go(), 0))):
         frame = host.pack(host.go())
@@ -279,14 +285,14 @@ def test_s7_chunking_changes_nothing(host):
     assert host.report.lost == 0
 
 
-def test_s7_any_flipped_bit_is_dropped_and_counted(host):
+def test_any_flipped_bit_is_dropped_and_counted(host):
     host.arm()
     bits = range(8, 8 * (len(protocol.pack(Stop(), 0)) - 1))
     for bit in bits:
         frame = bytearray(host.pack(Stop()))
         frame[bit // 8] ^= 1 << bit % 8
         (report,) = host.write(bytes(frame) + host.pack(Heartbeat()), 7000)
-    assert (report.state, report.lost) == (State.ARMED, len(bits))
+    assert (report.state, report.lost) == (BoardState.ARMED, len(bits))
 
 
 def test_positions_follow_setpoints_within_the_boards_range(actuator):
@@ -337,7 +343,7 @@ def test_the_controller_sketch_and_the_emulated_controller_agree():
             speed, heading = rng.randrange(2000), rng.randrange(-31415, 31415)
             target = 0 if tick % 40 == 39 else speed + rng.randrange(-150, 300)
             aim = (heading + rng.randrange(-4000, 4000) + 31416) % 62832 - 31416
-            sensors = Sensors(tick // 100, tick * 50_000, speed, heading, 0, target, aim)
+            sensors = ControlInputs(tick // 100, tick * 50_000, speed, heading, 0, target, aim)
             on_avr, emulated = (host.ask(sensors).values for host in hosts)
             assert on_avr == pytest.approx(emulated, abs=1)  # single against double precision
 

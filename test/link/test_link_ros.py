@@ -9,7 +9,7 @@ from helpers import Sim, one_car, vdsim, write_scenario
 from link_bench import slow_board
 from link_rigs import FIRMWARE, uno_on_pty
 
-from vdsim_ros.link.protocols.vdsim.protocol import MODES, State
+from vdsim_ros.link.protocols.vdsim.protocol import MODES, BoardState
 
 # The computer that runs the tests may be busy.
 PATIENT = {"feedback_timeout_s": 2, "pause_timeout_s": 2}
@@ -63,13 +63,13 @@ def test_a_real_port_is_refused_out_of_real_time(tmp_path, command):
     assert done.returncode == 2 and "unless the run is in real time" in done.stderr
 
 
-def test_s8_a_wrong_port_ends_the_run_with_its_remedy(ros):
+def test_a_wrong_port_ends_the_run_with_its_remedy(ros):
     (ros.folder / "notes.txt").touch()
     run = ros.up(one_car({"hardware": {}}), "--port", ros.folder / "notes.txt")
     assert run.wait() == 2 and "is not a serial port" in " ".join(run.log.split())
 
 
-def test_s10_arming_by_service_then_a_pause_then_ctrl_c(ros):
+def test_arming_by_service_then_a_pause_then_ctrl_c(ros):
     from diagnostic_msgs.msg import DiagnosticArray
     from sensor_msgs.msg import JointState
     from std_srvs.srv import SetBool
@@ -88,21 +88,21 @@ def test_s10_arming_by_service_then_a_pause_then_ctrl_c(ros):
         board = served.device.board
         run = ros.up(one_car({"hardware": PATIENT}), "--port", served.path)
         ros.until(lambda: len(health) > 3 and latest("state") == "disarmed")
-        assert not feedback and board.state == State.DISARMED
+        assert not feedback and board.state == BoardState.DISARMED
         assert arm().success
         ros.until(lambda: feedback and latest("state") == "armed")
         assert float(latest("round_trip_s")) > 0 and latest("errors.crc") == "0"
 
         assert ros.call(SetBool, "/plant/pause", data=True).success
         ros.until(lambda: "the simulation stopped" in latest("message"))
-        assert board.state == State.HOST_STOP and "paused" in arm().message
+        assert board.state == BoardState.HOST_STOP and "paused" in arm().message
         assert ros.call(SetBool, "/plant/pause", data=False).success
         health.clear()
         ros.until(lambda: len(health) > 3)
-        assert board.state == State.HOST_STOP and arm().success
+        assert board.state == BoardState.HOST_STOP and arm().success
 
         run.stop(signal.SIGINT)
-        assert board.state == State.HOST_STOP
+        assert board.state == BoardState.HOST_STOP
 
 
 def test_the_scenario_in_the_manual_drives_its_lap():

@@ -56,7 +56,8 @@ def link(
     from vdsim_ros.link.emulator.pty_device import PtyDevice
     from vdsim_ros.link.protocols.vdsim.probe import Probe
     from vdsim_ros.link.settings import EMULATED, DeviceSettings
-    from vdsim_ros.link.transports.port import wait_for_port
+    from vdsim_ros.link.transports.ports import wait_for_port
+    from vdsim_ros.link.transports.serial_port import SerialPort
 
     if log and not arm:
         raise InputError("--log records a movement, so it needs --arm")
@@ -65,7 +66,8 @@ def link(
     with _interruptible(), contextlib.ExitStack() as stack:
         if port == EMULATED:
             port = stack.enter_context(contextlib.closing(PtyDevice(Device(DeviceSettings())))).path
-        opened = stack.enter_context(contextlib.closing(wait_for_port(port, baud, wait)))
+        opened = wait_for_port(lambda: SerialPort(port, baud), wait)
+        stack.callback(opened.close)
         probe = Probe(opened, wait)
         _describe(probe.info)
         _judge(probe.check_disarmed(1.0), probe)

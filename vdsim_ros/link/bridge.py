@@ -14,20 +14,20 @@ from vdsim_ros.core.part import Outbox, Part
 from vdsim_ros.core.seeds import derive_seed
 from vdsim_ros.core.settings import load
 from vdsim_ros.core.values import Joints, Status, nanoseconds
-from vdsim_ros.link.emulator.device import Device
+from vdsim_ros.link import signals
 from vdsim_ros.link.loops import ActuatorLoop, ControllerLoop, Reference
-from vdsim_ros.link.protocols.vdsim import protocol
-from vdsim_ros.link.protocols.vdsim.session import Phase, Sample
+from vdsim_ros.link.protocols import make_protocol
+from vdsim_ros.link.protocols.base import BoardValues, LinkSpec, Phase
+from vdsim_ros.link.readings import SensorReadings
 from vdsim_ros.link.settings import EMULATED, HardwareSettings
 from vdsim_ros.link.supervisor import Supervisor
 from vdsim_ros.link.transports.memory_wire import MemoryWire
+from vdsim_ros.vehicle.layout import Layout
 
 if TYPE_CHECKING:
-    from vdsim_ros.link.transports.serial_wire import SerialWire
+    from vdsim_ros.link.transports.port_wire import PortWire
 
 _HEALTH_PERIOD = nanoseconds(0.1)
-_BITS_PER_BYTE = 10
-_USABLE_SHARE = 0.8
 _ARM_WAIT_S = 2.0
 
 
@@ -47,58 +47,71 @@ class Bridge(Part):
         real_time: bool,
         arm: bool = False,
         reference: Reference | None = None,
+        layout: Layout | None = None,
     ) -> None:
         self.settings = settings = load(HardwareSettings, settings)
-        _check(settings, control_dt, real_time)
-        self._loop: ActuatorLoop | ControllerLoop
-        if settings.mode == "actuator":
-            self._loop = ActuatorLoop(vehicle, settings)
-        elif reference is None:
-            raise SettingError("mode", "`controller` needs a driver with a path, as its reference")
-        else:
-            self._loop = ControllerLoop(vehicle, settings, reference)
         self.name = f"{vehicle}/bridge"
         self.real_time = real_time
+        _check(settings, control_dt, real_time)
+        spec = LinkSpec(settings, control_dt, derive_seed(seed, self.name), layout)
+        self._protocol = protocol = make_protocol(spec)
+        known = signals.outgoing(settings, layout)
+        wanted = {name: signal for name, signal in known.items() if name in protocol.sends}
+        self._readings = SensorReadings(vehicle, wanted, layout)
+        self._loop: ActuatorLoop | ControllerLoop
+        if settings.mode == "actuator":
+            self._loop = ActuatorLoop(vehicle, settings.wire_channels(), self._readings)
+        elif reference is None and any(one.source == signals.DRIVER for one in wanted.values()):
+            raise SettingError("mode", "`controller` needs a driver with a path, as its reference")
+        else:
+            torques = signals.torque_names(layout)
+            self._loop = ControllerLoop(vehicle, self._readings, reference, torques)
         self._health = topics.joints(vehicle, "hardware/link")
         self._fault = topics.joints(vehicle, "hardware/fault")._replace(latched=True)
-        self.inputs = (self._loop.input, self._fault)
+        self.inputs = tuple(dict.fromkeys((self._loop.input, self._fault, *self._readings.topics)))
         self.outputs = (self._loop.output, self._health)
         self.clocks = (self._loop.input,)
 
-        self._seed = derive_seed(seed, self.name)
-        self._supervisor = Supervisor(settings, control_dt, self._seed, arm, self._take_sample)
+        self._supervisor = Supervisor(spec, protocol, arm, self._take_values)
         self._lock = threading.Condition()
         self._resources = contextlib.ExitStack()
-        self._serial: SerialWire | None = None
-        self._memory = None if real_time else MemoryWire(self._supervisor, self._device())
+        self._wire: PortWire | None = None
+        self._memory = None if real_time else MemoryWire(self._supervisor, protocol.emulate())
         self._publish: Callable[[Outbox], None] | None = None
         self._outbox: Outbox = []
         self._input: Any = None
         self._now: int | None = None
         self._board_now = 0
         self._health_due = 0
-        self._told = (Phase.SEARCHING, False)
+        self._published_state = (Phase.SEARCHING, False)
 
     def open(self, publish: Callable[[Outbox], None] | None = None) -> None:
         """Open the port. `publish` gets answers as they arrive; or else the next step does."""
-        if self._serial or not self.real_time:
+        if self._wire or not self.real_time:
             return
-        from vdsim_ros.link.emulator.pty_device import PtyDevice  # these two need a POSIX system
-        from vdsim_ros.link.transports.serial_wire import SerialWire
+        from vdsim_ros.link.emulator.pty_device import PtyDevice  # these need a POSIX system
+        from vdsim_ros.link.transports.port_wire import PortWire
+        from vdsim_ros.link.transports.serial_port import SerialPort
 
         self._publish, port = publish, self.settings.port
         if port == EMULATED:
-            port = self._resources.enter_context(contextlib.closing(PtyDevice(self._device()))).path
-        self._serial = SerialWire(
-            self._supervisor, port, self.settings.baud, self._lock, self._deliver
+            board = PtyDevice(self._protocol.emulate())
+            port = self._resources.enter_context(contextlib.closing(board)).path
+        self._wire = PortWire(
+            self._supervisor,
+            lambda: SerialPort(port, self.settings.baud),
+            self._lock,
+            self._deliver,
         )
-        self._resources.callback(self._serial.close)
+        self._resources.callback(self._wire.close)
 
     def receive(self, topic: str, value: Any) -> None:
         if topic == self._loop.input.name:
             self._input = value
         elif topic == self._fault.name:
             self._inject(value)
+        else:
+            self._readings.take(value)
 
     def step(self, now: int) -> Outbox:
         self.open()
@@ -110,7 +123,7 @@ class Bridge(Part):
             self._now = now
             value, self._input = self._input, None
             if value is not None:
-                self._supervisor.command(self._loop.command(value), value.stamp, self._clock())
+                self._supervisor.tick(self._loop.signals(value), value.stamp, self._clock())
             self._send()
             self._deliver(health_due=now >= self._health_due)
             outbox, self._outbox = self._outbox, []
@@ -129,7 +142,7 @@ class Bridge(Part):
             if refusal := supervisor.arm(self._clock()):
                 return False, f"cannot arm: {refusal}"
             self._send()
-            self._lock.wait_for(lambda: supervisor.session.phase is not Phase.ARMING, _ARM_WAIT_S)
+            self._lock.wait_for(lambda: self._protocol.phase is not Phase.ARMING, _ARM_WAIT_S)
             return supervisor.armed, supervisor.summary()[1]
 
     def inhibit(self, reason: str) -> None:
@@ -145,6 +158,7 @@ class Bridge(Part):
     def restart(self) -> None:
         with self._lock:
             self._loop.restart()
+            self._protocol.restart()
             self._outbox, self._now, self._health_due = [], None, 0
 
     def status(self) -> list[Status]:
@@ -159,28 +173,23 @@ class Bridge(Part):
             self._send()
         self._resources.close()
 
-    def _device(self) -> Device:
-        settings = self.settings
-        return Device(settings.device, settings.mode, settings.wire_channels(), self._seed)
-
     def _clock(self) -> int:
         return time.monotonic_ns() if self.real_time else self._board_now
 
     def _send(self) -> None:
         if self._memory:
             self._memory.exchange(self._board_now)
-        elif self._serial:
-            self._serial.send()
+        elif self._wire:
+            self._wire.send()
 
     def _inject(self, fault: Joints) -> None:
         given = {name: value for name, value in fault.positions().items() if math.isfinite(value)}
         with self._lock:
-            for noise in self._supervisor.noise:
-                noise.cut = given.get("cut", 0.0) > 0.5
-                noise.corrupt = clamp(given.get("corrupt", 0.0), 0.0, 1.0)
+            corrupt = clamp(given.get("corrupt", 0.0), 0.0, 1.0)
+            self._protocol.inject(given.get("cut", 0.0) > 0.5, corrupt)
 
-    def _take_sample(self, sample: Sample) -> None:
-        if self._now is not None and (answer := self._loop.answer(sample)):
+    def _take_values(self, values: BoardValues) -> None:
+        if self._now is not None and (answer := self._loop.message(values)):
             self._outbox.append((self._loop.output.name, answer))
 
     def _deliver(self, health_due: bool = False) -> None:
@@ -188,9 +197,9 @@ class Bridge(Part):
 
         Both threads publish from here, under the lock, so messages keep their order.
         """
-        state = (self._supervisor.session.phase, self._supervisor.failed)
-        if state != self._told:
-            self._told, health_due = state, True
+        state = (self._protocol.phase, self._supervisor.failed)
+        if state != self._published_state:
+            self._published_state, health_due = state, True
             self._lock.notify_all()
         if health_due and self._now is not None:
             self._health_due = self._now + _HEALTH_PERIOD
@@ -206,15 +215,6 @@ def _check(settings: HardwareSettings, control_dt: float, real_time: bool) -> No
             "port",
             f"must be `{EMULATED}` unless the run is in real time (`vdsim up` without --lockstep)",
             settings.port,
-        )
-    size = protocol.bytes_per_tick(settings.mode, len(settings.wire_channels()))
-    needed = math.ceil(size * _BITS_PER_BYTE / control_dt / _USABLE_SHARE)
-    if needed > settings.baud:
-        raise SettingError(
-            "baud",
-            f"must be at least {needed} to carry {size} bytes {1 / control_dt:g} times a second; "
-            "raise it or control_dt",
-            settings.baud,
         )
     if settings.feedback_timeout_s < 2 * control_dt:
         raise SettingError(

@@ -12,6 +12,8 @@ from vdsim_ros.link.transports.names import EMULATED as EMULATED
 from vdsim_ros.link.transports.names import check_serial_name
 
 DEFAULT_BAUD = 115200
+USABLE_BYTES_PER_BIT = 0.08
+"""A byte takes ten bits on a serial line, of which a link may fill four fifths."""
 
 
 @attrs.define

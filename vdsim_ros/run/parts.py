@@ -62,6 +62,7 @@ def _parts_of(setup: Setup, vehicle: Vehicle, real_time: bool, arm: bool) -> lis
                     real_time=real_time and scenario.ros.real_time_factor == 1,
                     arm=arm,
                     reference=follower,
+                    layout=vehicle.layout,
                 )
             )
     if entry.turret and entry.turret.target:

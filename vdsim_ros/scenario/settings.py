@@ -10,7 +10,8 @@ from vdsim_ros.core.errors import SettingError, suggest, under_key
 from vdsim_ros.core.settings import check_name, group, setting
 from vdsim_ros.engine.car import CarParams, TimingParams
 from vdsim_ros.formation.settings import FormationParams, Obstacle
-from vdsim_ros.link.loops import Calibration
+from vdsim_ros.link.calibration import Calibration
+from vdsim_ros.link.protocols.vdsim.protocol import fits
 from vdsim_ros.link.settings import HardwareSettings
 from vdsim_ros.scenario.check_settings import CheckParams
 from vdsim_ros.scenario.faults import FaultParams
@@ -71,7 +72,7 @@ class VehicleEntry(CarParams):
         if self.turret and "azimuth" in self.hardware.channels:
             for key in ("azimuth_min", "azimuth_max"):
                 end = getattr(self.turret.travel, key)
-                if end is not None and not Calibration(self.hardware.azimuth).carries(end):
+                if end is not None and not fits(Calibration(self.hardware.azimuth).to_board(end)):
                     problem = "is beyond the wire's ±3.2767; shift it with hardware.azimuth.centre"
                     raise SettingError(f"turret.travel.{key}", problem, end)
 

@@ -6,19 +6,19 @@ from vdsim_ros.link.protocols.vdsim import frames, protocol
 from vdsim_ros.link.protocols.vdsim.protocol import (
     HOLD,
     Arm,
+    BoardReport,
+    BoardState,
+    ControlInputs,
     Heartbeat,
     Hello,
     Info,
-    Report,
-    Sensors,
     Setpoint,
-    State,
     Stop,
 )
 
 Measure = Callable[[int], int]
 """The position of the channel at this place in the board's list."""
-Control = Callable[[Sensors, int], Sequence[int]]
+Control = Callable[[ControlInputs, int], Sequence[int]]
 """A command for each channel, from readings and the microseconds since the last (0 at first)."""
 
 _CLOCK_MASK = 0xFFFFFFFF
@@ -36,28 +36,28 @@ class Board:
     ) -> None:
         self.info = info
         self.version = frames.VERSION
-        self.state = State.DISARMED
+        self.state = BoardState.DISARMED
         self.outputs = [min(max(0, channel.low), channel.high) for channel in info.channels]
         self._report_period_us = report_period_us
         self._measure, self._control = measure, control
         self._decoder = frames.Decoder()
         self._selected: list[int] = []
-        self._sensors: Sensors | None = None
+        self._sensors: ControlInputs | None = None
         self._session = self._stops = self._sequence = self._ack = self._lost = 0
         self._heard_us = self._spoke_us = 0
         self._go_safe()
 
     def receive(self, data: bytes, now_us: int) -> bytes:
         """Take bytes from the host, and answer each good frame with one frame."""
-        self._watch(now_us)
+        self._check_timeouts(now_us)
         answers = b""
         for frame in self._decoder.feed(data):
             message = protocol.unpack(frame) if frame.version == self.version else None
-            if message is None or not self._fits(message):
+            if message is None or not self._accepts(message):
                 continue
             self._lost = (self._lost + frames.gap(self._ack, frame.sequence)) & 0xFFFF
             self._ack, self._heard_us = frame.sequence, now_us
-            self._obey(message)
+            self._execute(message)
             if isinstance(message, Hello):
                 answers += self._send(self.info._replace(session=self._session), now_us)
             else:
@@ -66,57 +66,57 @@ class Board:
 
     def poll(self, now_us: int) -> bytes:
         """Run the watchdog, and report if the board has been silent for its period."""
-        self._watch(now_us)
+        self._check_timeouts(now_us)
         return self._report(now_us) if now_us >= self.report_due_us() else b""
 
     def report_due_us(self) -> int:
         return self._spoke_us + self._report_period_us
 
     def stop_input(self, held: bool) -> None:
-        if held and self.state != State.INPUT_HELD:
-            self._stop(State.INPUT_HELD)
-        elif not held and self.state == State.INPUT_HELD:
-            self.state = State.INPUT_STOP
+        if held and self.state != BoardState.INPUT_HELD:
+            self._stop(BoardState.INPUT_HELD)
+        elif not held and self.state == BoardState.INPUT_HELD:
+            self.state = BoardState.INPUT_STOP
 
-    def _fits(self, message: protocol.Message) -> bool:
+    def _accepts(self, message: protocol.Message) -> bool:
         if isinstance(message, Setpoint):
             return self._control is None and len(message.values) == len(self._selected)
-        if isinstance(message, Sensors):
+        if isinstance(message, ControlInputs):
             return self._control is not None
         if isinstance(message, Hello):
             return message.session != 0
         return isinstance(message, Heartbeat | Arm | Stop)
 
-    def _obey(self, message: protocol.Message) -> None:
+    def _execute(self, message: protocol.Message) -> None:
         if isinstance(message, Setpoint):
-            if self.state == State.ARMED:
+            if self.state == BoardState.ARMED:
                 for place, value in zip(self._selected, message.values, strict=True):
                     self._set(place, value)
-        elif isinstance(message, Sensors):
-            if self.state == State.ARMED:
-                self._steer_by(message)
+        elif isinstance(message, ControlInputs):
+            if self.state == BoardState.ARMED:
+                self._run_controller(message)
         elif isinstance(message, Hello):
             self._open(message)
         elif isinstance(message, Stop):
-            self._stop(State.HOST_STOP)
+            self._stop(BoardState.HOST_STOP)
         elif (
             isinstance(message, Arm)
             and self._session
             and (message.session, message.stops) == (self._session, self._stops)
-            and self.state != State.INPUT_HELD
+            and self.state != BoardState.INPUT_HELD
         ):
-            self.state = State.ARMED
+            self.state = BoardState.ARMED
 
     def _open(self, hello: Hello) -> None:
         if hello.session == self._session:
             return
-        if self.state == State.ARMED:
-            self._stop(State.HOST_STOP)
+        if self.state == BoardState.ARMED:
+            self._stop(BoardState.HOST_STOP)
         self._session, self._lost = hello.session, 0
         numbers = (channel.number for channel in self.info.channels)
         self._selected = [at for at, number in enumerate(numbers) if hello.channels >> number & 1]
 
-    def _steer_by(self, sensors: Sensors) -> None:
+    def _run_controller(self, sensors: ControlInputs) -> None:
         assert self._control
         previous, self._sensors = self._sensors, sensors
         continues = previous is not None and previous.run == sensors.run
@@ -129,12 +129,15 @@ class Board:
         _, low, high, _ = self.info.channels[place]
         self.outputs[place] = low if value < low else high if value > high else value
 
-    def _watch(self, now_us: int) -> None:
-        if self.state == State.ARMED and now_us - self._heard_us >= self.info.watchdog_ms * 1000:
-            self._stop(State.WATCHDOG_STOP)
+    def _check_timeouts(self, now_us: int) -> None:
+        if (
+            self.state == BoardState.ARMED
+            and now_us - self._heard_us >= self.info.watchdog_ms * 1000
+        ):
+            self._stop(BoardState.WATCHDOG_STOP)
 
-    def _stop(self, state: State) -> None:
-        if self.state != State.INPUT_HELD:
+    def _stop(self, state: BoardState) -> None:
+        if self.state != BoardState.INPUT_HELD:
             self.state = state
         self._stops = (self._stops + 1) & 0xFF
         self._go_safe()
@@ -149,11 +152,13 @@ class Board:
         values = tuple(map(self._measure or self.outputs.__getitem__, self._selected))
         clock_us = now_us & _CLOCK_MASK
         return self._send(
-            Report(self._session, clock_us, self._ack, self._lost, self.state, self._stops, values),
+            BoardReport(
+                self._session, clock_us, self._ack, self._lost, self.state, self._stops, values
+            ),
             now_us,
         )
 
-    def _send(self, message: Info | Report, now_us: int) -> bytes:
+    def _send(self, message: Info | BoardReport, now_us: int) -> bytes:
         self._sequence += 1
         self._spoke_us = now_us
         return protocol.pack(message, self._sequence, self.version)

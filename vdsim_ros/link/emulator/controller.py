@@ -7,7 +7,7 @@ The pedals share one PI loop on speed. The gains are tuned for `generic_sedan`.
 import math
 
 from vdsim_ros.core.geometry import clamp, wrap
-from vdsim_ros.link.protocols.vdsim.protocol import PER_SPEED, PER_UNIT, Sensors, counts
+from vdsim_ros.link.protocols.vdsim.protocol import PER_SPEED, PER_UNIT, ControlInputs, counts
 
 WHEELBASE = 2.7  # m
 LOOK_AHEAD = 4.0  # m, at the least
@@ -23,7 +23,7 @@ class SpeedHeading:
     def __init__(self) -> None:
         self._integral = 0.0
 
-    def __call__(self, sensors: Sensors, elapsed_us: int) -> tuple[int, int, int]:
+    def __call__(self, sensors: ControlInputs, elapsed_us: int) -> tuple[int, int, int]:
         """Steer, throttle and brake, in counts."""
         speed, target = sensors.speed / PER_SPEED, sensors.target_speed / PER_SPEED
         bearing = wrap((sensors.target_heading - sensors.heading) / PER_UNIT)

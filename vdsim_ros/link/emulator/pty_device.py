@@ -11,7 +11,7 @@ from pathlib import Path
 
 from vdsim_ros.core.errors import InputError
 from vdsim_ros.core.values import SECOND, nanoseconds
-from vdsim_ros.link.emulator.device import Device
+from vdsim_ros.link.emulator.faults import FaultyDevice
 
 _LONGEST_WAIT = nanoseconds(0.01)
 _LONGEST_STEP = nanoseconds(0.03)
@@ -20,7 +20,7 @@ _LONGEST_STEP = nanoseconds(0.03)
 class PtyDevice:
     """Serves `device` at `path` from a thread, until closed."""
 
-    def __init__(self, device: Device) -> None:
+    def __init__(self, device: FaultyDevice) -> None:
         self.device = device
         # Holding the terminal's end open lets hosts come and go.
         self._master, self._terminal = os.openpty()

@@ -10,7 +10,7 @@ from vdsim_ros.core.values import SECOND, nanoseconds
 from vdsim_ros.link.settings import ServoSettings
 
 
-class Servo:
+class EmulatedServo:
     def __init__(self, settings: ServoSettings, position: float) -> None:
         self.position = self._target = self._commanded = position
         self.jammed = False

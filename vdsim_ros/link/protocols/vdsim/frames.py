@@ -20,7 +20,7 @@ _CRC_SIZE = 2
 _CRC_START = 0xFFFF
 
 
-class Frame(NamedTuple):
+class WireFrame(NamedTuple):
     version: int
     kind: int
     sequence: int
@@ -53,12 +53,12 @@ class Decoder:
         self.errors = dict.fromkeys(DAMAGE, 0)
         self._partial = b""
 
-    def feed(self, data: bytes) -> list[Frame]:
+    def feed(self, data: bytes) -> list[WireFrame]:
         *pieces, partial = (self._partial + data).split(b"\0")
         self._partial = partial[: LONGEST + 1]
         return [frame for piece in pieces if piece and (frame := self._decode(piece))]
 
-    def _decode(self, piece: bytes) -> Frame | None:
+    def _decode(self, piece: bytes) -> WireFrame | None:
         size = len(piece)
         if size > LONGEST:
             self.errors["too_long"] += 1
@@ -75,4 +75,4 @@ class Decoder:
             self.errors["crc"] += 1
             return None
         version, kind, sequence = _HEADER.unpack_from(body)
-        return Frame(version, kind, sequence, body[_HEADER.size :])
+        return WireFrame(version, kind, sequence, body[_HEADER.size :])

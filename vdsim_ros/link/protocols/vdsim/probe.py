@@ -2,25 +2,25 @@
 
 import math
 import random
-import select
 import time
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from vdsim_ros.core.errors import RunError
 from vdsim_ros.core.values import SECOND, nanoseconds
+from vdsim_ros.link.protocols.base import Phase
 from vdsim_ros.link.protocols.vdsim import frames, protocol
 from vdsim_ros.link.protocols.vdsim.protocol import (
     CHANNELS,
+    BoardReport,
+    BoardState,
+    ControlInputs,
     Heartbeat,
     Info,
-    Report,
-    Sensors,
     Setpoint,
-    State,
 )
-from vdsim_ros.link.protocols.vdsim.session import Phase, Sample, Session
-from vdsim_ros.link.transports.port import Port
+from vdsim_ros.link.protocols.vdsim.session import BoardSample, HostSession
+from vdsim_ros.link.transports.serial_port import SerialPort
 
 _TICK = nanoseconds(0.01)
 _TIMEOUT_S = 1.0
@@ -48,9 +48,9 @@ def step_and_chirp(share: float, seconds: float) -> float:
 class Probe:
     """Waits up to `wait_s` for the handshake. Without `channel` it selects all the board's."""
 
-    def __init__(self, port: Port, wait_s: float, channel: str | None = None) -> None:
+    def __init__(self, port: SerialPort, wait_s: float, channel: str | None = None) -> None:
         self._port = port
-        self.session = Session(
+        self.session = HostSession(
             None, [channel] if channel else CHANNELS, _TIMEOUT_S, random.Random()
         )
         self._run(wait_s, lambda: self.session.phase is Phase.DISARMED)
@@ -61,7 +61,7 @@ class Probe:
     def check_disarmed(self, seconds: float) -> Iterator[Finding]:
         """The rules that can be seen without moving anything."""
         first, started = self._report(), time.monotonic()
-        yield Finding("starts disarmed", first.state != State.ARMED, _state_name(first))
+        yield Finding("starts disarmed", first.state != BoardState.ARMED, _state_name(first))
         refusal = self.session.refusal()
         yield Finding(
             "can be armed", not refusal, refusal or f"watchdog {self.info.watchdog_ms} ms"
@@ -85,15 +85,15 @@ class Probe:
         """Arms the board twice, and commands nothing."""
         self._arm()
         heard = self._listen(b"")
-        tripped = bool(heard) and heard[-1].state == State.WATCHDOG_STOP
+        tripped = bool(heard) and heard[-1].state == BoardState.WATCHDOG_STOP
         yield Finding("watchdog stops it", tripped, f"after {_QUIET_S} s of silence")
         self._run(_TIMEOUT_S, lambda: self.session.phase is Phase.DISARMED)
         self._arm()
         armed = self._report()
         self.stop()
-        self._run(_TIMEOUT_S, lambda: self._report().state != State.ARMED)
+        self._run(_TIMEOUT_S, lambda: self._report().state != BoardState.ARMED)
         heard = self._listen(protocol.pack(protocol.Arm(armed.session, armed.stops), armed.ack))
-        latched = bool(heard) and all(report.state == State.HOST_STOP for report in heard)
+        latched = bool(heard) and all(report.state == BoardState.HOST_STOP for report in heard)
         yield Finding("stop is latched", latched, "an old arm request does not undo it")
 
     def move(self, signal: Callable[[float], float], seconds: float) -> list[tuple[float, ...]]:
@@ -124,7 +124,7 @@ class Probe:
     def _command(self, count: int, elapsed: int) -> protocol.Command:
         if protocol.MODES[self.info.mode] == "actuator":
             return Setpoint((count,))
-        return Sensors(0, elapsed // 1000 & 0xFFFFFFFF, 0, 0, 0, 0, target_heading=count)
+        return ControlInputs(0, elapsed // 1000 & 0xFFFFFFFF, 0, 0, 0, 0, target_heading=count)
 
     def _arm(self) -> None:
         session = self.session
@@ -134,12 +134,12 @@ class Probe:
         if session.phase is not Phase.ARMED:
             raise RunError(f"{self._port.name}: cannot arm: {session.refusal() or session.fault}")
 
-    def _report(self) -> Report:
+    def _report(self) -> BoardReport:
         if self.session.report is None:
             raise RunError(f"{self._port.name}: the board stopped answering, or rebooted")
         return self.session.report
 
-    def _run(self, seconds: float, done: Callable[[], bool] = lambda: False) -> list[Sample]:
+    def _run(self, seconds: float, done: Callable[[], bool] = lambda: False) -> list[BoardSample]:
         samples = []
         deadline = time.monotonic_ns() + nanoseconds(seconds)
         while (now := time.monotonic_ns()) < deadline and not done():
@@ -149,7 +149,7 @@ class Probe:
                 samples += self.session.receive(data, time.monotonic_ns())
         return samples
 
-    def _listen(self, data: bytes) -> list[Report]:
+    def _listen(self, data: bytes) -> list[BoardReport]:
         """Write bytes behind the session's back, then keep silent and collect the reports."""
         self._port.write(data)
         heard = b""
@@ -159,15 +159,14 @@ class Probe:
             self.session.receive(data, time.monotonic_ns())
             heard += data
         messages = map(protocol.unpack, frames.Decoder().feed(heard))
-        return [message for message in messages if isinstance(message, Report)]
+        return [message for message in messages if isinstance(message, BoardReport)]
 
     def _read(self, wait: int) -> bytes:
-        readable, _, _ = select.select([self._port], [], [], max(wait, 0) / SECOND)
-        return self._port.read() if readable else b""
+        return self._port.read(max(wait, 0) / SECOND)
 
 
-def _state_name(report: Report) -> str:
-    known = {state.value: state.name.lower().replace("_", " ") for state in State}
+def _state_name(report: BoardReport) -> str:
+    known = {state.value: state.name.lower().replace("_", " ") for state in BoardState}
     return "state: " + known.get(report.state, str(report.state))
 
 

@@ -20,7 +20,7 @@ HOLD = -32768
 LONGEST_WATCHDOG_MS = 100
 
 
-class State(IntEnum):
+class BoardState(IntEnum):
     """Outputs are safe in every state but ARMED."""
 
     DISARMED = 0
@@ -57,8 +57,8 @@ class Setpoint(NamedTuple):
     values: tuple[int, ...]
 
 
-class Sensors(NamedTuple):
-    """`run` changes when the simulation restarts."""
+class ControlInputs(NamedTuple):
+    """The SENSORS message. `run` changes when the simulation restarts."""
 
     run: int
     time_us: int
@@ -69,7 +69,7 @@ class Sensors(NamedTuple):
     target_heading: int
 
 
-class Channel(NamedTuple):
+class ChannelRange(NamedTuple):
     number: int
     low: int
     high: int
@@ -82,14 +82,14 @@ class Info(NamedTuple):
     watchdog_ms: int
     firmware: tuple[int, int, int]
     name: str
-    channels: tuple[Channel, ...]
+    channels: tuple[ChannelRange, ...]
 
     @property
     def channel_names(self) -> list[str]:
         return [CHANNELS[channel.number] for channel in self.channels]
 
 
-class Report(NamedTuple):
+class BoardReport(NamedTuple):
     """`ack` is the last sequence number that the board took; `lost` counts those it missed."""
 
     session: int
@@ -101,8 +101,8 @@ class Report(NamedTuple):
     values: tuple[int, ...]
 
 
-Command = Setpoint | Sensors
-Message = Hello | Heartbeat | Arm | Stop | Setpoint | Sensors | Info | Report
+Command = Setpoint | ControlInputs
+Message = Hello | Heartbeat | Arm | Stop | Setpoint | ControlInputs | Info | BoardReport
 
 KINDS: dict[type, int] = {
     Hello: 0x01,
@@ -110,9 +110,9 @@ KINDS: dict[type, int] = {
     Arm: 0x03,
     Stop: 0x04,
     Setpoint: 0x05,
-    Sensors: 0x06,
+    ControlInputs: 0x06,
     Info: 0x81,
-    Report: 0x82,
+    BoardReport: 0x82,
 }
 _CLASSES = {kind: cls for cls, kind in KINDS.items()}
 _FIXED: dict[type, struct.Struct] = {
@@ -120,7 +120,7 @@ _FIXED: dict[type, struct.Struct] = {
     Heartbeat: struct.Struct(""),
     Arm: struct.Struct("<HB"),
     Stop: struct.Struct(""),
-    Sensors: struct.Struct("<BI5h"),
+    ControlInputs: struct.Struct("<BI5h"),
 }
 _INFO = struct.Struct("<HBB3s12s")
 _CHANNEL = struct.Struct("<B3h")
@@ -138,10 +138,15 @@ def counts(value: float, per_unit: int = PER_UNIT) -> int:
     return 32767 if scaled > 32767 else -32767 if scaled < -32767 else round(scaled)
 
 
+def fits(value: float) -> bool:
+    """Whether a channel's field can hold this value."""
+    return abs(value) * PER_UNIT < 2**15
+
+
 def bytes_per_tick(mode: str, channel_count: int) -> int:
     """What one exchange costs in the busier direction."""
     values = _VALUES[channel_count].size
-    command = values if mode == "actuator" else _FIXED[Sensors].size
+    command = values if mode == "actuator" else _FIXED[ControlInputs].size
     return frames.OVERHEAD + max(command, _REPORT.size + values)
 
 
@@ -149,7 +154,7 @@ def pack(message: Message, sequence: int, version: int = frames.VERSION) -> byte
     """A message as bytes for the wire."""
     if isinstance(message, Setpoint):
         payload = _VALUES[len(message.values)].pack(*message.values)
-    elif isinstance(message, Report):
+    elif isinstance(message, BoardReport):
         payload = _REPORT.pack(*message[:-1]) + _VALUES[len(message.values)].pack(*message.values)
     elif isinstance(message, Info):
         payload = _INFO.pack(*message[:3], bytes(message.firmware), message.name.encode("ascii"))
@@ -159,14 +164,14 @@ def pack(message: Message, sequence: int, version: int = frames.VERSION) -> byte
     return frames.encode(KINDS[type(message)], sequence, payload, version)
 
 
-def unpack(frame: frames.Frame) -> Message | None:
+def unpack(frame: frames.WireFrame) -> Message | None:
     """The message in a frame of this version, or None if its kind or its payload is unknown."""
     cls, payload = _CLASSES.get(frame.kind), frame.payload
     try:
-        if cls is Report:
+        if cls is BoardReport:
             session, clock_us, ack, lost, state, stops = _REPORT.unpack_from(payload)
             values = _values(payload[_REPORT.size :])
-            return Report(session, clock_us, ack, lost, state, stops, values)
+            return BoardReport(session, clock_us, ack, lost, state, stops, values)
         if cls is Setpoint:
             return Setpoint(_values(payload))
         if cls is Info:
@@ -182,7 +187,9 @@ def _values(data: bytes) -> tuple[int, ...]:
 
 def _info(payload: bytes) -> Info | None:
     session, mode, watchdog_ms, firmware, name = _INFO.unpack_from(payload)
-    channels = tuple(Channel(*fields) for fields in _CHANNEL.iter_unpack(payload[_INFO.size :]))
+    channels = tuple(
+        ChannelRange(*fields) for fields in _CHANNEL.iter_unpack(payload[_INFO.size :])
+    )
     numbers = [channel.number for channel in channels]
     if (
         mode >= len(MODES)

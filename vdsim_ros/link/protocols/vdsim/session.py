@@ -7,24 +7,24 @@ what `transmit` returns.
 import random
 from collections import deque
 from collections.abc import Sequence
-from enum import Enum
 from typing import NamedTuple
 
 from vdsim_ros.core.values import SECOND, nanoseconds
+from vdsim_ros.link.health import LinkHealth
+from vdsim_ros.link.protocols.base import HEARTBEAT, Phase
 from vdsim_ros.link.protocols.vdsim import protocol
 from vdsim_ros.link.protocols.vdsim.protocol import (
     Arm,
+    BoardReport,
+    BoardState,
     Command,
     Heartbeat,
     Hello,
     Info,
-    Report,
-    State,
     Stop,
 )
-from vdsim_ros.link.protocols.vdsim.quality import Quality
+from vdsim_ros.link.protocols.vdsim.quality import ReportReader
 
-HEARTBEAT = nanoseconds(0.02)
 WINDOW = 8
 """The most frames that await an answer. Beyond it, newer commands replace the one that waits."""
 _HELLO_PERIOD = nanoseconds(0.1)
@@ -32,20 +32,13 @@ _PROBE_PERIOD = nanoseconds(0.05)
 _ARMING_TIMEOUT = nanoseconds(1.0)
 _UNANSWERED_WHEN_STALE = 3
 _STOP_CAUSES: dict[int, str] = {
-    State.WATCHDOG_STOP: "the board's watchdog ran out, as it heard nothing from the bridge",
-    State.INPUT_STOP: "the board's stop button was pressed",
-    State.INPUT_HELD: "the board's stop button is held",
+    BoardState.WATCHDOG_STOP: "the board's watchdog ran out, as it heard nothing from the bridge",
+    BoardState.INPUT_STOP: "the board's stop button was pressed",
+    BoardState.INPUT_HELD: "the board's stop button is held",
 }
 
 
-class Phase(Enum):
-    SEARCHING = "searching"
-    DISARMED = "disarmed"
-    ARMING = "arming"
-    ARMED = "armed"
-
-
-class Sample(NamedTuple):
+class BoardSample(NamedTuple):
     """An armed board's values, with the stamp of the command that they answer, if any."""
 
     board_time: int
@@ -59,7 +52,7 @@ class _Sent(NamedTuple):
     stamp: int | None
 
 
-class Session:
+class HostSession:
     """`mode` and `channels` say what the board must offer. Without a mode, any board will do.
 
     `fault` says why the board was last disarmed against our will. Arming clears it.
@@ -70,9 +63,10 @@ class Session:
     ) -> None:
         self.phase = Phase.SEARCHING
         self.info: Info | None = None
-        self.report: Report | None = None
+        self.report: BoardReport | None = None
         self.fault = ""
-        self.quality = Quality()
+        self.reader = ReportReader()
+        self.quality: LinkHealth = self.reader
         self._mode, self._channels = mode, channels
         self._timeout = nanoseconds(timeout_s)
         self._number = rng.randrange(1, 0x10000)
@@ -89,13 +83,13 @@ class Session:
 
     @property
     def button_held(self) -> bool:
-        return self.report is not None and self.report.state == State.INPUT_HELD
+        return self.report is not None and self.report.state == BoardState.INPUT_HELD
 
     def refusal(self) -> str:
         """Why the board cannot be armed now, or nothing if it can."""
         info = self.info
         if info is None or self.report is None:
-            return self.quality.why_unheard()
+            return self.reader.why_silent()
         mode = protocol.MODES[info.mode]
         if self._mode not in (None, mode):
             return f"the board's firmware is for {mode} mode, but the scenario has {self._mode}"
@@ -108,7 +102,7 @@ class Session:
                 f"the board's watchdog must be 1 to {protocol.LONGEST_WATCHDOG_MS} ms, "
                 f"got {info.watchdog_ms}"
             )
-        return _STOP_CAUSES[State.INPUT_HELD] if self.button_held else ""
+        return _STOP_CAUSES[BoardState.INPUT_HELD] if self.button_held else ""
 
     def arm(self, now: int) -> None:
         """Start to arm, unless there is a `refusal`."""
@@ -125,7 +119,7 @@ class Session:
     def drop(self, cause: str) -> None:
         """Give this session up, and search for the board again."""
         self._fail(cause)
-        self.quality.forget_board(len(self._unanswered))
+        self.reader.forget_board(len(self._unanswered))
         self._unanswered.clear()
         self.phase, self.info, self.report = Phase.SEARCHING, None, None
         self._number = self._number % 0xFFFF + 1
@@ -136,10 +130,10 @@ class Session:
             self.quality.superseded += self._waiting is not None
             self._waiting = (command, stamp)
 
-    def receive(self, data: bytes, now: int) -> list[Sample]:
+    def receive(self, data: bytes, now: int) -> list[BoardSample]:
         samples = []
         first = None
-        for message in self.quality.read(data):
+        for message in self.reader.read(data):
             if isinstance(message, Info):
                 if message.session == self._number and self.phase is Phase.SEARCHING:
                     self.info, self._urgent = message, Heartbeat()
@@ -152,7 +146,7 @@ class Session:
 
     def transmit(self, now: int) -> bytes:
         """The next frame, if one is due. Call it after any other method, and by `due`."""
-        self._watch(now)
+        self._check_timeouts(now)
         stamp = None
         message: protocol.Message
         if self._urgent is not None:
@@ -181,7 +175,7 @@ class Session:
             return max(self._sent_at, self._answered_at) + _PROBE_PERIOD
         return 0 if self._waiting else self._sent_at + HEARTBEAT
 
-    def _watch(self, now: int) -> None:
+    def _check_timeouts(self, now: int) -> None:
         # Counting frames as well keeps a stall of this process from being blamed on the board.
         if (
             len(self._unanswered) >= _UNANSWERED_WHEN_STALE
@@ -197,7 +191,7 @@ class Session:
             self.fault = cause
             self.stop()
 
-    def _take(self, report: Report, now: int) -> Sample | None:
+    def _take(self, report: BoardReport, now: int) -> BoardSample | None:
         if self.info is None:
             return None
         if report.session != self._number:
@@ -211,13 +205,15 @@ class Session:
         previous, self.report = self.report or report, report
         self._board_time += ((report.clock_us - previous.clock_us) & 0xFFFFFFFF) * 1000
         self.quality.lost_to_board += (report.lost - previous.lost) & 0xFFFF
-        answered = self._settle(report.ack, now)
-        if self.phase is Phase.ARMED and report.state == State.ARMED:
-            return Sample(self._board_time, report.values, answered.stamp if answered else None)
-        self._follow(report, answered)
+        answered = self._acknowledge(report.ack, now)
+        if self.phase is Phase.ARMED and report.state == BoardState.ARMED:
+            return BoardSample(
+                self._board_time, report.values, answered.stamp if answered else None
+            )
+        self._update_phase(report, answered)
         return None
 
-    def _settle(self, ack: int, now: int) -> _Sent | None:
+    def _acknowledge(self, ack: int, now: int) -> _Sent | None:
         """The frame that `ack` newly answers. Older ones will get no answer now."""
         unanswered = self._unanswered
         skipped = (ack - unanswered[0].sequence) & 0xFFFF if unanswered else 0
@@ -227,10 +223,12 @@ class Session:
             unanswered.popleft()
         sent = unanswered.popleft()
         self._confirmed, self._answered_at = sent.time, now
-        self.quality.note_answer(now - sent.time, skipped)
+        if skipped:
+            self.quality.note_missed(skipped)
+        self.quality.note_answer(now - sent.time)
         return sent
 
-    def _follow(self, report: Report, answered: _Sent | None) -> None:
+    def _update_phase(self, report: BoardReport, answered: _Sent | None) -> None:
         """Change phase by what the board says of itself."""
         cause = _STOP_CAUSES.get(report.state, "the board disarmed itself")
         if self.phase is Phase.ARMED:
@@ -238,7 +236,7 @@ class Session:
             self._fail(cause)
         elif self.phase is not Phase.ARMING:
             self.phase = Phase.DISARMED
-            if report.state == State.ARMED and answered:
+            if report.state == BoardState.ARMED and answered:
                 self.stop()
         elif self._arm is None:
             # Only an answer to a frame sent since the request has the current count of stops.
@@ -246,5 +244,5 @@ class Session:
                 self._urgent = self._arm = Arm(self._number, report.stops)
         elif report.stops != self._arm.stops:
             self._fail(cause)
-        elif report.state == State.ARMED:
+        elif report.state == BoardState.ARMED:
             self.phase, self.fault = Phase.ARMED, ""

@@ -11,79 +11,39 @@ import socket
 import stat
 import termios
 import threading
-import time
 from typing import Any
 
 import serial
 from serial.urlhandler import protocol_socket
 
 from vdsim_ros.core.errors import InputError, RunError
+from vdsim_ros.link.transports.descriptor import DescriptorPort
 from vdsim_ros.link.transports.names import check_serial_name
+from vdsim_ros.link.transports.ports import PortMissing
 
 _FAILURES = (OSError, termios.error)  # a SerialException is an OSError
 _CHUNK = 4096
 _RELAY_WAIT_S = 0.05
-_APPEAR_POLL_S = 0.1
 
 
-class PortMissing(InputError):
-    """The path does not exist, or not yet."""
-
-
-class Port:
-    """Raises InputError if `name` cannot be a port, and RunError if it is busy or fails."""
+class SerialPort(DescriptorPort):
+    """A serial device, or a pyserial URL. Only one program that asks for it can have it open."""
 
     def __init__(self, name: str, baud: int) -> None:
-        self.name = name
         self._serial = _open(name, baud)
         direct = type(self._serial) in (serial.Serial, protocol_socket.Serial)
         self._relay = None if direct else _Relay(self._serial)
-        self._fd: int = (self._relay.near if self._relay else self._serial).fileno()
+        super().__init__(name, (self._relay.near if self._relay else self._serial).fileno())
 
-    def fileno(self) -> int:
-        return self._fd
-
-    def read(self) -> bytes:
-        """What has arrived. Call it only when the descriptor is readable."""
-        try:
-            data = os.read(self._fd, _CHUNK)
-        except BlockingIOError:
-            return b""
-        except OSError as error:
-            raise self._lost(error.strerror) from None
-        if not data:
-            raise self._lost("closed at the other end")
-        return data
-
-    def write(self, data: bytes) -> None:
-        """What does not fit is dropped. The board takes a part of a frame for a damaged one."""
-        try:
-            os.write(self._fd, data)
-        except BlockingIOError:
-            pass
-        except OSError as error:
-            raise self._lost(error.strerror) from None
+    def is_congested(self) -> bool:
+        # A local socket counts its queue in buffers of memory, not in bytes.
+        return not self._relay and super().is_congested()
 
     def close(self) -> None:
         if self._relay:
             self._relay.close()
         with contextlib.suppress(*_FAILURES):
             self._serial.close()
-
-    def _lost(self, reason: str | None) -> RunError:
-        return RunError(f"{self.name}: the port is gone ({reason}); check the cable")
-
-
-def wait_for_port(name: str, baud: int, seconds: float) -> Port:
-    """Open a port whose path may take this long to appear, as a USB board's does after a reset."""
-    deadline = time.monotonic() + seconds
-    while True:
-        try:
-            return Port(name, baud)
-        except PortMissing:
-            if time.monotonic() >= deadline:
-                raise
-        time.sleep(_APPEAR_POLL_S)
 
 
 def _open(name: str, baud: int) -> Any:

@@ -1,0 +1,125 @@
+"""The interface between the supervisor and a protocol."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Mapping
+from enum import Enum
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from vdsim_ros.core.values import nanoseconds
+from vdsim_ros.link.health import LinkHealth
+from vdsim_ros.link.settings import HardwareSettings
+from vdsim_ros.vehicle.layout import Layout
+
+if TYPE_CHECKING:
+    from vdsim_ros.link.emulator.faults import FaultyDevice
+
+HEARTBEAT = nanoseconds(0.02)
+"""The longest time for which a protocol goes without a call to `write`."""
+
+Signals = Mapping[str, float]
+"""Finite values in SI units, by their names in link/signals.py."""
+Traffic = Any
+"""What a port reads and writes: bytes or, on a CAN bus, a list of frames. It may be empty."""
+
+
+class Phase(Enum):
+    SEARCHING = "searching"
+    DISARMED = "disarmed"
+    ARMING = "arming"
+    ARMED = "armed"
+
+
+class LinkSpec(NamedTuple):
+    """What a protocol is built from. `layout` names the vehicle's wheels."""
+
+    settings: HardwareSettings
+    control_dt: float
+    seed: int
+    layout: Layout | None = None
+
+
+class BoardValues(NamedTuple):
+    """An armed board's commands or measured positions.
+
+    `answers` is the stamp of the tick that they answer, and `board_time` is the board's clock in
+    nanoseconds. Either is None if it is not known.
+    """
+
+    signals: Signals
+    answers: int | None
+    board_time: int | None
+
+
+class Protocol(ABC):
+    """Turns named signals into bytes or frames and back, and knows whether the board is armed.
+
+    It owns no port and no clock: `now` is the caller's time, in nanoseconds. The constructor takes
+    a `LinkSpec`, opens nothing, and raises SettingError if the link cannot work.
+
+    `sends` names the signals that it needs. `fault` says why the board was last disarmed against
+    our will, and arming clears it.
+    """
+
+    phase: Phase
+    fault: str
+    quality: LinkHealth
+    sends: Collection[str]
+    is_congested: Callable[[], bool] = bool
+    """Set by the wire: whether the port is behind with what it has been given."""
+
+    @property
+    def board_name(self) -> str:
+        return ""
+
+    @property
+    def button_held(self) -> bool:
+        """Whether the board reports that its stop button is held."""
+        return False
+
+    @abstractmethod
+    def refusal(self) -> str:
+        """Why the board cannot be armed now, or nothing if it can."""
+
+    @abstractmethod
+    def arm(self, now: int) -> None:
+        """Start to arm, unless there is a `refusal`."""
+
+    @abstractmethod
+    def stop(self) -> None:
+        """Disarm. The next `write` begins with the safe message."""
+
+    @abstractmethod
+    def drop(self, cause: str) -> None:
+        """The board is lost: stop, with `cause` as the fault if it was armed, and search again."""
+
+    @abstractmethod
+    def submit(self, signals: Signals, stamp: int, now: int) -> bool:
+        """Offer one tick's values. If it returns False, they are offered again later."""
+
+    @abstractmethod
+    def read(self, traffic: Traffic, now: int) -> list[BoardValues]:
+        """Take what the port has read. It returns nothing unless the board is armed."""
+
+    @abstractmethod
+    def write(self, now: int) -> Traffic:
+        """What to send now. Call it after any other method, and by the time that is `due`."""
+
+    def take_values(self) -> Collection[BoardValues]:
+        """Values that `write` gave rise to, such as a held command that is repeated each tick."""
+        return ()
+
+    @abstractmethod
+    def due(self) -> int:
+        """When `write` must next be called."""
+
+    @abstractmethod
+    def restart(self) -> None:
+        """The simulation was reset, or its time has jumped."""
+
+    @abstractmethod
+    def inject(self, cut: bool, corrupt: float) -> None:
+        """Apply a scenario's `link_cut` and `link_corrupt` faults."""
+
+    @abstractmethod
+    def emulate(self) -> "FaultyDevice":
+        """An emulated board that speaks this protocol."""

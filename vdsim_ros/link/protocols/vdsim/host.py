@@ -1,0 +1,121 @@
+"""Our own protocol as the bridge uses it: the session, with named signals in place of counts."""
+
+import math
+import random
+
+from vdsim_ros.core.errors import SettingError
+from vdsim_ros.core.geometry import wrap
+from vdsim_ros.core.seeds import derive_seed
+from vdsim_ros.link.calibration import Calibration
+from vdsim_ros.link.emulator.device import Device
+from vdsim_ros.link.protocols.base import BoardValues, LinkSpec, Phase, Protocol, Signals
+from vdsim_ros.link.protocols.vdsim import protocol
+from vdsim_ros.link.protocols.vdsim.noise import Noise
+from vdsim_ros.link.protocols.vdsim.protocol import (
+    HOLD,
+    PER_SPEED,
+    PER_UNIT,
+    PER_YAW_RATE,
+    ControlInputs,
+    Setpoint,
+    counts,
+)
+from vdsim_ros.link.protocols.vdsim.session import HostSession
+from vdsim_ros.link.settings import EMULATED, USABLE_BYTES_PER_BIT
+
+_CONTROL_INPUTS = ("speed", "heading", "yaw_rate", "target_speed", "target_heading")
+_RELEASED = 0.01  # pedal travel
+
+
+class VdsimProtocol(HostSession, Protocol):
+    def __init__(self, spec: LinkSpec) -> None:
+        self._settings = settings = spec.settings
+        self._seed = spec.seed
+        names = settings.wire_channels()
+        # A real board may remember the last run's session, so its number must not repeat.
+        session_seed = derive_seed(spec.seed, "session") if settings.port == EMULATED else None
+        super().__init__(
+            settings.mode, names, settings.feedback_timeout_s, random.Random(session_seed)
+        )
+        self._calibrations = {name: Calibration(getattr(settings, name)) for name in names}
+        self._controls = settings.mode == "controller"
+        self.sends = _CONTROL_INPUTS if self._controls else names
+        self.noise_in = Noise(random.Random(derive_seed(spec.seed, "in")))
+        self.noise_out = Noise(random.Random(derive_seed(spec.seed, "out")))
+        self._run = 0
+        size = protocol.bytes_per_tick(settings.mode, len(names))
+        needed = math.ceil(size / USABLE_BYTES_PER_BIT / spec.control_dt)
+        if needed > settings.baud:
+            raise SettingError(
+                "baud",
+                f"must be at least {needed} to carry {size} bytes {1 / spec.control_dt:g} times a "
+                "second; raise it or control_dt",
+                settings.baud,
+            )
+
+    @property
+    def board_name(self) -> str:
+        info = self.info
+        return f"{info.name} {'.'.join(map(str, info.firmware))}" if info else ""
+
+    def refusal(self) -> str:
+        return super().refusal() or self._unsafe_pedal()
+
+    def submit(self, signals: Signals, stamp: int, now: int) -> bool:
+        if self.phase is not Phase.ARMED:
+            return False
+        self.offer(self._command(signals, stamp), stamp)
+        return True
+
+    def read(self, traffic: bytes, now: int) -> list[BoardValues]:
+        found = []
+        for board_time, values, answers in self.receive(self.noise_in.apply(traffic), now):
+            signals = {}
+            for (name, channel), count in zip(self._calibrations.items(), values, strict=True):
+                value = channel.from_board(count / PER_UNIT)
+                signals[name] = channel.limit(value) if self._controls else value
+            found.append(BoardValues(signals, answers, board_time))
+        return found
+
+    def write(self, now: int) -> bytes:
+        return self.noise_out.apply(self.transmit(now))
+
+    def restart(self) -> None:
+        self._run = (self._run + 1) & 0xFF
+
+    def inject(self, cut: bool, corrupt: float) -> None:
+        for noise in (self.noise_in, self.noise_out):
+            noise.cut, noise.corrupt = cut, corrupt
+
+    def emulate(self) -> Device:
+        settings = self._settings
+        return Device(settings.device, settings.mode, settings.wire_channels(), self._seed)
+
+    def _command(self, signals: Signals, stamp: int) -> protocol.Command:
+        if not self._controls:
+            pairs = self._calibrations.items()
+            return Setpoint(tuple([counts(one.to_board(signals[name])) for name, one in pairs]))
+        return ControlInputs(
+            run=self._run,
+            time_us=stamp // 1000 & 0xFFFFFFFF,
+            speed=counts(signals["speed"], PER_SPEED),
+            heading=counts(signals["heading"]),
+            yaw_rate=counts(signals["yaw_rate"], PER_YAW_RATE),
+            target_speed=counts(signals["target_speed"], PER_SPEED),
+            target_heading=counts(wrap(signals["target_heading"])),
+        )
+
+    def _unsafe_pedal(self) -> str:
+        """The board goes safe in its own units, which a calibration can turn into full throttle."""
+        if self._controls or self.info is None:
+            return ""
+        for name, channel in zip(self.info.channel_names, self.info.channels, strict=True):
+            if name in self._calibrations and name in ("throttle", "brake"):
+                travel = self._calibrations[name].from_board(channel.safe / PER_UNIT)
+                if channel.safe == HOLD or (travel > _RELEASED) != (name == "brake"):
+                    result = "holds" if channel.safe == HOLD else f"goes to {max(0.0, travel):g}"
+                    return (
+                        f"with this calibration the {name} {result} when the board stops; "
+                        "correct the calibration, or the safe value in the firmware"
+                    )
+        return ""

@@ -1,0 +1,66 @@
+"""The newest value of each measured signal that a link sends, from the vehicle's sensor topics."""
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from vdsim_ros.core import topics
+from vdsim_ros.core.geometry import to_euler
+from vdsim_ros.core.topics import MAP, Topic
+from vdsim_ros.core.values import Fix, Imu, Joints, Odometry, Velocity
+from vdsim_ros.link.signals import LinkSignal, rim_speed_name
+from vdsim_ros.vehicle.layout import Layout
+
+
+class SensorReadings:
+    """A signal is 0 until its first sample, and keeps its last finite value through an outage.
+
+    `topics` are those that the `wanted` signals come from.
+    """
+
+    def __init__(
+        self, vehicle: str, wanted: Mapping[str, LinkSignal], layout: Layout | None
+    ) -> None:
+        known = {
+            "odom": topics.odom(vehicle),
+            "joint_states": topics.joints(vehicle, "joint_states"),
+            "imu": Topic(f"{vehicle}/imu", Imu, f"{vehicle}/imu_link"),
+            "gnss/fix": Topic(f"{vehicle}/gnss/fix", Fix, f"{vehicle}/gnss_link"),
+            "gnss/vel": Topic(f"{vehicle}/gnss/vel", Velocity, MAP),
+        }
+        sources = {signal.source for signal in wanted.values()}
+        self.topics = [topic for source, topic in known.items() if source in sources]
+        self.values = {name: 0.0 for name, signal in wanted.items() if signal.source in known}
+        self._radii: dict[str, float] = {}
+        if layout:
+            for joint, corner in zip(layout.wheel_joints, layout.corners, strict=True):
+                self._radii[joint] = corner.wheel.radius
+
+    def take(self, sample: Any) -> None:
+        """Take a value of one of the `topics`."""
+        values = self.values
+        for name, value in self._named(sample):
+            if name in values and math.isfinite(value):
+                values[name] = value
+
+    def _named(self, sample: Any) -> Iterable[tuple[str, float]]:
+        if isinstance(sample, Odometry):
+            yield from zip(("speed", "lateral_speed"), sample.linear, strict=False)
+            yield from zip(("x", "y", "z"), sample.position, strict=True)
+            yield from (("yaw_rate", sample.angular[2]), ("heading", sample.yaw))
+            if "roll" in self.values or "pitch" in self.values:
+                yield from zip(("roll", "pitch"), to_euler(sample.orientation), strict=False)
+        elif isinstance(sample, Joints):
+            yield "steer", sample.positions().get("steer", math.nan)
+            for joint, spin in zip(sample.names, sample.velocity, strict=False):
+                if joint in self._radii:
+                    yield from ((joint, spin), (rim_speed_name(joint), spin * self._radii[joint]))
+        elif isinstance(sample, Imu):
+            yield from zip(("accel_x", "accel_y", "accel_z"), sample.acceleration, strict=True)
+            yield from zip(("gyro_x", "gyro_y", "gyro_z"), sample.angular, strict=True)
+        elif isinstance(sample, Fix):
+            yield from (("latitude", sample.latitude), ("longitude", sample.longitude))
+            yield from (("altitude", sample.altitude), ("gnss_valid", float(sample.valid)))
+        elif isinstance(sample, Velocity):
+            names = ("velocity_east", "velocity_north", "velocity_up")
+            yield from zip(names, sample.linear, strict=True)
