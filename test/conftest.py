@@ -8,6 +8,7 @@ from vdsim_ros.ros.domains import private_domain
 
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.setdefault("VDSIM_MUST_COMPILE", "1")  # or a broken kernel would pass, slowly
 
 
 @pytest.fixture(scope="session")

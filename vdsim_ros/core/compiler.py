@@ -1,7 +1,10 @@
-"""Compile the kernel with numba once, and afterward load its machine code without numba.
+"""Compile a kernel with numba once, and afterward load its machine code without numba.
+
+A kernel is a function whose arguments are buffers, then numbers. A buffer is a one-dimensional array
+of records or of numbers, of any length. Each number is annotated as `int` or `float`.
 
 numba's own cache takes most of a second to load in each process, and does not notice a change in a
-function that another file calls. So the object code is kept under a digest of every kernel source,
+function that another file calls. So the object code is kept under a digest of the kernel's sources,
 in the user's cache folder (an installed package may be read-only), and loaded by llvmlite alone.
 """
 
@@ -10,11 +13,12 @@ import ctypes
 import functools
 import hashlib
 import importlib.util
+import inspect
 import logging
 import os
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -22,37 +26,67 @@ import numpy as np
 
 from vdsim_ros.core.jit import STAGES
 
+Entry = Callable[..., None]
 _SYMBOL = "vdsim_kernel"
-_PROTOTYPE = ctypes.PYFUNCTYPE(None, *[ctypes.c_void_p] * 3, *[ctypes.c_int64] * 4)
+_C_TYPES: dict[type, Any] = {int: ctypes.c_int64, float: ctypes.c_double}
 _log = logging.getLogger(__name__)
 
 
 def can_compile() -> bool:
     """Whether numba is installed, and VDSIM_INTERPRET does not ask to go without it."""
-    wanted = os.environ.get("VDSIM_INTERPRET", "0") in ("", "0")
-    return wanted and importlib.util.find_spec("numba") is not None
+    return not _is_set("VDSIM_INTERPRET") and importlib.util.find_spec("numba") is not None
 
 
-def compile_kernel(entry: Callable[..., None], dtypes: tuple[np.dtype, ...]) -> Any:
-    """`entry(roads, models, states, first, last, phase, substep)` as machine code, or None."""
+def compile_kernel(entry: Entry, dtypes: tuple[np.dtype, ...]) -> Any:
+    """`entry` as machine code for buffers of these types, or None if it must be interpreted."""
     return _try_load(entry, dtypes)[0] if can_compile() else None
 
 
-def bind(function: Any, arrays: tuple[np.ndarray, ...]) -> Callable[..., None]:
-    """The compiled kernel with its three arrays given."""
-    return functools.partial(function, *(array.ctypes.data_as(ctypes.c_void_p) for array in arrays))
+def bind(function: Any, arrays: Sequence[np.ndarray]) -> Entry:
+    """A compiled kernel with its buffers given. It keeps them alive, and takes the numbers."""
+    if not all(array.ndim == 1 and array.flags.c_contiguous for array in arrays):
+        raise ValueError("a kernel's buffers must be contiguous and one-dimensional")
+    table = np.array([(array.ctypes.data, len(array)) for array in arrays], np.intp)
+    bound: Any = functools.partial(function, table.ctypes.data_as(ctypes.c_void_p))
+    bound.buffers = tuple(arrays)
+    return bound
+
+
+def kernel_on(entry: Entry, *buffers: Any) -> Entry:
+    """`entry` with its buffers given: compiled if it can be, and otherwise interpreted.
+
+    A buffer is an array of numbers, or the `data` of a `Store` made with `can_compile()`.
+    """
+    if all(isinstance(buffer, np.ndarray) for buffer in buffers):
+        function = compile_kernel(entry, tuple(buffer.dtype for buffer in buffers))
+        if function is not None:
+            return bind(function, buffers)
+    return functools.partial(entry, *map(_for_interpreter, buffers))
+
+
+def _for_interpreter(buffer: Any) -> Any:
+    """A memoryview yields Python's own numbers, which are quick and never overflow."""
+    if not isinstance(buffer, np.ndarray):
+        return buffer
+    return buffer.view(np.recarray) if buffer.dtype.names else buffer.data
+
+
+def _is_set(variable: str) -> bool:
+    return os.environ.get(variable, "0") not in ("", "0")
 
 
 @functools.cache
-def _try_load(entry: Callable[..., None], dtypes: tuple[np.dtype, ...]) -> tuple[Any, Any]:
+def _try_load(entry: Entry, dtypes: tuple[np.dtype, ...]) -> tuple[Any, Any]:
     try:
         return _load(entry, dtypes)
     except Exception as error:  # a numba that does not suit this numpy, say
+        if _is_set("VDSIM_MUST_COMPILE"):
+            raise
         _log.warning("numba cannot compile the physics, so it runs slowly: %.200r", error)
         return None, None
 
 
-def _load(entry: Callable[..., None], dtypes: tuple[np.dtype, ...]) -> tuple[Any, Any]:
+def _load(entry: Entry, dtypes: tuple[np.dtype, ...]) -> tuple[Any, Any]:
     """The function, and the object that must stay alive while it is in use."""
     import llvmlite
     import llvmlite.binding as llvm
@@ -60,40 +94,66 @@ def _load(entry: Callable[..., None], dtypes: tuple[np.dtype, ...]) -> tuple[Any
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
     cpu, features = llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
-    path = _cache_folder() / f"kernel-{_digest(llvmlite.__version__, cpu, features, dtypes)}.o"
+    digest = _digest(entry, llvmlite.__version__, cpu, features, dtypes)
+    path = _cache_folder() / f"kernel-{digest}.o"
     target = llvm.Target.from_triple(llvm.get_process_triple())
     machine = target.create_target_machine(cpu, features, opt=3, jit=True)
-    with _alone_in(path.parent):
-        code = _read(path)
-        if code is None:
-            _log.warning("Compiling the physics. This happens once, and takes under a minute.")
-            compiled = _compile(entry, dtypes)
-            module = llvm.parse_assembly(compiled.inspect_llvm())
-            module.link_in(llvm.parse_assembly(_traps(module)))
-            module.get_function(compiled.native_name).name = _SYMBOL
-            code = machine.emit_object(module)
-            _write(path, code)
+    numbers = [p.annotation for p in inspect.signature(entry).parameters.values()][len(dtypes) :]
+    code = _read(path)
+    if code is None:
+        with _alone_with(path):
+            code = _read(path)
+            if code is None:
+                _log.warning("Compiling the physics. This happens once, and takes under a minute.")
+                compiled = _compile(entry, dtypes, numbers)
+                module = llvm.parse_assembly(compiled.inspect_llvm())
+                module.link_in(llvm.parse_assembly(_traps(module)))
+                module.get_function(compiled.native_name).name = _SYMBOL
+                code = machine.emit_object(module)
+                _write(path, code)
     engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine)
     engine.add_object_file(llvm.ObjectFileRef.from_data(code))
     engine.finalize_object()
-    return _PROTOTYPE(engine.get_function_address(_SYMBOL)), engine
+    prototype = ctypes.PYFUNCTYPE(None, ctypes.c_void_p, *[_C_TYPES[kind] for kind in numbers])
+    return prototype(engine.get_function_address(_SYMBOL)), engine
 
 
-def _compile(entry: Callable[..., None], dtypes: tuple[np.dtype, ...]) -> Any:
+def _compile(entry: Entry, dtypes: tuple[np.dtype, ...], numbers: list[type]) -> Any:
+    """A C function of a table with each buffer's address and length, and of the numbers."""
     import numba
-    from numba.extending import register_jitable
 
     for function in STAGES:
-        register_jitable(error_model="numpy", _nrt=False)(function)
-    road, model, state = (numba.from_dtype(dtype) for dtype in dtypes)
-    carray = numba.carray
-
-    def call(a: Any, b: Any, c: Any, first: int, last: int, phase: int, substep: int) -> None:
-        entry(carray(a, 1), carray(b, last), carray(c, last), first, last, phase, substep)
-
-    pointers = [numba.types.CPointer(record) for record in (road, model, state)]
-    signature = numba.void(*pointers, *[numba.int64] * 4)
+        _register(function)
+    scope = {"entry": entry, "carray": numba.carray, "pointer": _pointer_cast()}
+    scope |= {f"dtype{i}": dtype for i, dtype in enumerate(dtypes)}
+    buffers = [
+        f"carray(pointer(table[{2 * i}]), table[{2 * i + 1}], dtype{i})" for i in range(len(dtypes))
+    ]
+    names = [f"number{i}" for i in range(len(numbers))]
+    # numba takes no variable number of arguments, so the call is written out for this kernel.
+    call = eval(
+        f"lambda {', '.join(['table', *names])}: entry({', '.join(buffers + names)})", scope
+    )
+    kinds = [numba.int64 if kind is int else numba.float64 for kind in numbers]
+    signature = numba.void(numba.types.CPointer(numba.intp), *kinds)
     return numba.cfunc(signature, error_model="numpy")(call)
+
+
+@functools.cache
+def _register(function: Callable[..., Any]) -> None:
+    from numba.extending import register_jitable
+
+    register_jitable(error_model="numpy", _nrt=False)(function)
+
+
+def _pointer_cast() -> Any:
+    """A function for compiled code, from an address to a pointer."""
+    from numba import extending, types
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.inttoptr(arguments[0], context.get_value_type(types.voidptr))
+
+    return extending.intrinsic(lambda _, address: (types.voidptr(address), emit))
 
 
 def _traps(module: Any) -> str:
@@ -112,20 +172,34 @@ def _cache_folder() -> Path:
 
 
 @contextlib.contextmanager
-def _alone_in(folder: Path) -> Iterator[None]:
+def _alone_with(path: Path) -> Iterator[None]:
     """Processes that start together wait for one of them to compile, where the system has locks."""
     with contextlib.ExitStack() as held:
         with contextlib.suppress(OSError, ImportError):
             import fcntl
 
-            folder.mkdir(parents=True, exist_ok=True)
-            fcntl.flock(held.enter_context((folder / "lock").open("a")), fcntl.LOCK_EX)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            fcntl.flock(held.enter_context(path.with_suffix(".lock").open("a")), fcntl.LOCK_EX)
         yield
 
 
-def _digest(*facts: object) -> str:
-    digest = hashlib.sha256(repr(facts).encode())
-    for name in sorted({function.__module__ for function in STAGES} | {__name__}):
+def _sources(entry: Entry) -> set[str]:
+    """The modules whose stages `entry` can reach, whatever else has been imported."""
+    staged = {function.__module__ for function in STAGES}
+    found, waiting = set(), [entry.__module__]
+    while waiting:
+        found.add(name := waiting.pop())
+        for value in vars(sys.modules[name]).values():
+            if inspect.ismodule(value) or inspect.isfunction(value):
+                home = value.__name__ if inspect.ismodule(value) else value.__module__
+                if home in staged and home not in found:
+                    waiting.append(home)
+    return found
+
+
+def _digest(entry: Entry, *facts: object) -> str:
+    digest = hashlib.sha256(repr((entry.__module__, entry.__name__, facts)).encode())
+    for name in sorted(_sources(entry) | {__name__}):
         module = sys.modules[name]
         constants = {k: v for k, v in vars(module).items() if isinstance(v, int | float)}
         digest.update(Path(str(module.__file__)).read_bytes() + repr(constants).encode())
