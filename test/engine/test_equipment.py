@@ -1,3 +1,4 @@
+import re
 import shutil
 from pathlib import Path
 
@@ -11,13 +12,15 @@ from vdsim_ros.scenario.loading import load_scenario
 HERE = Path(__file__).parent
 
 
-def test_a_new_sensor_is_its_own_file_and_a_line_of_the_table(tmp_path):
+def test_the_manuals_new_sensor_is_its_own_file_and_a_line_of_the_table(tmp_path):
     package = PackageCopy(tmp_path)
-    shutil.copy(HERE / "beacon.py", tmp_path / "vdsim_ros/sensors")
+    manual = (HERE.parents[1] / "docs" / "architecture.md").read_text()
+    source = re.search(r"(?ms)^```python\n(.*?)^```", manual)[1]
+    (tmp_path / "vdsim_ros/sensors/beacon.py").write_text(source)
     package.insert(
         "engine/car.py", "MAX_SUBSTEPS =", "from vdsim_ros.sensors.beacon import BeaconParams\n"
     )
-    line = '    beacons: dict[str, BeaconParams] = setting({}, "", "Range sensors, by name")\n'
+    line = re.search(r"(?m)^    beacons: .*\n", manual)[0]
     package.insert("engine/car.py", "    turret: TurretParams", line)
     shutil.copy(HERE / "beacon_cases.py", tmp_path)
     assert "8 passed" in package.python(

@@ -93,7 +93,7 @@ class VDSimPlant:
                 f"u must be two finite numbers, [delta, fx_total], got {u!r}"
             ) from None
         self._fleet.commands.take_force(0, steer, force, 1)
-        self._fleet.tick()
+        self._fleet.move()  # it carries no equipment
         return self._observe()
 
     def snapshot(self) -> Snapshot:

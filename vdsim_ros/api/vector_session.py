@@ -108,19 +108,18 @@ class VecSession:
 
     def set_input(self, commands: Cmd | Sequence[Cmd]) -> None:
         """Each command is held until the next. If one is refused, none is taken."""
-        fleet, read = self._fleet, {}
+        fleet, made = self._fleet, {}
         orders = []
-        for index, command in enumerate(
-            for_each(commands, len(self), "commands", lambda item: item)
-        ):
+        for index, command in enumerate(for_each(commands, len(self), "commands", lambda c: c)):
             key = (id(command), id(fleet.cars[index].model))
-            if key not in read:
-                read[key] = order_of(
+            if key not in made:
+                made[key] = order_of(
                     command, self._torque_names(index, command), fleet.gears[index]
                 )
-            orders.append(read[key])
+            orders.append(made[key])
+        take = fleet.commands.take
         for index, order in enumerate(orders):
-            fleet.commands.take(index, order)
+            take(index, order)
 
     def set_input_array(self, names: Sequence[str], values: Any) -> None:
         """Commands as an array, with a row for each environment and a column for each name.

@@ -12,7 +12,7 @@ from vdsim_ros.checks.measures import Extreme, Measure, Tally
 from vdsim_ros.core import topics
 from vdsim_ros.core.errors import SettingError, suggest, under_key
 from vdsim_ros.core.geometry import Quat, compose, inverse
-from vdsim_ros.core.values import Joints
+from vdsim_ros.core.values import Joints, X, Y
 from vdsim_ros.plant.gaps import Duty, list_duties
 from vdsim_ros.plant.truth_feeds import acceleration_topic
 from vdsim_ros.scenario.check_settings import CheckParams
@@ -174,11 +174,11 @@ def _of_vehicle(setup: Setup, params: CheckParams, vehicle: Vehicle) -> Measure 
             return measures.Arrival(name, path, laps, vehicle.layout.length)
         return measures.PathError(name, path) if path else None
     if kind == "speed":
-        return Extreme("m/s", topics.truth(name), lambda odom: odom.linear[0])
+        return Extreme("m/s", topics.truth(name), lambda odom: odom.speed)
     if kind == "acceleration":
         return Extreme("m/s²", acceleration_topic(name), lambda value: math.hypot(*value.vector))
     if kind == "lateral_acceleration":
-        return Extreme("m/s²", acceleration_topic(name), lambda value: abs(value.vector[1]))
+        return Extreme("m/s²", acceleration_topic(name), lambda value: abs(value.vector[Y]))
     if kind == "tilt":
         level = inverse(plane_tilt(setup.scenario.world))
         return Extreme(
@@ -206,7 +206,7 @@ def _of_vehicle(setup: Setup, params: CheckParams, vehicle: Vehicle) -> Measure 
 
 def _lean(turn: Quat) -> float:
     """The angle between the turned z axis and the original."""
-    return 2 * math.asin(min(math.hypot(turn[0], turn[1]), 1.0))
+    return 2 * math.asin(min(math.hypot(turn[X], turn[Y]), 1.0))
 
 
 def _if_armed(link: Joints, key: str) -> float | None:

@@ -106,8 +106,8 @@ class Manoeuvre(Measure):
 
     def take(self, topic: str, value: Odometry | Joints, inside: bool) -> None:
         if inside and isinstance(value, Odometry):
-            place = (*value.position[:2], value.yaw)
-            self._motion.append((value.stamp / SECOND, *place, value.linear[0], value.angular[2]))
+            place = (*value.xy, value.yaw)
+            self._motion.append((value.stamp / SECOND, *place, value.speed, value.yaw_rate))
         elif inside and isinstance(value, Joints):
             self._steering.append((value.stamp / SECOND, value.position[0]))
 

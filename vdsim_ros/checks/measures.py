@@ -8,7 +8,7 @@ from typing import Any
 from vdsim_ros.control.path import Cursor, Path
 from vdsim_ros.core import topics
 from vdsim_ros.core.topics import Topic
-from vdsim_ros.core.values import SECOND, Joints, Odometry, Poses, Report
+from vdsim_ros.core.values import SECOND, Joints, Odometry, Poses, Report, X, Y
 from vdsim_ros.formation import topics as formation_topics
 
 _STANDING = 0.05  # m/s
@@ -77,7 +77,7 @@ class PathError(Measure):
         self._cursor = Cursor(self._cursor.path)
 
     def take(self, topic: str, value: Odometry, inside: bool) -> None:
-        self._cursor.follow(value.position[0], value.position[1], value.orientation)
+        self._cursor.follow(*value.xy, value.orientation)
         if inside:
             self.add(self._cursor.error)
 
@@ -100,9 +100,9 @@ class Arrival(Measure):
 
     def take(self, topic: str, value: Odometry, inside: bool) -> None:
         cursor = self._cursor
-        if self.span or (cursor.last and math.dist(cursor.last, value.position[:2]) < self._stride):
+        if self.span or (cursor.last and math.dist(cursor.last, value.xy) < self._stride):
             return
-        cursor.follow(value.position[0], value.position[1], value.orientation)
+        cursor.follow(*value.xy, value.orientation)
         remaining = cursor.remaining(self._laps)
         self._stride = min(
             self._reach / 2, remaining / 2 - self._reach
@@ -110,7 +110,7 @@ class Arrival(Measure):
         if cursor.path.closed:
             there = remaining <= 0
         else:
-            there = max(remaining, cursor.error) < self._reach and abs(value.linear[0]) < _STANDING
+            there = max(remaining, cursor.error) < self._reach and abs(value.speed) < _STANDING
         if there and inside:
             self.add(value.stamp / SECOND)
             self.note = ""
@@ -148,7 +148,7 @@ class SlotError(Measure):
             for (slot, _), recent in zip(value.poses, self._recent.values(), strict=False):
                 truth = next((odom for odom in reversed(recent) if odom.stamp <= value.stamp), None)
                 if truth and truth.stamp == value.stamp:
-                    self.add(math.dist(slot[:2], truth.position[:2]))
+                    self.add(math.dist((slot[X], slot[Y]), truth.xy))
 
 
 class Contacts(Measure):

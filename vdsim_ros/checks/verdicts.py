@@ -43,9 +43,10 @@ def judge(
         return Verdict(
             name, params.type, False, None, unit, params.min, params.max, note or "got no data"
         )
-    under = math.inf if params.min is None else span[0] - params.min
-    over = math.inf if params.max is None else params.max - span[1]
-    value = span[0] if under < over else span[1]
+    lowest, highest = span
+    under = math.inf if params.min is None else lowest - params.min
+    over = math.inf if params.max is None else params.max - highest
+    value = lowest if under < over else highest
     limits = [
         f"at {side} {limit:g}"
         for side, limit in (("least", params.min), ("most", params.max))

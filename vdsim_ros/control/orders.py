@@ -18,7 +18,7 @@ FORWARD = {  # the names of a mode's `forward` and `brake` values
     cascade.TORQUES: ("drive_torque", "brake_torque"),
 }
 LEVERS = ("handbrake", "gear")
-POSITIONS = TURRET = ("azimuth", "elevation")  # the channels that move equipment
+POSITIONS = ("azimuth", "elevation")  # the channels that move equipment
 POSITIONS_TOPIC = "cmd/turret"
 _MODE_OF = {name: mode for mode, names in FORWARD.items() for name in names}
 NAMES = (*LATERAL, *_MODE_OF, *LEVERS)

@@ -40,7 +40,7 @@ class CommandSlots:
         self._held = [HeldCommand(1) for _ in range(count)]
         self._travels: dict[int, dict[str, Travel]] = {}
         self._delayed: dict[int, deque[_Delayed]] = {}
-        self._kernel_is_newer = np.zeros(count, bool)
+        self._kernel_is_newer = [False] * count
         self.pending: set[int] = set()  # the cars that `update` must visit before each tick
         self._wheels_at: tuple[int, tuple[list[str], int]] | None = None
 
@@ -117,8 +117,9 @@ class CommandSlots:
             self.take(index, orders.make_order(values, torques, gears))
         if not slow:
             self._write_columns(form, columns, torques)
-            self._kernel_is_newer[:] = True
-            self._kernel_is_newer[singly] = False
+            self._kernel_is_newer = [True] * len(rows)
+            for index in singly:
+                self._kernel_is_newer[index] = False
 
     def update(self) -> None:
         """Release the commands whose reaction time is over, and steer along paths."""
@@ -152,7 +153,7 @@ class CommandSlots:
             for index, queue in enumerate(state["waiting"])
             if queue
         }
-        self._kernel_is_newer[:] = False
+        self._kernel_is_newer = [False] * len(self._held)
         self.pending = set(range(len(self._held)))
 
     def _shared_wheels(self) -> tuple[list[str], int]:

@@ -6,6 +6,7 @@ import attrs
 
 from vdsim_ros.core.errors import SettingError, suggest, under_key
 from vdsim_ros.core.part import Part
+from vdsim_ros.core.values import X, Y
 from vdsim_ros.formation.planner import FormationPlanner, goal_problem
 from vdsim_ros.formation.search import Discs
 from vdsim_ros.formation.settings import FormationParams
@@ -80,7 +81,7 @@ def _check_room(params: FormationParams, bodies: list[Body], obstacles: Discs) -
         raise SettingError("spacing", problem, params.spacing)
     abreast = 2 * max(body.clearance for body in bodies)
     for (first, a), (second, b) in itertools.combinations(enumerate(params.matrix), 2):
-        if abs(a[0] - b[0]) < least and abs(a[1] - b[1]) < abreast:
+        if abs(a[X] - b[X]) < least and abs(a[Y] - b[Y]) < abreast:
             problem = f"must be {least:.3g} m ahead of or behind row {first}, or {abreast:.3g} m beside it"
             raise SettingError(f"matrix.{second}", problem, b)
     for key, place in params.places().items():

@@ -9,7 +9,6 @@ from vdsim_ros.core.part import Part
 from vdsim_ros.link.bridge import Bridge
 from vdsim_ros.run.formations import formation_parts
 from vdsim_ros.scenario.setup import Setup, Vehicle
-from vdsim_ros.turret.fire_control import FireControl
 
 
 def make_parts(
@@ -65,6 +64,6 @@ def _parts_of(setup: Setup, vehicle: Vehicle, real_time: bool, arm: bool) -> lis
                     layout=vehicle.layout,
                 )
             )
-    if entry.turret and entry.turret.target:
-        parts.append(FireControl(name, entry.turret, scenario.control_dt))
+    for equipment in entry.equipment().values():
+        parts += equipment.parts(name, scenario.control_dt)
     return parts

@@ -4,7 +4,7 @@ from typing import Literal
 
 import attrs
 
-from vdsim_ros.control.orders import NAMES, TURRET
+from vdsim_ros.control.orders import NAMES, POSITIONS
 from vdsim_ros.control.settings import CommandParams, DriverParams
 from vdsim_ros.core.errors import SettingError, suggest, under_key
 from vdsim_ros.core.settings import check_name, group, setting
@@ -46,16 +46,24 @@ class WorldParams(RoadParams):
 @attrs.define
 class StartParams:
     x: float | None = setting(
-        None, "m", "By default the start of its path, else 0", low=-1e9, high=1e9
+        None, "m", "East; by default that of its path's start, else 0", low=-1e9, high=1e9
     )
-    y: float | None = setting(None, "m", "As x", low=-1e9, high=1e9)
-    yaw: float | None = setting(None, "rad", "As x", low=-1e3, high=1e3)
+    y: float | None = setting(
+        None, "m", "North; by default that of its path's start, else 0", low=-1e9, high=1e9
+    )
+    yaw: float | None = setting(
+        None,
+        "rad",
+        "Anticlockwise from east; by default along its path, else 0",
+        low=-1e3,
+        high=1e3,
+    )
     speed: float = setting(0.0, "m/s", "Negative starts in reverse", low=-200, high=200)
 
 
 @attrs.define
 class VehicleEntry(CarParams):
-    start: StartParams = group(StartParams, "Of base_link")
+    start: StartParams = group(StartParams, "Where base_link starts, and how fast")
     commands: CommandParams = group(CommandParams, "How the plant takes commands")
     driver: DriverParams | None = setting(
         None, "", "Without one, a formation or your own node commands the vehicle"
@@ -190,7 +198,7 @@ class Scenario(TimingParams):
         controller.vehicle = self.vehicle_named(controller.vehicle)
         if name in _RESERVED:
             raise SettingError("", "this name is taken by one of the simulator's own nodes")
-        known, answers = (*NAMES, *TURRET, "path"), controller.answers
+        known, answers = (*NAMES, *POSITIONS, "path"), controller.answers
         if answers and answers not in known and not answers.endswith(("_wheel", "_brake")):
             raise SettingError("answers", f"is not a command; {suggest(answers, known)}", answers)
         period = controller.period_s

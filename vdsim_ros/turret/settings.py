@@ -8,6 +8,7 @@ import attrs
 
 from vdsim_ros.core.errors import SettingError, suggest
 from vdsim_ros.core.geometry import Vec3
+from vdsim_ros.core.part import Part
 from vdsim_ros.core.settings import REQUIRED, group, setting
 from vdsim_ros.core.topics import Topic
 from vdsim_ros.turret.guns import GUNS
@@ -107,6 +108,11 @@ class TurretParams(EquipmentParams):
 
     def inputs(self, vehicle: str, name: str) -> Sequence[Topic]:
         return [switch(vehicle, "permit")]
+
+    def parts(self, vehicle: str, control_dt: float) -> Sequence[Part]:
+        from vdsim_ros.turret.fire_control import FireControl
+
+        return [FireControl(vehicle, self, control_dt)] if self.target else []
 
     def channels(self) -> Mapping[str, Travel]:
         from vdsim_ros.turret.mount import start_angles

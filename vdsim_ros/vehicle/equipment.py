@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from vdsim_ros.core.geometry import ZERO, Vec3
+from vdsim_ros.core.part import Part
 from vdsim_ros.core.topics import Feed, Topic
 from vdsim_ros.core.values import Marker, Transform
 
@@ -54,6 +55,10 @@ class EquipmentParams:
 
     def inputs(self, vehicle: str, name: str) -> Sequence[Topic]:
         """The topics whose values go to `Equipment.receive`."""
+        return ()
+
+    def parts(self, vehicle: str, control_dt: float) -> Sequence[Part]:
+        """The controllers that come with it. Under ROS, each has a node of its own."""
         return ()
 
     def channels(self) -> Mapping[str, Travel]:

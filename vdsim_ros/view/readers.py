@@ -8,7 +8,7 @@ from typing import Any
 from vdsim_ros.core import topics, values
 from vdsim_ros.core.geometry import wrap, yaw_of
 from vdsim_ros.core.topics import Topic
-from vdsim_ros.core.values import OK, SECOND, Joints, Odometry
+from vdsim_ros.core.values import OK, SECOND, Joints, Odometry, X, Y, Z
 from vdsim_ros.formation import topics as formation_topics
 from vdsim_ros.plant.truth_feeds import acceleration_topic
 from vdsim_ros.turret import topics as turret_topics
@@ -89,10 +89,10 @@ class VehicleReader:
 
     def _truth(self, time: float, truth: Odometry) -> None:
         self._recent.append(truth)
-        speed, turn = truth.linear[0], truth.angular[2]
-        self._sheet.place("vehicle", self._name, time, *truth.position[:2], truth.yaw)
+        speed, turn = truth.speed, truth.yaw_rate
+        self._sheet.place("vehicle", self._name, time, *truth.xy, truth.yaw)
         self._plot(_FOLLOWED["speed"], "realised", time, speed)
-        self._plot(_SPEED, "true", time, math.hypot(*truth.linear[:2]))
+        self._plot(_SPEED, "true", time, math.hypot(truth.linear[X], truth.linear[Y]))
         self._plot(_YAW_RATE, "true", time, turn)
         if "yaw_rate" in self._commanded:
             self._plot(_FOLLOWED["yaw_rate"], "realised", time, turn)
@@ -100,22 +100,22 @@ class VehicleReader:
             self._plot(_FOLLOWED["curvature"], "realised", time, turn / speed)
 
     def _acceleration(self, time: float, true: values.Vector) -> None:
-        self._plot(_LATERAL, "true", time, true.vector[1])
+        self._plot(_LATERAL, "true", time, true.vector[Y])
         if "accel" in self._commanded:
-            self._plot(_FOLLOWED["accel"], "realised", time, true.vector[0])
+            self._plot(_FOLLOWED["accel"], "realised", time, true.vector[X])
 
     def _estimate(self, time: float, odom: Odometry) -> None:
         if truth := self.truth_at(odom.stamp):
-            self._plot(_POSITION, "odom", time, math.dist(odom.position[:2], truth.position[:2]))
+            self._plot(_POSITION, "odom", time, math.dist(odom.xy, truth.xy))
             if math.isfinite(turned := odom.yaw - truth.yaw):
                 self._plot(_HEADING, "odom", time, wrap(turned))
 
     def _imu(self, time: float, imu: values.Imu) -> None:
-        self._plot(_YAW_RATE, "IMU", time, imu.angular[2])
-        self._plot(_LATERAL, "IMU", time, imu.acceleration[1])
+        self._plot(_YAW_RATE, "IMU", time, imu.angular[Z])
+        self._plot(_LATERAL, "IMU", time, imu.acceleration[Y])
 
     def _gnss(self, time: float, velocity: values.Velocity) -> None:
-        self._plot(_SPEED, "GNSS", time, math.hypot(*velocity.linear[:2]))
+        self._plot(_SPEED, "GNSS", time, math.hypot(velocity.linear[X], velocity.linear[Y]))
 
     def _encoders(self, time: float, joints: Joints) -> None:
         self._plot(_STEER, "encoder", time, joints.positions().get("steer", math.nan))
@@ -159,7 +159,7 @@ class VehicleReader:
 
 def target_readers(sheet: Sheet, name: str) -> dict[Topic, Reader]:
     def read(time: float, odom: Odometry) -> None:
-        sheet.place("target", name, time, *odom.position[:2], odom.yaw)
+        sheet.place("target", name, time, *odom.xy, odom.yaw)
 
     return {turret_topics.target(name): read}
 
@@ -169,9 +169,9 @@ def formation_readers(
 ) -> dict[Topic, Reader]:
     def read(time: float, slots: values.Poses) -> None:
         for (member, reader), (place, turn) in zip(members, slots.poses, strict=False):
-            sheet.place("slot", member, time, *place[:2], yaw_of(turn))
+            sheet.place("slot", member, time, place[X], place[Y], yaw_of(turn))
             if truth := reader.truth_at(slots.stamp):
-                error = math.dist(place[:2], truth.position[:2])
+                error = math.dist((place[X], place[Y]), truth.xy)
                 sheet.plot("", _SLOT, member, time, error)
 
     return {formation_topics.slots(name): read}
@@ -212,9 +212,9 @@ def odometry_reader(sheet: Sheet, name: str) -> Reader:
     """For a bag that is not one of our runs."""
 
     def read(time: float, odom: Odometry) -> None:
-        sheet.place("vehicle", name, time, *odom.position[:2], odom.yaw)
-        sheet.plot(name, _PLAIN_SPEED, "forward", time, odom.linear[0])
-        sheet.plot(name, _PLAIN_TURN, "about z", time, odom.angular[2])
+        sheet.place("vehicle", name, time, *odom.xy, odom.yaw)
+        sheet.plot(name, _PLAIN_SPEED, "forward", time, odom.speed)
+        sheet.plot(name, _PLAIN_TURN, "about z", time, odom.yaw_rate)
 
     return read
 
