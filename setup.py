@@ -37,6 +37,7 @@ setup(
     ],
     install_requires=[
         "attrs>=22.1",
+        "charset-normalizer>=3.3",
         "click>=8.1",
         "jinja2>=3",
         "junitparser>=2.8",

@@ -1,16 +1,19 @@
 """Text files in the encodings and line endings that editors and spreadsheets save."""
 
-import codecs
+import math
 from pathlib import Path
+from typing import Any
+
+from charset_normalizer import from_bytes
 
 from vdsim_ros.core.errors import InputError
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+# The library ranks encodings by how much the text looks like a language, which a short table does
+# not. So only the byte order is left to that ranking. With samples of one byte, valid UTF-8 wins.
+_WIDE: dict[str, Any] = {
+    "cp_isolation": ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"]
+}
+_NARROW: dict[str, Any] = {"cp_isolation": ["utf_8", "latin_1"], "steps": 1, "chunk_size": 1}
 
 
 def read_text(path: Path, limit_bytes: int) -> str:
@@ -23,17 +26,10 @@ def read_text(path: Path, limit_bytes: int) -> str:
         raise InputError(f"{path}: cannot be read: {getattr(error, 'strerror', error)}") from None
     if too_large or len(data) > limit_bytes:
         raise InputError(f"{path}: is larger than the limit of {limit_bytes / 2**20:g} MiB")
-    text = _decode(data).lstrip("\ufeff").rstrip("\x1a")
+    options = _WIDE if 0 in data else _NARROW
+    best = from_bytes(data, threshold=math.inf, preemptive_behaviour=False, **options).best()
+    # As in a browser, Latin-1 means Windows-1252, whose five unassigned bytes are replaced.
+    text = data.decode(best.encoding.replace("latin_1", "cp1252"), "replace") if best else "\0"
     if "\0" in text:
         raise InputError(f"{path}: is not a text file")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _decode(data: bytes) -> str:
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8")
-    if encoding == "utf-8" and data[:2].count(0) == 1 and data[2:4].count(0) == 1:
-        encoding = "utf-16-le" if data[0] else "utf-16-be"
-    try:
-        return data.decode(encoding)
-    except UnicodeDecodeError:
-        return data.decode("cp1252", errors="replace")
+    return text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
