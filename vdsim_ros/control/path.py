@@ -2,6 +2,7 @@
 
 import bisect
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,11 +10,30 @@ from vdsim_ros.core.errors import InputError
 from vdsim_ros.core.geometry import Quat, yaw_of
 
 MAX_POINTS = 500_000
-_SAME = 1e-6  # m
+SAME_PLACE = 1e-6  # m
+_NEAR_CUSP = 3.0  # m, within which a vehicle that goes back is taken to be on the next leg
+
+
+class Leg(NamedTuple):
+    """A stretch between two distances along a path. `direction` is 1, or -1 in reverse."""
+
+    start: float
+    end: float
+    direction: int
+
+
+def turns_of(places: np.ndarray) -> np.ndarray:
+    """The size of the turn at each inner point, in radians. Points are complex numbers."""
+    chords = np.diff(places)
+    return np.asarray(np.abs(np.angle(chords[1:] * np.conj(chords[:-1]))))
 
 
 class Path:
-    """Repeated points are dropped. A path that ends near its start is closed unless told otherwise."""
+    """Repeated points are dropped. A path that ends near its start is closed unless told otherwise.
+
+    It is one leg, driven forwards, until `legs.plan_path` gives it cusps and stops. Those are
+    distances along it. `dead_end` is a stretch whose speed is 0, which no driver can pass.
+    """
 
     def __init__(self, points: np.ndarray, closed: bool | None = None) -> None:
         points = np.asarray(points, dtype=float)
@@ -22,7 +42,7 @@ class Path:
         if len(points) > MAX_POINTS:
             raise InputError(f"a path may have at most {MAX_POINTS} points, got {len(points)}")
         points = points[:, :2]
-        keep = np.flatnonzero(np.r_[True, np.hypot(*np.diff(points, axis=0).T) > _SAME])
+        keep = np.flatnonzero(np.r_[True, np.hypot(*np.diff(points, axis=0).T) > SAME_PLACE])
         if len(keep) < 2:
             raise InputError("a path must have at least two different points")
         steps = np.hypot(*np.diff(points[keep], axis=0).T)
@@ -30,7 +50,7 @@ class Path:
         if closed is None:
             closed = len(keep) > 3 and gap <= min(2 * steps.max(), 0.1 * steps.sum())
         if closed:
-            keep = np.r_[keep if gap > _SAME else keep[:-1], 0]
+            keep = np.r_[keep if gap > SAME_PLACE else keep[:-1], 0]
         self.closed = bool(closed)
         self.kept, self.points = keep, points[keep]  # `kept` picks the rows of any other column
         self.speeds: np.ndarray | None = None
@@ -41,6 +61,34 @@ class Path:
         self._segments: list[list[float]] = np.c_[
             self.points[:-1], chords / lengths[:, None], lengths
         ].tolist()
+        self.stops: list[float] = []
+        self.dead_end: tuple[float, float] | None = None
+        self.set_legs([Leg(0.0, self.length, 1)])
+
+    def set_legs(self, legs: list[Leg]) -> None:
+        self.legs = legs
+        following = legs[1:] + legs[:1] * self.closed
+        self.cusps = [
+            leg.end
+            for leg, then in zip(legs, following, strict=False)
+            if leg.direction != then.direction
+        ]
+
+    def leg_at(self, distance: float) -> Leg:
+        """The leg that goes on from `distance`, with its ends counted in the same lap."""
+        base = math.floor(distance / self.length + 1e-12) * self.length if self.closed else 0.0
+        place = distance - base + SAME_PLACE
+        leg = self.legs[
+            max(bisect.bisect_right(self.legs, place, key=lambda leg: leg.start) - 1, 0)
+        ]
+        return Leg(base + leg.start, base + leg.end, leg.direction)
+
+    def start_pose(self, wheelbase: float) -> tuple[float, float, float]:
+        """x, y and yaw of a vehicle that is about to drive the first leg."""
+        leg = self.legs[0]
+        x, y, _, _ = self.at(0.0)
+        next_x, next_y, _, _ = self.at(min(wheelbase, leg.end / 8))
+        return x, y, math.atan2(leg.direction * (next_y - y), leg.direction * (next_x - x))
 
     def at(self, distance: float) -> tuple[float, float, float, float]:
         """x, y and the unit direction. An open path goes straight on past its ends."""
@@ -53,25 +101,29 @@ class Path:
 
     def locate(self, x: float, y: float, yaw: float | None = None) -> float:
         """The distance to the nearest point anywhere. `yaw` picks the branch at a crossing."""
-        table = np.array(self._segments)
-        offset = np.array([x, y]) - table[:, :2]
-        along = np.clip((offset * table[:, 2:4]).sum(axis=1), 0, table[:, 4])
-        cost = np.hypot(*(offset - along[:, None] * table[:, 2:4]).T)
+        chords = np.diff(self.points, axis=0)
+        lengths = np.hypot(*chords.T)
+        units = chords / lengths[:, None]
+        offset = np.array([x, y]) - self.points[:-1]
+        along = np.clip((offset * units).sum(axis=1), 0, lengths)
+        cost = np.hypot(*(offset - along[:, None] * units).T)
+        if self.cusps:  # the legs of a manoeuvre overlap, and it begins with the first
+            cost[self.segment_at(self.legs[0].end - SAME_PLACE) + 1 :] = math.inf
         if yaw is not None:
-            facing = table[:, 2] * math.cos(yaw) + table[:, 3] * math.sin(yaw)
+            facing = self.legs[0].direction * (units @ (math.cos(yaw), math.sin(yaw)))
             cost += min(2.0, 0.01 * self.length) * (1 - facing)
-        index = int(np.flatnonzero(cost <= cost.min() + _SAME)[0])
+        index = int(np.flatnonzero(cost <= cost.min() + SAME_PLACE)[0])
         return self.distances[index] + float(along[index])
 
-    def project(self, x: float, y: float, near: float, reach: float) -> tuple[float, float]:
-        """Distance along, and distance from, the nearest point within `reach` of `near`.
+    def project(self, x: float, y: float, start: float, end: float) -> tuple[float, float]:
+        """Distance along, and distance from, the nearest point of the segments from `start` to `end`.
 
         The distance along keeps rising from lap to lap.
         """
-        count, start = len(self._segments), near - reach
+        count = len(self._segments)
         lap = math.floor(start / self.length) if self.closed else 0
         index = self.segment_at(start - lap * self.length)
-        best, found = math.inf, near
+        best, found = math.inf, start
         while True:
             px, py, ux, uy, length = self._segments[index]
             base = lap * self.length + self.distances[index]
@@ -81,7 +133,7 @@ class Path:
             if error <= best:
                 best, found = error, base + along
             index += 1
-            if base + length > near + reach or (index == count and not self.closed):
+            if base + length > end or (index == count and not self.closed):
                 return found, best
             if index == count:
                 index, lap = 0, lap + 1
@@ -91,12 +143,17 @@ class Path:
 
 
 class Cursor:
-    """Searches only near its last place, so a path that crosses itself cannot mislead it."""
+    """Searches only near its last place, so a path that crosses itself cannot mislead it.
+
+    On a path with cusps it keeps to one `leg`, until the vehicle goes back from near that leg's end.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self.start = self.distance = self.error = 0.0
         self.last: tuple[float, float] | None = None
+        self.leg = path.legs[0]
+        self._furthest = 0.0
 
     def follow(self, x: float, y: float, yaw: float | Quat) -> None:
         """The heading is needed only the first time, so an orientation will do for it."""
@@ -105,9 +162,28 @@ class Cursor:
                 x, y, yaw_of(yaw) if isinstance(yaw, tuple) else yaw
             )
             self.last = (x, y)
-        reach = min(2 * (math.dist(self.last, (x, y)) + self.error) + _SAME, self.path.length / 4)
-        self.distance, self.error = self.path.project(x, y, self.distance, reach)
+        reach = min(
+            2 * (math.dist(self.last, (x, y)) + self.error) + SAME_PLACE, self.path.length / 4
+        )
+        start, end = self.distance - reach, self.distance + reach
         self.last = (x, y)
+        if self.path.cusps:
+            self._follow_leg(x, y, start, end)
+        else:
+            self.distance, self.error = self.path.project(x, y, start, end)
+
+    def _follow_leg(self, x: float, y: float, start: float, end: float) -> None:
+        path, leg = self.path, self.leg
+        start, end = max(start, leg.start + SAME_PLACE), min(end, leg.end - SAME_PLACE)
+        self.distance, self.error = path.project(x, y, min(start, end), end)
+        self._furthest = max(self._furthest, self.distance)
+        short, near = leg.end - self._furthest, min(_NEAR_CUSP, (leg.end - leg.start) / 2)
+        following = path.leg_at(leg.end)
+        if short < near and following != leg:
+            went_back = self._furthest - self.distance > min(near, following.end - leg.end) / 30
+            if went_back or (following.direction == leg.direction and short < SAME_PLACE):
+                self.leg, self.distance = following, following.start
+                self._follow_leg(x, y, following.start, following.start + 2 * near)
 
     def remaining(self, laps: float) -> float:
         """Distance to the end of an open path, or of `laps` laps from where it started."""
@@ -120,7 +196,7 @@ def pursue(path: Path, distance: float, x: float, y: float, yaw: float) -> float
     """The curvature of the arc from a pose to the path at `distance` (Coulter's pure pursuit)."""
     goal_x, goal_y, _, _ = path.at(distance)
     bearing = math.atan2(goal_y - y, goal_x - x) - yaw
-    chord = max(math.hypot(goal_x - x, goal_y - y), _SAME)
+    chord = max(math.hypot(goal_x - x, goal_y - y), SAME_PLACE)
     if math.cos(bearing) < 0:  # it lies behind: turn as hard as the car can
         return math.copysign(1e3, math.sin(bearing))
     return 2 * math.sin(bearing) / chord

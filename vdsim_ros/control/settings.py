@@ -1,5 +1,7 @@
 """Settings of the cascade, the command network and the drivers."""
 
+from typing import Any
+
 import attrs
 
 from vdsim_ros.core.errors import SettingError
@@ -75,10 +77,19 @@ class HandlingParams:
 @attrs.define
 class DriverParams:
     path: str | None = setting(
-        None, "", "A table with columns x, y and perhaps speed, or the name of a bundled path"
+        None,
+        "",
+        "A table of x and y, or of latitude and longitude, and perhaps speed; a GPX file; or the "
+        "name of a bundled path",
     )
     commands: str | None = setting(
         None, "", "Or a table with a column t and any names of `cmd/actuators`; each row is held"
+    )
+    columns: dict[str, Any] = setting(
+        {},
+        "",
+        'The table\'s column for each meaning, by name or number from 1, as in `{speed: "GPS Speed", '
+        'x: 3}`. `"3 [km/h]"` also gives the unit, and `null` leaves a meaning without a column',
     )
     speed: float | None = setting(
         None, "m/s", "Top speed; by default the path's own column, or else 10", above=0, high=200
@@ -94,3 +105,7 @@ class DriverParams:
     def check(self) -> None:
         if (self.path is None) == (self.commands is None):
             raise SettingError("", "must have either `path` or `commands`")
+        for meaning, column in self.columns.items():
+            if isinstance(column, bool) or not isinstance(column, str | int | None):
+                requirement = "must be a column's name, or its number from 1"
+                raise SettingError(f"columns.{meaning}", requirement, column)

@@ -49,7 +49,8 @@ def load_scenario(
         data = _expand(data, folder)
         for port in ports:
             data = _with_port(data, port)
-        setup = Setup(load(Scenario, data), name, folder, {})
+        has_origin = not {"world.origin.latitude", "world.origin.longitude"}.isdisjoint(written)
+        setup = Setup(load(Scenario, data), name, folder, {}, has_origin=has_origin)
     setup.written = written
     return setup
 

@@ -18,6 +18,7 @@ from vdsim_ros.engine.car import build_model
 from vdsim_ros.engine.contact import ContactFinder, Placement
 from vdsim_ros.scenario.catalog import bundled
 from vdsim_ros.scenario.faults import faulty_car
+from vdsim_ros.scenario.path_files import Placer
 from vdsim_ros.scenario.settings import Scenario, VehicleEntry
 from vdsim_ros.scenario.table_files import TableFiles
 from vdsim_ros.turret.targets import Target
@@ -42,14 +43,12 @@ class Vehicle:
         place = (0.0, 0.0, 0.0)
         if (driver := self.entry.driver) and driver.path is not None:
             with under_key("driver.path"):
-                self.path = tables.path(driver.path, driver.closed)
+                self.path = tables.path(driver.path, driver.closed, driver.columns)
             self.laps = driver.laps or self.laps
-            x, y, _, _ = self.path.at(0.0)
-            next_x, next_y, _, _ = self.path.at(min(self.layout.wheelbase, self.path.length / 8))
-            place = (x, y, math.atan2(next_y - y, next_x - x))
+            place = self.path.start_pose(self.layout.wheelbase)
         elif driver and driver.commands is not None:
             with under_key("driver.commands"):
-                self.table = tables.commands(driver.commands, self.gears)
+                self.table = tables.commands(driver.commands, self.gears, driver.columns)
         start = self.entry.start
         x, y, yaw = (
             b if a is None else a for a, b in zip((start.x, start.y, start.yaw), place, strict=True)
@@ -65,15 +64,22 @@ class Setup:
     """`source` names the scenario in messages. `folder` is None if it came from a bag.
 
     `written` lists the dotted keys that the user gave, and `as_nodes` is true in a ROS stack.
+    Unless it `has_origin`, the first path in latitude and longitude sets `world.origin`.
     """
 
     def __init__(
-        self, scenario: Scenario, source: str, folder: FilePath | None, texts: dict[str, str]
+        self,
+        scenario: Scenario,
+        source: str,
+        folder: FilePath | None,
+        texts: dict[str, str],
+        *,
+        has_origin: bool = True,
     ) -> None:
         self.scenario, self.source, self.folder = scenario, source, folder
         self.written: list[str] = []
         self.as_nodes = False
-        self.tables = TableFiles(folder, texts)
+        self.tables = TableFiles(folder, texts, Placer(scenario.world.origin, has_origin))
         self.dt = nanoseconds(scenario.control_dt)
         self.vehicles: dict[str, Vehicle] = {}
         for name in scenario.vehicles:
@@ -86,9 +92,12 @@ class Setup:
         self.targets: dict[str, Target] = {}
         for name, params in scenario.targets.items():
             with under_key(f"targets.{name}.path"):
-                path = self.tables.path(params.path, params.closed) if params.path else None
-                heights = self.tables.heights(params.path, path) if params.path and path else None
-            self.targets[name] = Target(params, path, heights)
+                route = self.tables.target_path(params.path, params.closed) if params.path else None
+            self.targets[name] = Target(params, *route or (None, None))
+        for index, check in enumerate(scenario.checks):
+            if check.path:
+                with under_key(f"checks.{index}.path"):
+                    self.tables.path(check.path, None)
         self._check_faults()
         self._check_starts()
 

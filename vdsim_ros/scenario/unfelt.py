@@ -25,7 +25,12 @@ def why_unfelt(scenario: Scenario, key: str) -> str:
 
 
 def warn_of_unfelt(setup: Setup) -> None:
-    """Name those that the user wrote. A bundled preset or a vehicle file suits many runs."""
+    """Name those that the user wrote. A bundled preset or a vehicle file suits many runs.
+
+    First come the lines that say how each of the user's tables was read, and what of it was left.
+    """
+    for note in setup.tables.notes:
+        logging.getLogger(__name__).warning("%s", note)
     rules = list(_rules(setup.scenario))
     by_reason: dict[str, list[str]] = {}
     for key in setup.written:

@@ -1,0 +1,124 @@
+"""What a path's shape and speeds ask of a driver: where to reverse, where to stop, where to end."""
+
+import itertools
+import math
+
+import numpy as np
+
+from vdsim_ros.control.path import SAME_PLACE, Leg, Path, turns_of
+from vdsim_ros.core.errors import InputError
+
+STANDSTILL = 0.05  # m/s; a path's speed below this is 0
+_CUSP = math.radians(150)  # with no negative speed to say so; a lesser turn is a sharp corner
+_LONGEST_STOP = 2.0  # m of zero speed that still count as one stop
+_LONGEST_FIRST_GUESS = 50.0  # m in reverse
+
+
+def plan_path(
+    points: np.ndarray, speeds: np.ndarray | None, closed: bool | None, *, recorded: bool = False
+) -> tuple[Path, list[str]]:
+    """The path with its legs, and remarks on what was decided.
+
+    In a `recorded` path, a negative speed where the path goes straight on is noise.
+    """
+    remarks = []
+    if speeds is not None:
+        speeds = np.where(np.abs(speeds) < STANDSTILL, 0.0, speeds)
+        if not speeds.any():
+            raise InputError(f"has no speed above {STANDSTILL:g} m/s, forwards or in reverse")
+        end = int(np.flatnonzero(speeds)[-1]) + 2
+        if (rest := np.hypot(*np.diff(points[end - 1 :], axis=0).T).sum()) > _LONGEST_STOP:
+            remarks.append(f"its last {rest:.0f} m have speed 0, so it ends before them")
+            points, speeds, closed = points[:end], speeds[:end], bool(closed)
+    path = _with_speeds(Path(points, False), speeds)
+    if closed or (closed is None and Path(points).closed and len(_legs(path, recorded)) == 1):
+        count = _without_overlap(path)
+        path = _with_speeds(Path(points[:count], True), None if speeds is None else speeds[:count])
+    path.set_legs(_legs(path, recorded))
+    if path.speeds is not None:
+        path.speeds = np.abs(path.speeds)
+        _add_stops(path, path.speeds)
+    if backward := sum(leg.end - leg.start for leg in path.legs if leg.direction < 0):
+        remarks.append(f"{backward:.3g} m are driven in reverse")
+    return path, remarks
+
+
+def _with_speeds(path: Path, speeds: np.ndarray | None) -> Path:
+    """A point that is given twice, once with speed 0, is a stop."""
+    if speeds is not None:
+        rows = path.kept[:-1] if path.closed else path.kept
+        kept = np.where(np.minimum.reduceat(np.abs(speeds), rows) == 0, 0.0, speeds[rows])
+        path.speeds = np.r_[kept, kept[0]] if path.closed else kept
+    return path
+
+
+def _without_overlap(path: Path) -> int | None:
+    """How many rows to keep of a lap that runs on a little past its start."""
+    places = path.points[:, 0] + 1j * path.points[:, 1]
+    heading, count = np.conj(places[1] - places[0]), len(places)
+    reach = 2 * np.abs(np.diff(places)).max()
+    while count > 4 and SAME_PLACE < abs(offset := places[count - 1] - places[0]) < reach:
+        step = places[count - 1] - places[count - 2]
+        if abs(np.angle(offset * heading)) > 0.5 or abs(np.angle(step * heading)) > 0.5:
+            break
+        count -= 1
+    return int(path.kept[count]) if count < len(places) else None
+
+
+def _legs(path: Path, recorded: bool) -> list[Leg]:
+    """The stretches between changes of direction."""
+    places = path.points[:, 0] + 1j * path.points[:, 1]
+    turns, last, speeds = turns_of(places), len(places) - 1, path.speeds
+    directions: list[int] = []
+    if speeds is not None and speeds.min() < 0:
+        ends = [0, *(np.flatnonzero(turns > math.pi / 2) + 1).tolist(), last]
+        directions = [
+            _direction(path, speeds, start, end, recorded)
+            for start, end in itertools.pairwise(ends)
+        ]
+    if -1 not in directions:
+        ends = [0, *(np.flatnonzero(turns > _CUSP) + 1).tolist(), last]
+        if path.closed:
+            seam = turns_of(places[[-2, 0, 1]])[0] > _CUSP
+            if (len(ends) + seam) % 2:  # an odd number of cusps cannot be lapped
+                ends = [0, last]
+        lengths = np.diff([path.distances[end] for end in ends])
+        first = -1 if lengths[1::2].sum() > max(3 * lengths[::2].sum(), _LONGEST_FIRST_GUESS) else 1
+        directions = [first * (-1) ** index for index in range(len(lengths))]
+    legs: list[Leg] = []
+    for start, end, direction in zip(ends, ends[1:], directions, strict=False):
+        if legs and legs[-1].direction == direction:
+            legs[-1] = legs[-1]._replace(end=path.distances[end])
+        else:
+            legs.append(Leg(path.distances[start], path.distances[end], direction))
+    return legs
+
+
+def _direction(path: Path, speeds: np.ndarray, start: int, end: int, recorded: bool) -> int:
+    """The point at a cusp may carry the sign of either leg, so the points between cusps decide."""
+    inner = speeds[start + (start > 0) : end + (end == len(speeds) - 1)]
+    if not inner.any():
+        inner = speeds[end : end + 1] if speeds[end] else speeds[start : start + 1]
+    if not recorded and inner.min() < 0 < inner.max():
+        signs = np.sign(inner)
+        row = start + (start > 0) + int(np.flatnonzero(signs == -signs[signs != 0][0])[0])
+        x, y = path.points[row]
+        raise InputError(
+            f"the speed changes sign at ({x:.6g}, {y:.6g}), but the path does not turn back there; "
+            "list the points in the order in which they are driven"
+        )
+    return -1 if inner.sum() < 0 else 1
+
+
+def _add_stops(path: Path, speeds: np.ndarray) -> None:
+    """Each run of zeros is one stop, at its first point. Zeros at the start mean a start from rest."""
+    edges = np.diff(np.r_[0, speeds == 0, 0])
+    for first, after in np.flatnonzero(edges).reshape(-1, 2).tolist():
+        start, end = path.distances[first], path.distances[after - 1]
+        if first and end - start > _LONGEST_STOP and path.dead_end is None:
+            path.dead_end = (start, end)
+        at_cusp = any(start - _LONGEST_STOP / 10 <= cusp <= end for cusp in path.cusps)
+        if first and not at_cusp and (path.closed or after < len(speeds)):
+            path.stops.append(start)
+        # The driver plans its own braking and pulling away, at the speeds on either side.
+        speeds[first:after] = max(speeds[max(first - 1, 0)], speeds[min(after, len(speeds) - 1)])

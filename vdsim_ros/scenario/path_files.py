@@ -1,0 +1,146 @@
+"""From a table to the points of a path, in the map's metres."""
+
+import math
+import re
+from typing import NamedTuple
+
+import numpy as np
+
+from vdsim_ros.core.errors import InputError
+from vdsim_ros.core.tables import Selection, Table
+from vdsim_ros.scenario.settings import OriginParams
+
+MEANINGS = ("x", "y", "latitude", "longitude", "speed")
+CONES_ADVICE = "holds cones, not a path; give it as `world.track`, with `driver: {track: true}`"
+_CONE_LISTS = re.compile(r"^\s*(cones_)?(left|right):", re.MULTILINE)
+_FURTHEST = 100e3  # m from the origin; there a flat map is 4 m short
+
+
+class Waypoints(NamedTuple):
+    """`rows` marks the table's rows that have a position."""
+
+    points: np.ndarray
+    rows: np.ndarray
+
+
+class Placer:
+    """Lays latitudes and longitudes on the map. An origin that is not `given` moves to the first point."""
+
+    def __init__(self, origin: OriginParams, given: bool) -> None:
+        self._origin, self._given = origin, given
+
+    def place(
+        self, latitudes: np.ndarray, longitudes: np.ndarray, columns: Selection
+    ) -> np.ndarray:
+        import pymap3d
+
+        origin, source = self._origin, columns.table.source
+        if np.abs(latitudes).max() > 90 or np.abs(longitudes).max() > 360:
+            raise InputError(
+                f"{source}: latitude and longitude must be in degrees, got "
+                f"{np.abs(latitudes).max():g} and {np.abs(longitudes).max():g}"
+            )
+        if not self._given:
+            origin.latitude = float(latitudes[0])
+            origin.longitude = math.remainder(longitudes[0], 360)
+        where = f"{origin.latitude:.7f}, {origin.longitude:.7f}"
+        columns.remarks.append(
+            f"placed by world.origin, {where}"
+            if self._given
+            else f"its first point, {where}, is taken for world.origin"
+        )
+        self._given = True
+        east, north, up = pymap3d.geodetic2enu(
+            latitudes,
+            longitudes,
+            origin.altitude,
+            origin.latitude,
+            origin.longitude,
+            origin.altitude,
+        )
+        if (furthest := np.sqrt(east**2 + north**2 + up**2).max()) > _FURTHEST:
+            raise InputError(
+                f"{source}: reaches {furthest / 1e3:.0f} km from world.origin ({where}), and the "
+                f"limit is {_FURTHEST / 1e3:g} km; move the origin, or leave it out"
+            )
+        return np.column_stack([east, north])
+
+
+def is_cone_yaml(text: str) -> bool:
+    return len({match[2] for match in _CONE_LISTS.finditer(text[: 2**20])}) == 2
+
+
+def read_waypoints(columns: Selection, placer: Placer) -> Waypoints:
+    """x and y come before latitude and longitude, unless those are chosen in `columns`."""
+    table = columns.table
+    _refuse_cones(table)
+    geographic = columns.is_chosen("latitude") or columns.is_chosen("longitude")
+    if not (geographic or columns.is_chosen("x") or columns.is_chosen("y")):
+        geographic = columns.has("latitude") and not _has_metres(columns)
+    if not (table.header or geographic):
+        columns.assume("x", table.first_column)
+        columns.assume("y", table.first_column + 1)
+    names, unit = (("latitude", "longitude"), "deg") if geographic else (("x", "y"), "m")
+    pairs = np.column_stack([columns.read(name, unit, gaps=True) for name in names])
+    rows = ~np.isnan(pairs).all(axis=1)
+    if np.isnan(pairs[rows]).any() or not (rows.all() or geographic or table.width > 2):
+        for name in names:
+            columns.read(name, unit)  # which names the cell
+    if geographic and pairs[rows].any():
+        rows &= pairs.any(axis=1)  # a receiver without a fix writes 0, 0
+    if rows.sum() < 2:
+        raise InputError(f"{table.source}: a path must have at least two different points")
+    if not rows.all():
+        first = table.lines[int(rows.argmin())]
+        columns.remarks.append(f"{(~rows).sum()} rows have no position, from line {first}")
+    if geographic:
+        return Waypoints(placer.place(pairs[rows, 0], pairs[rows, 1], columns), rows)
+    _refuse_degrees(pairs[rows], table.source)
+    return Waypoints(pairs[rows], rows)
+
+
+def read_speeds(columns: Selection, rows: np.ndarray) -> np.ndarray | None:
+    """A row without a speed takes one between its neighbours'."""
+    if not columns.has("speed"):
+        return None
+    speeds = columns.read("speed", "m/s", gaps=True)
+    known = np.flatnonzero(~np.isnan(speeds))
+    if not len(known):
+        raise InputError(f"{columns.table.source}: its column of speed is empty")
+    if missing := np.isnan(speeds[rows]).sum():
+        columns.remarks.append(f"{missing} missing speeds are interpolated")
+    return np.asarray(np.interp(np.flatnonzero(rows), known, speeds[known]))
+
+
+def _has_metres(columns: Selection) -> bool:
+    """Beside latitude and longitude, some loggers call their accelerations X, Y and Z."""
+    if not (columns.has("x") and columns.has("y")):
+        return False
+    trial = Selection(columns.table, {}, "")
+    try:
+        x, y = (trial.read(name, "m", gaps=True) for name in ("x", "y"))
+        latitudes = trial.read("latitude", "deg", gaps=True)
+    except InputError:
+        return trial.has("x") and len(trial.unused()) <= columns.table.width - 2
+    latitudes = latitudes[np.abs(latitudes) > 0]
+    north = 111e3 * np.ptp(latitudes) if len(latitudes) else 0.0
+    return bool(math.hypot(*(np.nanmax(v) - np.nanmin(v) for v in (x, y))) > north / 3)
+
+
+def _refuse_cones(table: Table) -> None:
+    for index in range(table.width):
+        words = {cell.lower().removesuffix("_cone") for cell in table.cells(index)[:5000]}
+        if {"blue", "yellow"} <= words:
+            raise InputError(f"{table.source}: {CONES_ADVICE}")
+
+
+def _refuse_degrees(points: np.ndarray, source: str) -> None:
+    """Degrees that are read as metres give a tiny path, far from the origin for its size."""
+    extent, reach = math.hypot(*np.ptp(points, axis=0)), np.abs(points).max()
+    if 0 < extent < min(0.25, reach / 10) and reach <= 360:
+        length = np.hypot(*np.diff(points, axis=0).T).sum()
+        raise InputError(
+            f"{source}: read as x and y in metres, the path is {1e3 * length:.0f} mm long; if these "
+            "are degrees, give it the header `latitude,longitude`, or say which is which with "
+            "`columns: {latitude: 1, longitude: 2}`"
+        )
