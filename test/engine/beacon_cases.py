@@ -52,7 +52,7 @@ def test_a_reset_repeats_its_noise_and_empties_its_delay():
     assert list(ranges(sim).values()) == first
 
 
-@pytest.mark.parametrize("name", ["odom", "steer", "two words"])
+@pytest.mark.parametrize("name", ["odom", "rear_left_wheel", "two words"])
 def test_a_name_that_cannot_be_its_topic_is_refused(name):
     with pytest.raises(InputError, match=f"beacons.{name}"):
         make_sim_session("cart", beacons={name: {}})

@@ -49,6 +49,12 @@ def test_a_renamed_record_is_found_under_its_old_name(tmp_path, monkeypatch):
     assert Snapshot.load(path).states.tobytes() == Snapshot.load(STORED).states.tobytes()
 
 
+def test_a_column_that_is_no_longer_needed_is_passed_over(monkeypatch):
+    monkeypatch.setitem(snapshot.RENAMES, "state.center", "unused")
+    states = Snapshot.load(STORED).states
+    assert states["center"]["vx"] == 0 < states["motion"]["vx"]
+
+
 def test_a_list_may_have_grown_but_not_shrunk(tmp_path):
     name = "state.tires.Fz"
     shorter = Snapshot.load(rewritten(tmp_path, lambda old: old | {name: old[name][:, :4]}))

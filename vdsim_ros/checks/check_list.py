@@ -171,7 +171,7 @@ def _of_vehicle(setup: Setup, params: CheckParams, vehicle: Vehicle) -> Measure 
             path = setup.tables.path(params.path, None) if params.path else vehicle.path
         laps = vehicle.laps if math.isfinite(vehicle.laps) else 1.0
         if path and kind == "arrival":
-            return measures.Arrival(name, path, laps, vehicle.layout.length)
+            return measures.PathArrival(name, path, laps, vehicle.layout.length)
         return measures.PathError(name, path) if path else None
     if kind == "speed":
         return Extreme("m/s", topics.truth(name), lambda odom: odom.speed)

@@ -82,7 +82,7 @@ class PathError(Measure):
             self.add(self._cursor.error)
 
 
-class Arrival(Measure):
+class PathArrival(Measure):
     """The time at which a vehicle finished its laps, or stood within `reach` of its path's end."""
 
     def __init__(self, vehicle: str, path: Path, laps: float, reach: float) -> None:

@@ -80,7 +80,7 @@ class CarParams:
                         raise SettingError("", f"must be at most {MAX_EQUIPMENT}", len(named))
                     for name in named:
                         check_name(name)
-                        if name in taken:
+                        if name in taken or name.endswith(("_wheel", "_steer")):
                             raise SettingError(name, "this name is in use on the vehicle already")
                         taken.add(name)
 

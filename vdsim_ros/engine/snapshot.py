@@ -20,6 +20,7 @@ _FEWEST_COLUMNS = 214  # the first release wrote this many
 # a file lacks is zero, or has the value given here, and a list that has grown is filled likewise.
 DEFAULTS: dict[str, float] = {}
 # For a field or a record that has moved or changed its name: its old path, and its present one.
+# One that is no longer needed is renamed to "unused".
 RENAMES: dict[str, str] = {}
 
 
@@ -56,7 +57,7 @@ class Snapshot:
 
 def _read_states(archive: Any, count: int) -> np.ndarray:
     stored = {_present_name(name): name for name in archive.files}
-    if sum(name.startswith("state.") for name in stored) < _FEWEST_COLUMNS:
+    if sum(name.startswith("state.") for name in archive.files) < _FEWEST_COLUMNS:
         raise ValueError("some of its columns are missing")
     states = np.zeros(count, dtype_of(CarState))
     for name, column in _columns(states):

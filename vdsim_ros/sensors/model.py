@@ -28,7 +28,7 @@ from vdsim_ros.vehicle.records import Chassis, Motion
 from vdsim_ros.vehicle.settings import MAX_WHEELS
 from vdsim_ros.world.road import Road
 
-ACCEL, GYRO, WHEELS, STEER, POSITION, VELOCITY, HEADING, TURRET, WIND = range(len(GROUPS))
+ACCEL, GYRO, WHEELS, STEER, POSITION, VELOCITY, HEADING, ENCODERS, WIND = range(len(GROUPS))
 _X, _Y, _Z = range(3)
 
 
@@ -177,7 +177,7 @@ def sense(
         measure(sensors.groups[WHEELS], states.groups[WHEELS], tick, index, spin)
     measure(sensors.groups[STEER], states.groups[STEER], tick, 0, summary.steer)
     for index, angle in enumerate(encoders):
-        measure(sensors.groups[TURRET], states.groups[TURRET], tick, index, angle)
+        measure(sensors.groups[ENCODERS], states.groups[ENCODERS], tick, index, angle)
     chip = sensors.groups[ACCEL]
     force = _specific_force(road, chassis, motion, truth, _arm(chip))
     _measure_vector(sensors, states, ACCEL, tick, rotate(inverse(_turn(chip)), force))

@@ -69,7 +69,7 @@ class Turret(Equipment):
     def reading(self) -> tuple[float, ...]:
         """The encoders' azimuth and elevation."""
         carrier = self.carrier
-        return tuple(carrier.fleet.instruments.latest(carrier.index, groups.TURRET).reading)
+        return tuple(carrier.fleet.instruments.latest(carrier.index, groups.ENCODERS).reading)
 
     def feeds(self) -> Iterable[Feed]:
         vehicle = self.carrier.name
@@ -80,7 +80,7 @@ class Turret(Equipment):
         ]
 
     def joint_positions(self) -> tuple[int, Mapping[str, float]] | None:
-        sample = self._fresh(groups.TURRET)
+        sample = self._fresh(groups.ENCODERS)
         return sample and (sample.tick, dict(zip(AXES, sample.reading, strict=True)))
 
     def markers(self) -> Iterable[Marker]:
@@ -111,7 +111,7 @@ class Turret(Equipment):
         return Vector(self.carrier.stamp_of(sample.tick, now), sample.vector())
 
     def _measured_barrel(self, now: int) -> Pose | None:
-        if not (sample := self._fresh(groups.TURRET)):
+        if not (sample := self._fresh(groups.ENCODERS)):
             return None
         base, hull = self.carrier.estimate()
         return Pose(
