@@ -3,14 +3,19 @@ PYTHON ?= python3
 BIN := .venv/bin
 OUT ?= out/demo-$(shell date +%Y%m%d-%H%M%S)
 
+VDSIM_TEST_DATA ?= $(realpath ../shared/data)
+export VDSIM_TEST_DATA
+
 .PHONY: demo test lint docs
 
 demo: .venv/.ros
 	out=$(OUT); $(BIN)/vdsim up demo --record $$out/bag --report $$out/report.html && \
 	echo "The bag is $$out/bag. Open $$out/report.html in a browser."
 
-test: .venv/.test
-	$(BIN)/python -m pytest -n 2 --dist worksteal $(ARGS)
+test:
+	@test/system_packages.sh install
+	@$(MAKE) --no-print-directory .venv/.test && $(BIN)/python -m pytest -n 2 --dist worksteal $(ARGS); \
+	status=$$?; test/system_packages.sh advise; exit $$status
 
 lint: .venv/.test
 	$(BIN)/ruff check .

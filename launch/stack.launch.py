@@ -1,12 +1,9 @@
 """Start a scenario's nodes: ros2 launch vdsim_ros stack.launch.py scenario:=demo"""
 
-from pathlib import Path
-from typing import Any
+from launch import LaunchDescription
+from launch.actions import DeclareLaunchArgument, OpaqueFunction
 
-from launch import LaunchContext, LaunchDescription
-from launch.actions import DeclareLaunchArgument, OpaqueFunction, RegisterEventHandler
-from launch.event_handlers import OnProcessExit
-
+from vdsim_ros.analysis.runs import draw_report
 from vdsim_ros.ros.launching import stack_actions
 
 ARGUMENTS = [
@@ -20,22 +17,11 @@ ARGUMENTS = [
     ("namespace", "", "A prefix for every node, topic and frame"),
     ("record", "", "A new folder to record into"),
     ("humble", "false", "Write bag metadata that ROS 2 Humble can read"),
-    ("report", "", "An HTML file to draw the recording in"),
+    ("report", "", "An HTML file to draw the run in"),
     ("junit", "", "A file for the verdicts as JUnit XML"),
+    ("force", "false", "Overwrite a file that is not our own earlier output"),
     ("rviz", "false", "Start RViz too"),
 ]
-
-
-def report_after_recording(context: LaunchContext) -> list[Any]:
-    bag, page = (context.launch_configurations[name] for name in ("record", "report"))
-
-    def draw(event: Any, _: LaunchContext) -> None:
-        if event.process_name.startswith("recorder"):
-            from vdsim_ros.view import write_report
-
-            write_report(Path(bag), Path(page))
-
-    return [RegisterEventHandler(OnProcessExit(on_exit=draw))] if page else []
 
 
 def generate_launch_description() -> LaunchDescription:
@@ -45,7 +31,6 @@ def generate_launch_description() -> LaunchDescription:
                 DeclareLaunchArgument(n, default_value=d, description=about)
                 for n, d, about in ARGUMENTS
             ),
-            OpaqueFunction(function=stack_actions),
-            OpaqueFunction(function=report_after_recording),
+            OpaqueFunction(function=stack_actions, args=[draw_report]),
         ]
     )

@@ -17,6 +17,11 @@ from vdsim_ros.plant.truth_feeds import SUMMARY_FIELDS
 from vdsim_ros.run.runner import Runner
 from vdsim_ros.scenario.loading import load_scenario
 
+PATIENT = {"feedback_timeout_s": 2, "pause_timeout_s": 2}  # for a computer that is busy
+PATIENT_DEMO = [
+    f"--set=vehicles.ego.{key}=2"
+    for key in (*(f"hardware.{key}" for key in PATIENT), "commands.longitudinal_timeout_s")
+]
 VDSIM = [sys.executable, "-m", "vdsim_ros.cli"]
 # A call through PyDLL keeps Python's lock, as the middleware does when it hangs.
 HANGING = """

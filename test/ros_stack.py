@@ -77,6 +77,12 @@ class Bench:
         self._executor = SingleThreadedExecutor(context=self._context)
         self._executor.add_node(self.node)
 
+    def add_node(self, name):
+        """A second node, which `until` spins too."""
+        node = rclpy.create_node(name, context=self._context)
+        self._executor.add_node(node)
+        return node
+
     def start(self, *command):
         self.children.append(
             Child(command, self.environment, self.folder / f"child{len(self.children)}")

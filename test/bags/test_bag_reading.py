@@ -83,7 +83,7 @@ def test_a_real_bag_that_is_not_cdr_is_refused(data):
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_b1_a_cut_file_gives_what_survives_and_is_left_alone(tmp_path, form):
+def test_a_cut_file_gives_what_survives_and_is_left_alone(tmp_path, form):
     rows = numbered(3000, padding=1000)
     bag = FORMS[form](tmp_path / "bag", rows)
     cut(storage_file(bag), 0.7)
@@ -99,7 +99,7 @@ def test_b1_a_cut_file_gives_what_survives_and_is_left_alone(tmp_path, form):
 
 @pytest.mark.parametrize("form", FORMS)
 @pytest.mark.parametrize("metadata", [None, "", "{ not: [yaml", "rosbag2_bagfile_information: 3"])
-def test_b1_metadata_is_not_needed(tmp_path, form, metadata):
+def test_metadata_is_not_needed(tmp_path, form, metadata):
     bag = FORMS[form](tmp_path / "bag", numbered(50))
     (bag / "metadata.yaml").unlink()
     if metadata is not None:
@@ -109,7 +109,7 @@ def test_b1_metadata_is_not_needed(tmp_path, form, metadata):
     assert "metadata.yaml" in found["damage"][0]
 
 
-def test_b1_a_write_ahead_log_is_read_without_touching_it(tmp_path):
+def test_a_write_ahead_log_is_read_without_touching_it(tmp_path):
     live = their_bag(tmp_path / "live", numbered(10), "SQLITE3")
     database = sqlite3.connect(storage_file(live))
     database.execute("PRAGMA journal_mode = WAL")
@@ -169,7 +169,7 @@ def test_any_cut_or_flipped_byte_is_survived(tmp_path, form):
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_b2_every_form_gives_the_same(tmp_path, form):
+def test_every_form_gives_the_same(tmp_path, form):
     rows = numbered(100)
     bag = FORMS[form](tmp_path / "bag", rows).rename(tmp_path / "a bag? 100% #1")
     before = fingerprint(bag)
@@ -184,7 +184,7 @@ def test_b2_every_form_gives_the_same(tmp_path, form):
     bag.chmod(0o755)
 
 
-def test_b2_splits_are_read_in_numeric_order_and_a_missing_one_is_named(tmp_path, monkeypatch):
+def test_splits_are_read_in_numeric_order_and_a_missing_one_is_named(tmp_path, monkeypatch):
     monkeypatch.setattr(writer, "CHUNKS_PER_FILE", 1)
     monkeypatch.setattr(writer, "_CHUNK_BYTES", 100)
     rows = numbered(120)
@@ -228,14 +228,14 @@ def test_a_partly_unpacked_copy_does_not_hide_the_packed_file(tmp_path):
         ("SQLITE3", "MESSAGE"),
     ],
 )
-def test_b3_zstd_is_decoded_with_or_without_metadata(tmp_path, storage, mode):
+def test_zstd_is_decoded_with_or_without_metadata(tmp_path, storage, mode):
     rows = numbered(100)
     bag = their_bag(tmp_path / "bag", rows, storage, compression=mode)
     assert rows_of(bag) == rows_of(storage_file(bag)) == rows
     assert info(bag)["damage"] == []
 
 
-def test_b3_lz4_is_decoded_and_another_codec_is_named(tmp_path):
+def test_lz4_is_decoded_and_another_codec_is_named(tmp_path):
     lz4 = mcap.writer.CompressionType.LZ4
     path = bare_mcap(tmp_path / "a.mcap", STRING, b"string data", [text("a")], compression=lz4)
     assert rows_of(path) == [("/it", 0, text("a"))]
@@ -250,7 +250,7 @@ def test_b3_lz4_is_decoded_and_another_codec_is_named(tmp_path):
         info(index.parent)
 
 
-def test_b3_a_custom_type_is_decoded_by_its_definition_or_else_listed(tmp_path):
+def test_a_custom_type_is_decoded_by_its_definition_or_else_listed(tmp_path):
     defined = bare_mcap(tmp_path / "a.mcap", "mine/msg/Note", b"string words", [text("hello")])
     assert info(defined, "--csv", tmp_path)["unknown_types"] == []
     assert (tmp_path / "it.csv").read_text().split() == ["t,words", "0.000000000,hello"]
@@ -269,7 +269,7 @@ def test_b3_a_custom_type_is_decoded_by_its_definition_or_else_listed(tmp_path):
         (b"#ROSBAG V2.0\n", "ROS 1"),
     ],
 )
-def test_b3_what_is_no_bag_is_refused(tmp_path, content, cause):
+def test_what_is_no_bag_is_refused(tmp_path, content, cause):
     with pytest.raises(InputError, match=r"no \.mcap or \.db3"):
         info(tmp_path)
     if content is not None:
@@ -278,7 +278,7 @@ def test_b3_what_is_no_bag_is_refused(tmp_path, content, cause):
         info(tmp_path / "a.mcap")
 
 
-def test_b3_a_bag_without_messages_is_no_success(tmp_path):
+def test_a_bag_without_messages_is_no_success(tmp_path):
     with pytest.raises(InputError, match="no readable message"):
         info(our_bag(tmp_path / "bag", []))
 

@@ -44,7 +44,7 @@ def bag(tmp_path):
     return our_bag(tmp_path / "bag", rows, latched=["/map"])
 
 
-def test_b5_what_latched_topics_held_goes_out_first(bag):
+def test_what_latched_topics_held_goes_out_first(bag):
     rows = played(bag, 5)
     assert rows[:2] == [("/map", 500 * STEP, text("1")), numbered(501)[500]]
     assert len(rows) == 502
@@ -68,7 +68,7 @@ def test_a_bag_written_topic_by_topic_plays_in_the_order_of_time(tmp_path):
     assert played(their_bag(tmp_path / "bag", rows)) == sorted(rows, key=lambda row: row[1])
 
 
-def test_b5_from_an_offset_with_a_clock_and_for_a_late_reader(ros, bag):
+def test_from_an_offset_with_a_clock_and_for_a_late_reader(ros, bag):
     from rosgraph_msgs.msg import Clock
     from std_msgs.msg import String
 
@@ -104,7 +104,7 @@ def test_the_rate_sets_the_least_time_that_a_replay_takes(ros, tmp_path):
     assert sent[-1] - sent[0] > 0.75e9  # a second, less a late first message
 
 
-def test_b5_replaying_an_armed_run_moves_no_hardware(ros, tmp_path):
+def test_replaying_an_armed_run_moves_no_hardware(ros, tmp_path):
     from sensor_msgs.msg import JointState
 
     run_scenario("demo", duration=1, record=tmp_path / "bag")
@@ -122,7 +122,7 @@ def test_b5_replaying_an_armed_run_moves_no_hardware(ros, tmp_path):
         played(tmp_path / "bag", 0, ["/ego/hardware/setpoint"])
 
 
-def test_r9_a_driver_node_starts_afresh_when_the_clock_jumps(ros, tmp_path):
+def test_a_driver_node_starts_afresh_when_the_clock_jumps(ros, tmp_path):
     """The bag repeats a stamp and leaps an hour ahead in its headers, and then loops."""
     from bag_samples import STORE
     from sensor_msgs.msg import JointState

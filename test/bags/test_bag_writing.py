@@ -74,7 +74,7 @@ def test_an_existing_bag_is_never_overwritten(tmp_path):
     assert fingerprint(bag) == before
 
 
-def test_b1_a_killed_writer_loses_under_a_second(tmp_path):
+def test_a_killed_writer_loses_under_a_second(tmp_path):
     """The child's clock is set by hand, so that a busy machine changes nothing."""
     script = f"""
 import os, pathlib, signal, time
@@ -93,7 +93,7 @@ os.kill(os.getpid(), signal.SIGKILL)
     assert 537 - 50 <= len(stamps) < 537
 
 
-def test_b1_a_killed_run_leaves_a_bag_that_cannot_pass(tmp_path):
+def test_a_killed_run_leaves_a_bag_that_cannot_pass(tmp_path):
     bag, scenario = tmp_path / "bag", write_scenario(tmp_path, CHECKED)
     with subprocess.Popen([*VDSIM, "run", scenario, "--duration", "1e5", "--record", bag]) as run:
         while sum(path.stat().st_size for path in bag.glob("*")) < 50_000 and run.poll() is None:
@@ -104,7 +104,7 @@ def test_b1_a_killed_run_leaves_a_bag_that_cannot_pass(tmp_path):
     assert (found["runs"][0]["outcome"], found["runs"][0]["passed"]) == ("cut short", False)
 
 
-def test_b1_a_run_that_passed_does_not_pass_once_its_bag_is_damaged(tmp_path):
+def test_a_run_that_passed_does_not_pass_once_its_bag_is_damaged(tmp_path):
     run_scenario(CHECKED, duration=30, record=tmp_path / "bag")
     assert info(tmp_path / "bag")["runs"][0]["outcome"] == "passed"
     path = tmp_path / "bag/bag_0.mcap"
@@ -145,7 +145,7 @@ def test_the_writer_forgets_each_file_that_it_has_closed(tmp_path, monkeypatch):
     assert info(tmp_path / "bag")["messages"] == 4000
 
 
-def test_b4_under_ros_the_bag_spans_the_simulated_time(ros, tmp_path):
+def test_under_ros_the_bag_spans_the_simulated_time(ros, tmp_path):
     """The stack holds the plant back until the recorder is up."""
     scenario = one_car(duration_s=5, ros={"real_time_factor": 5})
     run = ros.up(scenario, "--record", tmp_path / "bag", "--namespace", "team/a")
@@ -159,7 +159,7 @@ def test_b4_under_ros_the_bag_spans_the_simulated_time(ros, tmp_path):
     assert json.loads(again.stdout)["identical"]
 
 
-def test_b1_a_killed_recorder_node_keeps_what_it_had_a_second_before(ros, tmp_path):
+def test_a_killed_recorder_node_keeps_what_it_had_a_second_before(ros, tmp_path):
     from nav_msgs.msg import Odometry
     from ros_stack import seconds
     from std_srvs.srv import SetBool

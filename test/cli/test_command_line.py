@@ -71,7 +71,7 @@ def failure(capsys, *arguments):
     ids=lambda value: value[:40],
 )
 @pytest.mark.parametrize("command", ["check", "run"])
-def test_r7_bad_input_names_file_key_requirement_and_value(tmp_path, capsys, command, text, words):
+def test_bad_input_names_file_key_requirement_and_value(tmp_path, capsys, command, text, words):
     (tmp_path / "bad.yaml").write_text(text)
     message = failure(capsys, command, tmp_path / "bad.yaml")
     assert words in message and "bad.yaml" in message
@@ -100,7 +100,7 @@ def test_bad_arguments_are_explained(capsys, monkeypatch, request, arguments, wo
     assert done.returncode == 2 and words in done.stderr
 
 
-def test_r7_every_spelling_of_a_float_is_a_number_by_file_and_by_set(tmp_path):
+def test_every_spelling_of_a_float_is_a_number_by_file_and_by_set(tmp_path):
     (tmp_path / "s.yaml").write_text(
         "duration_s: 200\ncontrol_dt: 1e-3\nvehicles: {ego: {model: {mass: 1.0e3}}}"
     )

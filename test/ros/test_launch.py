@@ -1,10 +1,17 @@
 """The launch file under the real `ros2 launch` and launch_testing. These need a colcon install."""
 
+import contextlib
+import signal
 from pathlib import Path
 
+import psutil
 import pytest
-from helpers import require_launch
+from helpers import PATIENT_DEMO, require_launch, vdsim
 from trajectories import trajectories
+
+from vdsim_ros.link.emulator.device import Device
+from vdsim_ros.link.emulator.pty_device import PtyDevice
+from vdsim_ros.link.settings import DeviceSettings
 
 
 @pytest.fixture
@@ -21,7 +28,7 @@ def test_launch_testing_sees_a_driving_stack_and_clean_exit_codes(launch, ros):
     assert "Ran 3 tests" in case.log and "Ran 1 test" in case.log
 
 
-def test_r7_launch_arguments_reach_every_node_and_the_verdict_is_the_exit_status(launch, ros):
+def test_launch_arguments_reach_every_node_and_the_verdict_is_the_exit_status(launch, ros):
     settings = "set:=vehicles.ego.model.mass=1.0e3 vehicles.ego.actuator.steer.backlash=1e-3 ros.start_timeout_s=200"
     passing = launch(
         "duration:=3",
@@ -42,6 +49,36 @@ def test_r7_launch_arguments_reach_every_node_and_the_verdict_is_the_exit_status
     assert failing.wait() == 1 and "FAIL ego path_error" in failing.output
     refused = launch("set:=vehicles.ego.model.wheelbse=2")
     assert refused.wait() == 1 and "wheelbse: unknown key" in refused.output
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_however_a_launch_is_stopped_it_fails_and_leaves_no_node_and_no_armed_board(
+    launch, ros, number
+):
+    from sensor_msgs.msg import JointState
+
+    feedback = ros.collect(JointState, "/ego/hardware/feedback")
+    with contextlib.closing(PtyDevice(Device(DeviceSettings()))) as served:
+        patient = "set:=" + " ".join(flag.removeprefix("--set=") for flag in PATIENT_DEMO)
+        stack = launch(f"port:={served.path}", "arm:=true", "junit:=j.xml", "record:=bag", patient)
+        ros.until(lambda: len(feedback) > 50)
+        nodes = psutil.Process(stack.process.pid).children()
+        assert len(nodes) == 5 and served.device.board.state.name == "ARMED"
+        assert stack.stop(number) != 0
+        ros.until(lambda: not any(n.is_running() and n.status() != "zombie" for n in nodes))
+        assert served.device.board.state.name == "HOST_STOP"
+    assert "<error" in (ros.folder / "j.xml").read_text()
+    assert "seed 1: failed" in vdsim("info", ros.folder / "bag").stdout
+
+
+def test_a_second_launch_with_the_same_names_is_refused(launch, ros):
+    first = launch(
+        "set:=checks=[] vehicles.ego.hardware=null vehicles.ego.commands.longitudinal_timeout_s=5"
+    )
+    ros.publishers("/ego/odom")
+    second = launch()
+    assert second.wait() == 1 and "another stack already has" in second.output
+    assert first.stop() == 0, first.output
 
 
 def test_the_turret_scenario_and_a_users_controller_run_under_launch(launch, request):

@@ -73,7 +73,7 @@ def test_the_convoy_agrees_to_the_bit_with_every_node_in_its_own_process(ros):
     )
 
 
-def test_r10_two_slow_controllers_at_their_own_periods_change_nothing(ros):
+def test_two_slow_controllers_at_their_own_periods_change_nothing(ros):
     (ros.folder / "user.py").write_text(USER_NODE)
     for sleep in (0, 0.05):
         controllers = {
@@ -105,7 +105,7 @@ def test_r10_two_slow_controllers_at_their_own_periods_change_nothing(ros):
         (["1e9", "unstamped"], "lockstep needs each command stamped"),
     ],
 )
-def test_r10_a_controller_that_dies_or_does_not_stamp_is_named_in_a_timeout(ros, arguments, words):
+def test_a_controller_that_dies_or_does_not_stamp_is_named_in_a_timeout(ros, arguments, words):
     (ros.folder / "user.py").write_text(USER_NODE)
     stack = ros.up(
         one_car(ENTRY, duration_s=2, controllers={"mine": {}}, ros={"answer_timeout_s": 3}),
@@ -115,7 +115,7 @@ def test_r10_a_controller_that_dies_or_does_not_stamp_is_named_in_a_timeout(ros,
     assert stack.wait() == 1 and words in stack.result["error"] and "mine" in stack.result["error"]
 
 
-def test_r10_a_controller_that_the_scenario_started_is_named_when_it_dies(ros):
+def test_a_controller_that_the_scenario_started_is_named_when_it_dies(ros):
     (ros.folder / "user.py").write_text(USER_NODE)
     stack = ros.up(
         one_car(ENTRY, controllers={"mine": {"command": "{python} user.py steer 1 0 20"}}),
@@ -155,7 +155,7 @@ def test_a_reader_of_our_own_is_not_taken_for_the_users_node(ros, monkeypatch, r
 
     from vdsim_ros.messages.names import Namespace
     from vdsim_ros.ros.options import StackOptions
-    from vdsim_ros.ros.plant import PlantHost
+    from vdsim_ros.ros.plant.host import PlantHost
     from vdsim_ros.ros.wiring import Wiring
 
     scenario = str(write_scenario(ros.folder, one_car()))

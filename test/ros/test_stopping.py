@@ -3,6 +3,7 @@ import signal
 from pathlib import Path
 
 import pytest
+from helpers import PATIENT_DEMO, one_car, vdsim
 from trajectories import trajectories
 
 
@@ -18,7 +19,7 @@ def stack(ros):
     from nav_msgs.msg import Odometry
 
     truth = ros.collect(Odometry, "/ego/truth/odom")
-    child = ros.up("demo", "--record", "bag", "--set", "checks=[]")
+    child = ros.up("demo", "--record", "bag", "--set", "checks=[]", *PATIENT_DEMO)
     ros.until(lambda: len(truth) > 50)
     nodes = child.nodes()
     assert len(nodes) == 5
@@ -28,28 +29,60 @@ def stack(ros):
     assert len(trajectories(ros.folder / "bag")["/ego/truth/odom"]) > 50
 
 
-def test_r11_sigint_twice_to_every_process(stack):
+def test_sigint_twice_to_every_process(stack):
     for pid in [stack.process.pid, *stack.nodes().values()] * 2:
         os.kill(pid, signal.SIGINT)
     assert stack.wait() == 0, stack.log
 
 
-def test_r11_sigterm(stack):
+def test_sigterm(stack):
     assert stack.stop(signal.SIGTERM) == 0, stack.log
 
 
-def test_r11_a_node_that_crashes_fails_the_run(stack):
+def test_a_node_that_crashes_fails_the_run(stack):
     os.kill(
         next(pid for line, pid in stack.nodes().items() if "__node:=driver" in line), signal.SIGKILL
     )
     assert stack.wait() == 1 and "ego/driver was killed by SIGKILL" in stack.result["error"]
 
 
-def test_r11_the_nodes_do_not_outlive_a_killed_launcher(stack):
+def test_the_nodes_do_not_outlive_a_killed_launcher(stack, ros):
     assert stack.stop(signal.SIGKILL) == -signal.SIGKILL
+    ros.until((ros.folder / "bag" / "metadata.yaml").exists)
+    assert "seed 1: failed" in vdsim("info", ros.folder / "bag").stdout
 
 
-def test_r11_sigint_while_the_nodes_are_starting(ros):
+def test_a_killed_launcher_leaves_no_frozen_node_no_grandchild_and_no_green_file(ros):
+    stubborn = "trap '' INT TERM; setsid sleep 600 & echo $! > pid; exec sleep 600"
+    child = ros.up(
+        one_car(controllers={"mine": {"command": f'sh -c "{stubborn}"'}}), "--junit", "run.xml"
+    )
+    grandchild = int(
+        ros.until(lambda: (ros.folder / "pid").exists() and (ros.folder / "pid").read_text())
+    )
+    nodes = child.nodes()
+    os.kill(next(pid for line, pid in nodes.items() if "__node:=plant" in line), signal.SIGSTOP)
+    child.stop(signal.SIGKILL)
+    ros.until(lambda: not any(map(is_running, [grandchild, *nodes.values()])))
+    assert "<error" in (ros.folder / "run.xml").read_text()
+
+
+def test_a_run_ends_when_the_plant_and_the_monitor_are_both_frozen(ros):
+    child = ros.up(one_car(duration_s=600, ros={"answer_timeout_s": 2}))
+    nodes = ros.until(lambda: len(child.nodes()) == 2 and child.nodes())
+    for pid in nodes.values():
+        os.kill(pid, signal.SIGSTOP)
+    assert child.wait(60) == 1 and "was frozen for 2 s" in child.result["error"]
+
+
+def test_a_stack_runs_with_a_home_folder_that_cannot_be_written(ros):
+    del ros.environment["ROS_LOG_DIR"]
+    cache = os.environ.get("XDG_CACHE_HOME", os.path.expanduser("~/.cache"))
+    ros.environment |= {"HOME": "/proc/none", "XDG_CACHE_HOME": cache}
+    assert ros.up(one_car(duration_s=0.2)).wait() == 0
+
+
+def test_sigint_while_the_nodes_are_starting(ros):
     child = ros.up("demo", "--set", "checks=[]")
     nodes = ros.until(lambda: len(child.nodes()) == 4 and child.nodes())
     assert child.stop() == 0, child.log
@@ -57,7 +90,7 @@ def test_r11_sigint_while_the_nodes_are_starting(ros):
 
 
 def test_the_demo_drives_in_real_time_through_the_board_on_a_pty(ros):
-    child = ros.up("demo", "--duration", 10, "--record", "bag")
+    child = ros.up("demo", "--duration", 10, *PATIENT_DEMO, "--record", "bag")
     assert child.wait() == 0, child.log
     poses = trajectories(ros.folder / "bag")["/ego/truth/odom"]
     assert len(poses) == 1001 and abs(poses[-1][4] - poses[0][4]) > 0.1

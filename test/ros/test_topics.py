@@ -11,7 +11,7 @@ def statuses(reports, name):
     return [status for report in reports for status in report.status if status.name == name]
 
 
-def test_r4_default_qos_readers_and_best_effort_commands_both_work_and_silence_is_explained(ros):
+def test_default_qos_readers_and_best_effort_commands_both_work_and_silence_is_explained(ros):
     from diagnostic_msgs.msg import DiagnosticArray
     from nav_msgs.msg import Odometry
     from rclpy.qos import qos_profile_sensor_data
@@ -68,7 +68,7 @@ def test_r4_default_qos_readers_and_best_effort_commands_both_work_and_silence_i
     assert stack.stop() == 0
 
 
-def test_r7_a_live_change_takes_effect_or_is_refused(ros):
+def test_a_live_change_takes_effect_or_is_refused(ros):
     from sensor_msgs.msg import Imu, JointState
 
     stack = ros.up(one_car(), "--set", "vehicles.ego.driver={path: straight}")
@@ -110,12 +110,12 @@ def node(ros, executable, *parameters):
         ("vehicles.ego.model.mass:=-1", "mass: must be at least"),
     ],
 )
-def test_r7_a_bad_parameter_at_the_start_is_refused_by_name(ros, parameter, words):
+def test_a_bad_parameter_at_the_start_is_refused_by_name(ros, parameter, words):
     plant = node(ros, "plant", "scenario:=demo", parameter)
     assert plant.wait() == 2 and words in plant.log
 
 
-def test_r8_use_sim_time_without_a_clock_is_warned_of(ros):
+def test_use_sim_time_without_a_clock_is_warned_of(ros):
     from rcl_interfaces.msg import Log
     from rclpy.qos import DurabilityPolicy, QoSProfile
     from sensor_msgs.msg import JointState
@@ -162,7 +162,7 @@ def test_pause_step_and_reset(ros):
     assert stamps == sorted(set(stamps)) and stack.stop() == 0
 
 
-def test_r6_two_stacks_share_one_file_with_distinct_topics_and_frames(ros):
+def test_two_stacks_share_one_file_with_distinct_topics_and_frames(ros):
     from nav_msgs.msg import Odometry
 
     path = write_scenario(ros.folder, one_car({"start": {"x": 12.5}}))
@@ -187,7 +187,7 @@ def test_r6_two_stacks_share_one_file_with_distinct_topics_and_frames(ros):
     assert [stack.stop() for stack in stacks] == [0, 0]
 
 
-def test_r5_one_switch_turns_our_transforms_off():
+def test_one_switch_turns_our_transforms_off():
     from helpers import Sim
 
     def links(**settings):

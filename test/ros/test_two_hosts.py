@@ -5,7 +5,7 @@ import shutil
 import subprocess
 
 import pytest
-from helpers import VDSIM
+from helpers import PATIENT_DEMO, VDSIM
 
 
 @pytest.fixture
@@ -56,12 +56,16 @@ def test_the_bridge_and_the_plant_run_on_two_hosts(hosts, ros):
             "up",
             "demo",
             "--duration",
-            8,
+            15,
             "--json",
+            *PATIENT_DEMO,
             *arguments,
         )
 
     bench, desk = up(hosts[0], "--only", "ego/bridge"), up(hosts[1], "--without", "ego/bridge")
+    ros.until(lambda: "demo: " in desk.log and "demo: 0 " not in desk.log.splitlines()[-1])
+    intruder = up(hosts[0], "--without", "ego/bridge")
+    assert intruder.wait() == 2 and "another stack already has /plant" in intruder.log
     assert desk.wait() == 0, desk.log + bench.log
     assert [(check["type"], check["passed"]) for check in desk.result["checks"]] == [
         ("path_error", True),

@@ -134,7 +134,7 @@ def test_users_words_stay_text(show, tmp_path):
     assert page.locator("#outcome").inner_text() == "failed"
 
 
-def test_b1_a_cut_bag_is_drawn_and_does_not_pass(show, tmp_path):
+def test_a_cut_bag_is_drawn_and_does_not_pass(show, tmp_path):
     run_scenario("demo", duration=6, record=tmp_path / "bag")
     path = tmp_path / "bag/bag_0.mcap"
     os.truncate(path, path.stat().st_size * 7 // 10)

@@ -17,6 +17,7 @@ from vdsim_ros.bags.recorded_run import RecordedRun, value_of
 from vdsim_ros.core import topics
 from vdsim_ros.core.errors import InputError, in_file
 from vdsim_ros.core.geometry import wrap
+from vdsim_ros.core.outputs import OutputKind
 from vdsim_ros.core.tables import as_text
 from vdsim_ros.core.values import SECOND, Odometry
 from vdsim_ros.messages.names import TYPE_NAMES
@@ -29,6 +30,7 @@ from vdsim_ros.scenario.setup import Setup
 _READ_AHEAD = 200  # ticks, within which a recorder may have logged topics in any order
 _LONGEST_HOLE = 600 * SECOND
 _COLUMNS = ("t", "vehicle", "x", "y", "yaw", "recorded_x", "recorded_y", "recorded_yaw", "distance")
+COMPARISON = OutputKind("a comparison of two trajectories", ",".join(_COLUMNS).encode())
 
 
 @attrs.define

@@ -12,12 +12,16 @@ from typing import IO, Any
 
 from vdsim_ros.bags.decoding import LONGEST_ARRAY, decode, flatten
 from vdsim_ros.bags.metadata import Channel
+from vdsim_ros.bags.ordering import in_order_of_time
 from vdsim_ros.bags.reader import Bag
+from vdsim_ros.bags.survey import Survey
 from vdsim_ros.core.errors import InputError, RunError, suggest
+from vdsim_ros.core.outputs import OutputKind, check_outputs, writing_text
 from vdsim_ros.core.tables import as_text
 from vdsim_ros.core.values import SECOND
 
 _LONGEST_NAME = 200
+_EXPORT = OutputKind("an exported topic", rb"t(,[^\n]*)?\r\n-?\d+\.\d{9}[,\r]")
 
 
 def matching(names: Iterable[str], patterns: Sequence[str]) -> set[str]:
@@ -32,7 +36,7 @@ def matching(names: Iterable[str], patterns: Sequence[str]) -> set[str]:
     return picked
 
 
-class _Sheet:
+class _TopicTable:
     """Columns may appear at any row, so rows wait in a temporary file until all are known."""
 
     def __init__(self, path: Path) -> None:
@@ -57,7 +61,7 @@ class _Sheet:
             pickle.dump(self._batch, file)
         with (
             (spool / self.path.name).open("rb") as file,
-            self.path.open("x", encoding="utf-8", newline="") as out,
+            writing_text(self.path) as out,
         ):
             writer = csv.writer(out)
             writer.writerow(["t", *map(as_text, self.columns)])
@@ -65,25 +69,23 @@ class _Sheet:
                 writer.writerows(row + [""] * (len(self.columns) + 1 - len(row)) for row in batch)
 
 
-def export_csv(bag: Bag, channels: Iterable[Channel], folder: Path) -> list[str]:
-    """Write a new file for each topic. Returns a line for each, and for what was left out."""
-    sheets: dict[Channel, _Sheet] = {}
+def export_csv(
+    bag: Bag, channels: Iterable[Channel], folder: Path, *, force: bool = False
+) -> list[str]:
+    """Write a file for each topic. Returns a line for each, and for what was left out."""
+    sheets: dict[Channel, _TopicTable] = {}
     taken: set[str] = set()
     for channel in channels:
         stem = re.sub(r"[^\w.]", "_", channel.name[1:].replace("/", "."))[:_LONGEST_NAME]
         while stem.lower() in taken:
             stem += "_"
         taken.add(stem.lower())
-        sheets[channel] = _Sheet(path := folder / f"{stem}.csv")
-        if path.exists():
-            raise InputError(f"{path}: exists already, and is not overwritten")
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"{folder}: cannot be made: {error.strerror}") from None
+        sheets[channel] = _TopicTable(folder / f"{stem}.csv")
+    outputs = [(sheet.path, _EXPORT) for sheet in sheets.values()]
+    check_outputs(outputs, force=force, inputs=bag.own_files())
     try:
         with tempfile.TemporaryDirectory(prefix="vdsim-") as spool:
-            for channel, stamp, data in bag.messages():
+            for channel, stamp, data in in_order_of_time(bag.messages(), Survey.of(bag).disorder):
                 if sheet := sheets.get(channel):
                     if (message := decode(channel, data)) is None:
                         sheet.undecoded += 1
@@ -100,7 +102,7 @@ def export_csv(bag: Bag, channels: Iterable[Channel], folder: Path) -> list[str]
     return lines
 
 
-def _account(channel: Channel, sheet: _Sheet) -> Iterable[str]:
+def _account(channel: Channel, sheet: _TopicTable) -> Iterable[str]:
     if sheet.rows:
         yield f"{sheet.path}: {sheet.rows} rows"
     if sheet.undecoded:

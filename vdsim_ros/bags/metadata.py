@@ -12,11 +12,13 @@ from typing import Any, NamedTuple
 import yaml
 
 from vdsim_ros.core.errors import InputError
+from vdsim_ros.core.outputs import writing_text
 from vdsim_ros.core.text import read_text
 from vdsim_ros.core.yaml_files import MAX_BYTES, parse_yaml
 
 FILE_NAME = "metadata.yaml"
 _ROOT = "rosbag2_bagfile_information"
+_ERROR_KEY = "vdsim_error"
 _MOST_BYTES = 2**25
 _TOPICS = re.compile(r"^( +)topics_with_message_count:\n(?:\1[ -].*\n|\n)*", re.MULTILINE)
 _DURABILITY = re.compile(r"durability['\"]?:\s*['\"]?(\w+)")
@@ -42,11 +44,12 @@ class Split(NamedTuple):
 
 
 class Declared(NamedTuple):
-    """What `metadata.yaml` says of its bag."""
+    """What `metadata.yaml` says of its bag. `error` is why the recorded run failed, if it did."""
 
     files: list[str]
     messages: int
     compression: str
+    error: str
 
 
 def is_latched(profiles: str) -> bool:
@@ -103,9 +106,21 @@ def read_declared(path: Path) -> Declared | None:
         content = parse_yaml(text, path)[_ROOT]
         files = [Path(name).name for name in content["relative_file_paths"]]
         compression = str(content.get("compression_format") or "")
-        return Declared(files, int(content["message_count"]), compression)
-    except (InputError, KeyError, TypeError, ValueError):
+        error = str((content.get("custom_data") or {}).get(_ERROR_KEY, ""))
+        return Declared(files, int(content["message_count"]), compression, error)
+    except (InputError, KeyError, TypeError, ValueError, AttributeError):
         return None
+
+
+def add_error(path: Path, error: str) -> None:
+    """Say in a closed bag's metadata why its run failed, which may be known only afterwards."""
+    try:
+        content = yaml.safe_load(read_text(path, _MOST_BYTES))
+        content[_ROOT]["custom_data"] = {_ERROR_KEY: error}
+    except (InputError, yaml.YAMLError, KeyError, TypeError):
+        return  # a bag with no metadata reads as cut short
+    with writing_text(path) as file:
+        yaml.safe_dump(content, file, sort_keys=False)
 
 
 def _span(first: int, last: int) -> dict[str, Any]:

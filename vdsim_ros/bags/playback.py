@@ -1,13 +1,12 @@
 """What a replay publishes, and in which order. The node only adds the pace."""
 
-import contextlib
 import re
-import sqlite3
 from collections import deque
 from collections.abc import Iterator, Sequence
 
 from vdsim_ros.bags.export import matching
 from vdsim_ros.bags.metadata import Channel
+from vdsim_ros.bags.ordering import in_order_of_time
 from vdsim_ros.bags.reader import Bag, Message
 from vdsim_ros.bags.survey import Survey
 from vdsim_ros.core import topics, values
@@ -15,7 +14,6 @@ from vdsim_ros.core.errors import InputError
 from vdsim_ros.messages.names import TYPE_NAMES
 
 _MOVES_HARDWARE = re.compile(r".*/hardware/setpoint")
-_HARMLESS_DISORDER = values.nanoseconds(0.05)
 _STATIC_TRANSFORMS_KEPT = 100
 
 
@@ -34,7 +32,7 @@ class Playback:
         self, bag: Bag, start_s: float = 0.0, only: Sequence[str] = (), without: Sequence[str] = ()
     ) -> None:
         survey = Survey.of(bag)
-        self.bag, self._disordered = bag, survey.disorder > _HARMLESS_DISORDER
+        self.bag, self._disorder = bag, survey.disorder
         self.begin, self.end = survey.start + values.nanoseconds(start_s), survey.end
         if self.begin > self.end:
             length = (survey.end - survey.start) / values.SECOND
@@ -59,7 +57,7 @@ class Playback:
         stream: Iterator[Message] = (m for m in self.bag.messages() if m[0] in wanted)
         held = {c: deque[bytes](maxlen=latched_depth(c)) for c in self.channels if c.latched}
         opening: list[Message] = []
-        stream = _sorted_on_disk(stream) if self._disordered else stream
+        stream = in_order_of_time(stream, self._disorder)
         for message in stream:
             channel, stamp, data = message
             if stamp < self.begin and channel in held:
@@ -71,16 +69,3 @@ class Playback:
         yield from ((channel, self.begin, data) for channel in held for data in held[channel])
         yield from sorted(opening, key=lambda m: (m[1] > self.begin, not m[0].latched))
         yield from stream
-
-
-def _sorted_on_disk(messages: Iterator[Message]) -> Iterator[Message]:
-    """For a bag that was not written in the order of time, such as one topic after another."""
-    numbers: dict[Channel, int] = {}
-    rows = ((numbers.setdefault(c, len(numbers)), stamp, data) for c, stamp, data in messages)
-    with contextlib.closing(sqlite3.connect("")) as database:  # a temporary file
-        database.execute("CREATE TABLE messages (channel, stamp, data)")
-        database.execute("CREATE INDEX by_stamp ON messages (stamp)")
-        database.executemany("INSERT INTO messages VALUES (?, ?, ?)", rows)
-        channels = list(numbers)
-        for number, stamp, data in database.execute("SELECT * FROM messages ORDER BY stamp, rowid"):
-            yield channels[number], stamp, data

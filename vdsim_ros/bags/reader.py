@@ -33,7 +33,7 @@ class Bag:
     """A folder, its `metadata.yaml`, or one storage file.
 
     `channels` fills while `messages` runs. So does `damage`, which says in words what is wrong;
-    `intact` stays true unless messages may be missing.
+    `intact` stays true unless messages may be missing. `error` is why its run failed, if it says so.
     """
 
     def __init__(self, path: Path, progress: Progress | None = None) -> None:
@@ -41,7 +41,7 @@ class Bag:
         self.path = path.parent if path.name == metadata.FILE_NAME else path
         self.channels: dict[tuple[str, str], Channel] = {}
         self.damage: list[str] = []
-        self.intact = True
+        self.intact, self.error = True, ""
         self.progress, self._declared_count = progress, 0
         try:
             self.files = self._list_folder() if self.path.is_dir() else [self.path]
@@ -71,12 +71,8 @@ class Bag:
         if not count:
             raise InputError("; ".join([f"{self.path}: holds no readable message", *self.damage]))
 
-    def refuse_as_output(self, path: Path) -> None:
-        own = {
-            file.resolve() for file in (*self.files, self.files[0].with_name(metadata.FILE_NAME))
-        }
-        if path.is_dir() or path.resolve() in own:
-            raise InputError(f"{path}: cannot be written: it is a folder, or part of the bag")
+    def own_files(self) -> list[Path]:
+        return [*self.files, self.files[0].with_name(metadata.FILE_NAME)]
 
     def lose(self, note: str) -> None:
         self.intact = False
@@ -94,7 +90,7 @@ class Bag:
                 raise InputError(
                     f"{self.path}: needs the codec {declared.compression!r}; zstd is known"
                 )
-            self._declared_count = declared.messages
+            self._declared_count, self.error = declared.messages, declared.error
             listed = {name.removesuffix(".zstd") for name in declared.files}
             self.damage += [
                 f"{name}: is read too, though {index.name} does not list it"

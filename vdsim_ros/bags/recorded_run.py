@@ -8,6 +8,7 @@ from vdsim_ros.bags.decoding import decode
 from vdsim_ros.bags.metadata import Channel
 from vdsim_ros.bags.reader import Bag
 from vdsim_ros.bags.survey import Survey
+from vdsim_ros.checks.results import read_verdicts
 from vdsim_ros.checks.verdicts import Verdict
 from vdsim_ros.core import topics, values
 from vdsim_ros.core.errors import InputError
@@ -35,6 +36,7 @@ class RecordedRun:
     def __init__(self, bag: Bag, prefix: str, bundle: str) -> None:
         self.bag, self.prefix, self.bundle = bag, prefix, bundle
         self.verdicts: list[Verdict] | None = None
+        self.evidence: list[Verdict] = []
         self._verdicts_topic = prefix + topics.VERDICTS.name
 
     @classmethod
@@ -61,7 +63,8 @@ class RecordedRun:
         if channel.name == self._verdicts_topic and channel.type == TYPE_NAMES[values.Report]:
             report = value_of(self.bag, channel, data)
             try:
-                self.verdicts = report and [Verdict.from_status(s) for s in report.statuses]
+                if report:
+                    self.verdicts, self.evidence = read_verdicts(report, self.bag.error)
             except ValueError:
                 self.bag.lose(f"{channel.name}: its verdicts cannot be understood")
 
@@ -93,6 +96,7 @@ class RecordedRun:
             "outcome": self.outcome(),
             "passed": self.outcome() == "passed",
             "checks": [verdict._asdict() for verdict in checks],
+            "evidence": [verdict._asdict() for verdict in self.evidence],
         }
 
 

@@ -13,7 +13,7 @@ from typing import Any, NoReturn
 
 from vdsim_ros.bags import metadata
 from vdsim_ros.bags.metadata import Channel, Split
-from vdsim_ros.core.errors import InputError, RunError
+from vdsim_ros.core.errors import InputError, RunError, install_advice
 from vdsim_ros.messages.libraries import BagClasses
 
 FLUSH_S = 0.4
@@ -34,7 +34,9 @@ def require_bag_libraries() -> None:
         import mcap  # noqa: F401
         import rosbags  # noqa: F401
     except ImportError:
-        raise InputError("bags need two more libraries: pip install rosbags mcap") from None
+        raise InputError(
+            f"bags need two more libraries: {install_advice('rosbags mcap')}"
+        ) from None
 
 
 class BagWriter:

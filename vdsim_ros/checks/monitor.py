@@ -10,8 +10,9 @@ from vdsim_ros.checks.measures import Measure
 from vdsim_ros.checks.results import RUN, RunResult
 from vdsim_ros.checks.verdicts import Verdict, judge
 from vdsim_ros.core import topics
+from vdsim_ros.core.geometry import ZERO
 from vdsim_ros.core.part import Outbox, Part
-from vdsim_ros.core.values import SECOND, Report, nanoseconds
+from vdsim_ros.core.values import SECOND, Odometry, nanoseconds
 from vdsim_ros.scenario.setup import Setup
 
 AIMLESS_RUN_S = 60.0
@@ -79,6 +80,7 @@ class Monitor(Part):
             for topic in measure.inputs:
                 self._readers[topic.name].append((measure, nanoseconds(params.after_s), until))
         self.clocks = [topics.truth(next(iter(setup.vehicles)))]
+        self._clock, self._truth = self.clocks[0].name, Odometry(0, ZERO)
         self.inputs = list(
             dict.fromkeys([*self.clocks, *(t for m in self._measures for t in m.inputs)])
         )
@@ -88,6 +90,8 @@ class Monitor(Part):
         self._patience = self._patience_with_gaps(setup)
 
     def receive(self, topic: str, value: Any) -> None:
+        if topic == self._clock:
+            self._truth = value
         stamp = self.now = max(self.now, getattr(value, "stamp", self.now))
         for measure, after, until in self._readers.get(topic, ()):
             measure.take(topic, value, after <= getattr(value, "stamp", stamp) <= until)
@@ -134,6 +138,8 @@ class Monitor(Part):
     def _conclude(self, error: str | None, *, cut_short: bool, lenient: bool = False) -> Outbox:
         if self.result is not None:
             return []
+        if not math.isfinite(sum(self._truth.position)):
+            error = error or "the plant published a position that is not a number"
         shown, evidence = [], [self._whole_run(error, cut_short)]
         for check in self._checks:
             verdict, listed = self._judge(check, cut_short), check in self._listed
@@ -148,8 +154,7 @@ class Monitor(Part):
             if listed or (not routine and (not excused or _is_settled(check))):
                 shown.append(verdict)
         self.result = RunResult(self.now / SECOND, 0.0, shown, error, evidence)
-        statuses = [verdict.status() for verdict in self.result.verdicts()]
-        return [(topics.VERDICTS.name, Report(self.now, statuses))]
+        return [(topics.VERDICTS.name, self.result.report(self.now))]
 
     def _judge(self, check: Check, cut_short: bool) -> Verdict:
         """A listed check does not pass if the run ended before its plan, or before its window."""

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from vdsim_ros.checks.verdicts import Verdict
+from vdsim_ros.core.values import Report
 
 RUN = "run"
 """The name and type of the verdict on the run as a whole."""
+_EVIDENCE = ("role", "evidence")
 
 
 class _Fields(NamedTuple):
@@ -53,6 +55,21 @@ class RunResult(_Fields):
         rest = [v for v in self.evidence if v.type != RUN and v not in self.checks]
         return [whole, *self.checks, *rest]
 
+    def report(self, stamp: int) -> Report:
+        """The value of the topic `verdicts`: the checks, and then the rest, marked as evidence."""
+        whole, *verdicts = self.verdicts()
+        statuses = [check.status() for check in self.checks]
+        for verdict in (*verdicts[len(self.checks) :], whole):
+            status = verdict.status()
+            statuses.append(status._replace(values=[*status.values, _EVIDENCE]))
+        return Report(stamp, statuses)
+
+    def lines(self) -> list[str]:
+        """A line for each check, and for each controller and board."""
+        return [
+            f"{'pass' if v.passed else 'FAIL'} {v.name}: {v.message}" for v in self.verdicts()[1:]
+        ]
+
     def to_dict(self) -> dict[str, Any]:
         return {
             "passed": self.passed,
@@ -74,3 +91,20 @@ class RunResult(_Fields):
 
     def _replace(self, **changes: Any) -> "RunResult":
         return RunResult(**(self._asdict() | vars(self) | changes))
+
+
+def read_verdicts(report: Report, error: str) -> tuple[list[Verdict], list[Verdict]]:
+    """The checks and the evidence in a recorded `verdicts`. A run that failed counts as a check.
+
+    `error` is a failure that became known after the verdicts were published.
+    """
+    checks, evidence = [], []
+    for status in report.statuses:
+        verdict = Verdict.from_status(status)
+        if error and verdict.type == RUN:
+            verdict = verdict._replace(passed=False, message=error)
+        if _EVIDENCE in map(tuple, status.values):
+            evidence.append(verdict)
+        if verdict not in evidence or not verdict.passed:
+            checks.append(verdict)
+    return checks, evidence

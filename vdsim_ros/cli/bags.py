@@ -4,15 +4,16 @@ import contextlib
 import json
 import math
 import sys
-from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import click
 
-from vdsim_ros.cli.running import json_option, set_option
-from vdsim_ros.cli.terminal import progress_line
-from vdsim_ros.core.errors import InputError, RunError
+from vdsim_ros.cli.running import force_option, json_option, set_option
+from vdsim_ros.cli.terminal import progress_line, say, say_columns
+from vdsim_ros.core.errors import InputError
+from vdsim_ros.core.outputs import check_outputs, writing_text
+from vdsim_ros.core.plugins import no_exit
 from vdsim_ros.core.signals import stop_requests
 
 _PATH = click.Path(path_type=Path)
@@ -24,18 +25,7 @@ _namespace_option = click.option(
     "--namespace", metavar="NS", help="Which run, if the bag holds several.  [default: the first]"
 )
 _PLAYING = ("rate", "start", "loop", "topics", "exclude", "no_clock", "wait_for")
-_RESIMULATING = ("run_code", "tolerance", "table", "namespace")
-
-
-def say(text: str, *, err: bool = False) -> None:
-    """Names from a file cannot steer the terminal."""
-    click.echo("".join(c if c.isprintable() else "?" for c in text), err=err)
-
-
-def say_columns(rows: Sequence[Sequence[str]]) -> None:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        say("  ".join(map(str.ljust, row, widths)).rstrip())
+_RESIMULATING = ("run_code", "tolerance", "table", "namespace", "force")
 
 
 @click.command()
@@ -43,7 +33,10 @@ def say_columns(rows: Sequence[Sequence[str]]) -> None:
 @json_option
 @click.option("--csv", "folder", type=_PATH, metavar="DIR", help="Export a file for each topic.")
 @_topic_option
-def info(bag: Path, as_json: bool, folder: Path | None, topics: tuple[str, ...]) -> None:
+@force_option
+def info(
+    bag: Path, as_json: bool, folder: Path | None, topics: tuple[str, ...], force: bool
+) -> None:
     """List a bag's topics, counts, rates, gaps and damage.
 
     BAG is any rosbag2: a folder, or one .mcap or .db3 file.
@@ -61,7 +54,7 @@ def info(bag: Path, as_json: bool, folder: Path | None, topics: tuple[str, ...])
             found["topics"] = [topic for topic in found["topics"] if topic["name"] in names]
         if folder:
             chosen = [channel for channel in source.channels.values() if channel.name in names]
-            found["exported"] = export_csv(source, chosen, folder)
+            found["exported"] = export_csv(source, chosen, folder, force=force)
     if as_json:
         click.echo(json.dumps(found))
     else:
@@ -105,6 +98,7 @@ def _show_info(found: dict[str, Any]) -> None:
 @click.option("--run-code", is_flag=True, help="Run the user's stages that the bag names.")
 @click.option("--tolerance", default=0.1, metavar="M", help="The distance that counts as departed.")
 @click.option("--csv", "table", type=_PATH, metavar="FILE", help="Write both trajectories.")
+@force_option
 @_namespace_option
 @json_option
 @click.pass_context
@@ -130,7 +124,7 @@ def replay(context: click.Context, bag: Path, resimulate: bool, **given: Any) ->
 def _play(bag: Path, given: dict[str, Any]) -> None:
     from vdsim_ros.bags.playback import Playback
     from vdsim_ros.bags.reader import Bag
-    from vdsim_ros.ros.supervisor import require_rclpy
+    from vdsim_ros.ros.stack.supervisor import require_rclpy
 
     require_rclpy()
     from vdsim_ros.ros.replay import replay as publish
@@ -150,16 +144,20 @@ def _play(bag: Path, given: dict[str, Any]) -> None:
 
 
 def _resimulate(bag: Path, given: dict[str, Any]) -> None:
-    from vdsim_ros.analysis.resimulation import Resimulation
+    from vdsim_ros.analysis.resimulation import COMPARISON, Resimulation
     from vdsim_ros.bags.reader import Bag
 
     with contextlib.redirect_stdout(sys.stderr), progress_line(bag.name, "messages") as show:
         source = Bag(bag, show)
         options = {key: given[key] for key in ("namespace", "run_code")}
         again = Resimulation(source, given["overrides"], tolerance_m=given["tolerance"], **options)
-        if given["table"]:
-            source.refuse_as_output(given["table"])
-        with _table(given["table"]) as table:
+        check_outputs(
+            [(given["table"], COMPARISON)], force=given["force"], inputs=source.own_files()
+        )
+        with (
+            writing_text(given["table"]) if given["table"] else contextlib.nullcontext() as table,
+            no_exit(),
+        ):
             result = again.run(table)
     if given["as_json"]:
         click.echo(json.dumps(result))
@@ -183,28 +181,20 @@ def _departure(figures: dict[str, Any], tolerance: float) -> str:
     )
 
 
-@contextlib.contextmanager
-def _table(path: Path | None) -> Iterator[IO[str] | None]:
-    if path is None:
-        yield None
-        return
-    try:
-        with path.open("w", encoding="utf-8", newline="") as file:
-            yield file
-    except OSError as error:
-        raise RunError(f"{path}: cannot be written: {error.strerror}") from None
-
-
 @click.command()
 @_bag_argument
 @click.option("-o", "--out", type=_PATH, metavar="FILE", help="[default: the bag's name, .html]")
 @_namespace_option
-def report(bag: Path, out: Path | None, namespace: str | None) -> None:
+@force_option
+def report(bag: Path, out: Path | None, namespace: str | None, force: bool) -> None:
     """Draw a bag in one self-contained HTML file."""
+    from vdsim_ros.bags.reader import Bag
+    from vdsim_ros.bags.run_files import REPORT
     from vdsim_ros.view import write_report
 
     name = bag.resolve().parent.name if bag.name == "metadata.yaml" else bag.resolve().name
     page = out or Path(f"{name.removesuffix('.mcap').removesuffix('.db3')}.html")
+    check_outputs([(page, REPORT)], force=force, inputs=Bag(bag).own_files())
     with progress_line(bag.name, "messages") as show:
         content = write_report(bag, page, namespace, show)
     for note in content["bag"]["damage"]:

@@ -32,3 +32,7 @@ def main(arguments: list[str] | None = None) -> None:
     except (InputError, RunError) as error:
         click.echo(f"vdsim: error: {error}", err=True)
         sys.exit(2 if isinstance(error, InputError) else 1)
+    except OSError as error:  # such as a full disk, wherever it strikes
+        where = f"{error.filename}: " if error.filename else ""
+        click.echo(f"vdsim: error: {where}{error.strerror or error}", err=True)
+        sys.exit(1)

@@ -5,13 +5,16 @@ import json
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from vdsim_ros.cli.terminal import finish, progress_line
+from vdsim_ros.cli.terminal import finish, progress_line, say
 from vdsim_ros.core.errors import InputError
 from vdsim_ros.core.signals import stop_requests
+
+if TYPE_CHECKING:
+    from vdsim_ros.bags.run_files import RunFiles
 
 Decorator = Callable[[Any], Any]
 set_option = click.option(
@@ -37,6 +40,7 @@ _OUTPUT_OPTIONS: list[Decorator] = [
     click.option("--humble", is_flag=True, help="Write bag metadata that ROS 2 Humble can read."),
     click.option("--report", metavar="FILE", help="Draw the run in an HTML file."),
     click.option("--junit", metavar="FILE", help="Write the verdicts as JUnit XML."),
+    force_option,
 ]
 
 
@@ -54,6 +58,14 @@ def _overrides(given: dict[str, Any]) -> list[str]:
     return [*given["overrides"], *(f"{key}={value}" for key, value in flags if value is not None)]
 
 
+def _files(scenario: str, given: dict[str, Any]) -> "RunFiles":
+    from vdsim_ros.analysis.runs import draw_report
+    from vdsim_ros.bags.run_files import RunFiles
+
+    outputs = (given["junit"], given["record"], given["report"])
+    return RunFiles(Path(scenario).stem, *outputs, given["force"], draw_report)
+
+
 @click.command()
 @_with(_SCENARIO_OPTIONS + _OUTPUT_OPTIONS)
 @click.option("--csv", metavar="FILE", help="Write the true state of each vehicle and tick.")
@@ -65,13 +77,20 @@ def run(scenario: str, as_json: bool, **given: Any) -> None:
     from vdsim_ros.analysis.runs import run_setup
     from vdsim_ros.scenario.loading import load_scenario
 
-    files = {key: given[key] for key in ("csv", "junit", "record", "report", "humble")}
-    with contextlib.redirect_stdout(sys.stderr):  # a user's stage may print
+    with (
+        contextlib.redirect_stdout(sys.stderr),
+        _files(scenario, given) as files,
+    ):  # a stage may print
         setup = load_scenario(scenario, _overrides(given))
         with stop_requests() as stop, progress_line(scenario, "s") as show:
             hidden_end = not setup.scenario.duration_s
-            result = run_setup(
-                setup, stop=stop, progress=lambda t, end: show(t, 0 if hidden_end else end), **files
+            result, _ = run_setup(
+                setup,
+                files,
+                csv=given["csv"],
+                humble=given["humble"],
+                stop=stop,
+                progress=lambda t, end: show(t, 0 if hidden_end else end),
             )
     finish(result, as_json)
 
@@ -101,44 +120,44 @@ def up(scenario: str, as_json: bool, **given: Any) -> None:
 
     SCENARIO is a path or a bundled name, such as demo.
     """
-    with stop_requests(then_ignore=True) as stop:
-        from vdsim_ros.analysis.runs import bag_for_report, check_outputs
+    with stop_requests(then_ignore=True) as stop, contextlib.redirect_stdout(sys.stderr):
         from vdsim_ros.ros.options import StackOptions
-        from vdsim_ros.ros.supervisor import run_stack
+        from vdsim_ros.ros.stack.supervisor import run_stack
         from vdsim_ros.ros.wiring import MONITOR
 
         elsewhere = MONITOR in given["without"] or MONITOR not in (given["only"] or [MONITOR])
         if given["junit"] and elsewhere:
             raise InputError(f"--junit needs the verdicts, so give it where `{MONITOR}` runs")
         flags = {key: given[key] for key in ("lockstep", "arm", "humble")}
-        options = StackOptions(scenario, _overrides(given), list(given["ports"]), **flags)
-        check_outputs(options.load(), given["junit"], given["report"])
-        with (
-            bag_for_report(given["record"], given["report"]) as bag,
-            progress_line(scenario, "s") as show,
-        ):
-            options.record = str(bag or "")
+        options = StackOptions(
+            scenario, _overrides(given), list(given["ports"]), gate=bool(given["junit"]), **flags
+        )
+        with _files(scenario, given) as files, progress_line(scenario, "s") as show:
+            options.record = str(files.begin(options.load()) or "")
             nodes = {key: given[key] for key in ("only", "without")}
-            gate = bool(given["junit"] or given["lockstep"])
-            result = run_stack(
-                options, given["namespace"], gate=gate, stop=stop, progress=show, **nodes
+            result = files.finish(
+                run_stack(options, given["namespace"], stop=stop, progress=show, **nodes)
             )
-            if given["junit"]:
-                result.write_junit(Path(given["junit"]), Path(scenario).stem)
     finish(result, as_json)
 
 
 @click.command()
 @_with(_SCENARIO_OPTIONS)
 def check(scenario: str, as_json: bool, **given: Any) -> None:
-    """Validate a scenario, and print its resolved settings."""
+    """Validate a scenario, and print its resolved settings.
+
+    It runs nothing, and ends with a list of the code, commands and ports that a run would use.
+    """
     from vdsim_ros.core.yaml_files import format_yaml
-    from vdsim_ros.messages.names import Namespace
     from vdsim_ros.ros.options import StackOptions
-    from vdsim_ros.ros.stack import plan_stack
+    from vdsim_ros.ros.stack.plan import check_stack
+    from vdsim_ros.scenario.uses import list_uses
 
     options = StackOptions(scenario, _overrides(given))
-    with contextlib.redirect_stdout(sys.stderr):
-        plan_stack(options, Namespace())
-    settings = options.load().portable()
+    setup = options.load()
+    uses = [f"{use.key}: {use.action} {use.subject!a}" for use in list_uses(setup)]
+    check_stack(setup, options)
+    settings = setup.portable()
     click.echo(json.dumps(settings) if as_json else format_yaml(settings).rstrip())
+    for line in uses or ["A run uses no code of the user's, starts no command and opens no port."]:
+        say(f"# {line}", err=as_json)

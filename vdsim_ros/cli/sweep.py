@@ -56,7 +56,7 @@ def sweep(
     A grid passes if every run does. A margin search passes if its safe end does, and --require is met.
     """
     from vdsim_ros.analysis.sweep import tables
-    from vdsim_ros.analysis.sweep.journal import Journal
+    from vdsim_ros.analysis.sweep.journal import Journal, idle_axes
     from vdsim_ros.analysis.sweep.margin import MarginSearch
     from vdsim_ros.analysis.sweep.plan import Plan
     from vdsim_ros.analysis.sweep.sweeper import Sweeper
@@ -83,6 +83,8 @@ def sweep(
             if search
             else sweeper.run(plan.variants())
         )
+    for key in idle_axes(rows):
+        click.echo(f"warning: {key} had no effect: its runs came out identical", err=True)
     tables.write_csv(rows, folder / "results.csv")
     tables.write_plot(rows, folder / "results.png")
     rows = [row | {"command": plan.command(row["variant"])} for row in rows]

@@ -4,7 +4,7 @@ import contextlib
 import json
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import click
@@ -13,6 +13,17 @@ if TYPE_CHECKING:
     from vdsim_ros.checks.results import RunResult
 
 _PLAIN_PERIOD_S = 5.0
+
+
+def say(text: str, *, err: bool = False) -> None:
+    """Names from a file cannot steer the terminal."""
+    click.echo("".join(c if c.isprintable() else "?" for c in text), err=err)
+
+
+def say_columns(rows: Sequence[Sequence[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        say("  ".join(map(str.ljust, row, widths)).rstrip())
 
 
 @contextlib.contextmanager
@@ -50,12 +61,14 @@ def finish(result: "RunResult", as_json: bool) -> None:
     if as_json:
         click.echo(json.dumps(result.to_dict()))
     else:
-        for check in result.checks:
+        for check in result.verdicts()[1:]:
             mark = (
                 click.style("pass", fg="green") if check.passed else click.style("FAIL", fg="red")
             )
             click.echo(f"{mark}  {check.name}: {check.message}")
-        outcome = "failed" if not result.passed else "passed" if result.checks else "no checks"
+        outcome = (
+            "failed" if not result.passed else "passed" if result.verdicts()[1:] else "no checks"
+        )
         click.echo(
             f"{outcome}: {result.sim_time_s:g} s at {result.real_time_factor:.3g} times real time"
         )

@@ -2,8 +2,11 @@
 
 import difflib
 import reprlib
+import sys
+import sysconfig
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 _NO_VALUE = object()
 _BRIEF = reprlib.Repr()
@@ -59,3 +62,12 @@ def suggest(word: object, known: Iterable[str]) -> str:
     names = sorted(known)
     near = difflib.get_close_matches(str(word)[:100], names, n=1)
     return f"did you mean '{near[0]}'?" if near else f"known: {', '.join(names) or 'none'}"
+
+
+def install_advice(packages: str) -> str:
+    """How to get libraries from PyPI. Ubuntu's own Python refuses a plain `pip install`."""
+    managed = (
+        sys.prefix == sys.base_prefix
+        and Path(sysconfig.get_path("stdlib"), "EXTERNALLY-MANAGED").exists()
+    )
+    return f"pip install {packages}" + " --user --break-system-packages" * managed

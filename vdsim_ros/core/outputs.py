@@ -46,7 +46,7 @@ def check_outputs(
             continue
         path = Path(given)
         try:
-            if not _is_stream(path):
+            if not is_stream(path):
                 if os.path.realpath(path) in taken:
                     problem = "is an input or another output, and would be overwritten"
                     raise InputError(f"{path}: {problem}")
@@ -59,7 +59,7 @@ def check_outputs(
 @contextlib.contextmanager
 def draft_of(path: Path) -> Iterator[Path]:
     """A file to write, which takes the place of `path` if the block ends well."""
-    if _is_stream(path):
+    if is_stream(path):
         yield path
         return
     final = Path(os.path.realpath(path))
@@ -97,7 +97,7 @@ def writing_text(path: str | os.PathLike[str]) -> Iterator[IO[str]]:
         yield file
 
 
-def _is_stream(path: Path) -> bool:
+def is_stream(path: Path) -> bool:
     """Such as /dev/stdout or a pipe, which hold nothing that could be lost."""
     named = os.path.abspath(path) in ("/dev/stdout", "/dev/stderr")
     return named or path.is_char_device() or path.is_fifo()

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from vdsim_ros.core.errors import InputError
+from vdsim_ros.core.errors import InputError, install_advice
 
 _ZEROS = {"string": "", "bool": False, "float32": 0.0, "float64": 0.0}
 _DTYPES = {"byte": "uint8", "octet": "uint8", "char": "uint8"}
@@ -49,7 +49,9 @@ class BagClasses:
         try:
             from rosbags.typesys import Stores, get_typestore
         except ImportError:
-            raise InputError("bags need two more libraries: pip install rosbags mcap") from None
+            raise InputError(
+                f"bags need two more libraries: {install_advice('rosbags mcap')}"
+            ) from None
         self.store: Any = get_typestore(Stores.ROS2_JAZZY)
 
     def new(self, type_name: str) -> Any:

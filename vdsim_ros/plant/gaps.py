@@ -3,6 +3,7 @@
 The plant is the witness, because only it knows which commands and feedback it really used.
 """
 
+import functools
 import math
 from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple
@@ -17,6 +18,7 @@ LATERAL, LONGITUDINAL = "lateral", "longitudinal"
 START, FAULT, PAUSE, UNEXCUSED = "start", "fault", "pause", "missing"
 ARMING = SECOND
 """How long a board may take to arm, at the start and after a pause or a fault."""
+_TURRET = "turret"
 _LONGEST_SILENCE_S = 10.0
 
 
@@ -36,6 +38,7 @@ class Duty(NamedTuple):
     answers: str | None = None
 
 
+@functools.lru_cache(maxsize=256)
 def axis_of(name: str) -> str:
     """The axis that a command's name belongs to. Any other name, such as `gear`, is its own."""
     if name in orders.LATERAL or name == "path":
@@ -74,8 +77,19 @@ def _duties_of_parts(setup: Setup, vehicle: Vehicle) -> Iterable[Duty]:
         grace = math.inf if waits_for_operator else ARMING
         patience = nanoseconds(hardware.feedback_timeout_s) + setup.dt
         yield Duty(f"{name} in the loop", f"{name}/bridge", "board", name, patience, grace)
-        if hardware.mode == "controller":
-            return
+    if setup.as_nodes and entry.turret and entry.turret.target:
+        wait = max(_patience(vehicle, LONGITUDINAL, 0.0), setup.dt)
+        yield Duty(
+            f"{name} fire_control commands",
+            f"{name}/fire_control",
+            "part",
+            name,
+            wait,
+            wait,
+            _TURRET,
+        )
+    if hardware and hardware.mode == "controller":
+        return
     makers = [
         f"formations/{key}/formation" for key, f in scenario.formations.items() if name in f.members
     ]
@@ -94,8 +108,10 @@ class GapWatch:
         self._setup, self.duties = setup, list_duties(setup)
         self._by_vehicle: dict[str, list[Duty]] = {}
         for duty in self.duties:
-            self._by_vehicle.setdefault(duty.vehicle, []).append(duty)
+            if duty.source != "board" or self._mode(duty) == "controller":
+                self._by_vehicle.setdefault(duty.vehicle, []).append(duty)
         self._paused_until = -1
+        self._turret_refused: dict[str, bool] = {}
         self.restart(0)
 
     def restart(self, now: int) -> None:
@@ -108,13 +124,21 @@ class GapWatch:
         """The user has paused the plant, which disarms every board."""
         self._paused_until = now + ARMING
 
-    def heard(self, vehicle: str, topic: str, names: Iterable[str], now: int) -> None:
-        """The plant has accepted a command with these names. `topic` is under the vehicle."""
-        duties, names = self._by_vehicle.get(vehicle, ()), tuple(names)
-        ours = bool(duties) and topic == "cmd/actuators" and self._is_ours(vehicle, names)
-        for duty in duties:
-            if duty.source != "controller":
-                supplied = ours and (duty.source == "part" or self._mode(duty) == "controller")
+    def watches(self, vehicle: str, topic: str) -> bool:
+        """Whether `heard` needs to know of messages on this topic, which is under the vehicle."""
+        return vehicle in self._by_vehicle and not topic.startswith("hardware/")
+
+    def heard(self, vehicle: str, topic: str, value: Any, accepted: bool, now: int) -> None:
+        """Fire control may have no angle to command, but it gives or withholds a permit each tick."""
+        if topic == "cmd/turret":
+            self._turret_refused[vehicle] = not accepted
+        names = _command_names(topic, value) if accepted else ()
+        ours = topic == "cmd/actuators" and self._is_ours(vehicle, names)
+        for duty in self._by_vehicle[vehicle]:
+            if duty.axis == _TURRET:
+                supplied = topic == "fire_control/permit" and not self._turret_refused.get(vehicle)
+            elif duty.source != "controller":
+                supplied = ours
             elif duty.answers:
                 supplied = duty.answers in names and not ours
             else:
@@ -173,9 +197,9 @@ class GapWatch:
         return bool(commanded) and (both or bool(own.table and names == tuple(own.table.names)))
 
 
-def command_names(topic: str, value: Any) -> Iterable[str]:
+def _command_names(topic: str, value: Any) -> tuple[str, ...]:
     """The names that a message commands. `topic` is under the vehicle."""
     if hasattr(value, "names"):
-        return list(value.names)
+        return tuple(value.names)
     known = {"cmd/drive": ("steer", "speed"), "cmd_vel": ("yaw_rate", "speed")}
-    return known.get(topic) or [topic.removeprefix("cmd/")]
+    return known.get(topic) or (topic.removeprefix("cmd/"),)

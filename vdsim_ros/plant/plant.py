@@ -19,7 +19,7 @@ from vdsim_ros.core.values import WARN, Clock, Report, Status, Text
 from vdsim_ros.engine.car import build_model
 from vdsim_ros.engine.contact import Placement
 from vdsim_ros.engine.fleet import Fleet
-from vdsim_ros.plant.gaps import GapWatch, command_names
+from vdsim_ros.plant.gaps import GapWatch
 from vdsim_ros.plant.inputs import VehicleInputs, plant_inputs
 from vdsim_ros.plant.tipping import TippingWatch
 from vdsim_ros.scenario.faults import FaultParams, faulty_car, faulty_road
@@ -61,24 +61,19 @@ class Plant(Part):
         self._finder = setup.contact_finder() if scenario.world.contact and crowded else None
         self.contacts: list[tuple[str, str]] = []
         self.gaps, self.tipping = GapWatch(setup), TippingWatch(setup, self.fleet)
-        self._commanded = {duty.vehicle for duty in self.gaps.duties if duty.source != "board"} | {
-            name for name, v in self.vehicles.items() if self._entries[name].hardware and not v.real
-        }
         self.events: Outbox = []
         self.inputs = plant_inputs(setup)
 
     def receive(self, topic: str, value: Any) -> None:
         name, _, leaf = topic.partition("/")
+        arbiter = self.vehicles[name].arbiter
+        refused = arbiter.refused
         if topic in self._equipment_of:
             self._equipment_of[topic].receive(leaf, value)
-        elif name in self._commanded and leaf.startswith("cmd"):
-            arbiter = self.vehicles[name].arbiter
-            refused = arbiter.refused
-            self.vehicles[name].receive(leaf, value, self.now)
-            if arbiter.refused == refused:
-                self.gaps.heard(name, leaf, command_names(leaf, value), self.now)
         else:
             self.vehicles[name].receive(leaf, value, self.now)
+        if self.gaps.watches(name, leaf):
+            self.gaps.heard(name, leaf, value, arbiter.refused == refused, self.now)
 
     def advance(self) -> None:
         for name, vehicle in self.vehicles.items():

@@ -1,14 +1,9 @@
-"""A node's publishers, subscriptions and services, driven without an executor.
-
-An executor costs several hundred microseconds for each callback. Here one wait covers the whole node,
-and everything that has arrived is then taken in a burst.
-"""
+"""A node's publishers and subscriptions, which take and give values in place of messages."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from rclpy.duration import Duration
-from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
@@ -19,8 +14,10 @@ from vdsim_ros.messages.decode import DECODERS
 from vdsim_ros.messages.encode import Encoder
 from vdsim_ros.messages.libraries import RosClasses, ros_class
 from vdsim_ros.messages.names import TYPE_NAMES, Namespace
+from vdsim_ros.ros.wait_set import WaitSet, take_all
 
 DEPTH = 1000
+_REMEMBERED = 2 * DEPTH
 
 
 class Arrival(NamedTuple):
@@ -30,6 +27,15 @@ class Arrival(NamedTuple):
     topic: str
     value: Any
     number: int | None
+
+
+class _Source(NamedTuple):
+    """`seen` holds the latest messages of a topic that has two subscriptions, to drop the copies."""
+
+    topic: str
+    decode: Callable[[Any], Any] | None
+    seen: dict[Any, None] | None = None
+    relay: Any = None
 
 
 def quality(*, reliable: bool = True, latched: bool = False, depth: int = DEPTH) -> QoSProfile:
@@ -50,9 +56,7 @@ class Endpoints:
         self.counts: dict[str, int] = {}
         self.missing: set[str] = set()
         self._encoders: dict[str, Encoder] = {}
-        self._sources: dict[int, tuple[str, Any, Callable[[Any], Any] | None]] = {}
-        self._wait_set: Any = None
-        self._size = (0, 0)
+        self._wait_set = WaitSet(node)
 
     def _class_of(self, topic: Topic) -> Any:
         found = ros_class(TYPE_NAMES[topic.kind])
@@ -75,13 +79,30 @@ class Endpoints:
         self, topic: Topic, *, reliable: bool, raw: bool = False, depth: int = DEPTH
     ) -> None:
         """A raw subscription yields bytes in place of values."""
-        if topic.name not in self.subscriptions and (kind := self._class_of(topic)):
+        if topic.name not in self.subscriptions:
+            decode = None if raw else DECODERS[topic.kind]
+            self._subscribe(topic, reliable, depth, _Source(topic.name, decode))
+
+    def subscribe_to_user(self, topic: Topic, relay: Topic | None, depth: int = DEPTH) -> None:
+        """Listen both reliably and best-effort, so that a message from any publisher comes once.
+
+        Each is passed on to `relay`, if there is one.
+        """
+        if relay:
+            self.advertise(relay)
+        source = _Source(
+            topic.name, DECODERS[topic.kind], {}, relay and self.publishers.get(relay.name)
+        )
+        self._subscribe(topic, True, depth, source)
+        self._subscribe(topic, False, depth, source)
+
+    def _subscribe(self, topic: Topic, reliable: bool, depth: int, source: _Source) -> None:
+        if kind := self._class_of(topic):
             qos = quality(reliable=reliable or topic.latched, latched=topic.latched, depth=depth)
             name = self.namespace.topic(topic.name)
             subscription = self.node.create_subscription(kind, name, lambda _: None, qos)
+            self._wait_set.add(subscription, source)
             self.subscriptions[topic.name] = subscription
-            decode = None if raw else DECODERS[topic.kind]
-            self._sources[subscription.handle.pointer] = (topic.name, subscription, decode)
 
     def send(self, outbox: Outbox) -> None:
         for name, value in outbox:
@@ -91,35 +112,20 @@ class Endpoints:
 
     def take(self, timeout_s: float) -> list[Arrival]:
         """Wait for anything, serve the services, and return all messages in the order of sending."""
-        services = list(self.node.services)
-        if self._size != (size := (len(self._sources), len(services))):
-            self._size, context = size, self.node.context.handle
-            self._wait_set = rclpy_implementation.WaitSet(size[0], 0, 0, 0, size[1], 0, context)
-        wait_set = self._wait_set
-        wait_set.clear_entities()
-        for _, subscription, _ in self._sources.values():
-            wait_set.add_subscription(subscription.handle)
-        for service in services:
-            wait_set.add_service(service.handle)
-        wait_set.wait(nanoseconds(max(timeout_s, 0.0)))
         arrivals = []
-        for pointer in wait_set.get_ready_entities("subscription"):
-            name, subscription, decode = self._sources[pointer]
-            for _ in range(subscription.qos_profile.depth):  # a flood must not hold the node here
-                if (
-                    taken := subscription.handle.take_message(subscription.msg_type, decode is None)
-                ) is None:
-                    break
-                message, info = taken
-                value, number = (
-                    decode(message) if decode else message,
-                    info.get("publication_sequence_number"),
-                )
-                arrivals.append(Arrival(info["source_timestamp"], name, value, number))
-        if ready := wait_set.get_ready_entities("service"):
-            for service in services:
-                if service.handle.pointer in ready:
-                    _serve(service)
+        for subscription, (name, decode, seen, relay) in self._wait_set.wait(timeout_s):
+            for message, info in take_all(subscription, raw=decode is None):
+                sent, number = info["source_timestamp"], info.get("publication_sequence_number")
+                if seen is not None:
+                    if (sent, number) in seen:
+                        continue
+                    seen[sent, number] = None
+                    if len(seen) > _REMEMBERED:
+                        del seen[next(iter(seen))]
+                if relay:
+                    relay.publish(message)
+                arrivals.append(Arrival(sent, name, decode(message) if decode else message, number))
+        self._wait_set.serve()
         arrivals.sort(key=lambda arrival: arrival.sent)
         return arrivals
 
@@ -128,16 +134,20 @@ class Endpoints:
         found = self.node.get_subscriptions_info_by_topic(self.publishers[name].topic_name)
         return {f"{info.node_namespace.rstrip('/')}/{info.node_name}" for info in found}
 
+    def unmatched(self, readers: dict[str, list[str]]) -> set[str]:
+        """The nodes, of those that should read each of our topics, that do not do so yet."""
+        waiting: set[str] = set()
+        for topic, nodes in readers.items():
+            if topic in self.publishers and nodes:
+                known = self.listeners(topic)
+                waiting |= {node for node in nodes if self.namespace.topic(node) not in known}
+                if not waiting and self.publishers[topic].get_subscription_count() < len(nodes):
+                    waiting |= set(nodes)
+        return waiting
+
     def flush(self, name: str, timeout_s: float) -> None:
         """Wait until reliable subscribers have what was published."""
         self.publishers[name].wait_for_all_acked(Duration(nanoseconds=nanoseconds(timeout_s)))
 
     def close(self) -> None:
-        if self._wait_set is not None:
-            self._wait_set.destroy_when_not_in_use()
-
-
-def _serve(service: Any) -> None:
-    request, header = service.handle.service_take_request(service.srv_type.Request)
-    if request is not None:
-        service.send_response(service.callback(request, service.srv_type.Response()), header)
+        self._wait_set.close()

@@ -1,26 +1,25 @@
-"""What every node does, and the node that hosts one part: it only converts, calls and publishes."""
+"""What every node does: its handshake, heartbeat and diagnostics."""
 
 import gc
 import time
 from collections.abc import Callable, Iterable
-from typing import Any
 
 from rclpy.node import Node
 
 from vdsim_ros.core import topics
 from vdsim_ros.core.errors import RunError
-from vdsim_ros.core.part import Part
-from vdsim_ros.core.values import OK, SECOND, Joints, Report, Status
+from vdsim_ros.core.topics import Topic
+from vdsim_ros.core.values import OK, Joints, Report, Status, Text
 from vdsim_ros.messages.names import Namespace
-from vdsim_ros.ros.barrier import Barrier
-from vdsim_ros.ros.endpoints import Arrival, Endpoints
-from vdsim_ros.ros.wiring import MONITOR, PLANT, RECORDER, Wiring, done_topic
+from vdsim_ros.ros.endpoints import DEPTH, Arrival, Endpoints
+from vdsim_ros.ros.heartbeats import HEARTBEAT_PERIOD_S, HEARTBEATS, HeartbeatWatch
+from vdsim_ros.ros.run_folder import RunFolder
+from vdsim_ros.ros.wiring import Wiring, done_topic, relay_topic
 from vdsim_ros.run.runner import DIAGNOSTICS_PERIOD_S
 
 POLL_S = 0.05
 _CLOCK_PATIENCE_S = 1.0
 _LOG_PAUSE_S = 10.0
-_JUMP = 5 * SECOND
 
 
 class Host:
@@ -39,8 +38,11 @@ class Host:
         self.endpoints = Endpoints(node, namespace)
         self.endpoints.advertise(topics.DIAGNOSTICS, depth=20)
         self.endpoints.advertise(done_topic(name))
-        self.now = 0
-        self._chores_due = self._diagnostics_due = 0.0
+        self.endpoints.advertise(HEARTBEATS, depth=1)
+        self.folder = RunFolder(self.options.run_folder)
+        self.now, self.began = 0, time.monotonic()
+        self._watch: HeartbeatWatch | None = None
+        self._poll_due = self._diagnostics_due = self._heartbeat_due = 0.0
         self._said: dict[str, str] = {}
         self._quiet_until: dict[str, float] = {}
         self._clock_deadline: float | None = time.monotonic() + _CLOCK_PATIENCE_S
@@ -59,14 +61,38 @@ class Host:
         """What to add to the error when nodes do not appear."""
         return ""
 
+    def subscribe(self, topic: Topic, *, reliable: bool, depth: int = DEPTH) -> None:
+        """Subscribe to one of the node's inputs, and pass it on to the recorder if that is our job."""
+        relayed = self.wiring.relays.get(topic.name) == self.name
+        if relayed or topic.from_user:
+            self.endpoints.subscribe_to_user(topic, relay_topic(topic) if relayed else None, depth)
+        else:
+            self.endpoints.subscribe(topic, reliable=reliable, depth=depth)
+
+    def watch(self, nodes: Iterable[str]) -> None:
+        """From now on, fail if one of these nodes stops its heartbeat."""
+        self.endpoints.subscribe(HEARTBEATS, reliable=False)
+        self._watch = HeartbeatWatch(nodes, self.scenario.ros.answer_timeout_s)
+
     def take(self, timeout_s: float = POLL_S) -> list[Arrival]:
         arrivals = self.endpoints.take(timeout_s)
-        if (moment := time.monotonic()) >= self._chores_due:
-            self._chores_due = moment + POLL_S
-            self.do_chores(moment)
+        if self._watch and any(arrival.topic == HEARTBEATS.name for arrival in arrivals):
+            for arrival in arrivals:
+                if arrival.topic == HEARTBEATS.name:
+                    self._watch.heard(arrival.value.data)
+            arrivals = [arrival for arrival in arrivals if arrival.topic != HEARTBEATS.name]
+        if (moment := time.monotonic()) >= self._poll_due:
+            self._poll_due = moment + POLL_S
+            self.poll(moment)
         return arrivals
 
-    def do_chores(self, moment: float) -> None:
+    def poll(self, moment: float) -> None:
+        """What is done every POLL_S of wall time, however many or few messages come."""
+        if moment >= self._heartbeat_due:
+            self._heartbeat_due = moment + HEARTBEAT_PERIOD_S
+            self.endpoints.send([(HEARTBEATS.name, Text(self.name))])
+        if self._watch and not self.stopping():
+            self._watch.check(moment)
         if moment >= self._diagnostics_due:
             self._diagnostics_due = moment + DIAGNOSTICS_PERIOD_S
             self._diagnose(moment)
@@ -90,34 +116,19 @@ class Host:
         listed = [done, *(name for name in names if name in counts)]
         self.endpoints.send([(done, Joints(self.now, listed, [counts[name] for name in listed]))])
 
-    def unmatched(self, readers: dict[str, list[str]]) -> set[str]:
-        """The nodes, of those that should read each of our topics, that do not do so yet."""
-        endpoints, waiting = self.endpoints, set()
-        for topic, nodes in readers.items():
-            if topic in endpoints.publishers and nodes:
-                known = endpoints.listeners(topic)
-                waiting |= {node for node in nodes if endpoints.namespace.topic(node) not in known}
-                if not waiting and endpoints.publishers[topic].get_subscription_count() < len(
-                    nodes
-                ):
-                    waiting |= set(nodes)
-        return waiting
-
-    def await_start(
-        self, awaited: Callable[[], Iterable[str]], handle: Callable[[list[Arrival]], None]
-    ) -> None:
+    def await_start(self, awaited: Callable[[], Iterable[str]], serve: Callable[[], None]) -> None:
         """Serve the node until nothing is `awaited`."""
         began = time.monotonic()
         notice = began + 5
         while (names := ", ".join(sorted(awaited()))) and not self.stopping():
-            handle(self.take())
+            serve()
             if time.monotonic() > began + self.scenario.ros.start_timeout_s:
                 raise RunError(
                     f"{names} did not appear within {self.scenario.ros.start_timeout_s:g} s{self.hint()}"
                 )
             if time.monotonic() > notice:
                 notice += 15
-                self.node.get_logger().info(f"waiting for {names}")
+                self.node.get_logger().info(f"waiting for {names}{self.hint()}")
 
     def _diagnose(self, moment: float) -> None:
         """/diagnostics gets everything. The log gets each new trouble, but no flood of them."""
@@ -132,98 +143,3 @@ class Host:
                 if status.level != OK:
                     self._quiet_until[status.name] = moment + _LOG_PAUSE_S
                     self.node.get_logger().warning(f"{status.name}: {status.message}")
-
-
-class PartHost(Host):
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
-        self.part: Part = self.wiring.parts[self.name]
-        lockstep, makers = self.options.lockstep, self.wiring.makers
-        for topic in self.part.outputs:
-            self.endpoints.advertise(topic)
-        for topic in (*self.part.inputs, topics.RESETS):
-            lossless = (lockstep or self.name == MONITOR) and not topic.from_user
-            self.endpoints.subscribe(topic, reliable=lossless)
-        self._barrier = None
-        if lockstep:
-            others = {makers.get(topic.name) for topic in self.part.inputs} - {self.name}
-            upstream = [PLANT, *(name for name in self.wiring.parts if name in others)]
-            for name in upstream:
-                self.endpoints.subscribe(done_topic(name), reliable=True)
-            self._barrier = Barrier(upstream, self.endpoints.subscriptions)
-        self._clocks = {topic.name: -1 for topic in self.part.clocks}
-        self._stepped = self._seen = -1
-
-    def run(self) -> int:
-        handle = self._handle_lockstep if self._barrier else self._handle
-        if self.options.wait_for:
-            self.await_start(self._not_matched, handle)
-        self.say_ready()
-        while not self.stopping() and not self.is_finished():
-            handle(self.take())
-        return 0
-
-    def is_finished(self) -> bool:
-        return False
-
-    def close(self) -> None:
-        self.part.close()
-        super().close()
-
-    def status(self) -> list[Status]:
-        return self.part.status()
-
-    def step(self, now: int) -> None:
-        self.now = self._stepped = now
-        self.endpoints.send(self.part.step(now))
-
-    def _not_matched(self) -> set[str]:
-        everyone = [name for name in self.options.wait_for if name == RECORDER]
-        readers = {
-            topic.name: [*self.wiring.readers.get(topic.name, ()), *everyone]
-            + [PLANT] * (topic.name in self.wiring.plant_inputs)
-            for topic in self.part.outputs
-        }
-        heard = all(
-            self.endpoints.subscriptions[name].get_publisher_count() for name in self._clocks
-        )
-        return self.unmatched(readers) | (set() if heard else {PLANT})
-
-    def _deliver(self, topic: str, value: Any) -> None:
-        if topic == topics.RESETS.name:
-            self.part.restart()
-        else:
-            self.part.receive(topic, value)
-
-    def _handle_lockstep(self, arrivals: list[Arrival]) -> None:
-        barrier = self._barrier
-        assert barrier
-        for arrival in arrivals:
-            barrier.add(arrival.topic, arrival.value)
-        stamp = barrier.done[PLANT].stamp if PLANT in barrier.done else -1
-        if stamp > self._stepped and not barrier.awaited(stamp):
-            for topic, value in barrier.release():
-                self._deliver(topic, value)
-            self.step(stamp)
-            self.say_done(topic.name for topic in self.part.outputs)
-
-    def _handle(self, arrivals: list[Arrival]) -> None:
-        """Step when every clock has a new stamp, or when one has had two while another is silent."""
-        clocks = self._clocks
-        for _, topic, value, _ in arrivals:
-            if topic in clocks:
-                if (
-                    clocks[topic] >= 0
-                    and not 0 <= value.stamp - clocks[topic] <= _JUMP + self.wiring.setup.dt
-                ):
-                    self.part.restart()
-                    clocks.update(dict.fromkeys(clocks, -1))
-                    self._stepped = self._seen = -1
-                clocks[topic] = value.stamp
-            self._deliver(topic, value)
-        newest = max(clocks.values())
-        if newest > self._stepped and (
-            min(clocks.values()) == newest or newest > self._seen > self._stepped
-        ):
-            self.step(newest)
-        self._seen = newest

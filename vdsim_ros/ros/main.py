@@ -6,16 +6,16 @@ Signals are caught before the slow imports, so that an early Ctrl-C is a clean e
 import importlib
 import os
 import sys
-import traceback
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
-from vdsim_ros.core.errors import InputError, RunError
+from vdsim_ros.core.errors import InputError
+from vdsim_ros.core.plugins import describe_failure, no_exit
 from vdsim_ros.core.signals import stop_requests
+from vdsim_ros.ros.run_folder import Failure, RunFolder
 
 _HOSTS = {
-    "plant": "plant.PlantHost",
+    "plant": "plant.host.PlantHost",
     "monitor": "monitor.MonitorHost",
     "recorder": "recorder.RecorderHost",
     "bridge": "bridge.BridgeHost",
@@ -26,11 +26,11 @@ def main(executable: str, arguments: list[str] | None = None) -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     with stop_requests(then_ignore=True) as stopping:
         import rclpy
-        from rclpy.signals import SignalHandlerOptions
 
+        from vdsim_ros.ros.context import start_rclpy
         from vdsim_ros.ros.leaving import leave
 
-        rclpy.init(args=arguments or sys.argv, signal_handler_options=SignalHandlerOptions.NO)
+        start_rclpy(arguments or sys.argv)
         node = rclpy.create_node(
             executable,
             automatically_declare_parameters_from_overrides=True,
@@ -38,25 +38,30 @@ def main(executable: str, arguments: list[str] | None = None) -> int:
         )
         status = 1
         try:
-            status = _run(node, executable, stopping)
-        except (InputError, RunError) as error:
-            folder = node.get_parameter_or("run_folder").value
-            if folder and os.path.isdir(folder):
-                Path(folder, f"error-{os.getpid()}").write_text(str(error))
-            else:
-                node.get_logger().error(str(error))
+            with no_exit():
+                status = _run(node, executable, stopping)
+        except Exception as error:
             status = 2 if isinstance(error, InputError) else 1
-        except Exception:
-            traceback.print_exc()  # now, for `leave` may not return
+            _report(node, error)
         finally:
             leave(node, status)
         return status
 
 
+def _report(node: Any, error: Exception) -> None:
+    """Tell the launcher, if there is one. This comes before leaving, which may not return."""
+    name = getattr(node, "stack_name", node.get_name())
+    failure = Failure(name, f"{name}: {describe_failure(error)}", isinstance(error, InputError))
+    if not RunFolder(node.get_parameter_or("run_folder").value or "").add_failure(failure):
+        node.get_logger().error(describe_failure(error))
+
+
 def _run(node: Any, executable: str, stopping: Callable[[], bool]) -> int:
     from vdsim_ros.messages.names import Namespace
+    from vdsim_ros.ros import context
     from vdsim_ros.ros.parameters import guard_parameters, read_parameters
-    from vdsim_ros.ros.stack import executable_of
+    from vdsim_ros.ros.stack import names
+    from vdsim_ros.ros.stack.plan import executable_of
     from vdsim_ros.ros.wiring import PLANT, RECORDER, Wiring
 
     options, overrides = read_parameters(node)
@@ -72,17 +77,22 @@ def _run(node: Any, executable: str, stopping: Callable[[], bool]) -> int:
     if len(named or fitting) != 1:
         choices = f"start it as one of /{', /'.join(fitting)}" if fitting else "it has none"
         raise InputError(f"{full} is not a {executable} of {wiring.setup.source}: {choices}")
-    name = (named or fitting)[0]
+    name = node.stack_name = (named or fitting)[0]
     namespace = Namespace(full.removesuffix(name) if named else home)
-    module, _, host_name = _HOSTS.get(executable, "host.PartHost").partition(".")
+    module, _, host_name = _HOSTS.get(executable, "part_host.PartHost").rpartition(".")
     host_class = getattr(importlib.import_module(f"vdsim_ros.ros.{module}"), host_name)
-    host = host_class(node, name, namespace, wiring, stopping)
-    try:
-        if executable != PLANT:
-            guard_parameters(node)
-        return int(host.run())
-    finally:
-        host.close()
+    domain = context.domain_of(os.environ)
+    with names.holding("node", [namespace.topic(name)], domain):
+        alone_on_network = not options.run_folder and context.open_to_network(os.environ)
+        if alone_on_network and names.taken_in_graph(node, [full]):
+            raise names.refusal([full], domain)
+        host = host_class(node, name, namespace, wiring, stopping)
+        try:
+            if executable != PLANT:
+                guard_parameters(node)
+            return int(host.run())
+        finally:
+            host.close()
 
 
 if __name__ == "__main__":

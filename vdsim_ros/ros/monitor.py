@@ -1,14 +1,16 @@
 """The `monitor` node. It exits when the run is over, and its exit status is the verdict."""
 
-import json
-import os
 import time
 from pathlib import Path
 from typing import Any
 
+from vdsim_ros.bags.run_files import RunFiles
+from vdsim_ros.checks.results import RunResult
 from vdsim_ros.core import topics
+from vdsim_ros.core.errors import RunError
 from vdsim_ros.core.values import SECOND
-from vdsim_ros.ros.host import PartHost
+from vdsim_ros.ros.part_host import PartHost
+from vdsim_ros.ros.wiring import PLANT
 
 
 class MonitorHost(PartHost):
@@ -17,46 +19,48 @@ class MonitorHost(PartHost):
         self._monitor = self.wiring.monitor
         self._first: tuple[int, float] | None = None
         self._pace = 0.0
+        self.watch(())  # so that the heartbeats are matched before they count
 
     def is_finished(self) -> bool:
         return self._monitor.result is not None
+
+    def say_ready(self) -> None:
+        super().say_ready()
+        self.watch([PLANT] if self.options.wait_for else [])
 
     def step(self, now: int) -> None:
         super().step(now)
         self._first = self._first or (now, time.monotonic())
         self._pace = (now - self._first[0]) / SECOND / (time.monotonic() - self._first[1] + 1e-9)
 
-    def do_chores(self, moment: float) -> None:
-        super().do_chores(moment)
-        self._leave(
-            "progress.json",
-            {"now_s": self.now / SECOND, "end_s": (self._monitor.end or 0) / SECOND},
-        )
+    def poll(self, moment: float) -> None:
+        super().poll(moment)
+        self.folder.write("progress", [self.now / SECOND, (self._monitor.end or 0) / SECOND])
 
     def run(self) -> int:
-        super().run()
-        finished, error = self.is_finished(), None
-        self.endpoints.send(
-            self._monitor.stop(gate=self.options.lockstep or self._monitor.has_listed_checks)
-        )
-        assert self._monitor.result is not None
-        result = self._monitor.result._replace(real_time_factor=self._pace)
-        error = result.error
-        self._leave("result.json", result.to_dict() | {"cut_short": error})
-        if not self.options.run_folder:
-            for check in result.checks:
-                self.node.get_logger().info(
-                    f"{'pass' if check.passed else 'FAIL'} {check.name}: {check.message}"
-                )
-        if self.options.junit:
-            result._replace(error=error).write_junit(
-                Path(self.options.junit), Path(self.wiring.setup.source).stem
-            )
-        self.endpoints.flush(topics.VERDICTS.name, 3.0 if finished else 0.3)
-        return int(finished and not result.passed)
+        """A launcher writes the files. A monitor that was started alone writes its own JUnit file."""
+        setup, options = self.wiring.setup, self.options
+        with RunFiles(Path(setup.source).stem, junit=options.junit, force=options.force) as files:
+            files.begin(setup)
+            result = files.finish(self._judge())
+        if not self.folder.write("result", result.to_dict()):
+            for line in result.lines():
+                self.node.get_logger().info(line)
+        self.endpoints.flush(topics.VERDICTS.name, 3.0)
+        return int(not result.passed)
 
-    def _leave(self, name: str, content: dict[str, Any]) -> None:
-        if os.path.isdir(self.options.run_folder):
-            draft = Path(self.options.run_folder, "draft")
-            draft.write_text(json.dumps(content))
-            draft.replace(draft.with_name(name))
+    def _judge(self) -> RunResult:
+        error, options = None, self.options
+        try:
+            super().run()
+        except RunError as failure:
+            error = str(failure)
+        gate = (
+            options.gate
+            or options.lockstep
+            or bool(options.junit)
+            or self._monitor.has_listed_checks
+        )
+        self.endpoints.send(self._monitor.stop(error or self.folder.error(), gate=gate))
+        assert self._monitor.result is not None
+        return self._monitor.result._replace(real_time_factor=self._pace)

@@ -17,12 +17,15 @@ class StackOptions:
     record: str = setting("", "", "A new folder to record into")
     humble: bool = setting(False, "", "Write bag metadata that ROS 2 Humble can read")
     junit: str = setting("", "", "A file for the verdicts as JUnit XML")
+    force: bool = setting(False, "", "Overwrite a file that is not our own earlier output")
+    gate: bool = setting(False, "", "A run that is stopped before its planned end has failed")
     bounded: bool = setting(False, "", "End when `vdsim run` would, even with nothing to finish")
     wait_for: list[str] = setting(
         [], "", "The nodes that the plant waits for before its first tick"
     )
+    relaying: list[str] = setting([], "", "The nodes that pass users' messages on to the recorder")
     run_folder: str = setting(
-        "", "", "Where nodes leave progress, result and errors for `vdsim up`"
+        "", "", "Where nodes leave progress, result and errors for their launcher"
     )
 
     def load(self, more: dict[str, object] | None = None) -> Setup:

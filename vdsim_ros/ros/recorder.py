@@ -12,11 +12,10 @@ from vdsim_ros.core.errors import RunError
 from vdsim_ros.core.values import ERROR, OK, SECOND, Status
 from vdsim_ros.messages.libraries import ros_class
 from vdsim_ros.messages.names import TYPE_NAMES
-from vdsim_ros.plant.broadcast import Broadcast
-from vdsim_ros.plant.plant import Plant
 from vdsim_ros.ros.endpoints import Arrival
 from vdsim_ros.ros.host import Host
-from vdsim_ros.ros.wiring import PLANT
+from vdsim_ros.ros.losses import LossCounter
+from vdsim_ros.ros.wiring import PLANT, relay_topic
 
 _DEPTH = 4000
 _BATCH_S = 0.02
@@ -30,34 +29,39 @@ class RecorderHost(Host):
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         wiring, endpoints = self.wiring, self.endpoints
-        self._of_plant = Broadcast(Plant(wiring.setup)).topics
-        parts = wiring.parts.values()
-        self._ours = [*self._of_plant, *(topic for part in parts for topic in part.outputs)]
-        read = [*wiring.plant_inputs.values(), *(topic for part in parts for topic in part.inputs)]
+        self._ours = wiring.published()
+        read = wiring.recorded(self._ours)
         self._writer = BagWriter(Path(self.options.record), humble=self.options.humble)
-        for topic in (*self._ours, *read, topics.DIAGNOSTICS):
-            if topic.name not in endpoints.subscriptions:
-                endpoints.subscribe(topic, reliable=True, raw=True, depth=_DEPTH)
-                if topic.name in endpoints.subscriptions:
+        self._names: dict[str, str] = {}
+        for topic in read:
+            source = relay_topic(topic) if topic.name in wiring.relays else topic
+            if source.name not in endpoints.subscriptions:
+                endpoints.subscribe(source, reliable=True, raw=True, depth=_DEPTH)
+                if source.name in endpoints.subscriptions:
                     name, kind = endpoints.namespace.topic(topic.name), TYPE_NAMES[topic.kind]
+                    self._names[source.name] = name
                     self._writer.add_topic(
                         name, kind, latched=topic.latched, definitions=_definitions(kind)
                     )
+        self._makers = {topic.name: wiring.makers.get(topic.name, PLANT) for topic in self._ours}
+        self._makers |= {
+            relay_topic(t).name: wiring.relays[t.name] for t in read if t.name in wiring.relays
+        }
         self._opener = topics.truth(next(iter(wiring.setup.vehicles))).name
         self._opened: list[int] = []
         self._stamps: list[int] = []
         self._held: list[Arrival] = []
-        single = [
-            t.name
-            for t in self._ours
-            if not (t.latched or t.name.startswith("/") or "/cmd/" in t.name)
-        ]
-        self._numbers: dict[str, int | None] = dict.fromkeys(single)
-        self._lost = 0
+        unlatched = [t.name for t in self._ours if not (t.latched or t.name.startswith("/"))]
+        self._losses = {name: LossCounter() for name in unlatched}
+        self._judged = False
+
+    @property
+    def _lost(self) -> int:
+        return sum(counter.lost for counter in self._losses.values())
 
     def run(self) -> int:
         if self.options.wait_for:
-            self.await_start(self._silent, self._handle)
+            self.await_start(self._silent, lambda: self._handle(self.take()))
         self.say_ready()
         while not self.stopping():
             time.sleep(_BATCH_S)
@@ -66,8 +70,11 @@ class RecorderHost(Host):
             if self.options.lockstep:
                 self.say_done(())
         deadline = time.monotonic() + _LONGEST_DRAIN_S
-        while time.monotonic() < deadline and (arrivals := self.endpoints.take(_QUIET_S)):
-            self._handle(arrivals)
+        while time.monotonic() < deadline:  # the others may still be stopping
+            self._handle(arrivals := self.endpoints.take(_QUIET_S))
+            if not arrivals and (self._judged or not self.now):
+                break
+        self.folder.write("unrecorded", not self._judged)
         if self._lost:
             raise RunError(
                 f"{self._lost} messages never reached the recorder, and are not in the bag"
@@ -89,12 +96,11 @@ class RecorderHost(Host):
 
     def _silent(self) -> set[str]:
         subscriptions = self.endpoints.subscriptions
-        quiet = [
-            t
-            for t in self._ours
-            if t.name in subscriptions and not subscriptions[t.name].get_publisher_count()
-        ]
-        return {self.wiring.makers.get(topic.name, PLANT) for topic in quiet}
+        return {
+            maker
+            for name, maker in self._makers.items()
+            if name in subscriptions and not subscriptions[name].get_publisher_count()
+        }
 
     def _handle(self, arrivals: list[Arrival]) -> None:
         """Writes one batch late, by when the ticks of that batch have all been seen."""
@@ -104,9 +110,10 @@ class RecorderHost(Host):
                 self.now = seconds * SECOND + nanoseconds
                 self._opened.append(sent)
                 self._stamps.append(self.now)
-            if number and topic in self._numbers:
-                self._lost += max(number - (self._numbers[topic] or number) - 1, 0)
-                self._numbers[topic] = number
+            elif topic == topics.VERDICTS.name:
+                self._judged = True
+            if number and topic in self._losses:
+                self._losses[topic].add(number, sent)
         batch = sorted(self._held + arrivals, key=lambda arrival: arrival.sent)
         ripe = (
             bisect.bisect(batch, self._held[-1].sent, key=lambda arrival: arrival.sent)
@@ -116,7 +123,7 @@ class RecorderHost(Host):
         for sent, topic, data, _ in batch[:ripe]:
             index = bisect.bisect(self._opened, sent) - 1
             stamp = self._stamps[max(index, 0)] if self._stamps else 0
-            self._writer.write(self.endpoints.namespace.topic(topic), stamp, data)
+            self._writer.write(self._names[topic], stamp, data)
         self._held = batch[ripe:]
         if len(self._opened) > 2 * _TICKS_KEPT:
             del self._opened[:_TICKS_KEPT], self._stamps[:_TICKS_KEPT]

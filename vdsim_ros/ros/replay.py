@@ -9,7 +9,6 @@ from typing import Any
 import rclpy
 from rclpy.duration import Duration
 from rclpy.exceptions import InvalidTopicNameException
-from rclpy.signals import SignalHandlerOptions
 
 from vdsim_ros.bags.export import matching
 from vdsim_ros.bags.metadata import Channel
@@ -19,6 +18,7 @@ from vdsim_ros.core.errors import InputError, RunError
 from vdsim_ros.core.values import SECOND
 from vdsim_ros.messages.libraries import ros_class
 from vdsim_ros.messages.names import Namespace
+from vdsim_ros.ros.context import RANGE, reach_warning, start_rclpy
 from vdsim_ros.ros.endpoints import DEPTH, Endpoints, quality
 from vdsim_ros.ros.leaving import leave
 
@@ -128,9 +128,14 @@ def replay(
 
     Once in a process: the node leaves at exit, when the result or the error has been printed.
     """
-    os.environ.setdefault("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
-    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    os.environ.setdefault(RANGE, "LOCALHOST")
+    warning = reach_warning(
+        os.environ, "any robot or simulator among them can obey the replayed commands"
+    )
+    start_rclpy()
     node, status = rclpy.create_node("replay"), 1
+    if warning:
+        node.get_logger().warning(warning)
     try:
         player = Player(node, playback, stop, clock)
         player.await_subscribers(wait_for)

@@ -1,18 +1,22 @@
 """Who publishes and who reads each topic of a stack. Every node works this out alike."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 
 from vdsim_ros.core import topics, values
 from vdsim_ros.core.errors import SettingError, in_file
 from vdsim_ros.core.part import Part
 from vdsim_ros.core.topics import Topic
+from vdsim_ros.plant.broadcast import Broadcast
 from vdsim_ros.plant.inputs import plant_inputs
+from vdsim_ros.plant.plant import Plant
 from vdsim_ros.ros.options import StackOptions
 from vdsim_ros.run.parts import make_parts
 from vdsim_ros.scenario.settings import ControllerParams
 from vdsim_ros.scenario.setup import Setup
 
 PLANT, MONITOR, RECORDER = "plant", "monitor", "recorder"
+ROSBAG_NODE = "rosbag2_recorder"
 
 
 def done_topic(node: str) -> Topic:
@@ -24,8 +28,20 @@ def done_topic(node: str) -> Topic:
     return Topic(f"lockstep/{node}/done", values.Joints, latched=True)
 
 
+def relay_topic(topic: Topic) -> Topic:
+    """Where a node passes a user's message on to the recorder.
+
+    A one-shot publisher sends as soon as it has met one subscriber. If that could be the recorder,
+    the node for which the message is meant would miss it.
+    """
+    return topic._replace(name=f"lockstep/heard/{topic.name}", from_user=False)
+
+
 class Wiring:
-    """`parts` are in stepping order, with the monitor last."""
+    """`parts` are in stepping order, with the monitor last.
+
+    `relays` maps each topic that only users publish to the node that passes it on to the recorder.
+    """
 
     def __init__(self, setup: Setup, options: StackOptions) -> None:
         self.setup, self.options = setup, options
@@ -41,6 +57,28 @@ class Wiring:
         for part in self.parts.values():
             for topic in (*part.inputs, topics.RESETS):
                 self.readers[topic.name].append(part.name)
+        self.relays: dict[str, str] = {}
+        requests = [(p.name, t) for p in parts for t in p.inputs if t.from_user]
+        for node, topic in [*((PLANT, t) for t in self.plant_inputs.values()), *requests]:
+            if node in options.relaying and topic.name not in self.makers:
+                self.relays.setdefault(topic.name, node)
+
+    def published(self) -> list[Topic]:
+        """What the plant and the parts publish."""
+        self.setup.allow_code()
+        outputs = [topic for part in self.parts.values() for topic in part.outputs]
+        return [*Broadcast(Plant(self.setup)).topics, *outputs]
+
+    def recorded(self, published: Sequence[Topic] = ()) -> list[Topic]:
+        """Every topic of the run, each once. Pass `published` if it is at hand."""
+        read = [topic for part in self.parts.values() for topic in part.inputs]
+        every = (
+            *(published or self.published()),
+            *self.plant_inputs.values(),
+            *read,
+            topics.DIAGNOSTICS,
+        )
+        return list({topic.name: topic for topic in reversed(every)}.values())[::-1]
 
     def controllers(self) -> dict[str, ControllerParams]:
         """The user's nodes that lockstep waits for: those listed, and one for each idle vehicle."""

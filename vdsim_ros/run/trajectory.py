@@ -1,17 +1,20 @@
 """The CSV of a run: a row of true values for each vehicle and tick."""
 
 import csv
-from typing import TextIO
+from typing import IO
 
+from vdsim_ros.core.outputs import OutputKind
 from vdsim_ros.core.values import SECOND
 from vdsim_ros.plant.plant import Plant
 from vdsim_ros.plant.truth_feeds import SUMMARY_FIELDS, wheel_names
+
+TRAJECTORY = OutputKind("a trajectory", rb"t,vehicle,x,y,yaw,vx,vy,yaw_rate,ax,ay,roll,pitch,")
 
 
 class TrajectoryWriter:
     """A vehicle's row is empty under the wheels and channels that it does not have."""
 
-    def __init__(self, plant: Plant, file: TextIO) -> None:
+    def __init__(self, plant: Plant, file: IO[str]) -> None:
         self._plant, self._writer = plant, csv.writer(file, lineterminator="\n")
         own = [
             [*wheel_names(vehicle), *vehicle.entry.extra_channels()]

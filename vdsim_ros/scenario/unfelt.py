@@ -43,13 +43,11 @@ def warn_of_unfelt(setup: Setup) -> None:
 
 
 def _match(rules: list[Rule], key: str) -> str:
-    if not key.endswith(".enabled") or key.count(".") > 3:  # the sensors' switch itself is felt
-        for patterns, reason in rules:
-            for pattern in patterns.split():
-                if key.startswith(pattern.partition("*")[0]) and fnmatch.fnmatchcase(
-                    f"{key}.", f"{pattern}.*"
-                ):
-                    return reason
+    for patterns, reason in rules:
+        for pattern in patterns.split():
+            near = key.startswith(pattern.partition("*")[0]) and key != f"{pattern}.enabled"
+            if near and fnmatch.fnmatchcase(f"{key}.", f"{pattern}.*"):
+                return reason
     return ""
 
 
@@ -100,10 +98,10 @@ def _of_stages(entry: VehicleEntry) -> Iterator[Rule]:
     if entry.actuator.steer.friction.enabled:
         yield "actuator.steer.tau_s", "the servo with friction takes the place of the lag"
     else:
-        keys = "actuator.steer.friction.[!e]* actuator.steer.inertia actuator.steer.servo_k*"
+        keys = "actuator.steer.friction actuator.steer.inertia actuator.steer.servo_k*"
         yield keys, "actuator.steer.friction is not enabled"
     if not entry.actuator.brake.thermal.enabled:
-        yield "actuator.brake.thermal.[!e]*", "actuator.brake.thermal is not enabled"
+        yield "actuator.brake.thermal", "actuator.brake.thermal is not enabled"
 
 
 def _of_model(entry: VehicleEntry) -> Iterator[Rule]:

@@ -11,8 +11,7 @@ from vdsim_ros.bags.reader import Bag, Progress
 from vdsim_ros.bags.recorded_run import RecordedRun, value_of
 from vdsim_ros.bags.survey import Survey
 from vdsim_ros.core import values
-from vdsim_ros.core.errors import RunError
-from vdsim_ros.core.outputs import draft_of
+from vdsim_ros.core.outputs import writing_text
 from vdsim_ros.core.values import SECOND
 from vdsim_ros.messages.names import TYPE_NAMES
 from vdsim_ros.scenario.loading import load_bundle
@@ -29,7 +28,6 @@ def write_report(
 ) -> dict[str, Any]:
     """Draw one of our runs, or the odometry in any other bag. Returns what the page says."""
     source = Bag(bag, progress)
-    source.refuse_as_output(page)
     run = RecordedRun.find(source, namespace)
     content = _of_run(run) if run else _of_other_bag(source)
     templates = jinja2.Environment(
@@ -37,12 +35,8 @@ def write_report(
     )
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     text = templates.get_template("page.html").render(content)
-    try:
-        page.parent.mkdir(parents=True, exist_ok=True)
-        with draft_of(page) as draft:
-            draft.write_text(text, encoding="utf-8", errors="replace")
-    except OSError as error:
-        raise RunError(f"{page}: cannot be written: {error.strerror}") from None
+    with writing_text(page) as file:
+        file.write(text)
     return content
 
 

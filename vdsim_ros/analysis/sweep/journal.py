@@ -36,13 +36,40 @@ class Journal:
 
     def add(self, row: Row) -> None:
         try:
-            self._file.write(json.dumps({"format": FORMAT, **row}).encode() + b"\n")
+            line = json.dumps({"format": FORMAT, **row}).encode() + b"\n"
+            while line:  # a disk that fills takes a part, and refuses the rest
+                line = line[self._file.write(line) :]
             os.fsync(self._file.fileno())
         except OSError as error:
             raise RunError(f"{self.path}: cannot be written: {error.strerror}") from None
 
     def close(self) -> None:
         self._file.close()
+
+
+def outcome_of(row: Row) -> str:
+    """The same text for two runs that ended alike, to the bit."""
+    return repr(
+        [
+            row.get("fingerprint"),
+            row["sim_time_s"],
+            [c["value"] for c in row["checks"]],
+            row["error"],
+        ]
+    )
+
+
+def idle_axes(rows: list[Row]) -> list[str]:
+    """The varied settings whose values made no difference to any run."""
+    idle = []
+    for key in rows[0]["variant"]:
+        groups: dict[str, set[str]] = {}
+        for row in rows:
+            others = repr([value for name, value in row["variant"].items() if name != key])
+            groups.setdefault(others, set()).add(outcome_of(row))
+        if len(groups) < len(rows) and all(len(outcomes) == 1 for outcomes in groups.values()):
+            idle.append(key)
+    return idle
 
 
 def read_rows(path: Path) -> list[Row]:

@@ -4,6 +4,7 @@ import math
 from decimal import Decimal
 from typing import NamedTuple
 
+from vdsim_ros.analysis.sweep.journal import Row, outcome_of
 from vdsim_ros.analysis.sweep.plan import Plan, parse_numbers, plain_number
 from vdsim_ros.analysis.sweep.sweeper import Sweeper
 from vdsim_ros.core.errors import InputError, RunError
@@ -35,9 +36,10 @@ class MarginSearch:
         self._step, self.rising = step.copy_sign(span), span > 0
         self._steps = math.ceil(span / self._step)
         self.most_probes = 2 + math.ceil(math.log2(self._steps))
-        for index in (0, 1, self._steps):
-            setup = plan.load(plan.variants()[0] | {self.key: self._value(index)})
-        self._unit = spec_at(setup.scenario, self.key).unit
+        first = plan.variants()[0]
+        ends = [plan.load(first | {self.key: self._value(i)}).scenario for i in (0, 1, self._steps)]
+        plan.refuse_unfelt(self.key, ends)
+        self._unit = spec_at(ends[-1], self.key).unit
 
     def run(self, sweeper: Sweeper) -> Margin:
         if not self._passes(sweeper, 0):
@@ -45,6 +47,7 @@ class MarginSearch:
         good, bad = 0, self._steps
         way = "up" if self.rising else "down"
         if self._passes(sweeper, bad):
+            self._refuse_identical(sweeper.rows)
             summary = f"passes {way} to {self._words(bad)}, which is as far as the search went"
             return Margin(self.key, self._value(bad), None, summary)
         while bad - good > 1:
@@ -53,6 +56,15 @@ class MarginSearch:
         return Margin(
             self.key, self._value(good), self._value(bad), f"passes {way} to {self._words(good)}"
         )
+
+    def _refuse_identical(self, rows: list[Row]) -> None:
+        """`rows` are those of the safe end, and then those of the hard end."""
+        outcomes = [outcome_of(row) for row in rows]
+        if outcomes[: len(rows) // 2] == outcomes[len(rows) // 2 :]:
+            raise InputError(
+                f"{self.key}: has no effect, so it has no margin: the runs at {self._value(0):g} "
+                f"and at {self._value(self._steps):g} came out identical"
+            )
 
     def _value(self, index: int) -> float:
         return plain_number(self._hard if index == self._steps else self._safe + index * self._step)

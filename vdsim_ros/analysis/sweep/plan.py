@@ -1,7 +1,6 @@
 """Which variants a sweep runs, and each one as a job that any worker can take."""
 
 import hashlib
-import importlib.util
 import itertools
 import json
 import math
@@ -12,10 +11,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from vdsim_ros.core.errors import InputError
+from vdsim_ros.core.plugins import locate
 from vdsim_ros.core.yaml_files import parse_yaml
 from vdsim_ros.run.parts import check_user_stages, make_parts
 from vdsim_ros.scenario.loading import load_scenario, parse_overrides
+from vdsim_ros.scenario.settings import Scenario
 from vdsim_ros.scenario.setup import Setup
+from vdsim_ros.scenario.unfelt import warn_of_unfelt, why_unfelt
 
 MAX_RUNS = 100_000
 Variant = dict[str, Any]
@@ -87,9 +89,28 @@ class Plan:
         if (count := math.prod(map(len, self.axes.values()))) > MAX_RUNS:
             raise InputError(f"this sweep has {count} runs, and the limit is {MAX_RUNS}")
         first = {key: values[0] for key, values in axes}
-        for key, values in axes:  # a slip shows now, and not an hour in
-            for value in values if len(values) <= 50 else (values[0], values[-1]):
-                self.load(first | {key: value})
+        self._tried = [  # a slip shows now, and not an hour in
+            self.load(first | {key: value}).scenario
+            for key, values in axes
+            for value in (values if len(values) <= 50 else (values[0], values[-1]))
+        ]
+        for key in self.axes:
+            self.refuse_unfelt(key)
+        self.base.written = [key for key in self.base.written if self._is_unfelt(key, self._tried)]
+        warn_of_unfelt(self.base)
+
+    def refuse_unfelt(self, key: str, more: Sequence[Scenario] = ()) -> None:
+        """Raises InputError for a setting that no variant can feel. `more` are further variants."""
+        scenarios = [*self._tried, *more] or [self.base.scenario]
+        reason = why_unfelt(scenarios[0], key) if self._is_unfelt(key, scenarios) else ""
+        if key.startswith("ros.") and not self._uses_ros(self.base):
+            reason = "these runs do not use ROS"
+        if reason:
+            raise InputError(f"{key}: has no effect, so it cannot be swept: {reason}")
+
+    @staticmethod
+    def _is_unfelt(key: str, scenarios: Sequence[Scenario]) -> bool:
+        return all(why_unfelt(scenario, key) for scenario in scenarios)
 
     def variants(self) -> list[Variant]:
         return [
@@ -137,17 +158,12 @@ class Plan:
 
 
 def _code_files(setup: Setup) -> list[Path]:
-    """The user's files that the scenario names: in controllers' commands, and as actuator stages."""
+    """The user's files that the scenario names: in controllers' commands, and as classes."""
     names: list[Any] = []
     for controller in setup.scenario.controllers.values():
         names += (controller.command or "").replace('"', " ").replace("'", " ").split()
     names += [f"{name.replace('.', '/')}.py" for name in names]  # as in `python -m name`
-    for vehicle in setup.vehicles.values():
-        for stage in vehicle.user_stages().values():
-            if isinstance(stage, dict) and (
-                spec := importlib.util.find_spec(stage["class"].partition(":")[0])
-            ):
-                names.append(spec.origin)
+    names += [locate(name, setup.code_folders()) for name in setup.code.values()]
     return [
         path
         for name in names

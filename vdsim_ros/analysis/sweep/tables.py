@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from vdsim_ros.analysis.sweep.journal import Row
+from vdsim_ros.core.outputs import writing, writing_text
 from vdsim_ros.core.tables import as_text
 
 _MOST_PANELS = 8
@@ -31,7 +32,7 @@ def tabulate(rows: list[Row]) -> tuple[list[str], list[list[Any]]]:
 
 def write_csv(rows: list[Row], path: Path) -> None:
     header, lines = tabulate(rows)
-    with path.open("w", encoding="utf-8", newline="") as file:
+    with writing_text(path) as file:
         csv.writer(file).writerows(
             [as_text(c) if isinstance(c, str) else c for c in line] for line in (header, *lines)
         )
@@ -65,4 +66,5 @@ def write_plot(rows: list[Row], path: Path) -> None:
             panel.set_ylabel(sample["name"] + (f" [{sample['unit']}]" if sample["unit"] else ""))
             panel.grid(alpha=0.3)
         panels[-1].set_xlabel(header[0])
-        figure.savefig(path, dpi=110)
+        with writing(path) as draft:
+            figure.savefig(draft, dpi=110)

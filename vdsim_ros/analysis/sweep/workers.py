@@ -1,10 +1,10 @@
 """Where a sweep's runs happen: in this process, in local ones, or on a Dask cluster."""
 
 import contextlib
+import logging
 import multiprocessing
 import os
 import signal
-import sys
 import threading
 from collections.abc import Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
@@ -12,8 +12,10 @@ from typing import Any
 
 from vdsim_ros.analysis.sweep.plan import Job
 from vdsim_ros.checks.results import RunResult
-from vdsim_ros.core.errors import InputError, RunError
+from vdsim_ros.core.errors import InputError, RunError, install_advice
+from vdsim_ros.core.plugins import search_in
 from vdsim_ros.run.runner import Runner
+from vdsim_ros.scenario import unfelt
 from vdsim_ros.scenario.loading import load_bundle
 
 _cancelled: Any = threading.Event()
@@ -21,8 +23,8 @@ _cancelled: Any = threading.Event()
 
 def execute(job: Job) -> dict[str, Any] | None:
     """A run's result without its wall time, so that it is the same anywhere. None if cancelled."""
-    if job.folder not in sys.path:
-        sys.path.append(job.folder)
+    search_in([job.folder])
+    logging.getLogger(unfelt.__name__).disabled = True  # the sweep has warned once, for every run
     try:
         if job.lockstep:
             result = _as_stack(job)
@@ -33,13 +35,14 @@ def execute(job: Job) -> dict[str, Any] | None:
     except (InputError, RunError) as error:
         result = RunResult(0.0, 0.0, [], str(error))
     figures = {key: value for key, value in result.to_dict().items() if key != "real_time_factor"}
+    figures["fingerprint"] = result.fingerprint
     return None if _cancelled.is_set() else figures
 
 
 def _as_stack(job: Job) -> RunResult:
     from vdsim_ros.ros.domains import private_domain
     from vdsim_ros.ros.options import StackOptions
-    from vdsim_ros.ros.supervisor import run_stack
+    from vdsim_ros.ros.stack.supervisor import run_stack
 
     with private_domain() as domain:
         apart = {"ROS_DOMAIN_ID": str(domain), "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
@@ -74,7 +77,7 @@ def _client(scheduler: str) -> Any:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError("--scheduler needs Dask: pip install 'vdsim_ros[cluster]'") from None
+        raise InputError(f"--scheduler needs Dask: {install_advice('dask distributed')}") from None
     try:
         return Client(scheduler, timeout=10)
     except (OSError, ValueError) as error:

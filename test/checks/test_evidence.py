@@ -1,0 +1,93 @@
+"""A pass needs evidence: of commands, of a board in the loop, and of a level that can tell."""
+
+import pytest
+from helpers import Sim, one_car
+
+from vdsim_ros import run_scenario
+from vdsim_ros.checks.monitor import Monitor
+from vdsim_ros.core.values import Joints, Odometry
+from vdsim_ros.plant.plant import Plant
+from vdsim_ros.scenario.loading import load_scenario
+
+TALL = {"model": {"base": "generic_sedan", "com_height": 1.2}, "start": {"speed": 25}}
+
+
+def judged(commands, entry=None, controller=None, **top):
+    """Four seconds, in which `commands(t)` gives the names of each tick's messages."""
+    scenario = one_car(entry, duration_s=4, controllers={"mine": controller or {}}, **top)
+    setup = load_scenario(scenario)
+    plant, monitor = Plant(setup), Monitor(setup, endless=False)
+    while monitor.result is None:
+        monitor.receive("ego/truth/odom", Odometry(plant.now, (0.0, 0.0, 0.0)))
+        monitor.receive("plant/gaps", plant.gaps.report(plant.now))
+        monitor.step(plant.now)
+        for names in commands(plant.now / 1e9):
+            plant.receive("ego/cmd/actuators", Joints(plant.now, names, [0.0] * len(names)))
+        plant.advance()
+    return {item.name: item for item in monitor.result.evidence}
+
+
+def test_a_controller_that_goes_quiet_is_credited_until_its_timeout():
+    lateral = judged(lambda t: [["steer", "speed"]] * (t <= 2))["mine lateral commands"]
+    assert not lateral.passed and lateral.value == pytest.approx(2.5 / 4, abs=0.005)
+
+
+def test_a_controller_that_starts_late_fails_unless_the_scenario_allows_it():
+    def late(t):
+        return [["steer", "speed"]] * (t >= 1)
+
+    assert judged(late)["mine lateral commands"].value == pytest.approx(0.75, abs=0.005)
+    for allowed in ({"after_s": 1.1}, {"min": 0.7}):
+        evidence = judged(late, checks=[{"type": "commanded", **allowed}])
+        assert evidence["mine lateral commands"].passed
+
+
+def test_the_built_in_drivers_commands_are_not_credited_to_a_controller():
+    entry, controller = {"driver": {"path": "straight"}}, {"answers": "steer"}
+    silent = judged(lambda t: [["steer", "accel"]], entry, controller)
+    active = judged(lambda t: [["steer", "accel"], ["steer"]], entry, controller)
+    assert [found["mine lateral commands"].value for found in (silent, active)] == [0, 1]
+
+
+def test_a_link_fault_excuses_its_own_gap_and_no_other():
+    cut = {"faults": [{"type": "link_cut", "start_s": 1, "duration_s": 1}]}
+    result = run_scenario("demo", cut, duration=8)
+    assert result.passed and "a pause or a fault" in result.evidence[-1].message
+    dropout = {"vehicles.ego.hardware.device.faults": {"start_s": 6, "silent": True}}
+    (failed,) = [c for c in run_scenario("demo", cut | dropout, duration=8).checks if not c.passed]
+    assert failed.name == "ego in the loop" and "the first gap began at 6.2" in failed.message
+
+
+def test_a_tall_car_with_a_whole_side_unloaded_fails_for_tipping_at_l2():
+    sim = Sim(one_car(TALL, duration_s=4))
+    sim.drive(3.9, steer=0.15, speed=25)
+    (check,) = sim.run().checks
+    assert not check.passed and "its left wheels are off the ground" in check.message
+
+
+def test_a_car_that_lifts_one_wheel_has_not_tipped():
+    stiff = {"base": "generic_sedan", "com_height": 0.75, "axles": {"rear": {"anti_roll": 3e5}}}
+    sim = Sim(one_car({"model": stiff, "start": {"speed": 15}}, duration_s=2), "ego/truth/wheels")
+    sim.drive(1.9, steer=0.085, speed=15)
+    lifted = [wheels.positions()["rear_left_fz"] == 0 for wheels in sim.seen["ego/truth/wheels"]]
+    assert sum(lifted) > 10 and sim.run().passed
+
+
+@pytest.mark.parametrize(
+    ("scenario", "level", "kind"),
+    [
+        (one_car(duration_s=1, checks=[{"type": "tilt", "max": 0.2}]), "L2", "tilt"),
+        (one_car(duration_s=1, checks=[{"type": "tipping"}]), "L1", "tipping"),
+        ("step_steer", "K", "overshoot"),
+        ("split_friction_braking", "L1", "heading_change"),
+    ],
+)
+def test_a_check_that_the_level_cannot_measure_never_passes(scenario, level, kind):
+    checks = run_scenario(scenario, {"vehicles.ego.level": level}).checks
+    (check,) = [check for check in checks if check.type == kind]
+    assert not check.passed and f"cannot be measured at level {level}" in check.message
+
+
+def test_a_result_is_still_a_tuple_of_four():
+    seconds, _, checks, error = result = run_scenario(one_car(duration_s=1))
+    assert (seconds, checks, error, result.evidence[0].value) == (1, [], None, 1)

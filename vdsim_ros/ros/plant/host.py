@@ -1,0 +1,117 @@
+"""The `plant` node: it publishes each tick, lets it end in real time or in lockstep, and advances."""
+
+import time
+from typing import Any
+
+from vdsim_ros.core import topics
+from vdsim_ros.core.errors import RunError
+from vdsim_ros.core.values import Status
+from vdsim_ros.plant.broadcast import Broadcast
+from vdsim_ros.plant.plant import Plant
+from vdsim_ros.ros.host import POLL_S, Host
+from vdsim_ros.ros.parameters import offer_live_settings
+from vdsim_ros.ros.plant.lockstep import Lockstep
+from vdsim_ros.ros.plant.real_time import RealTime
+from vdsim_ros.ros.plant.services import PlantServices
+from vdsim_ros.ros.plant.startup import Startup
+from vdsim_ros.ros.wiring import MONITOR, PLANT, ROSBAG_NODE, done_topic
+
+
+class PlantHost(Host):
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        endpoints, lockstep = self.endpoints, self.options.lockstep
+        self.plant = Plant(self.wiring.setup)
+        self._broadcast = Broadcast(self.plant)
+        offer_live_settings(self.node, self.plant)
+        for topic in self._broadcast.topics:
+            endpoints.advertise(topic)
+        for topic in self.plant.inputs:
+            self.subscribe(topic, reliable=lockstep, depth=100)
+        endpoints.subscribe(topics.VERDICTS._replace(latched=False), reliable=True)
+        self.startup = Startup(endpoints, self.wiring, self._broadcast.topics)
+        self._peers = {done_topic(n).name: n for n in self.startup.peers if n != ROSBAG_NODE}
+        for name in self._peers.values():
+            endpoints.subscribe(done_topic(name), reliable=True, depth=10)
+        self._timing = Lockstep(self) if lockstep else RealTime(self)
+        self._services = PlantServices(endpoints, self.plant)
+        self._judged = False
+        if endpoints.missing:
+            self.node.get_logger().info(
+                f"{' and '.join(sorted(endpoints.missing))} not installed: going on without those topics"
+            )
+
+    def run(self) -> int:
+        self.watch(())  # so that the heartbeats are matched before they count
+        self.await_start(self.startup.absent, self.serve)
+        self._refuse_second_plant()
+        self.say_ready()
+        self.watch(self._peers.values())
+        self._choose_topics()
+        while not self.stopping():
+            self.now = self.plant.now
+            self.endpoints.send(self._broadcast.publish())
+            self._timing.finish_tick()
+            self._stand_by()
+            if not self.stopping():
+                self._services.next_tick()
+        self.folder.write("fingerprint", self.plant.fingerprint())
+        return 0
+
+    def serve(self, timeout_s: float = POLL_S) -> None:
+        """Wait for messages and requests, and take those that have come."""
+        for _, topic, value, _ in self.take(timeout_s):
+            if topic in self._peers:
+                self.startup.ready.add(self._peers[topic])
+                self._timing.peer_done(self._peers[topic], topic, value)
+            else:
+                self._timing.receive(topic, value)
+
+    def deliver(self, topic: str, value: Any) -> None:
+        if topic == topics.VERDICTS.name:
+            self._judged = True
+            self.watch(())
+        else:
+            self.plant.receive(topic, value)
+
+    def status(self) -> list[Status]:
+        return self.plant.status() + self._timing.status()
+
+    def hint(self) -> str:
+        return self.startup.hint()
+
+    def poll(self, moment: float) -> None:
+        super().poll(moment)
+        self._choose_topics()
+        self._refuse_second_plant()
+
+    def _choose_topics(self) -> None:
+        """Make only what is latched or has a subscriber."""
+        publishers = self.endpoints.publishers
+        heard = {
+            name for name, publisher in publishers.items() if publisher.get_subscription_count()
+        }
+        self._broadcast.want(heard | {t.name for t in self._broadcast.topics if t.latched})
+
+    def _refuse_second_plant(self) -> None:
+        if self.node.count_publishers(self.endpoints.namespace.topic(done_topic(PLANT).name)) > 1:
+            raise RunError(
+                "another plant with the same names has appeared in this ROS domain; give one of "
+                "them a namespace or another ROS_DOMAIN_ID"
+            )
+
+    def _stand_by(self) -> None:
+        """Stand while paused, and for good once the run is over."""
+        end = self.wiring.monitor.end
+        ended = end is not None and self.now >= end
+        if not (ended or self._judged or self._services.holding):
+            return
+        patience = self.scenario.ros.answer_timeout_s
+        deadline = time.monotonic() + patience
+        while (ended or self._judged or self._services.holding) and not self.stopping():
+            unjudged = ended and not self._judged and MONITOR in self.startup.peers
+            if unjudged and time.monotonic() > deadline:
+                raise RunError(f"{MONITOR} gave no verdicts within {patience:g} s of the run's end")
+            self.serve()
+        self.plant.gaps.note_pause(self.now)
+        self._timing.resume()

@@ -1,0 +1,73 @@
+"""The plant's time in lockstep: a tick ends when every node has answered it."""
+
+import time
+from typing import TYPE_CHECKING, Any
+
+from vdsim_ros.core.errors import RunError
+from vdsim_ros.core.values import SECOND, Status
+from vdsim_ros.ros.barrier import Barrier
+from vdsim_ros.ros.plant.answers import Answers
+from vdsim_ros.ros.wiring import RECORDER
+
+if TYPE_CHECKING:
+    from vdsim_ros.ros.plant.host import PlantHost
+
+_RECORDER_LEAD = 200  # ticks that the plant may run ahead of the recorder
+
+
+class Lockstep:
+    def __init__(self, host: "PlantHost") -> None:
+        self._host = host
+        self._barrier = Barrier(host.wiring.parts, host.endpoints.subscriptions)
+        self._answers = Answers(host.wiring)
+        self._recorded: int | None = None
+        self._last_refusal = ""
+
+    def receive(self, topic: str, value: Any) -> None:
+        """Hold a message until its tick is complete, unless it is a command that does not fit."""
+        vehicle, _, leaf = topic.partition("/")
+        if not leaf.startswith("cmd"):
+            self._barrier.add(topic, value)
+        elif (reason := self._answers.refusal(topic, value)) is None:
+            if sender := self._answers.sender(topic, value):
+                self._answers.awaited.remove(sender)
+            self._barrier.add(topic, value, counted=not sender)
+        elif reason:
+            self._host.plant.vehicles[vehicle].arbiter.refuse(f"{leaf}: {reason}", self._host.now)
+            self._last_refusal = f"; {topic} was refused: {reason}"
+
+    def peer_done(self, node: str, topic: str, value: Any) -> None:
+        if node == RECORDER:
+            self._recorded = value.stamp
+        else:
+            self._barrier.add(topic, value)
+
+    def finish_tick(self) -> None:
+        host = self._host
+        self._answers.open_tick(host.now)
+        self._last_refusal = ""
+        host.say_done(host.wiring.readers)
+        patience = host.scenario.ros.answer_timeout_s
+        deadline = time.monotonic() + patience
+        while awaited := self._awaited():
+            if host.stopping():
+                return
+            if time.monotonic() > deadline:
+                raise RunError(
+                    f"lockstep timeout: {', '.join(awaited)} did not answer the tick at "
+                    f"{host.now / SECOND:g} s within {patience:g} s{self._last_refusal}"
+                )
+            host.serve()
+        for topic, value in self._barrier.release():
+            host.deliver(topic, value)
+
+    def resume(self) -> None:
+        """There is no deadline to move."""
+
+    def status(self) -> list[Status]:
+        return []
+
+    def _awaited(self) -> list[str]:
+        now, lead = self._host.now, _RECORDER_LEAD * self._host.wiring.setup.dt
+        behind = self._recorded is not None and self._recorded < now - lead
+        return self._barrier.awaited(now) + self._answers.awaited + [RECORDER] * behind

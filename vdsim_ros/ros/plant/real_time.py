@@ -1,0 +1,37 @@
+"""The plant's time by the wall clock: it takes whatever has arrived by each deadline."""
+
+from typing import TYPE_CHECKING, Any
+
+from vdsim_ros.core.pacing import Pacer
+from vdsim_ros.core.values import Status
+from vdsim_ros.ros.host import POLL_S
+
+if TYPE_CHECKING:
+    from vdsim_ros.ros.plant.host import PlantHost
+
+
+class RealTime:
+    def __init__(self, host: "PlantHost") -> None:
+        self._host = host
+        self._pacer = Pacer(host.scenario.control_dt / host.scenario.ros.real_time_factor)
+
+    def receive(self, topic: str, value: Any) -> None:
+        self._host.deliver(topic, value)
+
+    def peer_done(self, node: str, topic: str, value: Any) -> None:
+        """Nobody is waited for."""
+
+    def finish_tick(self) -> None:
+        host, pacer = self._host, self._pacer
+        if not host.now:  # the first tick's latched topics take long to make
+            pacer.resume()
+        while pacer.remaining() > 2 * POLL_S and not host.stopping():
+            host.serve()
+        pacer.wait()
+        host.serve(0.0)
+
+    def resume(self) -> None:
+        self._pacer.resume()
+
+    def status(self) -> list[Status]:
+        return [self._pacer.status()]

@@ -1,0 +1,1 @@
+"""A stack of nodes as processes: planning, starting, guarding and ending it."""

@@ -1,0 +1,122 @@
+"""A stack from its plan to its result. `vdsim up` and `ros2 launch` differ only in how they start it."""
+
+import contextlib
+import shutil
+import signal
+import subprocess
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+
+import attrs
+
+from vdsim_ros.checks.results import RunResult
+from vdsim_ros.core.errors import InputError, RunError
+from vdsim_ros.messages.names import Namespace
+from vdsim_ros.ros import context
+from vdsim_ros.ros.options import StackOptions
+from vdsim_ros.ros.run_folder import Failure, RunFolder
+from vdsim_ros.ros.stack import names
+from vdsim_ros.ros.stack.guard import MARK, Guard, python_call
+from vdsim_ros.ros.stack.plan import plan_stack
+from vdsim_ros.ros.wiring import MONITOR, RECORDER
+
+_PROBE_LIMIT_S = 60
+
+
+class Stack:
+    """Raises InputError, before anything starts, for a bad scenario or for names that are taken.
+
+    Start each of `processes` with `variables` added to `environment`, report it to `guard` and its
+    end to `note_exit`, and then ask for the `result` and `close`.
+    """
+
+    def __init__(
+        self,
+        options: StackOptions,
+        namespace: Namespace,
+        environment: Mapping[str, str],
+        only: Sequence[str] = (),
+        without: Sequence[str] = (),
+    ) -> None:
+        setup = options.load()
+        self._gate = options.gate or options.lockstep or bool(setup.scenario.checks)
+        with contextlib.ExitStack() as held:
+            path = tempfile.mkdtemp(prefix="vdsim-")
+            held.callback(shutil.rmtree, path, ignore_errors=True)
+            self.folder, self.variables = RunFolder(path), {MARK: path}
+            options = attrs.evolve(options, run_folder=path)
+            self.processes = plan_stack(setup, options, namespace, only, without)
+            ours = [namespace.topic(p.name) for p in self.processes if p.executable]
+            held.enter_context(_claimed(ours, environment))
+            self.guard = Guard(path, max(setup.scenario.ros.answer_timeout_s, 2.0))
+            held.callback(self.guard.close)
+            self._held = held.pop_all()
+
+    def note_exit(self, name: str, status: int, *, asked: bool) -> None:
+        """A process has ended. `asked` says whether the stack was being stopped by then."""
+        ours = any(process.name == name and process.executable for process in self.processes)
+        if name == MONITOR and status in (0, 1) and self.folder.read("result"):
+            return
+        if asked and (not ours or status in (0, -signal.SIGINT)):
+            return
+        how = f"exited with status {status}"
+        if status < 0:
+            how = f"was killed by {signal.Signals(-status).name}"
+        self.folder.add_failure(
+            Failure(name, f"{name} {how}" + " before the run was over" * (not asked))
+        )
+
+    def result(self) -> RunResult:
+        """Once every process has ended. Raises InputError if a node refused its settings."""
+        for failure in self.folder.failures():
+            if failure.bad_input:
+                raise InputError(failure.message)
+        written, error = self.folder.read("result"), self.folder.error()
+        result = RunResult.from_dict(written) if written else RunResult(0.0, 0.0, [])
+        if (
+            not written
+            and self._gate
+            and any(process.name == MONITOR for process in self.processes)
+        ):
+            error = error or "the run was cut short before it began"
+        if result.passed and result.sim_time_s and self.folder.read("unrecorded"):
+            error = error or f"the verdicts never reached the {RECORDER}, so the bag is not whole"
+        if error and result.error and result.error not in error and "cut short" not in result.error:
+            error = f"{result.error}; {error}"
+        return result._replace(
+            error=error or result.error, fingerprint=self.folder.read("fingerprint") or ""
+        )
+
+    def close(self) -> None:
+        self._held.close()
+
+
+@contextlib.contextmanager
+def _claimed(full_names: Sequence[str], environment: Mapping[str, str]) -> Iterator[None]:
+    domain = context.domain_of(environment)
+    with names.holding("launcher", full_names, domain):
+        with names.holding("node", full_names, domain):  # no node that was started alone has them
+            if context.open_to_network(environment) and (
+                taken := _ask_graph(full_names, environment)
+            ):
+                raise names.refusal(taken, domain)
+        yield
+
+
+def _ask_graph(full_names: Sequence[str], environment: Mapping[str, str]) -> list[str]:
+    command = [*python_call(names.__name__, "print_taken(sys.argv[1:])"), *full_names]
+    try:
+        done = subprocess.run(
+            command,
+            env=environment,
+            capture_output=True,
+            text=True,
+            timeout=_PROBE_LIMIT_S,
+            start_new_session=True,
+        )
+    except subprocess.TimeoutExpired:
+        raise RunError("ROS did not say in time which nodes are running") from None
+    for line in done.stdout.splitlines():
+        if line.startswith("taken"):
+            return line.split()[1:]
+    raise RunError(f"ROS cannot be started: {done.stderr.strip().rpartition(chr(10))[2]}")

@@ -1,0 +1,146 @@
+"""The one list of processes for a scenario. `vdsim up` and the launch file both start it."""
+
+import importlib.util
+import json
+import os
+import shlex
+import shutil
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import attrs
+
+from vdsim_ros.bags.writer import check_new_folder
+from vdsim_ros.core.errors import InputError, SettingError, in_file, install_advice, suggest
+from vdsim_ros.core.settings import dump
+from vdsim_ros.messages.names import Namespace
+from vdsim_ros.ros.options import StackOptions
+from vdsim_ros.ros.wiring import PLANT, RECORDER, ROSBAG_NODE, Wiring
+from vdsim_ros.run.parts import check_user_stages
+from vdsim_ros.scenario.setup import Setup
+from vdsim_ros.scenario.unfelt import warn_of_unfelt
+
+
+class Process(NamedTuple):
+    """One of our nodes, named by its `executable`; or else `arguments` are a whole command."""
+
+    name: str
+    executable: str
+    namespace: str
+    arguments: list[str]
+    folder: str | None = None
+
+
+def executable_of(name: str) -> str:
+    return "formation" if name.startswith("formations/") else name.rpartition("/")[2]
+
+
+def check_stack(setup: Setup, options: StackOptions) -> Wiring:
+    """Raises InputError for whatever a node would refuse. It runs none of the user's code."""
+    wiring = Wiring(setup, options)
+    wiring.controllers()
+    for name in setup.scenario.controllers:
+        _command(setup, name, Namespace())
+    warn_of_unfelt(setup)
+    return wiring
+
+
+def plan_stack(
+    setup: Setup,
+    options: StackOptions,
+    namespace: Namespace,
+    only: Sequence[str] = (),
+    without: Sequence[str] = (),
+) -> list[Process]:
+    """The processes for this computer: all, or `only` some, or all `without` some."""
+    wiring = check_stack(setup, options)
+    check_user_stages(setup)
+    names, others = [PLANT, *wiring.parts], _controllers(setup, namespace)
+    awaited = names[1:]
+    if options.record:
+        check_new_folder(Path(options.record))
+        if all(map(importlib.util.find_spec, ("rosbags", "mcap"))):
+            names.append(RECORDER)
+            awaited.append(RECORDER)
+        else:
+            others.append(_rosbag(wiring, namespace))
+            awaited.append(ROSBAG_NODE)
+    chosen = _choose([*names, *(process.name for process in others)], only, without)
+    others = [process for process in others if process.name in chosen]
+    names = [name for name in names if name in chosen]
+    options = attrs.evolve(options, wait_for=awaited, relaying=names if RECORDER in names else [])
+    arguments = ["--ros-args"]
+    for key, value in dump(options).items():
+        if value:  # JSON is YAML, and keeps text as text
+            arguments += ["-p", f"{key}:={json.dumps(value, ensure_ascii=False)}"]
+    return [
+        *(
+            Process(name, executable_of(name), _folder_of(namespace, name), arguments)
+            for name in names
+        ),
+        *others,
+    ]
+
+
+def _folder_of(namespace: Namespace, name: str) -> str:
+    return namespace.topic(name).rpartition("/")[0] or "/"
+
+
+def _choose(names: list[str], only: Sequence[str], without: Sequence[str]) -> set[str]:
+    for name in (*only, *without):
+        if name not in names:
+            raise InputError(f"the scenario has no node '{name}'; {suggest(name, names)}")
+    if not (chosen := set(only or names) - set(without)):
+        raise InputError("no node is left to start")
+    return chosen
+
+
+def _controllers(setup: Setup, namespace: Namespace) -> list[Process]:
+    return [
+        Process(name, "", "/", words, str(setup.folder))
+        for name in setup.scenario.controllers
+        if (words := _command(setup, name, namespace))
+    ]
+
+
+def _command(setup: Setup, name: str, namespace: Namespace) -> list[str]:
+    """The words that start a controller, or none if the user starts it."""
+    controller, key = setup.scenario.controllers[name], f"controllers.{name}.command"
+    if controller.command is None:
+        return []
+    with in_file(setup.source):
+        try:
+            words = shlex.split(controller.command)
+        except ValueError as error:
+            raise SettingError(
+                key, f"cannot be split into words: {error}", controller.command
+            ) from None
+        home = namespace.topic(str(controller.vehicle))
+        words = [w.replace("{python}", sys.executable).replace("{namespace}", home) for w in words]
+        program = words[0] if words else ""
+        if not shutil.which(
+            os.path.join(str(setup.folder), program) if "/" in program else program
+        ):
+            raise SettingError(key, "must start with a program that can be run", controller.command)
+    return words
+
+
+def _rosbag(wiring: Wiring, namespace: Namespace) -> Process:
+    setup, options = wiring.setup, wiring.options
+    if not (shutil.which("ros2") and importlib.util.find_spec("ros2bag")):
+        raise InputError(
+            f"recording needs `ros2 bag`, or two more libraries: {install_advice('rosbags mcap')}"
+        )
+    names = {namespace.topic(topic.name) for topic in wiring.recorded()}
+    words = [
+        "ros2",
+        "bag",
+        "record",
+        "-o",
+        options.record,
+        "-e",
+        f"^({'|'.join(sorted(names))})$",
+    ]
+    return Process(RECORDER, "", "/", words + ["--use-sim-time"] * setup.scenario.ros.clock)

@@ -1,0 +1,116 @@
+"""`vdsim up`: start a stack's processes, watch them, and stop them in order, leaving none behind."""
+
+import contextlib
+import importlib.util
+import os
+import signal
+import subprocess
+import time
+from collections.abc import Callable, Mapping, Sequence
+
+from vdsim_ros.checks.results import RunResult
+from vdsim_ros.core.errors import InputError
+from vdsim_ros.messages.names import Namespace
+from vdsim_ros.ros.context import RANGE
+from vdsim_ros.ros.options import StackOptions
+from vdsim_ros.ros.stack.guard import python_call
+from vdsim_ros.ros.stack.lifetime import Stack
+from vdsim_ros.ros.stack.plan import Process
+from vdsim_ros.ros.wiring import RECORDER
+
+_GRACE_S = 10.0
+Running = dict[str, "subprocess.Popen[bytes]"]
+
+
+def require_rclpy() -> None:
+    if importlib.util.find_spec("rclpy") is None:
+        raise InputError(
+            "this needs ROS 2: source its setup file, or pip install '.[ros]' in the checkout"
+        )
+
+
+def run_stack(
+    options: StackOptions,
+    namespace: str = "",
+    *,
+    only: Sequence[str] = (),
+    without: Sequence[str] = (),
+    stop: Callable[[], bool] = bool,
+    progress: Callable[[float, float], None] | None = None,
+    environment: Mapping[str, str] | None = None,
+) -> RunResult:
+    """Until the monitor ends the run, a process dies, or `stop()`. Their output goes to stderr."""
+    require_rclpy()
+    variables = {RANGE: "LOCALHOST", **os.environ, **(environment or {})}
+    variables.setdefault("RCUTILS_CONSOLE_OUTPUT_FORMAT", "[{severity}] [{name}] {message}")
+    with contextlib.closing(
+        Stack(options, Namespace(namespace), variables, only, without)
+    ) as stack:
+        running: Running = {}
+        try:
+            for process in stack.processes:
+                running[process.name] = _start(process, variables | stack.variables)
+                stack.guard.watch(process.name, running[process.name].pid)
+            while not (stop() or any(child.poll() is not None for child in running.values())):
+                time.sleep(0.05)
+                if progress and (figures := stack.folder.read("progress")):
+                    progress(*figures)
+            for name, child in running.items():
+                if child.poll() is not None:
+                    stack.note_exit(name, child.returncode, asked=stop())
+        finally:
+            _stop(stack, running)
+        return stack.result()
+
+
+def _start(process: Process, variables: Mapping[str, str]) -> "subprocess.Popen[bytes]":
+    command = process.arguments
+    if process.executable:
+        place = [
+            "-r",
+            f"__node:={process.name.rpartition('/')[2]}",
+            "-r",
+            f"__ns:={process.namespace}",
+        ]
+        entry = python_call("vdsim_ros.ros.main", "main(sys.argv[1])")
+        command = [*entry, process.executable, *command, *place]
+
+    def prepare() -> None:
+        if process.executable:  # until the node has its handlers
+            signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, signal.SIGTERM])
+
+    try:
+        return subprocess.Popen(
+            command,
+            cwd=process.folder,
+            env=variables,
+            stdin=subprocess.DEVNULL,
+            stdout=2,
+            start_new_session=True,  # Ctrl-C reaches only us, so that we can keep the order
+            preexec_fn=prepare,
+        )
+    except OSError as error:
+        raise InputError(
+            f"{process.name}: {command[0]} cannot be started: {error.strerror}"
+        ) from None
+
+
+def _stop(stack: Stack, running: Running) -> None:
+    """The recorder goes last, so that it has everything."""
+    stack.guard.wake_frozen()
+    for last in (False, True):
+        children = {name: child for name, child in running.items() if (name == RECORDER) == last}
+        for child in children.values():
+            _signal(child, signal.SIGINT)
+        deadline = time.monotonic() + _GRACE_S
+        for name, child in children.items():
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                child.wait(max(deadline - time.monotonic(), 0))
+            _signal(child, signal.SIGKILL)
+            stack.note_exit(name, child.wait(), asked=True)
+
+
+def _signal(child: "subprocess.Popen[bytes]", number: int) -> None:
+    """To the whole group, because a user's command may have started more processes."""
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        os.killpg(child.pid, number)

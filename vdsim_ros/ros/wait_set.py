@@ -1,0 +1,64 @@
+"""The only use of rclpy's private interface: wait for a whole node at once, then take what came.
+
+rclpy's public way is an executor, which costs 400 to 1,000 microseconds for each callback, and so
+cannot carry a 1 kHz plant or a large fleet. Its wait set and its handles cost a tenth of that. They
+are the same in Humble, Jazzy and Kilted, and if a release changes them, only this file has to follow.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+from rclpy.impl.implementation_singleton import rclpy_implementation
+from rclpy.node import Node
+
+from vdsim_ros.core.values import nanoseconds
+
+
+class WaitSet:
+    """Waits on the subscriptions that were added, and on every service of the node."""
+
+    def __init__(self, node: Node) -> None:
+        self._node = node
+        self._subscriptions: dict[int, tuple[Any, Any]] = {}
+        self._wait_set: Any = None
+        self._size = (0, 0)
+
+    def add(self, subscription: Any, label: Any) -> None:
+        self._subscriptions[subscription.handle.pointer] = (subscription, label)
+
+    def wait(self, timeout_s: float) -> list[tuple[Any, Any]]:
+        """Each subscription that has messages, with its label."""
+        services = list(self._node.services)
+        if self._size != (size := (len(self._subscriptions), len(services))):
+            self._size, context = size, self._node.context.handle
+            self._wait_set = rclpy_implementation.WaitSet(size[0], 0, 0, 0, size[1], 0, context)
+        wait_set = self._wait_set
+        wait_set.clear_entities()
+        for subscription, _ in self._subscriptions.values():
+            wait_set.add_subscription(subscription.handle)
+        for service in services:
+            wait_set.add_service(service.handle)
+        wait_set.wait(nanoseconds(max(timeout_s, 0.0)))
+        return [self._subscriptions[ready] for ready in wait_set.get_ready_entities("subscription")]
+
+    def serve(self) -> None:
+        """Answer one request of each service that the last `wait` found ready."""
+        ready = self._wait_set.get_ready_entities("service")
+        for service in self._node.services if ready else ():
+            if service.handle.pointer in ready:
+                request, header = service.handle.service_take_request(service.srv_type.Request)
+                if request is not None:
+                    response = service.callback(request, service.srv_type.Response())
+                    service.send_response(response, header)
+
+    def close(self) -> None:
+        if self._wait_set is not None:
+            self._wait_set.destroy_when_not_in_use()
+
+
+def take_all(subscription: Any, *, raw: bool) -> Iterator[tuple[Any, dict[str, Any]]]:
+    """Each waiting message with its details, up to a queue's worth, so that a flood cannot hold us."""
+    for _ in range(subscription.qos_profile.depth):
+        if (taken := subscription.handle.take_message(subscription.msg_type, raw)) is None:
+            return
+        yield taken
