@@ -7,6 +7,7 @@ import csv
 import json
 import math
 from collections.abc import Callable
+from operator import attrgetter
 from typing import IO, Any
 
 import attrs
@@ -22,7 +23,6 @@ from vdsim_ros.core.tables import as_text
 from vdsim_ros.core.values import SECOND, Odometry
 from vdsim_ros.messages.names import TYPE_NAMES
 from vdsim_ros.plant.plant import Plant
-from vdsim_ros.plant.truth_feeds import true_odometry
 from vdsim_ros.run.parts import check_user_stages
 from vdsim_ros.scenario.loading import Overrides, load_bundle, parse_overrides
 from vdsim_ros.scenario.setup import Setup
@@ -49,7 +49,7 @@ class Departure:
     def add(self, ours: Odometry, recorded: Odometry, tolerance_m: float) -> None:
         time, self.ticks = ours.stamp / SECOND, self.ticks + 1
         self.final_m = math.dist(ours.position, recorded.position)
-        if ours[1:5] == recorded[1:5]:
+        if _pose_and_twist(ours) == _pose_and_twist(recorded):
             return
         if self.differs_at_s is None:
             self.differs_at_s = time
@@ -58,6 +58,9 @@ class Departure:
         if self.final_m > self.largest_m:
             self.largest_m, self.largest_at_s = self.final_m, time
         self.largest_yaw_rad = max(self.largest_yaw_rad, abs(wrap(ours.yaw - recorded.yaw)))
+
+
+_pose_and_twist = attrgetter("position", "orientation", "linear", "angular")
 
 
 class Resimulation:
@@ -139,10 +142,10 @@ class Resimulation:
         plant = self._plant
         for index, (name, departure) in enumerate(self._departures.items()):
             if recorded := self._truths[name].pop(plant.now, None):
-                ours = true_odometry(plant.fleet, index, plant.now)
+                ours = plant.fleet.true_odometry(index, plant.now)
                 departure.add(ours, recorded, self._tolerance)
                 if self._row:
-                    poses = (*ours.position[:2], ours.yaw, *recorded.position[:2], recorded.yaw)
+                    poses = (*ours.xy, ours.yaw, *recorded.xy, recorded.yaw)
                     self._row((plant.now / SECOND, as_text(name), *poses, departure.final_m))
 
     def _parse_change(self, text: str) -> tuple[int, dict[str, Any]]:

@@ -4,7 +4,7 @@ from vdsim_ros.actuators.settings import DRIVING_CHANNELS
 from vdsim_ros.core import topics
 from vdsim_ros.core.records import fields
 from vdsim_ros.core.topics import Feed, Topic
-from vdsim_ros.core.values import Joints, Odometry, Vector
+from vdsim_ros.core.values import Joints, Vector
 from vdsim_ros.engine.fleet import Fleet
 from vdsim_ros.scenario.setup import Vehicle
 from vdsim_ros.vehicle.readout import Summary, WheelState
@@ -12,10 +12,6 @@ from vdsim_ros.vehicle.readout import Summary, WheelState
 SUMMARY_FIELDS = tuple(fields(Summary))
 WHEEL_FIELDS = WheelState._fields
 _DRIVETRAIN = ("gear", "engine_speed", "engine_torque", "clutch_torque", "drive_energy")
-
-
-def true_odometry(fleet: Fleet, index: int, now: int) -> Odometry:
-    return fleet.true_odometry(index, now)
 
 
 def acceleration_topic(vehicle: str) -> Topic:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from vdsim_ros.control.orders import POSITIONS_TOPIC
 from vdsim_ros.core import topics, values
 from vdsim_ros.core.errors import SettingError, in_file
 from vdsim_ros.core.part import Part
@@ -90,7 +91,7 @@ class Wiring:
                     with in_file(self.setup.source):
                         problem = f"is needed, because a part of the stack commands {name} too"
                         raise SettingError(f"controllers.{key}.answers", problem)
-            idle = not (driven or (entry.turret and entry.turret.target))
+            idle = not (driven or topics.joints(name, POSITIONS_TOPIC).name in self.makers)
             awaited = idle if entry.commands.await_node is None else entry.commands.await_node
             if awaited and not any(controller.vehicle == name for controller in found.values()):
                 found[f"your node for {name}"] = ControllerParams(vehicle=name)

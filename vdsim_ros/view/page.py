@@ -44,8 +44,8 @@ def _of_run(run: RecordedRun) -> dict[str, Any]:
     bag, setup = run.bag, _setup_without_code(run)
     scenario = setup.scenario
     members = sum(len(formation.members) for formation in scenario.formations.values())
-    turrets = sum(bool(entry.turret) for entry in scenario.vehicles.values())
-    sheet = Sheet(len(setup.vehicles) + len(setup.targets) + members + turrets)
+    equipped = sum(bool(entry.extra_channels()) for entry in scenario.vehicles.values())
+    sheet = Sheet(len(setup.vehicles) + len(setup.targets) + members + equipped)
     vehicles = {name: VehicleReader(sheet, name) for name in setup.vehicles}
     wanted = readers.event_readers(sheet, run.prefix[1:])
     for vehicle in vehicles.values():
