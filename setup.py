@@ -39,6 +39,7 @@ setup(
         "attrs>=22.1",
         "charset-normalizer>=3.3",
         "click>=8.1",
+        "crccheck>=1.0",
         "jinja2>=3",
         "junitparser>=2.8",
         "matplotlib>=3.6",
@@ -57,6 +58,7 @@ setup(
     ],
     extras_require={
         "ros": [f"ros-jazzy-rclpy[fastrtps]{WHEELS}", f"ros-jazzy-common-interfaces{WHEELS}"],
+        "can": ["python-can>=4.3", "cantools>=39"],
         "cluster": ["dask[distributed]"],
         "lint": [
             "import-linter>=2.5",
@@ -69,6 +71,8 @@ setup(
         "test": [
             "pytest<9",
             "pytest-xdist",
+            "python-can>=4.3",
+            "cantools>=39",
             "commonroad-vehicle-models",
             "dask[distributed]",
             "hypothesis",

@@ -37,6 +37,10 @@ $(BUILD)/%.hex: $(BUILD)/%.elf
 $(BUILD)/%.elf: $(BUILD)/%.ino.o $(BUILD)/vdsim_link.o $(CORE_FILES:%=$(BUILD)/%.o)
 	avr-gcc $(FLAGS) -Wl,--gc-sections $^ -lm -o $@
 
+# This one only prints and parses lines, so it is built without the library.
+$(BUILD)/PlainLines.elf: $(BUILD)/PlainLines.ino.o $(CORE_FILES:%=$(BUILD)/%.o)
+	avr-gcc $(FLAGS) -Wl,--gc-sections $^ -lm -o $@
+
 $(BUILD)/%.ino.o: examples/$$*/$$*.ino src/vdsim_link.h | $(BUILD)
 	avr-g++ $(CXX_FLAGS) $(STRICT) -x c++ -include Arduino.h -c $< -o $@
 

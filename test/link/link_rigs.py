@@ -18,7 +18,7 @@ from vdsim_ros.link.settings import DeviceSettings
 
 FIRMWARE = Path(__file__).parents[2] / "firmware"
 RIGS = Path(__file__).parent / "rigs"
-SKETCHES = {"actuator": "Servos", "controller": "SpeedHeading"}
+SKETCHES = {"actuator": "Servos", "controller": "SpeedHeading", "plain": "PlainLines"}
 STRICT = ["-Wall", "-Wextra", "-Werror"]
 SANITIZED = [
     *STRICT,

@@ -88,7 +88,8 @@ def test_link_moves_no_board_that_lacks_a_watchdog(monkeypatch):
         (["--arm", "--channel", "trigger"], "must be one of steer, throttle"),
         (["--arm", "--channel", "brake", "--amplitude", 0.6], "keep brake within 0 to 1"),
         (["--arm", "--log", "."], "cannot be written"),
-        (["--arm", "--log", "nowhere/x.csv"], "cannot be written"),
+        (["--arm", "--log", __file__], "--force"),
+        (["--set", "seed=1"], "needs a scenario file"),
     ],
 )
 def test_link_refuses_bad_options(arguments, message):
@@ -107,7 +108,7 @@ def test_a_log_that_cannot_be_finished_leaves_the_earlier_one(tmp_path):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=["int", "term"])
 def test_an_interrupted_movement_ends_with_the_safe_frame(number, tmp_path):
     (log := tmp_path / "log.csv").write_text("earlier")
-    arguments = "--arm", "--centre", 1, "--log", log
+    arguments = "--arm", "--centre", 1, "--log", log, "--force"
     with served() as board, started("link", board.path, *arguments) as process:
         until(lambda: board.device.board.outputs[0] > 0)
         process.send_signal(number)

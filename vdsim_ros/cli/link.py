@@ -3,20 +3,26 @@
 from __future__ import annotations
 
 import contextlib
-import os
 import signal
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
-from vdsim_ros.core.errors import InputError, RunError
-from vdsim_ros.core.outputs import draft_of
+from vdsim_ros.core.errors import InputError, RunError, in_file, under_key
+from vdsim_ros.core.outputs import OutputKind, check_outputs, writing_text
 
 if TYPE_CHECKING:
     from vdsim_ros.link.protocols.vdsim.probe import Finding, Probe
     from vdsim_ros.link.protocols.vdsim.protocol import Info
+    from vdsim_ros.scenario.setup import Setup, Vehicle
+
+_LOG_HEADER = "t,command,response\n"
+_LOG = OutputKind("a log of `vdsim link`", _LOG_HEADER.encode() + rb"0\.000000,")
+_FOR_A_PORT = ("baud", "arm", "channel", "centre", "amplitude", "log", "force", "wait")
+_FOR_A_SCENARIO = ("ports", "changes", "vehicle")
 
 
 class _Between(click.FloatRange):
@@ -28,16 +34,102 @@ class _Between(click.FloatRange):
 
 
 @click.command(context_settings={"show_default": True})
-@click.argument("port")
+@click.argument("target", metavar="PORT|SCENARIO")
 @click.option("--baud", default=115200, type=click.IntRange(300, 12_000_000), help="Port speed.")
 @click.option("--wait", default=6.0, type=_Between(0.1, 3600), help="Seconds to wait for a boot.")
 @click.option("--arm", is_flag=True, help="Arm the board: test its stops, and MOVE one channel.")
 @click.option("--channel", help="The channel to move.  [default: the board's first]")
 @click.option("--centre", type=_Between(-3.2, 3.2), help="Move about this.  [default: mid-travel]")
 @click.option("--amplitude", default=0.1, type=_Between(0.001, 3.2), help="In rad or pedal travel.")
-@click.option("--duration", default=10.0, type=_Between(1, 3600), help="Seconds of movement.")
+@click.option("--duration", default=10.0, type=_Between(1, 3600), help="Seconds to move or watch.")
 @click.option("--log", type=click.Path(path_type=Path), help="Save the movement for `vdsim fit`.")
+@click.option(
+    "--force", is_flag=True, help="Let --log overwrite a file that is not an earlier log."
+)
+@click.option(
+    "--port", "ports", multiple=True, metavar="[VEHICLE=]PORT", help="The scenario's port."
+)
+@click.option("--set", "changes", multiple=True, metavar="KEY=VALUE", help="Change the scenario.")
+@click.option("--vehicle", help="Whose link to show, if several vehicles have one.")
+@click.pass_context
 def link(
+    context: click.Context,
+    target: str,
+    ports: tuple[str, ...],
+    changes: tuple[str, ...],
+    vehicle: str | None,
+    **options: Any,
+) -> None:
+    """Test the board on PORT, or show what the board of a SCENARIO file sends.
+
+    PORT is a device, a pyserial URL or `emulated`, with our own protocol on it. Nothing moves
+    without --arm. With it, one channel runs two steps and a chirp.
+
+    For a SCENARIO with any other protocol, each message is shown decoded, with its rate and the
+    errors. The link stays disarmed. The exit status is 1 if it could not be armed.
+    """
+
+    def refuse(names: Iterable[str], problem: str) -> None:
+        for option in context.command.params:
+            source = context.get_parameter_source(option.name or "")
+            if option.name in names and source is not ParameterSource.DEFAULT:
+                raise InputError(f"{option.opts[0]} {problem}")
+
+    if not target.lower().endswith((".yaml", ".yml", ".json")):
+        refuse(_FOR_A_SCENARIO, "needs a scenario file, and not a port")
+        return _test_board(target, **options)
+    from vdsim_ros.scenario.loading import load_scenario
+
+    setup = load_scenario(target, changes, ports)
+    wired = _wired_vehicle(setup, vehicle)
+    hardware = wired.entry.hardware
+    assert hardware
+    if hardware.protocol == "vdsim":
+        refuse(("baud", "arm"), "needs a port, and not a scenario")
+        return _test_board(hardware.port, **{**options, "baud": hardware.baud})
+    refuse(_FOR_A_PORT, "is only for a port with our own protocol")
+    return _watch(setup, wired, options["duration"])
+
+
+def _wired_vehicle(setup: Setup, name: str | None) -> Vehicle:
+    wired = {key: one for key, one in setup.vehicles.items() if one.entry.hardware}
+    if not wired:
+        raise InputError(f"{setup.source}: no vehicle has a `hardware` group")
+    if name is None and len(wired) == 1:
+        (name,) = wired
+    if name not in wired:
+        raise InputError(f"--vehicle must be one of {', '.join(wired)}")
+    return wired[name]
+
+
+def _watch(setup: Setup, vehicle: Vehicle, seconds: float) -> None:
+    from rich.console import Console
+    from rich.live import Live
+    from rich.text import Text
+
+    from vdsim_ros.link.watching import LinkViewer
+
+    hardware, console = vehicle.entry.hardware, Console()
+    assert hardware
+    setup.allow_code()
+    with _interruptible(), contextlib.ExitStack() as stack:
+        stack.enter_context(in_file(setup.source))
+        stack.enter_context(under_key(f"vehicles.{vehicle.name}.hardware"))
+        viewer = LinkViewer(vehicle.name, hardware, setup.scenario.control_dt, vehicle.layout)
+        stack.callback(viewer.close)
+        live = stack.enter_context(Live(console=console)) if console.is_terminal else None
+        with contextlib.suppress(KeyboardInterrupt):
+            for lines in viewer.run(seconds, 0.25 if live else 1.0):
+                if live:
+                    live.update(Text("\n".join(lines)))
+                else:
+                    click.echo("\n".join(lines))
+        problem = viewer.problem()
+    if problem:
+        raise RunError(f"{hardware.port}: could not be armed: {problem}")
+
+
+def _test_board(
     port: str,
     baud: int,
     wait: float,
@@ -47,11 +139,8 @@ def link(
     amplitude: float,
     duration: float,
     log: Path | None,
+    force: bool,
 ) -> None:
-    """Test the board on PORT: a device, a pyserial URL, or `emulated`.
-
-    Nothing moves without --arm. With it, one channel runs two steps and a chirp.
-    """
     from vdsim_ros.link.emulator.device import Device
     from vdsim_ros.link.emulator.pty_device import PtyDevice
     from vdsim_ros.link.protocols.vdsim.probe import Probe
@@ -61,8 +150,7 @@ def link(
 
     if log and not arm:
         raise InputError("--log records a movement, so it needs --arm")
-    if log and (log.is_dir() or not os.access(log if log.exists() else log.parent, os.W_OK)):
-        raise InputError(f"{log}: cannot be written: it must be a file in a writable folder")
+    check_outputs([(log, _LOG)], force=force)
     with _interruptible(), contextlib.ExitStack() as stack:
         if port == EMULATED:
             port = stack.enter_context(contextlib.closing(PtyDevice(Device(DeviceSettings())))).path
@@ -135,12 +223,9 @@ def _summarise(channel: str, rows: list[tuple[float, ...]], log: Path | None) ->
     responses = [response for _, _, response in rows] or [0.0]
     click.echo(f"moved       {channel} from {min(responses):g} to {max(responses):g}")
     if log:
-        try:
-            with draft_of(log) as draft, draft.open("w") as file:
-                file.write("t,command,response\n")
-                file.writelines("{:.6f},{:.4f},{:.4f}\n".format(*row) for row in rows)
-        except OSError as error:
-            raise RunError(f"{log}: cannot be written: {error.strerror}") from None
+        with writing_text(log) as file:
+            file.write(_LOG_HEADER)
+            file.writelines("{:.6f},{:.4f},{:.4f}\n".format(*row) for row in rows)
         click.echo(f"log         {len(rows)} rows in {log}")
 
 
@@ -163,6 +248,7 @@ def device(path: Path, mode: str, seed: int, changes: tuple[str, ...]) -> None:
     from vdsim_ros.link.emulator.device import Device
     from vdsim_ros.link.emulator.pty_device import PtyDevice
     from vdsim_ros.link.settings import DeviceSettings
+    from vdsim_ros.link.transports.pty_port import linked_at
 
     data: dict[str, Any] = {}
     for change in changes:
@@ -175,7 +261,7 @@ def device(path: Path, mode: str, seed: int, changes: tuple[str, ...]) -> None:
         contextlib.suppress(KeyboardInterrupt),
         _interruptible(),
         contextlib.closing(PtyDevice(board)) as served,
-        served.linked_at(path),
+        linked_at(path, served.path),
     ):
         click.echo(f"emulated {mode} board at {path}; Ctrl-C stops it")
         served.wait()

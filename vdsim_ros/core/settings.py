@@ -3,6 +3,7 @@
 A group of settings is a mutable attrs class whose fields come from `setting` and `group`. A rule
 that spans fields goes in a `check(self)` method that raises SettingError with the field's name.
 A group with a field `enabled` is switched on by being mentioned, unless it says otherwise.
+One with a static method `long_form(given)` may also be given in a short form, which that spells out.
 """
 
 import copy
@@ -66,6 +67,8 @@ def load(cls: type[T], data: object) -> T:
     """A new, checked `cls` from a mapping, from an instance, or from None for the defaults."""
     if isinstance(data, cls):
         data = dump(data)
+    if long_form := getattr(cls, "long_form", None):
+        data = long_form(data)
     fields = attrs.fields_dict(typing.cast(Any, cls))
     values: dict[str, Any] = {"enabled": True} if "enabled" in fields and data is not None else {}
     if data is None:

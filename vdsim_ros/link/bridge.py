@@ -13,7 +13,8 @@ from vdsim_ros.core.geometry import clamp
 from vdsim_ros.core.part import Outbox, Part
 from vdsim_ros.core.seeds import derive_seed
 from vdsim_ros.core.settings import load
-from vdsim_ros.core.values import Joints, Status, nanoseconds
+from vdsim_ros.core.topics import Topic
+from vdsim_ros.core.values import Joints, Status, Text, nanoseconds
 from vdsim_ros.link import signals
 from vdsim_ros.link.loops import ActuatorLoop, ControllerLoop, Reference
 from vdsim_ros.link.protocols import make_protocol
@@ -34,7 +35,8 @@ _ARM_WAIT_S = 2.0
 class Bridge(Part):
     """In real time a thread serves the port, from `open` or the first step until `close`.
 
-    Otherwise the emulated board is stepped in memory, on simulated time.
+    Otherwise the emulated board is stepped in memory, on simulated time. That of a foreign protocol
+    always is.
     """
 
     def __init__(
@@ -54,7 +56,9 @@ class Bridge(Part):
         self.real_time = real_time
         _check(settings, control_dt, real_time)
         spec = LinkSpec(settings, control_dt, derive_seed(seed, self.name), layout)
-        self._protocol = protocol = make_protocol(spec)
+        self.protocol = protocol = make_protocol(spec)
+        if arm and not protocol.has_safe_message and settings.port != EMULATED:
+            raise SettingError("safe", "is required to arm an actuator: it is sent on every stop")
         known = signals.outgoing(settings, layout)
         wanted = {name: signal for name, signal in known.items() if name in protocol.sends}
         self._readings = SensorReadings(vehicle, wanted, layout)
@@ -62,21 +66,25 @@ class Bridge(Part):
         if settings.mode == "actuator":
             self._loop = ActuatorLoop(vehicle, settings.wire_channels(), self._readings)
         elif reference is None and any(one.source == signals.DRIVER for one in wanted.values()):
-            raise SettingError("mode", "`controller` needs a driver with a path, as its reference")
+            problem = "needs a driver with a path, to give target_speed and target_heading"
+            raise SettingError("mode", f"`controller` {problem}")
         else:
             torques = signals.torque_names(layout)
             self._loop = ControllerLoop(vehicle, self._readings, reference, torques)
         self._health = topics.joints(vehicle, "hardware/link")
         self._fault = topics.joints(vehicle, "hardware/fault")._replace(latched=True)
         self.inputs = tuple(dict.fromkeys((self._loop.input, self._fault, *self._readings.topics)))
-        self.outputs = (self._loop.output, self._health)
+        self._frames = Topic(f"{vehicle}/hardware/frames", Text)
+        self.outputs = (self._loop.output, self._health, *[self._frames] * settings.uses_can)
         self.clocks = (self._loop.input,)
 
         self._supervisor = Supervisor(spec, protocol, arm, self._take_values)
         self._lock = threading.Condition()
         self._resources = contextlib.ExitStack()
         self._wire: PortWire | None = None
-        self._memory = None if real_time else MemoryWire(self._supervisor, protocol.emulate())
+        self._memory = None
+        if settings.port == EMULATED and (protocol.emulated_in_memory or not real_time):
+            self._memory = MemoryWire(self._supervisor, protocol.emulate())
         self._publish: Callable[[Outbox], None] | None = None
         self._outbox: Outbox = []
         self._input: Any = None
@@ -87,19 +95,20 @@ class Bridge(Part):
 
     def open(self, publish: Callable[[Outbox], None] | None = None) -> None:
         """Open the port. `publish` gets answers as they arrive; or else the next step does."""
-        if self._wire or not self.real_time:
+        if self._wire or self._memory:
             return
         from vdsim_ros.link.emulator.pty_device import PtyDevice  # these need a POSIX system
+        from vdsim_ros.link.transports.opening import open_port
         from vdsim_ros.link.transports.port_wire import PortWire
-        from vdsim_ros.link.transports.serial_port import SerialPort
 
+        self.protocol.start()
         self._publish, port = publish, self.settings.port
         if port == EMULATED:
-            board = PtyDevice(self._protocol.emulate())
+            board = PtyDevice(self.protocol.emulate())
             port = self._resources.enter_context(contextlib.closing(board)).path
         self._wire = PortWire(
             self._supervisor,
-            lambda: SerialPort(port, self.settings.baud),
+            lambda: open_port(port, self.settings, self.protocol),
             self._lock,
             self._deliver,
         )
@@ -125,6 +134,8 @@ class Bridge(Part):
             if value is not None:
                 self._supervisor.tick(self._loop.signals(value), value.stamp, self._clock())
             self._send()
+            if frames := self.protocol.take_frames():
+                self._outbox.append((self._frames.name, Text(frames)))
             self._deliver(health_due=now >= self._health_due)
             outbox, self._outbox = self._outbox, []
         return outbox
@@ -142,7 +153,11 @@ class Bridge(Part):
             if refusal := supervisor.arm(self._clock()):
                 return False, f"cannot arm: {refusal}"
             self._send()
-            self._lock.wait_for(lambda: self._protocol.phase is not Phase.ARMING, _ARM_WAIT_S)
+            protocol = self.protocol
+            if protocol.arms_at_once:
+                self._lock.wait_for(lambda: protocol.phase is not Phase.ARMING, _ARM_WAIT_S)
+            elif protocol.phase is Phase.ARMING:  # waiting here would hold up the setpoints
+                return True, "arming: it is armed once the board answers"
             return supervisor.armed, supervisor.summary()[1]
 
     def inhibit(self, reason: str) -> None:
@@ -155,10 +170,21 @@ class Bridge(Part):
             self._send()
             self._deliver()
 
+    def may_be_booting(self) -> bool:
+        """Whether the port is open, and its board has yet to say all that arming needs."""
+        with self._lock:
+            unheard = self.protocol.phase is Phase.SEARCHING or not self.protocol.quality.received
+            return self._wire is not None and unheard
+
+    def refusal(self) -> str:
+        """Why the board could not be armed now, or nothing."""
+        with self._lock:
+            return self._supervisor.refusal()
+
     def restart(self) -> None:
         with self._lock:
             self._loop.restart()
-            self._protocol.restart()
+            self.protocol.restart()
             self._outbox, self._now, self._health_due = [], None, 0
 
     def status(self) -> list[Status]:
@@ -174,7 +200,7 @@ class Bridge(Part):
         self._resources.close()
 
     def _clock(self) -> int:
-        return time.monotonic_ns() if self.real_time else self._board_now
+        return self._board_now if self._memory else time.monotonic_ns()
 
     def _send(self) -> None:
         if self._memory:
@@ -186,7 +212,7 @@ class Bridge(Part):
         given = {name: value for name, value in fault.positions().items() if math.isfinite(value)}
         with self._lock:
             corrupt = clamp(given.get("corrupt", 0.0), 0.0, 1.0)
-            self._protocol.inject(given.get("cut", 0.0) > 0.5, corrupt)
+            self.protocol.inject(given.get("cut", 0.0) > 0.5, corrupt)
 
     def _take_values(self, values: BoardValues) -> None:
         if self._now is not None and (answer := self._loop.message(values)):
@@ -197,7 +223,7 @@ class Bridge(Part):
 
         Both threads publish from here, under the lock, so messages keep their order.
         """
-        state = (self._protocol.phase, self._supervisor.failed)
+        state = (self.protocol.phase, self._supervisor.failed)
         if state != self._published_state:
             self._published_state, health_due = state, True
             self._lock.notify_all()

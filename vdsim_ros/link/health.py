@@ -29,6 +29,9 @@ class LinkHealth:
         self._missed: deque[bool] = deque(maxlen=_RECENT)
         self._batched: deque[bool] = deque(maxlen=_RECENT)
 
+    def count_error(self, cause: str, number: int = 1) -> None:
+        self.errors[cause] += number
+
     def note_answer(self, round_trip: int | None) -> None:
         """A message arrived. `round_trip` is in nanoseconds, or None if it answers nothing."""
         if round_trip is not None:

@@ -1,19 +1,27 @@
 """The `hardware:` group of a scenario."""
 
-from typing import Literal
+from collections.abc import Mapping
+from typing import Any, Literal
 
 import attrs
 
-from vdsim_ros.core.errors import SettingError, suggest
+from vdsim_ros.core.errors import SettingError, suggest, under_key
+from vdsim_ros.core.plugins import check_reference
 from vdsim_ros.core.settings import group, setting
+from vdsim_ros.link.description import MessageSettings, VescSettings, refuse_set
+from vdsim_ros.link.protocols import PROTOCOLS
 from vdsim_ros.link.protocols.vdsim.frames import VERSION
 from vdsim_ros.link.protocols.vdsim.protocol import CHANNELS, DRIVING
+from vdsim_ros.link.transports.names import CAN, PTY, check_port_name
 from vdsim_ros.link.transports.names import EMULATED as EMULATED
-from vdsim_ros.link.transports.names import check_serial_name
 
 DEFAULT_BAUD = 115200
-USABLE_BYTES_PER_BIT = 0.08
-"""A byte takes ten bits on a serial line, of which a link may fill four fifths."""
+BITS_PER_BYTE = 10
+USABLE_SHARE = 0.8
+"""The most of a line's or a bus's time that a link may fill."""
+_DESCRIBED = ("text", "binary", "can")
+_MESSAGE_LISTS = ("send", "receive", "arm", "safe")
+_MOST_MESSAGES = 100
 
 
 @attrs.define
@@ -67,18 +75,46 @@ class DeviceSettings:
     report_period_s: float = setting(
         0.05, "s", "It reports unasked after this much silence", low=0.001, high=0.1
     )
+    cruise_speed: float = setting(
+        5.0,
+        "m/s",
+        "Its controller's speed, straight on, if the vehicle has no driver",
+        low=0,
+        high=100,
+    )
 
 
 @attrs.define
 class HardwareSettings:
-    port: str = setting(EMULATED, "", "`emulated`, a serial device, or a pyserial URL")
+    protocol: Any = setting(
+        "vdsim", "", f'One of {", ".join(PROTOCOLS)}, or yours as `{{class: "module:Name"}}`'
+    )
+    port: str = setting(
+        EMULATED,
+        "",
+        "`emulated`, a serial device, a pyserial URL, `pty:PATH` or `can:INTERFACE:CHANNEL`",
+    )
     mode: Literal["actuator", "controller"] = setting(
         "actuator", "", "Whether the board moves actuators or drives the vehicle"
     )
     channels: list[str] = setting(
         ["steer"], "", f"Which of {', '.join(CHANNELS)} are real, in actuator mode"
     )
-    baud: int = setting(DEFAULT_BAUD, "bit/s", "Speed of the port", low=300, high=12_000_000)
+    baud: int = setting(DEFAULT_BAUD, "bit/s", "Speed of a serial port", low=300, high=12_000_000)
+    bitrate: int = setting(500_000, "bit/s", "Speed of a CAN bus", low=5000, high=1_000_000)
+    data_bitrate: int | None = setting(
+        None,
+        "bit/s",
+        "Speed of the data in CAN FD frames, if it differs",
+        low=5000,
+        high=20_000_000,
+    )
+    dbc: str | None = setting(None, "", "The DBC file that describes the CAN messages")
+    send: dict[str, MessageSettings] = setting({}, "", "The messages that the board gets")
+    receive: dict[str, MessageSettings] = setting({}, "", "The messages that the board sends")
+    arm: dict[str, MessageSettings] = setting({}, "", "Messages that enable the board when armed")
+    safe: dict[str, MessageSettings] = setting({}, "", "Messages that make it safe, on every stop")
+    vesc: VescSettings = group(VescSettings, "The gains of protocol `vesc`")
     feedback_timeout_s: float = setting(
         0.25, "s", "Feedback older than this is a fault, and the car brakes", low=0.05, high=5
     )
@@ -93,12 +129,60 @@ class HardwareSettings:
     device: DeviceSettings = group(DeviceSettings, "The emulated board")
 
     def check(self) -> None:
-        check_serial_name(self.port)
+        check_port_name(self.port)
         for name in self.channels:
             if name not in CHANNELS:
                 raise SettingError("channels", f"has no '{name}'; {suggest(name, CHANNELS)}")
         if not self.channels or len(set(self.channels)) < len(self.channels):
             raise SettingError("channels", "must name one or more, each once", self.channels)
+        self._check_protocol()
+        self._check_can()
+
+    @property
+    def has_own_class(self) -> bool:
+        return isinstance(self.protocol, Mapping)
+
+    @property
+    def uses_can(self) -> bool:
+        """Whether the port carries CAN frames, and not bytes."""
+        return self.dbc is not None or self.port.startswith(CAN)
+
+    def _check_protocol(self) -> None:
+        if self.has_own_class:
+            with under_key("protocol"):
+                check_reference(self.protocol)
+        elif not (isinstance(self.protocol, str) and self.protocol in PROTOCOLS):
+            problem = f'must be one of {", ".join(PROTOCOLS)}, or {{class: "module:Name"}}'
+            raise SettingError("protocol", problem, self.protocol)
+        if self.protocol not in _DESCRIBED:
+            refuse_set(self, _MESSAGE_LISTS, "needs `protocol` to be text, binary or can")
+        for key in _MESSAGE_LISTS:
+            if (count := len(getattr(self, key))) > _MOST_MESSAGES:
+                raise SettingError(key, f"must have at most {_MOST_MESSAGES} messages", count)
+        if self.protocol != "vesc":
+            refuse_set(self, ["vesc"], "needs `protocol: vesc`")
+        elif self.mode != "controller":
+            raise SettingError("mode", "must be `controller` with protocol vesc", self.mode)
+        if self.protocol != "vdsim":
+            if not set(self.wire_channels()) <= set(DRIVING):
+                problem = f"may have only {', '.join(DRIVING)}, unless the protocol is vdsim"
+                raise SettingError("channels", problem, self.channels)
+            with under_key("device.faults"):
+                problem = "is only for protocol vdsim"
+                refuse_set(self.device.faults, ("stop_input", "version"), problem)
+
+    def _check_can(self) -> None:
+        if self.protocol == "can" and self.dbc is None:
+            raise SettingError("dbc", "is required with protocol can")
+        if not self.uses_can:
+            refuse_set(
+                self, ("bitrate", "data_bitrate"), "is only for CAN; a serial port has `baud`"
+            )
+        elif not (self.protocol == "can" or self.has_own_class):
+            raise SettingError("port" if self.dbc is None else "dbc", "needs `protocol: can`")
+        elif self.port != EMULATED and not self.port.startswith((CAN, PTY)):
+            problem = "must be can:INTERFACE:CHANNEL for CAN, such as can:slcan:/dev/ttyACM0"
+            raise SettingError("port", problem, self.port)
 
     def wire_channels(self) -> list[str]:
         """The channels in use, in the order in which they travel."""

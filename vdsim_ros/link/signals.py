@@ -69,6 +69,11 @@ def rim_speed_name(wheel_joint: str) -> str:
     return wheel_joint.removesuffix("wheel") + "speed"
 
 
+def is_longitudinal(command: str) -> bool:
+    """Whether the name of a command is one that drives or brakes the vehicle."""
+    return command not in orders.LATERAL and command not in orders.LEVERS
+
+
 def torque_names(layout: Layout | None) -> list[str]:
     """The names of each wheel's drive torque and brake torque."""
     return orders.torque_names(layout.wheel_joints) if layout else []

@@ -13,7 +13,7 @@ class Supervisor:
     """A real board is armed once for each request. The emulated one is armed whenever it can be.
 
     The rules are the same for every protocol. `on_values` gets the board's values, only ever while
-    it is armed and its answers are fresh.
+    it is armed and its answers are fresh, and a foreign controller's full brake when that ends.
     """
 
     def __init__(
@@ -55,7 +55,7 @@ class Supervisor:
 
     def arm(self, now: int) -> str:
         """Start to arm, or say why not. A refused request is not remembered."""
-        refusal = self._refusal()
+        refusal = self.refusal()
         if not refusal and self._paused(now):
             refusal = _PAUSED
         if not refusal:
@@ -95,12 +95,13 @@ class Supervisor:
                     f"the simulation stopped for {self._pause_timeout / 1e9:g} s or more"
                 )
                 protocol.stop()
-        elif self._arm_requested and protocol.phase is Phase.DISARMED and not self._refusal():
+        elif self._arm_requested and protocol.phase is Phase.DISARMED and not self.refusal():
             self._start_arming(now)
         self._was_armed = self._was_armed or protocol.phase is Phase.ARMED
         if self._unsent and protocol.submit(*self._unsent, now):
             self._unsent = None
         traffic = protocol.write(now)
+        self._was_armed = self._was_armed or protocol.phase is Phase.ARMED
         for values in protocol.take_values():
             self._on_values(values)
         return traffic
@@ -110,7 +111,8 @@ class Supervisor:
         self.protocol.arm(now)
         self._was_armed = self._was_armed or self.armed
 
-    def _refusal(self) -> str:
+    def refusal(self) -> str:
+        """Why the board cannot be armed now, or nothing."""
         return self._inhibition or self.port_problem or self.protocol.refusal()
 
     def _paused(self, now: int) -> bool:
@@ -148,9 +150,9 @@ class Supervisor:
         """A diagnostic level, and what an operator needs to know."""
         protocol = self.protocol
         if self.armed:
-            warning = protocol.quality.warning()
+            warning = protocol.warning()
             return (WARN, f"armed, but {warning}") if warning else (OK, "armed")
-        refusal = self._refusal()
+        refusal = self.refusal()
         advice = "call the arm service to arm"
         if protocol.phase is Phase.ARMING:
             advice = "arming"

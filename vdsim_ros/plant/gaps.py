@@ -185,7 +185,7 @@ class GapWatch:
         return hardware.mode if hardware else ""
 
     def _is_ours(self, vehicle: str, names: tuple[str, ...]) -> bool:
-        """A message does not say who sent it. Our parts command both axes, or a table's columns."""
+        """A message does not say who sent it. Our parts command both axes, or what they list."""
         own = self._setup.vehicles[vehicle]
         hardware, formations = own.entry.hardware, self._setup.scenario.formations.values()
         commanded = (
@@ -194,6 +194,9 @@ class GapWatch:
             or any(vehicle in formation.members for formation in formations)
         )
         both = {LATERAL, LONGITUDINAL} <= set(map(axis_of, names))
+        if hardware and hardware.mode == "controller" and hardware.receive and names and not both:
+            messages = hardware.receive.values()
+            return all(any(message.mentions(name) for message in messages) for name in names)
         return bool(commanded) and (both or bool(own.table and names == tuple(own.table.names)))
 
 

@@ -56,12 +56,7 @@ class BridgeHost(PartHost):
 
     def is_starting(self) -> bool:
         """Let the board boot before the first tick, so that it can be in the loop from the start."""
-        state = dict(self._bridge.status()[0].values).get("state")
-        return (
-            self._bridge.real_time
-            and state == "searching"
-            and time.monotonic() < self.began + _BOOT_S
-        )
+        return self._bridge.may_be_booting() and time.monotonic() < self.began + _BOOT_S
 
     def _has_board_in_plant(self) -> bool:
         """Any plant publishes `odom`, but only one that expects a board publishes its faults."""

@@ -46,6 +46,8 @@ def _parts_of(setup: Setup, vehicle: Vehicle, real_time: bool, arm: bool) -> lis
             parts.append(PathDriver(name, follower, entry.driver.reaction_time_s))
         elif vehicle.table:
             parts.append(TableDriver(name, vehicle.table, entry.driver.reaction_time_s))
+    elif vehicle.table:
+        raise SettingError("driver.commands", "cannot be played while a board drives the vehicle")
     if entry.hardware:
         with under_key("hardware"):
             if entry.hardware.port != "emulated" and scenario.ros.real_time_factor != 1:

@@ -160,6 +160,11 @@ def _expand(data: Any, folder: Path) -> Any:
             for key, cls in _PRESETS:
                 with under_key(f"vehicles.{name}.{key}"):
                     entry[key] = expand_preset(cls, entry.get(key), folder)
+            if isinstance(link := entry.get("hardware"), Mapping) and isinstance(
+                link.get("dbc"), str
+            ):
+                dbc = folder / os.path.expanduser(link["dbc"].replace("\\", "/"))
+                entry["hardware"] = {**link, "dbc": str(dbc)}
     return data
 
 

@@ -77,6 +77,10 @@ def _of_hardware(entry: VehicleEntry) -> Iterator[Rule]:
         return
     if hardware.port != EMULATED:
         yield "hardware.device", "the board is real, and not the emulated one"
+    if hardware.protocol == "vdsim" or hardware.mode == "actuator" or entry.driver:
+        yield "hardware.device.cruise_speed", "only a foreign controller without a driver uses it"
+    if hardware.uses_can and not hardware.port.startswith("can:slcan:"):
+        yield "hardware.baud", "a CAN bus has hardware.bitrate"
     if hardware.mode == "controller":
         keys = "hardware.channels hardware.device.servo driver.reaction_time_s"
         yield keys, "the board drives the vehicle, and moves no actuator"

@@ -14,6 +14,12 @@ _INPUT_BUFFER = 4096
 _NO_FAULTS = DeviceFaults()
 
 
+def flip_a_bit(data: bytes, rng: random.Random) -> bytes:
+    damaged = bytearray(data)
+    damaged[rng.randrange(len(data))] ^= 1 << rng.randrange(8)
+    return bytes(damaged)
+
+
 class FaultyDevice(ABC):
     """The base of the emulated boards. Times are nanoseconds since power-on.
 

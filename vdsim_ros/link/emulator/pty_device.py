@@ -5,13 +5,10 @@ import os
 import select
 import threading
 import time
-import tty
-from collections.abc import Iterator
-from pathlib import Path
 
-from vdsim_ros.core.errors import InputError
 from vdsim_ros.core.values import SECOND, nanoseconds
 from vdsim_ros.link.emulator.faults import FaultyDevice
+from vdsim_ros.link.transports.pty_port import terminal_pair
 
 _LONGEST_WAIT = nanoseconds(0.01)
 _LONGEST_STEP = nanoseconds(0.03)
@@ -22,30 +19,12 @@ class PtyDevice:
 
     def __init__(self, device: FaultyDevice) -> None:
         self.device = device
-        # Holding the terminal's end open lets hosts come and go.
-        self._master, self._terminal = os.openpty()
-        tty.setraw(self._terminal)
-        os.set_blocking(self._master, False)
-        self.path = os.ttyname(self._terminal)
+        self._resources = contextlib.ExitStack()
+        self._master, terminal = self._resources.enter_context(terminal_pair())
+        self.path = os.ttyname(terminal)
         self._closing = False
         self._thread = threading.Thread(target=self._serve, name="emulated board", daemon=True)
         self._thread.start()
-
-    @contextlib.contextmanager
-    def linked_at(self, link: Path) -> Iterator[None]:
-        """Keep a symbolic link to the terminal. It replaces only one that a killed board left."""
-        try:
-            if link.is_symlink() and (not link.exists() or os.readlink(link) == self.path):
-                link.unlink()
-            link.symlink_to(self.path)
-        except FileExistsError:
-            raise InputError(f"{link}: exists already; remove it, or choose another path") from None
-        except OSError as error:
-            raise InputError(f"{link}: cannot be created: {error.strerror}") from None
-        try:
-            yield
-        finally:
-            link.unlink(missing_ok=True)
 
     def wait(self) -> None:
         """Block until a signal interrupts, or the board stops."""
@@ -56,8 +35,7 @@ class PtyDevice:
         if not self._closing:
             self._closing = True
             self._thread.join()
-            os.close(self._master)
-            os.close(self._terminal)
+            self._resources.close()
 
     def _serve(self) -> None:
         now, wall = 0, time.monotonic_ns()

@@ -9,10 +9,16 @@ if TYPE_CHECKING:
 # The module is imported only when a scenario asks for the protocol.
 PROTOCOLS = {
     "vdsim": ("vdsim.host", "VdsimProtocol"),
+    "text": ("text", "TextProtocol"),
+    "binary": ("binary", "BinaryProtocol"),
+    "can": ("can", "CanProtocol"),
+    "vesc": ("vesc", "VescProtocol"),
 }
+_OWN_CLASS = ("user", "UserProtocol")
 
 
 def make_protocol(spec: "LinkSpec") -> "Protocol":
-    module, name = PROTOCOLS["vdsim"]
+    settings = spec.settings
+    module, name = _OWN_CLASS if settings.has_own_class else PROTOCOLS[settings.protocol]
     protocol: Protocol = getattr(importlib.import_module(f"{__name__}.{module}"), name)(spec)
     return protocol

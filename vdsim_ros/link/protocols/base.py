@@ -1,7 +1,7 @@
 """The interface between the supervisor and a protocol."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from enum import Enum
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -66,6 +66,13 @@ class Protocol(ABC):
     sends: Collection[str]
     is_congested: Callable[[], bool] = bool
     """Set by the wire: whether the port is behind with what it has been given."""
+    has_safe_message = True
+    uses_fd = False
+    """Whether it sends or expects CAN FD frames."""
+    emulated_in_memory = False
+    """Whether its emulated board stays in memory in real time too, and gets no terminal."""
+    arms_at_once = True
+    """Whether the board confirms arming so soon that an operator's request can wait for that."""
 
     @property
     def board_name(self) -> str:
@@ -75,6 +82,18 @@ class Protocol(ABC):
     def button_held(self) -> bool:
         """Whether the board reports that its stop button is held."""
         return False
+
+    def start(self) -> None:
+        """Called once, before the port is opened. Only from here on may it run a user's code."""
+        return
+
+    def warning(self) -> str:
+        """What is wrong with a link that is armed, or nothing."""
+        return self.quality.warning()
+
+    def take_frames(self) -> str:
+        """The CAN frames since the last call, as lines of a candump log."""
+        return ""
 
     @abstractmethod
     def refusal(self) -> str:
@@ -97,15 +116,15 @@ class Protocol(ABC):
         """Offer one tick's values. If it returns False, they are offered again later."""
 
     @abstractmethod
-    def read(self, traffic: Traffic, now: int) -> list[BoardValues]:
+    def read(self, traffic: Traffic, now: int) -> Sequence[BoardValues]:
         """Take what the port has read. It returns nothing unless the board is armed."""
 
     @abstractmethod
     def write(self, now: int) -> Traffic:
         """What to send now. Call it after any other method, and by the time that is `due`."""
 
-    def take_values(self) -> Collection[BoardValues]:
-        """Values that `write` gave rise to, such as a held command that is repeated each tick."""
+    def take_values(self) -> Sequence[BoardValues]:
+        """Values that `write` gave rise to, such as the command to brake when the link stops."""
         return ()
 
     @abstractmethod

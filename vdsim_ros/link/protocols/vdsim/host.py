@@ -21,7 +21,7 @@ from vdsim_ros.link.protocols.vdsim.protocol import (
     counts,
 )
 from vdsim_ros.link.protocols.vdsim.session import HostSession
-from vdsim_ros.link.settings import EMULATED, USABLE_BYTES_PER_BIT
+from vdsim_ros.link.settings import BITS_PER_BYTE, EMULATED, USABLE_SHARE
 
 _CONTROL_INPUTS = ("speed", "heading", "yaw_rate", "target_speed", "target_heading")
 _RELEASED = 0.01  # pedal travel
@@ -44,7 +44,7 @@ class VdsimProtocol(HostSession, Protocol):
         self.noise_out = Noise(random.Random(derive_seed(spec.seed, "out")))
         self._run = 0
         size = protocol.bytes_per_tick(settings.mode, len(names))
-        needed = math.ceil(size / USABLE_BYTES_PER_BIT / spec.control_dt)
+        needed = math.ceil(size * BITS_PER_BYTE / spec.control_dt / USABLE_SHARE)
         if needed > settings.baud:
             raise SettingError(
                 "baud",

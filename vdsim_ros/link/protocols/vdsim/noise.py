@@ -2,6 +2,7 @@
 
 import random
 
+from vdsim_ros.link.emulator.faults import flip_a_bit
 from vdsim_ros.link.protocols.vdsim.frames import LONGEST
 
 
@@ -29,6 +30,4 @@ class Noise:
     def _damage(self, piece: bytes) -> bytes:
         if not piece or self._rng.random() >= self.corrupt:
             return piece
-        damaged = bytearray(piece)
-        damaged[self._rng.randrange(len(piece))] ^= 1 << self._rng.randrange(8)
-        return bytes(damaged)
+        return flip_a_bit(piece, self._rng)

@@ -1,0 +1,48 @@
+"""The checksums that a described message can have: plain sums, and crccheck's catalogue of CRCs."""
+
+import functools
+import operator
+import re
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from vdsim_ros.core.errors import SettingError, suggest
+
+
+class Checksum(NamedTuple):
+    bits: int
+    of: Callable[[bytes], int]
+
+
+_SUMS = {
+    "sum8": Checksum(8, lambda data: sum(data) & 0xFF),
+    "sum8_negated": Checksum(8, lambda data: -sum(data) & 0xFF),
+    "sum8_inverted": Checksum(8, lambda data: ~sum(data) & 0xFF),
+    "sum16": Checksum(16, lambda data: sum(data) & 0xFFFF),
+    "xor8": Checksum(8, lambda data: functools.reduce(operator.xor, data, 0)),
+}
+
+
+def find_checksum(name: str) -> Checksum:
+    """A sum, or a CRC by its name in Greg Cook's catalogue, in any case and punctuation."""
+    if name in _SUMS:
+        return _SUMS[name]
+    try:
+        from crccheck import crc
+    except ImportError:
+        problem = f"must be one of {', '.join(_SUMS)}, or install crccheck for a CRC"
+        raise SettingError("checksum", problem, name) from None
+    kinds: dict[str, Any] = {
+        key.lower(): kind
+        for key, kind in vars(crc).items()
+        if re.match(r"Crc\d", key) and isinstance(kind, type) and "Base" not in key
+    }
+    if (kind := kinds.get(plain := re.sub(r"[^a-z0-9]", "", name.lower()))) is None:
+        raise SettingError("checksum", f"'{name}' is unknown; {suggest(plain, [*_SUMS, *kinds])}")
+    return Checksum(kind._width, kind.calc)
+
+
+def toyota_checksum(can_id: int, length: int) -> Checksum:
+    """The sum of a CAN frame's length, its id's bytes and its other data."""
+    start = length + sum(can_id.to_bytes(4, "big"))
+    return Checksum(8, lambda data: (start + sum(data)) & 0xFF)
