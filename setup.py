@@ -54,6 +54,7 @@ setup(
         "rich>=13",
         "rosbags>=0.11",
         "scipy>=1.10",
+        "transforms3d>=0.4.1",
         "zstandard",
     ],
     extras_require={
@@ -77,7 +78,6 @@ setup(
             "dask[distributed]",
             "hypothesis",
             "playwright",
-            "transforms3d",
         ],
     },
     entry_points={"console_scripts": ["vdsim = vdsim_ros.cli.main:main"]},
