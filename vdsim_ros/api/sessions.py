@@ -1,9 +1,11 @@
 """Sessions: cars stepped from Python, with the names of VDSim's guide."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import attrs
+import numpy as np
 
 from vdsim_ros.actuators.settings import ActuatorParams
 from vdsim_ros.api.states import MeasuredState, VehicleState
@@ -18,13 +20,14 @@ from vdsim_ros.api.vector_session import (
 from vdsim_ros.control.ladder import Cmd
 from vdsim_ros.control.settings import CascadeGains, NetworkParams
 from vdsim_ros.core.errors import InputError, under_key
-from vdsim_ros.core.settings import load
+from vdsim_ros.core.settings import dump, load
 from vdsim_ros.engine.car import CarParams, TimingParams, equipment_keys
 from vdsim_ros.engine.snapshot import Snapshot
-from vdsim_ros.scenario.catalog import load_preset, load_tire, load_vehicle
+from vdsim_ros.scenario.catalog import expand_equipment, load_preset, load_tire, load_vehicle
+from vdsim_ros.scenario.scene_files import SceneFiles
 from vdsim_ros.sensors.settings import SensorParams
 from vdsim_ros.vehicle.readout import WheelState
-from vdsim_ros.world.road import RoadParams
+from vdsim_ros.world.settings import SceneParams
 
 
 class SimSession:
@@ -61,6 +64,14 @@ class SimSession:
     def reading(self, name: str) -> Any:
         """The newest output of the piece of equipment with this name."""
         return self._cars.reading(name)[0]
+
+    def scan(self, name: str) -> np.ndarray:
+        """The newest ranges of the lidar with this name, in metres."""
+        return self._cars.scan(name)[0]
+
+    def touching(self) -> bool:
+        """Whether the car touched a wall, or a solid obstacle, in the last tick."""
+        return self._cars.touching()[0]
 
     def actuator(self) -> ActuatorParams:
         return self._cars.actuator()[0]
@@ -108,7 +119,7 @@ def make_vec_session(
     brake_torque_ref: float | None = None,
     **equipment: Any,
 ) -> VecSession:
-    """Independent cars on one road. Each argument before `num_envs`, and `network`, may be a list.
+    """Independent cars in one scene. Each argument before `num_envs`, and `network`, may be a list.
 
     Settings may be objects, mappings, bundled names or paths. They are checked and copied.
     `equipment` takes a scenario's keys for what a vehicle carries, and every car gets the same.
@@ -120,6 +131,7 @@ def make_vec_session(
     count = whole("num_envs", longest if num_envs is None else num_envs, 1, MAX_ENVIRONMENTS)
     if not 0 <= reaction_time_s <= 5:
         raise InputError(f"reaction_time_s must be from 0 to 5, got {reaction_time_s!r}")
+    equipment = expand_equipment(equipment, Path())
     references = {"drive_torque_ref": drive_torque_ref, "brake_torque_ref": brake_torque_ref}
     columns = []
     for key, given, convert in (
@@ -142,9 +154,16 @@ def make_vec_session(
             )
     cars = [made[tuple(map(id, row))] for row in zip(*columns, strict=True)]
     with under_key("world"):
-        road = load(RoadParams, world)
+        params = load(SceneParams, _paths_as_text(dump(world)))
+    scene = SceneFiles(Path()).load(params)
     timing = load(TimingParams, {"control_dt": control_dt, "substep_dt": substep_dt})
-    return VecSession(cars, road, timing, spread_seeds(seed, count), reaction_time_s)
+    return VecSession(cars, scene, timing, spread_seeds(seed, count), reaction_time_s)
+
+
+def _paths_as_text(world: Any) -> Any:
+    if not isinstance(world, Mapping):
+        return world
+    return {key: str(value) if isinstance(value, Path) else value for key, value in world.items()}
 
 
 def make_sim_session(

@@ -22,7 +22,7 @@ from vdsim_ros.engine.snapshot import Snapshot
 from vdsim_ros.scenario.catalog import load_preset, load_vehicle
 from vdsim_ros.sensors import model as groups
 from vdsim_ros.vehicle.readout import WheelState
-from vdsim_ros.world.road import RoadParams
+from vdsim_ros.world.world import Scene
 
 T = TypeVar("T")
 MAX_ENVIRONMENTS = 20_000
@@ -61,13 +61,13 @@ class VecSession:
     def __init__(
         self,
         cars: list[CarParams],
-        road: RoadParams,
+        scene: Scene,
         timing: TimingParams,
         seeds: list[int],
         reaction_s: float,
     ) -> None:
         self._fleet, self._given, self._seeds = (
-            Fleet(cars, road, timing, seeds[0]),
+            Fleet(cars, scene.params, timing, seeds[0], scene=scene),
             list(cars),
             seeds,
         )
@@ -94,6 +94,8 @@ class VecSession:
         """
         fleet, count = self._fleet, len(self)
         start = plain(start)
+        if start is None and (track := fleet.world.scene.track):
+            start = [*track.start, 0.0, 0.0, 0.0]
         single = isinstance(start, list | tuple) and all(isinstance(x, Real) for x in start)
         starts = for_each([start] if single else start, count, "start", start_state)
         chosen = _chosen(only, count)
@@ -160,6 +162,17 @@ class VecSession:
         if name not in carried.get(0, {}):
             raise InputError(f"the cars carry no '{name}'; {suggest(name, carried.get(0, {}))}")
         return [copy.copy(carried[index][name].reading()) for index in range(len(self))]
+
+    def scan(self, name: str) -> np.ndarray:
+        """The newest ranges of the lidar with this name, in metres, with a row for each car."""
+        if name not in (lidars := self._fleet.cars[0].lidars):
+            raise InputError(f"the cars have no lidar '{name}'; {suggest(name, lidars)}")
+        return np.array([carried[name].reading() for carried in self._fleet.equipment.values()])
+
+    def touching(self) -> list[bool]:
+        """Whether each car touched a wall, or a solid obstacle, in the last tick."""
+        bodies = self._fleet.bodies
+        return [bool(bodies and bodies.is_touching(index)) for index in range(len(self))]
 
     def actuator(self) -> list[ActuatorParams]:
         """Copies: change one, and pass it to `set_actuator`."""

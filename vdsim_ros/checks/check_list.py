@@ -9,14 +9,15 @@ from vdsim_ros.checks import measures
 from vdsim_ros.checks.evidence import Presence, Tipping, Unmeasurable
 from vdsim_ros.checks.manoeuvres import METRICS, Manoeuvre
 from vdsim_ros.checks.measures import Extreme, Measure, Tally
+from vdsim_ros.checks.racing import race_measure
 from vdsim_ros.core import topics
 from vdsim_ros.core.errors import SettingError, suggest, under_key
 from vdsim_ros.core.geometry import Quat, compose, inverse
 from vdsim_ros.core.values import Joints, X, Y
 from vdsim_ros.plant.gaps import Duty, list_duties
 from vdsim_ros.plant.truth_feeds import acceleration_topic
-from vdsim_ros.scenario.check_settings import CheckParams
-from vdsim_ros.scenario.setup import Setup, Vehicle
+from vdsim_ros.scenario.check_settings import LAP_CHECKS, CheckParams
+from vdsim_ros.scenario.setup import Setup, Vehicle, path_of_track
 from vdsim_ros.turret.topics import switch
 from vdsim_ros.vehicle.suspension import MAX_TILT
 from vdsim_ros.world.road import plane_tilt
@@ -28,6 +29,8 @@ _NEEDS |= dict.fromkeys(("hit_rate", "shots", "permit_share"), "a turret with a 
 _NEEDS |= dict.fromkeys(("link", "link_timing", "link_loss"), "hardware")
 _NEEDS |= {"in_loop": "hardware", "commanded": "an entry in `controllers`"}
 _YAW_DYNAMICS = ("understeer_gradient", "response_time", "overshoot", "yaw_rate_ratio")
+_NEEDS |= {"off_track": "a `world.track`", "cones_hit": "a `world.track` with cones"}
+_PENALTIES = ("off_track", "cones_hit")
 EVIDENCE = ("commanded", "in_loop")
 
 
@@ -50,7 +53,7 @@ def standing_checks(setup: Setup, listed: list[Check]) -> list[Check]:
     scenario = setup.scenario
     owed = {(_type_of(duty), duty.vehicle): None for duty in list_duties(setup)}
     wanted = [CheckParams(kind, vehicle=vehicle) for kind, vehicle in owed]
-    if scenario.world.contact and (len(setup.vehicles) > 1 or scenario.world.obstacles):
+    if scenario.world.contact and setup.can_touch:
         wanted.append(CheckParams("contact"))
     broken = {fault.vehicle for fault in scenario.faults if fault.type.startswith("link")}
     wired = [name for name, entry in scenario.vehicles.items() if entry.hardware]
@@ -84,7 +87,7 @@ def goals(setup: Setup) -> list[Check]:
 
 def _expand(setup: Setup, params: CheckParams) -> list[Check]:
     scenario, kind = setup.scenario, params.type
-    if kind in ("contact", "link", "commands", "tipping") and params.max is None:
+    if kind in ("contact", "link", "commands", "tipping", *_PENALTIES) and params.max is None:
         params = attrs.evolve(params, max=0.0)
     if kind in EVIDENCE and params.min is None:
         params = attrs.evolve(params, min=1.0)
@@ -169,10 +172,14 @@ def _of_vehicle(setup: Setup, params: CheckParams, vehicle: Vehicle) -> Measure 
     if kind in ("path_error", "arrival"):
         with under_key("path"):
             path = setup.tables.path(params.path, None) if params.path else vehicle.path
+        if not path and (track := setup.scene.track):
+            path = path_of_track(track, vehicle.layout)
         laps = vehicle.laps if math.isfinite(vehicle.laps) else 1.0
         if path and kind == "arrival":
             return measures.PathArrival(name, path, laps, vehicle.layout.length)
         return measures.PathError(name, path) if path else None
+    if kind in LAP_CHECKS or kind in _PENALTIES:
+        return race_measure(setup, params, vehicle)
     if kind == "speed":
         return Extreme("m/s", topics.truth(name), lambda odom: odom.speed)
     if kind == "acceleration":

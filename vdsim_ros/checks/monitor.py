@@ -13,6 +13,7 @@ from vdsim_ros.core import topics
 from vdsim_ros.core.geometry import ZERO
 from vdsim_ros.core.part import Outbox, Part
 from vdsim_ros.core.values import SECOND, Odometry, nanoseconds
+from vdsim_ros.scenario.check_settings import LAP_CHECKS
 from vdsim_ros.scenario.setup import Setup
 
 AIMLESS_RUN_S = 60.0
@@ -32,8 +33,11 @@ def planned_end(setup: Setup, *, endless: bool) -> int | None:
         seconds = scripted / SECOND
     elif endless:
         return None
+    elif any(check.type in LAP_CHECKS for check in setup.scenario.checks):
+        seconds = GIVE_UP_S
     else:
-        seconds = AIMLESS_RUN_S
+        limits = [check.max or 0.0 for check in setup.scenario.checks if check.type == "arrival"]
+        seconds = min(max([AIMLESS_RUN_S, *limits]), GIVE_UP_S)
     return math.ceil(nanoseconds(seconds) / setup.dt - 1e-3) * setup.dt
 
 
@@ -60,9 +64,20 @@ class Monitor(Part):
             counted = any(
                 entry.driver and entry.driver.laps for entry in scenario.vehicles.values()
             )
-            early = counted or not scenario.duration_s
+            early = counted or any(c.laps for c in scenario.checks) or not scenario.duration_s
         every_goal = goals(setup)
         self._goals, self._timed = every_goal if early else [], bool(scenario.duration_s)
+        if early:  # whoever drives, the laps or the arrival that a check asks for end the run
+            self._goals = every_goal + [
+                check
+                for check in self._listed
+                if check.params.type in LAP_CHECKS
+                or (
+                    check.params.type == "arrival"
+                    and not check.params.formation
+                    and not setup.vehicles[str(check.params.vehicle)].entry.driver
+                )
+            ]
         known = {
             (check.params.type, check.params.vehicle, check.params.formation)
             for check in self._listed

@@ -75,8 +75,10 @@ def run(scenario: str, as_json: bool, **given: Any) -> None:
     SCENARIO is a path or a bundled name, such as demo.
     """
     from vdsim_ros.analysis.runs import run_setup
+    from vdsim_ros.plant.laps import print_laps
     from vdsim_ros.scenario.loading import load_scenario
 
+    print_laps()
     with (
         contextlib.redirect_stdout(sys.stderr),
         _files(scenario, given) as files,

@@ -82,6 +82,7 @@ class DriverParams:
         "A table of x and y, or of latitude and longitude, and perhaps speed; a GPX file; or the "
         "name of a bundled path",
     )
+    track: bool = setting(False, "", "Or follow the centre line of `world.track`")
     commands: str | None = setting(
         None, "", "Or a table with a column t and any names of `cmd/actuators`; each row is held"
     )
@@ -103,8 +104,12 @@ class DriverParams:
     )
 
     def check(self) -> None:
-        if (self.path is None) == (self.commands is None):
-            raise SettingError("", "must have either `path` or `commands`")
+        if (self.path is not None) + (self.commands is not None) + self.track != 1:
+            raise SettingError("", "must have either `path` or `commands`, or else `track: true`")
+        if self.track and (self.columns or self.closed is not None):
+            raise SettingError(
+                "columns" if self.columns else "closed", "has no meaning with `track`"
+            )
         for meaning, column in self.columns.items():
             if isinstance(column, bool) or not isinstance(column, str | int | None):
                 requirement = "must be a column's name, or its number from 1"

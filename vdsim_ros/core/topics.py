@@ -38,6 +38,7 @@ DIAGNOSTICS = Topic("/diagnostics", values.Report)
 TF = Topic("/tf", values.Transforms)
 TF_STATIC = Topic("/tf_static", values.Transforms, latched=True)
 MARKERS = Topic("markers", values.Markers, MAP)
+OCCUPANCY = Topic("map", values.Occupancy, MAP, latched=True)
 RESETS = Topic("plant/resets", values.Clock)
 CONTACTS = Topic("plant/contacts", values.Report, latched=True)
 FAULTS = Topic("plant/faults", values.Report, latched=True)
@@ -77,6 +78,16 @@ def joints(vehicle: str, name: str) -> Topic:
 def refusals(vehicle: str) -> Topic:
     """How many commands the plant has refused, and why it refused the last."""
     return Topic(f"{vehicle}/cmd/refused", values.Report, latched=True)
+
+
+def laps(vehicle: str) -> Topic:
+    """One message at the end of each lap."""
+    return Topic(f"{vehicle}/laps", values.Joints, latched=True)
+
+
+def penalties(vehicle: str) -> Topic:
+    """How many cones the vehicle has hit, and how often it has left the track."""
+    return Topic(f"{vehicle}/penalties", values.Joints, latched=True)
 
 
 def command(vehicle: str) -> Topic:

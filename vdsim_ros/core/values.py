@@ -5,7 +5,7 @@ nanoseconds), so a part computes the same bits in one process as it does behind 
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from vdsim_ros.core.geometry import IDENTITY, ZERO, Quat, Vec3, yaw_of
 
@@ -84,6 +84,36 @@ class Fix(NamedTuple):
     longitude: float
     altitude: float
     variance: float
+
+
+class Scan(NamedTuple):
+    """The fields of a LaserScan. `ranges` is an array of float32."""
+
+    stamp: int
+    angle_min: float
+    angle_max: float
+    angle_increment: float
+    time_increment: float
+    scan_time: float
+    range_min: float
+    range_max: float
+    ranges: Any
+
+
+class Cones(NamedTuple):
+    """`points` is an array of float32, with a row of x, y, z and class for each cone."""
+
+    stamp: int
+    points: Any
+
+
+class Occupancy(NamedTuple):
+    """A map. `cells` is an array of int8 by row and column, and `origin` is x, y and yaw."""
+
+    stamp: int
+    cells: Any
+    resolution: float
+    origin: Vec3
 
 
 class Velocity(NamedTuple):

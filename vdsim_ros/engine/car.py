@@ -15,6 +15,8 @@ from vdsim_ros.control.settings import CascadeGains, HandlingParams, NetworkPara
 from vdsim_ros.core.errors import SettingError, under_key
 from vdsim_ros.core.settings import check_name, group, setting
 from vdsim_ros.engine.kernel import CarModel
+from vdsim_ros.sensors.cone_detector import ConeDetectorParams
+from vdsim_ros.sensors.lidar import LidarParams
 from vdsim_ros.sensors.model import build_sensors
 from vdsim_ros.sensors.settings import GROUPS, SensorParams
 from vdsim_ros.turret.settings import TurretParams
@@ -27,6 +29,7 @@ MAX_EQUIPMENT = 32
 _TAKEN_NAMES = {  # under a vehicle, by its own topics, frames, nodes and sensor groups
     *("odom", "imu", "gnss", "joint_states", "truth", "cmd", "cmd_vel", "robot_description"),
     *("base", "center_of_mass", "hardware", "driver", "bridge", "fire_control", "shots"),
+    *("laps", "penalties"),
     *GROUPS,
     *CHANNELS,
 }
@@ -70,6 +73,10 @@ class CarParams:
 
     # Equipment, one line for each kind: `X | None` if a vehicle can have one, else `dict[str, X]`.
     turret: TurretParams | None = setting(None, "", "A turret from the game Stormworks")
+    lidars: dict[str, LidarParams] = setting(
+        {}, "", "Planar lidars by name, each with any `preset`"
+    )
+    cone_detectors: dict[str, ConeDetectorParams] = setting({}, "", "Cone detectors, by name")
 
     def check(self) -> None:
         taken = set(_TAKEN_NAMES)

@@ -1,4 +1,4 @@
-"""Whether vehicle outlines touch each other or an obstacle. Contact is reported, and moves nothing."""
+"""Whether vehicles touch each other or an obstacle, in a world that is not solid. Nothing moves."""
 
 import math
 from collections.abc import Callable
@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vdsim_ros.formation.settings import Obstacle
 from vdsim_ros.vehicle.layout import Layout
+from vdsim_ros.world.settings import Obstacle
+from vdsim_ros.world.shapes import RigidBox, place_box
 
 _SURVEY_S = 0.2
 _SPEED_MARGIN = 8.0  # m/s that a vehicle may gain between two surveys
@@ -34,6 +35,18 @@ class Box(NamedTuple):
 
 
 Lookup = Callable[[int], Placement]
+
+
+def outline_at(layout: Layout, place: Placement) -> RigidBox:
+    box = RigidBox(
+        offset=layout.body_center - layout.rear,
+        rear=layout.rear,
+        half_length=layout.length / 2,
+        half_width=layout.width / 2,
+    )
+    x, y = place.x + layout.rear * math.cos(place.yaw), place.y + layout.rear * math.sin(place.yaw)
+    place_box(box, x, y, place.yaw)
+    return box
 
 
 class ContactFinder:

@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from vdsim_ros.actuators.settings import CHANNELS
 from vdsim_ros.actuators.user import UserStage
@@ -24,7 +24,12 @@ from vdsim_ros.sensors.model import sensor_streams
 from vdsim_ros.vehicle.equipment import Equipment
 from vdsim_ros.vehicle.layout import Layout
 from vdsim_ros.vehicle.readout import Summary, WheelState, pose_and_twist
-from vdsim_ros.world.road import Road, RoadParams, build_road, to_map
+from vdsim_ros.world.road import Road, RoadParams, to_map
+from vdsim_ros.world.settings import SceneParams
+from vdsim_ros.world.world import Scene, World
+
+if TYPE_CHECKING:
+    from vdsim_ros.engine.bodies import Bodies
 
 
 class Fleet:
@@ -41,6 +46,7 @@ class Fleet:
         seed: int,
         *,
         sensing: bool = True,
+        scene: Scene | None = None,
         shared: bool = False,
         targets: Mapping[str, Any] | None = None,
     ) -> None:
@@ -48,7 +54,10 @@ class Fleet:
             kernel.run, tuple(map(dtype_of, (Road, kernel.CarModel, kernel.CarState)))
         )
         compiled, count = machine_code is not None, len(cars)
-        self.timing, self._seed, self._sensing = timing, seed, sensing
+        self.timing, self._sensing = timing, sensing
+        scene = scene or Scene(SceneParams())
+        self.world = World(scene, seed, count, shared, road)
+        self.bodies: Bodies | None = None
         self._roads = Store(Road, 1, compiled)
         self._models = Store(kernel.CarModel, count, compiled)
         self.states = Store(kernel.CarState, count, compiled)
@@ -72,7 +81,9 @@ class Fleet:
         # their `motion`, and is followed by the outputs and the sensors.
         self.across_cars: Callable[[], None] | None = None
         self._port = functools.cache(self.states.port)
-        self.set_road(road)
+        self._roads.put(0, self.world.road)
+        if scene.occupancy or scene.has_cones or scene.params.is_solid:
+            self.need_bodies()
         for index, car in enumerate(cars):
             self.configure(index, car, like=index - 1 if index and car is cars[index - 1] else None)
         stores = (self._roads.data, self._models.data, self.states.data)
@@ -86,8 +97,15 @@ class Fleet:
         )
 
     def set_road(self, params: RoadParams) -> None:
-        self.road = build_road(params, self._seed)
-        self._roads.put(0, self.road)
+        self.world.set_road(params)
+        self._roads.put(0, self.world.road)
+
+    def need_bodies(self) -> None:
+        """Keep each car's box in the world, and collide it. Call this before any car is placed."""
+        if not self.bodies:
+            from vdsim_ros.engine.bodies import Bodies
+
+            self.across_cars = self.bodies = Bodies(self, self._roads)
 
     def configure(self, index: int, car: CarParams, like: int | None = None) -> None:
         """Change a car's settings and keep its state. Nothing changes if they are refused.
@@ -135,6 +153,7 @@ class Fleet:
     ) -> None:
         """`place` a car that meets no other, and start its equipment."""
         self.place(index, owner, seed, state, at_center=at_center)
+        self.world.stand_cones(index)
         for item in self.equipment.get(index, {}).values():
             item.start()
 
@@ -144,7 +163,7 @@ class Fleet:
         """Forget everything, and place the car. `state` is x, y, yaw, vx, vy and yaw rate."""
         self.carriers[index].name, self.carriers[index].seed = owner, seed
         x, y, heading, vx, vy, yaw_rate = state
-        road, rear = self.road, 0.0 if at_center else self.layouts[index].rear
+        road, rear = self.world.road, 0.0 if at_center else self.layouts[index].rear
         yaw = heading
         if road.rise_east or road.rise_north:  # the direction in the plane that the map shows
             across = math.sin(heading) / road.north_per_y
@@ -169,6 +188,8 @@ class Fleet:
                 name, getattr(self.cars[index].actuator, name).user
             )
         self._run(index, index + 1, kernel.START, 0)
+        if self.bodies:
+            self.bodies.place(index)
         self.commands.restart(index, travels)
         self.instruments.start(index)
 
@@ -247,6 +268,8 @@ class Fleet:
         rest["equipment"] = [
             [item.carrier.index, item.name, item.get_state()] for item in self.all_equipment()
         ]
+        if self.bodies:
+            rest["bodies"] = self.bodies.get_state()
         return Snapshot(self.states.copy_out(), rest | extra)
 
     def restore(self, snapshot: Snapshot, needs: str = "shape") -> None:
@@ -262,6 +285,8 @@ class Fleet:
                 f"{self._shape()[:3]}, got {snapshot.rest['shape'][:3]}"
             )
         self.states.copy_in(snapshot.states)
+        if self.bodies:
+            self.bodies.set_state(snapshot.rest.get("bodies"))
         self.instruments.set_state(snapshot.rest["lines"])
         for index, channel, state in snapshot.rest["stages"]:
             if channel in self._stages.get(index, {}):

@@ -24,9 +24,10 @@ from vdsim_ros.core.values import (
 )
 from vdsim_ros.formation import topics as formation_topics
 from vdsim_ros.formation.search import Discs
-from vdsim_ros.formation.settings import FARTHEST, FormationParams, Shape
+from vdsim_ros.formation.settings import FormationParams, Shape
 from vdsim_ros.formation.team import Team
 from vdsim_ros.formation.tracks import STANDING, Body, Track
+from vdsim_ros.world.settings import FARTHEST
 
 _REPORT = nanoseconds(0.1)
 _REMEMBER = 5 * SECOND  # how long a refusal stays in the diagnostics

@@ -1,4 +1,4 @@
-"""The scenario's `formations:` and `world.obstacles`."""
+"""The scenario's `formations:`."""
 
 from typing import Literal
 
@@ -6,23 +6,9 @@ import attrs
 
 from vdsim_ros.core.errors import SettingError
 from vdsim_ros.core.settings import REQUIRED, setting
+from vdsim_ros.world.settings import Place
 
 Shape = Literal["triangle", "column", "line", "diamond", "matrix"]
-FARTHEST = 1e9  # m
-
-
-@attrs.define
-class Place:
-    x: float = setting(REQUIRED, "m", "East", low=-FARTHEST, high=FARTHEST)
-    y: float = setting(REQUIRED, "m", "North", low=-FARTHEST, high=FARTHEST)
-
-    def point(self) -> complex:
-        return complex(self.x, self.y)
-
-
-@attrs.define
-class Obstacle(Place):
-    radius: float = setting(REQUIRED, "m", "Of the disc", above=0, high=1e6)
 
 
 @attrs.define

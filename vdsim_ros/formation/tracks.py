@@ -10,8 +10,8 @@ from vdsim_ros.control.settings import HandlingParams
 from vdsim_ros.core.geometry import clamp
 from vdsim_ros.core.values import SECOND, UNKNOWN_VARIANCE, YAW, Odometry, X
 from vdsim_ros.formation.potential import Disc
-from vdsim_ros.formation.settings import FARTHEST
 from vdsim_ros.vehicle.layout import Layout
+from vdsim_ros.world.settings import FARTHEST
 
 STANDING = 0.15  # m/s
 _PARKED_S = 1.5

@@ -11,6 +11,7 @@ from vdsim_ros.core.values import (
     Clock,
     Joints,
     Markers,
+    Occupancy,
     Report,
     Status,
     Text,
@@ -120,8 +121,22 @@ class Broadcast:
                 now, [Status(name, ERROR, f"touches {other}") for name, other in plant.contacts]
             )
 
+        if occupancy := setup.scene.occupancy:
+            feeds.append(
+                Feed(topics.OCCUPANCY, when_changed(lambda now: Occupancy(now, *occupancy), tuple))
+            )
+        if setup.scene.has_cones:
+
+            def knocked(now: int) -> Markers:
+                return Markers(now, list(markers.cones(plant.fleet)))
+
+            def hits() -> tuple[int, int]:
+                return plant.started, sum(watch.cones_hit for watch in plant.laps.values())
+
+            feeds.append(Feed(topics.MARKERS, when_changed(knocked, hits), self._detail))
         return [
             *feeds,
+            *(feed for watch in plant.laps.values() for feed in watch.feeds()),
             Feed(topics.SCENARIO, when_changed(lambda _: Text(setup.bundle()), tuple)),
             Feed(topics.TF_STATIC, when_changed(self._mounts, lambda: plant.fleet.revision)),
             Feed(topics.FAULTS, when_changed(plant.fault_report, lambda: plant.faults)),

@@ -8,7 +8,7 @@ from vdsim_ros.core.values import SECOND, Marker
 from vdsim_ros.engine.fleet import Fleet
 from vdsim_ros.plant.urdf import body_box
 from vdsim_ros.scenario.setup import Setup, Vehicle
-from vdsim_ros.world.road import plane_height
+from vdsim_ros.world.shapes import CONE_COLOURS
 
 _BLUE, _BLACK, _GREY = (0.15, 0.4, 0.8, 0.9), (0.1, 0.1, 0.1, 1.0), (0.6, 0.6, 0.6, 0.8)
 _ORANGE, _RED = (1.0, 0.55, 0.1, 0.9), (0.9, 0.1, 0.1, 1.0)
@@ -16,9 +16,11 @@ _MAX_PATH_POINTS = 2000
 
 
 def scenery(setup: Setup, fleet: Fleet) -> Iterator[Marker]:
-    """What never moves."""
+    """What never moves, unless it is a cone that is hit."""
+    yield from track_edges(fleet)
+    yield from cones(fleet)
     for number, disc in enumerate(setup.scenario.world.obstacles):
-        place = (disc.x, disc.y, plane_height(fleet.road, disc.x, disc.y) + 0.4)
+        place = (disc.x, disc.y, fleet.world.ground_at(disc.x, disc.y).height + 0.4)
         yield Marker(
             "obstacles", number, "cylinder", place, (2 * disc.radius, 2 * disc.radius, 0.8), _ORANGE
         )
@@ -26,9 +28,35 @@ def scenery(setup: Setup, fleet: Fleet) -> Iterator[Marker]:
         if vehicle.path:
             stride = math.ceil(len(vehicle.path.points) / _MAX_PATH_POINTS)
             rows = [*vehicle.path.points[::stride].tolist(), vehicle.path.points[-1].tolist()]
-            points = [(x, y, plane_height(fleet.road, x, y)) for x, y in rows]
+            points = [(x, y, fleet.world.ground_at(x, y).height) for x, y in rows]
             width = (0.1 * vehicle.layout.width, 0.0, 0.0)
             yield Marker("paths", number, "line_strip", ZERO, width, _GREY, points=points)
+
+
+def track_edges(fleet: Fleet) -> Iterator[Marker]:
+    """The track's two edges, and its timing lines."""
+    world = fleet.world
+    if not (track := world.scene.track):
+        return
+    half, stride = float(track.half_widths.mean()), math.ceil(len(track.left) / _MAX_PATH_POINTS)
+    lines = [[*edge[::stride].tolist(), complex(edge[-1])] for edge in (track.left, track.right)]
+    lines += [[m.place + side * half * m.direction for side in (1j, -1j)] for m in track.marks]
+    for number, line in enumerate(lines):
+        points = [(p.real, p.imag, world.ground_at(p.real, p.imag).height) for p in line]
+        yield Marker(
+            "track", number, "line_strip", ZERO, (half / 30, 0.0, 0.0), _GREY, points=points
+        )
+
+
+def cones(fleet: Fleet) -> Iterator[Marker]:
+    """The cones where they lie now, one marker for each class."""
+    world = fleet.world
+    rows = world.cones()[["x", "y", "kind"]].tolist() if world.scene.has_cones else []
+    for kind, colour in enumerate(CONE_COLOURS):
+        if points := [
+            (x, y, world.ground_at(x, y).height + 0.15) for x, y, own in rows if own == kind
+        ]:
+            yield Marker("cones", kind, "sphere_list", ZERO, (0.3, 0.3, 0.3), colour, points=points)
 
 
 def targets(setup: Setup, elapsed: int) -> Iterator[Marker]:

@@ -21,6 +21,7 @@ from vdsim_ros.engine.contact import Placement
 from vdsim_ros.engine.fleet import Fleet
 from vdsim_ros.plant.gaps import GapWatch
 from vdsim_ros.plant.inputs import VehicleInputs, plant_inputs
+from vdsim_ros.plant.laps import LapWatch
 from vdsim_ros.plant.tipping import TippingWatch
 from vdsim_ros.scenario.faults import FaultParams, faulty_car, faulty_road
 from vdsim_ros.scenario.settings import VehicleEntry, WorldParams
@@ -44,6 +45,7 @@ class Plant(Part):
             scenario.world,
             scenario,
             scenario.seed,
+            scene=setup.scene,
             shared=True,
             targets=setup.targets,
         )
@@ -58,7 +60,10 @@ class Plant(Part):
             for topic in item.params.inputs(item.carrier.name, item.name)
         }
         crowded = len(vehicles) > 1 or scenario.world.obstacles
-        self._finder = setup.contact_finder() if scenario.world.contact and crowded else None
+        passing = scenario.world.contact and crowded and not scenario.world.is_solid
+        self._finder = setup.contact_finder() if passing else None
+        self._bodies = self.fleet.bodies if scenario.world.contact else None
+        self.laps = {v.name: LapWatch(v, v.course, self.fleet, i) for i, v in vehicles if v.course}
         self.contacts: list[tuple[str, str]] = []
         self.gaps, self.tipping = GapWatch(setup), TippingWatch(setup, self.fleet)
         self.events: Outbox = []
@@ -90,8 +95,13 @@ class Plant(Part):
             self._update_faults()
         if self.fleet.equipment:
             self.fleet.step_equipment()
+        if self._bodies:
+            self.contacts = self._bodies.touching()
         if self._finder:
-            self.contacts = self._finder.touching(self._placement)
+            found = self._finder.touching(self._placement)
+            self.contacts = self.contacts + found if self._bodies else found
+        for watch in self.laps.values():
+            watch.look(self.now)
 
     def reset(self) -> None:
         """Takes the place of one `advance`. Live changes stay, and faults start over."""
@@ -102,6 +112,8 @@ class Plant(Part):
             vehicle.restart(self.now)
         if self._finder:
             self._finder.restart()
+        for watch in self.laps.values():
+            watch.restart(self.now)
         self.gaps.restart(self.now)
         self.tipping.restart()
         self.events.append((topics.RESETS.name, Clock(self.now)))
@@ -189,6 +201,7 @@ class Plant(Part):
         for index, vehicle in enumerate(self.setup.vehicles.values()):
             state = (*vehicle.start, 0.0, 0.0)
             self.fleet.place(index, vehicle.name, self.setup.scenario.seed, state)
+        self.fleet.world.stand_cones(0)
         for item in self.fleet.all_equipment():
             item.start()
 

@@ -11,6 +11,8 @@ from vdsim_ros.core.errors import InputError, SettingError, in_file, suggest, un
 from vdsim_ros.core.settings import dump, load, merge
 from vdsim_ros.core.yaml_files import read_yaml
 from vdsim_ros.engine.car import VehicleParams
+from vdsim_ros.sensors.cone_detector import ConeDetectorParams
+from vdsim_ros.sensors.lidar import LidarParams
 from vdsim_ros.sensors.settings import SensorParams
 from vdsim_ros.vehicle.settings import TireParams
 
@@ -21,6 +23,8 @@ _PRESET_KINDS: dict[type, str] = {
     ActuatorParams: "actuator",
     SensorParams: "sensors",
     TireParams: "tire",
+    LidarParams: "lidar",
+    ConeDetectorParams: "cone_detector",
 }
 _PRESET_KEYS = {"id", "type", "version", "schema", "body"}
 
@@ -40,7 +44,7 @@ def config_folder() -> Path:
 
 
 def bundled(kind: str) -> dict[str, Path]:
-    """By name: the files of `scenarios`, `vehicles`, `presets` or `paths`."""
+    """By name: the files of `scenarios`, `vehicles`, `presets`, `paths`, `maps` or `tracks`."""
     return {path.stem: path for path in sorted((config_folder() / kind).glob("*.*"))}
 
 
@@ -118,6 +122,18 @@ def expand_preset(cls: type, given: Any, folder: Path) -> Any:
         with under_key("body" if wrapped else ""):
             load(cls, body)
     return merge(body, {key: value for key, value in given.items() if key != "preset"})
+
+
+def expand_equipment(entry: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    """A vehicle's plain settings, with the preset of each lidar and cone detector laid underneath."""
+    expanded = dict(entry)
+    for key, cls in (("lidars", LidarParams), ("cone_detectors", ConeDetectorParams)):
+        if isinstance(given := entry.get(key), Mapping):
+            expanded[key] = {}
+            for name, item in given.items():
+                with under_key(f"{key}.{name}"):
+                    expanded[key][name] = expand_preset(cls, item, folder)
+    return expanded
 
 
 def _unwrap(content: Mapping[str, Any], kind: str) -> Any:

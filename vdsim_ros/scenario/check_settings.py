@@ -7,6 +7,9 @@ import attrs
 from vdsim_ros.core.errors import SettingError
 from vdsim_ros.core.settings import REQUIRED, setting
 
+LAP_CHECKS = ("lap_time", "corrected_lap_time")
+PATH_CHECKS = ("arrival", "path_error", *LAP_CHECKS)
+
 
 @attrs.define
 class CheckParams:
@@ -24,6 +27,10 @@ class CheckParams:
         "in_loop",
         "contact",
         "arrival",
+        "lap_time",
+        "corrected_lap_time",
+        "off_track",
+        "cones_hit",
         "slot_error",
         "hit_rate",
         "shots",
@@ -42,7 +49,12 @@ class CheckParams:
     name: str | None = setting(None, "", "In reports; by default its subject and type")
     vehicle: str | None = setting(None, "", "By default, each vehicle that it can apply to")
     formation: str | None = setting(None, "", "For `arrival` and `slot_error`; by default each")
-    path: str | None = setting(None, "", "For `path_error` and `arrival`; by default the driver's")
+    path: str | None = setting(
+        None, "", "For `path_error`, `arrival` and lap times; by default the driver's, or the track"
+    )
+    laps: int | None = setting(
+        None, "", "For lap times: these must be finished, and then the run ends", low=1, high=1e6
+    )
     min: float | None = setting(None, "", "Lowest value allowed, in SI units")
     max: float | None = setting(None, "", "Highest value allowed, in SI units")
     after_s: float = setting(0.0, "s", "It measures from this time", low=0, high=1e7)
@@ -59,5 +71,7 @@ class CheckParams:
             raise SettingError("formation", f"has no meaning for {self.type}", self.formation)
         if self.vehicle is not None and (self.formation is not None or self.type == "slot_error"):
             raise SettingError("vehicle", "has no meaning in a formation's check", self.vehicle)
-        if self.path is not None and self.type not in ("arrival", "path_error"):
+        if self.path is not None and self.type not in PATH_CHECKS:
             raise SettingError("path", f"has no meaning for {self.type}", self.path)
+        if self.laps is not None and self.type not in LAP_CHECKS:
+            raise SettingError("laps", f"has no meaning for {self.type}", self.laps)

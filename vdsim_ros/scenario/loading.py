@@ -10,7 +10,14 @@ from vdsim_ros.actuators.settings import ActuatorParams
 from vdsim_ros.core.errors import InputError, SettingError, in_file, suggest, under_key
 from vdsim_ros.core.settings import assign, load
 from vdsim_ros.core.yaml_files import parse_yaml, read_yaml
-from vdsim_ros.scenario.catalog import Source, bundled, expand_preset, expand_vehicle, find
+from vdsim_ros.scenario.catalog import (
+    Source,
+    bundled,
+    expand_equipment,
+    expand_preset,
+    expand_vehicle,
+    find,
+)
 from vdsim_ros.scenario.settings import LIMITS, Scenario
 from vdsim_ros.scenario.setup import BUNDLE_FORMAT, Setup
 from vdsim_ros.sensors.settings import SensorParams
@@ -62,7 +69,8 @@ def load_bundle(
     try:
         content = json.loads(text)
         version, data, texts = int(content["format"]), content["scenario"], dict(content["tables"])
-    except (ValueError, KeyError, TypeError, RecursionError):
+        _keep_recorded_starts(data)
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         raise InputError(f"{source}: its recorded scenario is damaged") from None
     if version > BUNDLE_FORMAT:
         raise InputError(
@@ -76,6 +84,14 @@ def load_bundle(
         for key in setup.code if not run_code else ():
             raise SettingError(key, "would run code; pass --run-code if you trust this bag")
     return setup
+
+
+def _keep_recorded_starts(data: Any) -> None:
+    """Before worlds had tracks, a vehicle with no driver started at the origin, not on a check's path."""
+    if "track" not in data.get("world", {"track": None}):
+        for entry in data["vehicles"].values():
+            if not entry["driver"] and entry["start"]["yaw"] is None:
+                entry["start"]["yaw"] = 0.0
 
 
 def _whole_groups_first(changes: dict[str, Any]) -> dict[str, Any]:
@@ -165,6 +181,8 @@ def _expand(data: Any, folder: Path) -> Any:
             ):
                 dbc = folder / os.path.expanduser(link["dbc"].replace("\\", "/"))
                 entry["hardware"] = {**link, "dbc": str(dbc)}
+            with under_key(f"vehicles.{name}"):
+                entry |= expand_equipment(entry, folder)
     return data
 
 

@@ -9,18 +9,17 @@ from vdsim_ros.control.settings import CommandParams, DriverParams
 from vdsim_ros.core.errors import SettingError, suggest, under_key
 from vdsim_ros.core.settings import check_name, group, setting
 from vdsim_ros.engine.car import CarParams, TimingParams
-from vdsim_ros.formation.settings import FormationParams, Obstacle
+from vdsim_ros.formation.settings import FormationParams
 from vdsim_ros.link.calibration import Calibration
 from vdsim_ros.link.protocols.vdsim.protocol import fits
 from vdsim_ros.link.settings import HardwareSettings
 from vdsim_ros.scenario.check_settings import CheckParams
 from vdsim_ros.scenario.faults import FaultParams
 from vdsim_ros.turret.settings import TargetParams
-from vdsim_ros.world.road import RoadParams
+from vdsim_ros.world.settings import SceneParams
 
 LIMITS = {"vehicles": 500, "targets": 500, "formations": 100, "controllers": 100}
 LIMITS |= {"faults": 500, "checks": 1000}
-MAX_OBSTACLES = 10_000
 _RESERVED = ("plant", "monitor", "recorder", "targets", "formations", "lockstep")
 
 
@@ -32,15 +31,9 @@ class OriginParams:
 
 
 @attrs.define
-class WorldParams(RoadParams):
-    obstacles: list[Obstacle] = setting([], "", "Discs that vehicles must not touch")
-    contact: bool = setting(True, "", "Touching a vehicle or an obstacle fails the run")
+class WorldParams(SceneParams):
+    contact: bool = setting(True, "", "Touching a wall, a vehicle or an obstacle fails the run")
     origin: OriginParams = group(OriginParams, "Where the map's origin lies, for GNSS")
-
-    def check(self) -> None:
-        super().check()
-        if len(self.obstacles) > MAX_OBSTACLES:
-            raise SettingError("obstacles", f"must be at most {MAX_OBSTACLES}", len(self.obstacles))
 
 
 @attrs.define
@@ -137,7 +130,7 @@ class Scenario(TimingParams):
         "End once all are done; by default if there is no duration, or a driver has `laps`",
     )
     seed: int = setting(0, "", "Of every random stream", low=0, high=2**63)
-    world: WorldParams = group(WorldParams, "Road, wind and obstacles")
+    world: WorldParams = group(WorldParams, "Road, wind, obstacles, map and track")
     vehicles: dict[str, VehicleEntry] = setting({}, "", "By name; at least one is required")
     targets: dict[str, TargetParams] = setting({}, "", "Simulated targets, by name")
     formations: dict[str, FormationParams] = setting({}, "", "By name")

@@ -4,7 +4,9 @@ import functools
 import json
 import math
 from pathlib import Path as FilePath
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from vdsim_ros import __version__
 from vdsim_ros.actuators.settings import CHANNELS
@@ -15,22 +17,44 @@ from vdsim_ros.core.plugins import check_reference, find_references, search_in
 from vdsim_ros.core.settings import dump
 from vdsim_ros.core.values import nanoseconds
 from vdsim_ros.engine.car import build_model
-from vdsim_ros.engine.contact import ContactFinder, Placement
-from vdsim_ros.scenario.catalog import bundled
+from vdsim_ros.engine.contact import ContactFinder, Placement, outline_at
+from vdsim_ros.scenario.catalog import bundled, config_folder
+from vdsim_ros.scenario.check_settings import LAP_CHECKS, CheckParams
 from vdsim_ros.scenario.faults import faulty_car
 from vdsim_ros.scenario.path_files import Placer
+from vdsim_ros.scenario.scene_files import SceneFiles
 from vdsim_ros.scenario.settings import Scenario, VehicleEntry
 from vdsim_ros.scenario.table_files import TableFiles
 from vdsim_ros.turret.targets import Target
 from vdsim_ros.vehicle.layout import Layout
+from vdsim_ros.world.world import Scene, World
+
+if TYPE_CHECKING:
+    from vdsim_ros.world.laps import Course
+    from vdsim_ros.world.track import RaceTrack
 
 BUNDLE_FORMAT = 1
+_GRID_LENGTHS = 2  # of a vehicle, from its place on the grid to the next one's
+
+
+def path_of_track(track: "RaceTrack", layout: Layout) -> Path:
+    """The centre line. An open one ends two vehicle lengths early, if that is past its finish."""
+    path = Path(np.c_[track.centre.real, track.centre.imag], track.closed)
+    end = max(path.length - 2 * layout.length, track.marks[-1].distance + layout.length)
+    if track.closed or end >= path.length:
+        return path
+    return Path(np.r_[path.points[: path.segment_at(end) + 1], [path.at(end)[:2]]], closed=False)
 
 
 class Vehicle:
-    """`laps` is infinite if the driver never stops."""
+    """`laps` is infinite if the driver never stops. `course` is None if its laps are not timed.
 
-    def __init__(self, name: str, scenario: Scenario, tables: TableFiles) -> None:
+    `behind` is how far behind the track's start it stands, unless it has a start of its own.
+    """
+
+    def __init__(
+        self, name: str, scenario: Scenario, tables: TableFiles, scene: Scene, behind: float
+    ) -> None:
         self.name = name
         self.entry: VehicleEntry = scenario.vehicles[name]
         chassis = build_model(self.entry, scenario).chassis
@@ -39,21 +63,66 @@ class Vehicle:
         self.layout.understeer = chassis.understeer  # which is 0 at level K
         self.path: Path | None = None
         self.table: CommandTable | None = None
-        self.laps = math.inf if scenario.duration_s and not scenario.stop_when_done else 1.0
-        place = (0.0, 0.0, 0.0)
         if (driver := self.entry.driver) and driver.path is not None:
-            with under_key("driver.path"):
-                self.path = tables.path(driver.path, driver.closed, driver.columns)
-            self.laps = driver.laps or self.laps
-            place = self.path.start_pose(self.layout.wheelbase)
+            self.path = tables.path(driver.path, driver.closed, driver.columns)
         elif driver and driver.commands is not None:
             with under_key("driver.commands"):
                 self.table = tables.commands(driver.commands, self.gears, driver.columns)
-        start = self.entry.start
-        x, y, yaw = (
-            b if a is None else a for a, b in zip((start.x, start.y, start.yaw), place, strict=True)
-        )
+        elif driver:
+            if not (track := scene.track):
+                raise SettingError("driver.track", "needs a `world.track`")
+            self.path = path_of_track(track, self.layout)
+        checks = [c for c in scenario.checks if c.vehicle in (None, name) and not c.formation]
+        start, self.on_grid = self.entry.start, False
+        given = (start.x, start.y, start.yaw)
+        usual = self._usual_start(scenario, tables, scene, behind, checks)
+        x, y, yaw = (b if a is None else a for a, b in zip(given, usual, strict=True))
         self.start = Placement(x, y, yaw, start.speed)
+        self.laps = math.inf if scenario.duration_s and not scenario.stop_when_done else 1.0
+        if driver and self.path:
+            asked = max((check.laps or 0 for check in checks), default=0)
+            self.laps = driver.laps or asked or self.laps
+        self.course: Course | None = None
+        if scene.track or scene.occupancy or any(c.type in LAP_CHECKS for c in checks):
+            self._plan_laps(tables, scene, [c for c in checks if c.type in LAP_CHECKS])
+
+    def _usual_start(
+        self,
+        scenario: Scenario,
+        tables: TableFiles,
+        scene: Scene,
+        behind: float,
+        checks: list[CheckParams],
+    ) -> tuple[float, float, float]:
+        """That of its driver's path, or of the track, or of a path that a user's node must follow."""
+        start, driver = self.entry.start, self.entry.driver
+        if self.path and driver and not driver.track:
+            return self.path.start_pose(self.layout.wheelbase)
+        if scene.track:
+            self.on_grid = start.x is None and start.y is None
+            return scene.track.pose_behind_start(behind if self.on_grid else 0.0)
+        planned = any(self.name in group.members for group in scenario.formations.values())
+        if not (driver or planned) and (start.x, start.y, start.yaw) == (None, None, None):
+            for check in checks:
+                if check.path:
+                    return tables.path(check.path, None).start_pose(self.layout.wheelbase)
+        return 0.0, 0.0, 0.0
+
+    def _plan_laps(self, tables: TableFiles, scene: Scene, checks: list[CheckParams]) -> None:
+        from vdsim_ros.scenario import courses
+
+        names = sorted({check.path for check in checks if check.path})
+        if len(names) > 1:
+            raise SettingError("", f"can be timed on one path, and its checks name {names}")
+        path = tables.path(names[0], None) if names else None if scene.track else self.path
+        if path:
+            self.course = courses.course_of_path(path, self.layout)
+        elif scene.track:
+            self.course = courses.course_of_track(scene.track, self.layout)
+        else:
+            self.course = courses.course_of_start(self.start, scene, self.layout)
+        if self.path and self.path.closed and self.course.closed and (checks or scene.track):
+            self.laps += courses.laps_to_line(self.path, self.start, self.course)
 
     def user_stages(self) -> dict[str, object]:
         stages = {name: getattr(self.entry.actuator, name).user for name in CHANNELS}
@@ -82,9 +151,16 @@ class Setup:
         self.tables = TableFiles(folder, texts, Placer(scenario.world.origin, has_origin))
         self.dt = nanoseconds(scenario.control_dt)
         self.vehicles: dict[str, Vehicle] = {}
+        self._read_paths()
+        self.scene_files = SceneFiles(folder, texts)
+        self.scene, behind = self.scene_files.load(scenario.world), 0.0
+        self.tables.files |= {f"world.{key}": file for key, file in self.scene_files.files.items()}
         for name in scenario.vehicles:
             with under_key(f"vehicles.{name}"):
-                self.vehicles[name] = Vehicle(name, scenario, self.tables)
+                vehicle = self.vehicles[name] = Vehicle(
+                    name, scenario, self.tables, self.scene, behind
+                )
+                behind += vehicle.on_grid * _GRID_LENGTHS * vehicle.layout.length
                 for channel, user in self.vehicles[name].user_stages().items():
                     if not hasattr(user, "step"):
                         with under_key(f"actuator.{channel}.user"):
@@ -94,12 +170,25 @@ class Setup:
             with under_key(f"targets.{name}.path"):
                 route = self.tables.target_path(params.path, params.closed) if params.path else None
             self.targets[name] = Target(params, *route or (None, None))
-        for index, check in enumerate(scenario.checks):
+        self._check_faults()
+        self._check_starts()
+
+    def _read_paths(self) -> None:
+        """Drivers' paths come first, because a check of the same path takes its driver's columns."""
+        for name, entry in self.scenario.vehicles.items():
+            if (driver := entry.driver) and driver.path is not None:
+                with under_key(f"vehicles.{name}.driver.path"):
+                    self.tables.path(driver.path, driver.closed, driver.columns)
+        for index, check in enumerate(self.scenario.checks):
             if check.path:
                 with under_key(f"checks.{index}.path"):
                     self.tables.path(check.path, None)
-        self._check_faults()
-        self._check_starts()
+
+    @property
+    def can_touch(self) -> bool:
+        """Whether there is anything for a vehicle to touch."""
+        world = self.scenario.world
+        return len(self.vehicles) > 1 or bool(world.obstacles) or world.has_walls
 
     def contact_finder(self) -> ContactFinder:
         layouts = {name: vehicle.layout for name, vehicle in self.vehicles.items()}
@@ -136,6 +225,9 @@ class Setup:
             for key in ("path", "commands"):
                 if (file := self.tables.files.get(holder.get(key))) and file not in known:
                     holder[key] = str(file.absolute())
+        for key, file in self.scene_files.files.items():
+            if not file.is_relative_to(config_folder()):
+                data["world"][key] = str(file.absolute())
         return data
 
     def _check_faults(self) -> None:
@@ -153,13 +245,20 @@ class Setup:
                     )
 
     def _check_starts(self) -> None:
-        if self.scenario.world.contact:
-            starts = [vehicle.start for vehicle in self.vehicles.values()]
-            for name, other in self.contact_finder().touching(starts.__getitem__):
-                raise SettingError(
-                    f"vehicles.{name}.start",
-                    f"overlaps {other}; move it, or set world.contact to false",
-                )
+        world = self.scenario.world
+        if not (world.contact or world.is_solid):
+            return
+        starts = [vehicle.start for vehicle in self.vehicles.values()]
+        found = self.contact_finder().touching(starts.__getitem__)
+        if self.scene.occupancy:
+            overlap = World(self.scene).overlap
+            for name, vehicle in self.vehicles.items():
+                found += [
+                    (name, other) for other in overlap(outline_at(vehicle.layout, vehicle.start))
+                ]
+        for name, other in found:
+            remedy = "" if world.is_solid else ", or set world.contact to false"
+            raise SettingError(f"vehicles.{name}.start", f"overlaps {other}; move it{remedy}")
 
 
 def _name_stage(stage: object) -> dict[str, str]:

@@ -3,6 +3,6 @@
 To add a message type, add an entry to the `CODECS` of its family.
 """
 
-from vdsim_ros.messages.codecs import basic, motion, scene, sensors
+from vdsim_ros.messages.codecs import basic, motion, ranging, scene, sensors
 
-CODECS = basic.CODECS | motion.CODECS | sensors.CODECS | scene.CODECS
+CODECS = basic.CODECS | motion.CODECS | sensors.CODECS | ranging.CODECS | scene.CODECS

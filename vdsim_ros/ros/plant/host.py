@@ -7,6 +7,7 @@ from vdsim_ros.core import topics
 from vdsim_ros.core.errors import RunError
 from vdsim_ros.core.values import Status
 from vdsim_ros.plant.broadcast import Broadcast
+from vdsim_ros.plant.laps import print_laps
 from vdsim_ros.plant.plant import Plant
 from vdsim_ros.ros.host import POLL_S, Host
 from vdsim_ros.ros.parameters import offer_live_settings
@@ -21,6 +22,7 @@ class PlantHost(Host):
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         endpoints, lockstep = self.endpoints, self.options.lockstep
+        print_laps()
         self.plant = Plant(self.wiring.setup)
         self._broadcast = Broadcast(self.plant)
         offer_live_settings(self.node, self.plant)

@@ -1,0 +1,56 @@
+"""Codecs of scans, detected cones and maps."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from vdsim_ros.core import values
+from vdsim_ros.core.geometry import from_euler
+from vdsim_ros.messages.codecs.fields import Codec, read_stamp, write_pose, write_time
+
+if TYPE_CHECKING:
+    from vdsim_ros.messages.encode import Encoder
+
+_SCAN_NUMBERS = [name for name in values.Scan._fields if name not in ("stamp", "ranges")]
+_CONE_FIELDS = ("x", "y", "z", "class")
+_FLOAT32, _FLOAT32_BYTES = 7, 4  # PointField's code for the type, and its size
+
+
+def _encode_scan(encoder: Encoder, message: Any, value: values.Scan) -> None:
+    for name in _SCAN_NUMBERS:
+        setattr(message, name, float(getattr(value, name)))
+    message.ranges = encoder.classes.array(value.ranges, "float32")
+
+
+def _decode_scan(message: Any) -> values.Scan:
+    numbers = {name: getattr(message, name) for name in _SCAN_NUMBERS}
+    return values.Scan(read_stamp(message), ranges=np.array(message.ranges, np.float32), **numbers)
+
+
+def _encode_cones(encoder: Encoder, message: Any, value: values.Cones) -> None:
+    fields = [encoder.item("sensor_msgs/msg/PointField", i) for i in range(len(_CONE_FIELDS))]
+    for index, (field, name) in enumerate(zip(fields, _CONE_FIELDS, strict=True)):
+        field.name, field.offset = name, index * _FLOAT32_BYTES
+        field.datatype, field.count = _FLOAT32, 1
+    message.fields, message.height, message.width = fields, 1, len(value.points)
+    message.point_step, message.is_dense = len(fields) * _FLOAT32_BYTES, True
+    message.row_step = message.point_step * message.width
+    data = np.frombuffer(np.asarray(value.points, "<f4").tobytes(), np.uint8)
+    message.data = encoder.classes.array(data, "uint8")
+
+
+def _encode_occupancy(encoder: Encoder, message: Any, value: values.Occupancy) -> None:
+    info, (x, y, yaw) = message.info, value.origin
+    write_time(info.map_load_time, value.stamp)
+    info.resolution, (info.height, info.width) = value.resolution, value.cells.shape
+    write_pose(info.origin, (x, y, 0.0), from_euler(0.0, 0.0, yaw))
+    message.data = encoder.classes.array(value.cells, "int8")
+
+
+CODECS: dict[type, Codec] = {
+    values.Scan: Codec("sensor_msgs/msg/LaserScan", _encode_scan, _decode_scan),
+    values.Cones: Codec("sensor_msgs/msg/PointCloud2", _encode_cones),
+    values.Occupancy: Codec("nav_msgs/msg/OccupancyGrid", _encode_occupancy),
+}

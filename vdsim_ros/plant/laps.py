@@ -1,0 +1,93 @@
+"""Each timed vehicle's laps and penalties, whoever drives it."""
+
+import cmath
+import logging
+from collections.abc import Iterator
+
+from vdsim_ros.core import topics
+from vdsim_ros.core.topics import Feed
+from vdsim_ros.core.values import SECOND, Joints
+from vdsim_ros.engine.fleet import Fleet
+from vdsim_ros.plant.feeds import when_changed
+from vdsim_ros.scenario.setup import Vehicle
+from vdsim_ros.world.laps import Course, Lap, LapTimer
+
+OFF_TRACK_S = 10.0  # Formula Student's penalty each time that all wheels leave the track
+LAP_FIELDS = ("lap", "time", "corrected_time", "cones_hit", "off_track", "counted")
+PENALTY_FIELDS = ("cones_hit", "off_track")
+log = logging.getLogger("vdsim_ros.laps")
+
+
+def print_laps() -> None:
+    """From now on, show each lap on standard error as it ends."""
+    if not log.handlers:
+        log.addHandler(logging.StreamHandler())
+        log.setLevel(logging.INFO)
+        log.propagate = False
+
+
+class LapWatch:
+    """`cones_hit` and `off_track` count from the start of the run, and go on through a reset."""
+
+    def __init__(self, vehicle: Vehicle, course: Course, fleet: Fleet, index: int) -> None:
+        self._name, self._course, self._fleet, self._index = vehicle.name, course, fleet, index
+        self._track, layout = fleet.world.scene.track, vehicle.layout
+        self._wheels = [complex(corner.x + layout.rear, corner.y) for corner in layout.corners]
+        self._pose = fleet.summary.reader("x", "y", "yaw")
+        self.cones_hit = self.off_track = self.laps = 0
+        self.restart(0)
+
+    def restart(self, now: int) -> None:
+        """The vehicle has been moved, so the lap that it was on is void."""
+        self.timer = LapTimer(self._course)
+        self._ended: Joints | None = None
+        self._outside, self._cones_seen = False, self._cones_on_box()
+        self._charged = (self.cones_hit, self.off_track)
+        self.look(now)
+
+    def look(self, now: int) -> None:
+        x, y, yaw = self._pose(self._index)
+        place = complex(x, y)
+        if track := self._track:
+            turn = cmath.rect(1, yaw)
+            outside = not any(track.contains(place + turn * wheel) for wheel in self._wheels)
+            self.off_track += outside and not self._outside
+            seen, self._cones_seen, self._outside = self._cones_seen, self._cones_on_box(), outside
+            self.cones_hit += self._cones_seen - seen
+        if lap := self.timer.update(now / SECOND, place):
+            self._ended = self._score(lap, now)
+
+    def feeds(self) -> Iterator[Feed]:
+        def ended(now: int) -> Joints | None:
+            lap, self._ended = self._ended, None
+            return lap
+
+        def totals() -> tuple[float, float]:
+            return float(self.cones_hit), float(self.off_track)
+
+        yield Feed(topics.laps(self._name), ended)
+        if self._track:
+            penalties = when_changed(lambda now: Joints(now, PENALTY_FIELDS, totals()), totals)
+            yield Feed(topics.penalties(self._name), penalties)
+
+    def _cones_on_box(self) -> int:
+        bodies = self._fleet.bodies
+        return bodies.cones_hit.read(self._index) if bodies else 0
+
+    def _score(self, lap: Lap, now: int) -> Joints:
+        """Penalties from before the first line count toward the first lap."""
+        (cones, offs), self._charged = self._charged, (self.cones_hit, self.off_track)
+        cones, offs = self.cones_hit - cones, self.off_track - offs
+        penalty = cones * self._track.cone_penalty_s + offs * OFF_TRACK_S if self._track else 0.0
+        number, self.laps = self.laps + 1, self.laps + (not lap.cut)
+        if lap.cut:
+            log.info("%s: cut the course, so its last %.3f s are no lap", self._name, lap.time)
+        else:
+            note = (
+                f", or {lap.time + penalty:.3f} s with penalties (cones {cones}, off track {offs})"
+            )
+            log.info(
+                "%s: lap %d in %.3f s%s", self._name, number, lap.time, note if penalty else ""
+            )
+        figures = (number, lap.time, lap.time + penalty, cones, offs, not lap.cut)
+        return Joints(now, LAP_FIELDS, [float(figure) for figure in figures])

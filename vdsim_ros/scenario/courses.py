@@ -1,0 +1,58 @@
+"""Which course each vehicle is timed on: a check's path, the track, its own path, or its start."""
+
+import math
+
+import numpy as np
+
+from vdsim_ros.control.path import Path
+from vdsim_ros.engine.contact import Placement
+from vdsim_ros.vehicle.layout import Layout
+from vdsim_ros.world import polyline
+from vdsim_ros.world.laps import Course, course_across, course_along
+from vdsim_ros.world.track import RaceTrack, mark_at
+from vdsim_ros.world.world import Scene, World
+
+_RUN_OFF_WIDTHS = 2  # of the vehicle, by which it may pass beyond an edge and keep its lap
+_PATH_LENGTHS = 4  # of the vehicle, from a path to each edge that is assumed for it
+_WALL_LENGTHS, _OPEN_LENGTHS = 20, 2  # of the vehicle: the reach of a line across its start
+
+
+def course_of_track(track: RaceTrack, layout: Layout) -> Course:
+    radii = track.half_widths + _RUN_OFF_WIDTHS * layout.width
+    return course_along(track.centre, track.closed, track.marks, radii)
+
+
+def course_of_path(path: Path, layout: Layout) -> Course:
+    """The line is across the first point. An open path is timed to a vehicle's length from its end."""
+    centre, length = line_of(path), path.length
+    half_width = min(_PATH_LENGTHS * layout.length, length / 25)
+    ends = (0.0, max(length - layout.length, length / 2))
+    marks = [mark_at(centre, distance, path.closed) for distance in ends]
+    radii = np.full(len(centre), half_width + _RUN_OFF_WIDTHS * layout.width)
+    return course_along(centre, path.closed, marks, radii)
+
+
+def course_of_start(start: Placement, scene: Scene, layout: Layout) -> Course:
+    """The line reaches to the wall on each side, or a little way where there is none."""
+    sides = [math.inf, math.inf]
+    if scene.occupancy:
+        headings, reach = (
+            (start.yaw + math.pi / 2, start.yaw - math.pi / 2),
+            _WALL_LENGTHS * layout.length,
+        )
+        sides = World(scene).raycast(start.x, start.y, headings, reach, walls_only=True)
+    left, right = (side if side < math.inf else _OPEN_LENGTHS * layout.length for side in sides)
+    return course_across(start.x, start.y, start.yaw, left, right)
+
+
+def laps_to_line(path: Path, start: Placement, course: Course) -> float:
+    """The share of a lap that a path's driver covers before the clock starts."""
+    line, x, y = course.stints[0].start, start.x, start.y
+    along, _ = polyline.project(line_of(path), line.place)
+    ahead = (along - path.locate(x, y, start.yaw)) % path.length / path.length
+    behind_line = ((complex(x, y) - line.place) / line.direction).real < 1e-3
+    return 0.0 if ahead > 0.99 and behind_line else ahead
+
+
+def line_of(path: Path) -> np.ndarray:
+    return path.points @ np.array([1, 1j])

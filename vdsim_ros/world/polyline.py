@@ -1,0 +1,63 @@
+"""Lines on the ground as arrays of complex numbers, east + i north. A closed one repeats its start."""
+
+import numpy as np
+
+
+def distances(line: np.ndarray) -> np.ndarray:
+    """The distance along the line to each of its points."""
+    return np.r_[0.0, np.cumsum(np.abs(np.diff(line)))]
+
+
+def without_repeats(line: np.ndarray) -> np.ndarray:
+    """The indices of the points that differ from the one before."""
+    return np.flatnonzero(np.r_[True, np.abs(np.diff(line)) > 1e-6])
+
+
+def tangents(line: np.ndarray, closed: bool) -> np.ndarray:
+    """The unit direction at each point, halfway between those of the two chords that meet there."""
+    chords = np.diff(line) / np.abs(np.diff(line))
+    before = np.r_[chords[-1] if closed else chords[0], chords]
+    after = np.r_[chords, chords[0] if closed else chords[-1]]
+    between = np.where(np.abs(before + after) > 1e-9, before + after, after)
+    return between / np.abs(between)
+
+
+def pose_at(line: np.ndarray, distance: float, closed: bool) -> tuple[complex, complex]:
+    """The place and the unit direction. An open line goes straight on past its ends."""
+    along = distances(line)
+    distance = distance % along[-1] if closed else distance
+    index = int(np.searchsorted(along[1:-1], distance, side="right"))
+    direction = (line[index + 1] - line[index]) / (along[index + 1] - along[index])
+    return complex(line[index] + (distance - along[index]) * direction), complex(direction)
+
+
+def project(line: np.ndarray, point: complex) -> tuple[float, float]:
+    """The distance along the line to its nearest point, and the distance from that point."""
+    chords = np.diff(line)
+    share = np.clip(((point - line[:-1]) / chords).real, 0, 1)
+    gaps = np.abs(line[:-1] + share * chords - point)
+    index = int(gaps.argmin())
+    return float(distances(line)[index] + share[index] * abs(chords[index])), float(gaps[index])
+
+
+def smoothed(line: np.ndarray, closed: bool, span: float) -> np.ndarray:
+    """Evenly spaced points, with kinks shorter than about `span` metres taken out.
+
+    Twice the Gaussian mean less its own mean (Tukey's twicing) leaves the radius of a bend alone.
+    """
+    along = distances(line)
+    count = int(np.clip(round(2 * along[-1] / span), 16, 100_000))
+    points = np.interp(np.linspace(0, along[-1], count + 1), along, line)
+    weights = np.exp(-0.5 * (np.arange(-6, 7) / 2) ** 2)
+
+    def mean(values: np.ndarray) -> np.ndarray:
+        if closed:
+            padded = np.r_[values[-7:-1], values, values[1:7]]
+        else:
+            padded = np.r_[
+                2 * values[0] - values[6:0:-1], values, 2 * values[-1] - values[-2:-8:-1]
+            ]
+        return np.convolve(padded, weights / weights.sum(), "valid")
+
+    once = mean(points)
+    return 2 * once - mean(once)

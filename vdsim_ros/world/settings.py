@@ -1,0 +1,69 @@
+"""Settings of what stands on the ground: obstacles, a map and a track."""
+
+import attrs
+
+from vdsim_ros.core.errors import SettingError
+from vdsim_ros.core.settings import REQUIRED, group, setting
+from vdsim_ros.world.road import RoadParams
+
+FARTHEST = 1e9  # m
+MAX_OBSTACLES = 10_000
+
+
+@attrs.define
+class Place:
+    x: float = setting(REQUIRED, "m", "East", low=-FARTHEST, high=FARTHEST)
+    y: float = setting(REQUIRED, "m", "North", low=-FARTHEST, high=FARTHEST)
+
+    def point(self) -> complex:
+        return complex(self.x, self.y)
+
+
+@attrs.define
+class Obstacle(Place):
+    radius: float = setting(REQUIRED, "m", "Radius of the disc", above=0, high=1e6)
+
+
+@attrs.define
+class ImpactParams:
+    restitution: float = setting(
+        0.2, "", "Speed of parting, as a share of the speed of approach", low=0, high=1
+    )
+    friction: float = setting(0.3, "", "Coulomb friction between touching bodies", low=0, high=3)
+
+
+@attrs.define
+class SceneParams(RoadParams):
+    """The road, and everything on it but the vehicles."""
+
+    obstacles: list[Obstacle] = setting([], "", "Discs that vehicles must not touch")
+    map: str | None = setting(
+        None, "", "A Nav2 map file, or the name of a bundled map; its occupied cells are walls"
+    )
+    track: str | None = setting(
+        None, "", "Cones (PacSim, EUFS, FSDS), a centre line with widths, or a bundled track"
+    )
+    track_walls: bool = setting(False, "", "Build a map with walls along the track's edges")
+    solid: bool | None = setting(
+        None, "", "Walls, obstacles and vehicles stop each other; by default if there is a map"
+    )
+    impact: ImpactParams = group(ImpactParams, "How solid bodies rebound and rub")
+
+    def check(self) -> None:
+        super().check()
+        if len(self.obstacles) > MAX_OBSTACLES:
+            raise SettingError("obstacles", f"must be at most {MAX_OBSTACLES}", len(self.obstacles))
+        if self.track_walls and self.track is None:
+            raise SettingError("track_walls", "needs a `track`")
+        if self.track_walls and self.map is not None:
+            raise SettingError(
+                "track_walls", "cannot be used with a `map`, which has its own walls"
+            )
+
+    @property
+    def has_walls(self) -> bool:
+        return self.map is not None or self.track_walls
+
+    @property
+    def is_solid(self) -> bool:
+        return self.has_walls if self.solid is None else self.solid
