@@ -48,6 +48,7 @@ setup(
         "numba>=0.59",
         "numpy>=1.24",
         "psutil>=5.9",
+        "Pillow>=9.1",
         "pymap3d>=2.9",
         "pyserial>=3.5",
         "PyYAML>=6",

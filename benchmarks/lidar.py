@@ -34,14 +34,14 @@ def gym_scanner(checkout: Path, map_file: Path) -> Any:
 
 
 def seconds_per_scan(scans: list[Callable[[], Any]]) -> float:
-    start = time.perf_counter()
+    start = time.process_time()
     for scan in scans:
         scan()
-    return (time.perf_counter() - start) / len(scans)
+    return (time.process_time() - start) / len(scans)
 
 
 def compare(checkout: Path, map_file: Path, centre_line: Path) -> None:
-    """Both scan from the same poses round the lap, in turns. Each keeps its median round."""
+    """Both scan from the same poses round the lap, in turns. Each keeps its median round, in CPU time."""
     line = np.loadtxt(centre_line, delimiter=",")[:, :2] @ [1, 1j]
     rows = np.linspace(0, len(line) - 2, POSES).astype(int)
     poses = np.c_[line[rows].real, line[rows].imag, np.angle(line[rows + 1] - line[rows])]
@@ -74,11 +74,11 @@ def large_map() -> None:
         )
         for count in (1, 10):
             tracemalloc.start()
-            start = time.perf_counter()
+            start = time.process_time()
             cars = make_vec_session(
                 "f1tenth", num_envs=count, world={"map": file}, lidars={"scan": LIDAR}
             )
-            took, (held, _) = time.perf_counter() - start, tracemalloc.get_traced_memory()
+            took, (held, _) = time.process_time() - start, tracemalloc.get_traced_memory()
             tracemalloc.stop()
             assert math.isfinite(cars.scan("scan").min())
             print(

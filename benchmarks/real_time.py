@@ -2,6 +2,7 @@
 
 python benchmarks/real_time.py kilohertz          one L3 car at 1 kHz, against an empty rclpy timer
 python benchmarks/real_time.py fleet 20 30 40     L2 cars in formation at 100 Hz
+python benchmarks/real_time.py lidars 10          cars that race on a map, each with a 40 Hz lidar
 python benchmarks/real_time.py endurance          thirty minutes of `convoy`, recorded
 """
 
@@ -14,7 +15,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,7 @@ import rclpy
 import yaml
 from diagnostic_msgs.msg import DiagnosticArray
 from rosbags.rosbag2 import Reader
+from sensor_msgs.msg import LaserScan
 
 from vdsim_ros.ros.domains import private_domain
 
@@ -44,7 +46,7 @@ def stack(scenario: str | dict[str, Any], *arguments: str) -> Iterator["subproce
                 process.terminate()
 
 
-def watch(scenario: dict[str, Any]) -> dict[str, Any]:
+def watch(scenario: dict[str, Any], scans: Sequence[str] = ()) -> dict[str, Any]:
     """The run's result, with the plant's last report of its own timing."""
     node, figures = rclpy.create_node("watcher"), {}
 
@@ -53,6 +55,11 @@ def watch(scenario: dict[str, Any]) -> dict[str, Any]:
             if status.name == "plant/timing":
                 figures.update({pair.key: float(pair.value) for pair in status.values})
 
+    def count_scan(_: bytes) -> None:
+        figures["scans"] = figures.get("scans", 0) + 1
+
+    for topic in scans:
+        node.create_subscription(LaserScan, topic, count_scan, 100, raw=True)
     node.create_subscription(DiagnosticArray, "/diagnostics", take, 100)
     with stack(scenario) as process:
         while process.poll() is None:
@@ -132,6 +139,23 @@ def fleet(counts: tuple[int, ...]) -> None:
         }
         found = watch({"duration_s": 20, "vehicles": vehicles, "formations": {"main": formation}})
         print(f"{count} cars: {describe(found)}", flush=True)
+
+
+@main.command()
+@click.argument("count", default=10)
+def lidars(count: int) -> None:
+    """Each car has a driver node of its own, and this process reads every scan."""
+    car = {
+        "model": "f1tenth",
+        "actuator": "actuator.f1tenth",
+        "driver": {"track": True, "speed": 3},
+    }
+    car["lidars"] = {"scan": {"noise_std": 0.01, "x": 0.275}}
+    vehicles = {f"car{index}": dict(car) for index in range(count)}
+    world = {"map": "indoor_circuit", "track": "indoor_circuit"}
+    scans = [f"/{name}/scan" for name in vehicles]
+    found = watch({"duration_s": 20, "world": world, "vehicles": vehicles}, scans)
+    print(f"{count} cars: {describe(found)}; read {found['scans']} of {count * 801} scans")
 
 
 @main.command()

@@ -36,7 +36,7 @@ axles:
     track: 0.26
     anti_roll: 150
     wheel: {lateral_stiffness: 1.09124, brake_torque: 0.24, handbrake_torque: 0.6}
-differential: {type: limited_slip_4w, front_rear_split: 0.35}
+differential: {type: open_4w, front_rear_split: 0.35}
 engine:
   type: electric
   max_torque: 0.225
@@ -44,6 +44,7 @@ engine:
   max_speed: 3900
   inertia: 6e-6
   damping_full: 2e-6
+  regen_coast: 0
 gearbox: {final_drive: 10}
 gains:
   vx: {kp: 4, ki: 0.5, i_max: 0.5, ax_clamp: 9.51}

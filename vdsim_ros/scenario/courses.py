@@ -1,4 +1,4 @@
-"""Which course each vehicle is timed on: a check's path, the track, its own path, or its start."""
+"""The line that a driver takes round a track, and the course on which a vehicle is timed."""
 
 import math
 
@@ -15,6 +15,27 @@ from vdsim_ros.world.world import Scene, World
 _RUN_OFF_WIDTHS = 2  # of the vehicle, by which it may pass beyond an edge and keep its lap
 _PATH_LENGTHS = 4  # of the vehicle, from a path to each edge that is assumed for it
 _WALL_LENGTHS, _OPEN_LENGTHS = 20, 2  # of the vehicle: the reach of a line across its start
+
+
+def driving_line(track: RaceTrack, layout: Layout) -> Path:
+    """The path of base_link that keeps the whole vehicle in the middle of the track.
+
+    In a bend the nose swings wide of base_link, so the path lies inside the centre line by half of
+    that. An open path ends two vehicle lengths early, as long as that is past the finish.
+    """
+    centre, nose = track.centre, layout.body_center + layout.length / 2
+    along = polyline.distances(centre)
+    length, near = float(along[-1]), [along - nose, along + nose]
+    behind, ahead = (np.interp(d % length if track.closed else d, along, centre) for d in near)
+    left = 1j * polyline.tangents(centre, track.closed)
+    swing = (((behind + ahead) / 2 - centre) / left).real
+    line = centre + left * np.clip(swing / 2, -track.half_widths / 4, track.half_widths / 4)
+    path = Path(np.c_[line.real, line.imag], track.closed)
+    spare = min(2 * layout.length, length - track.marks[-1].distance - layout.length)
+    if track.closed or spare <= 0:
+        return path
+    end = path.length - spare
+    return Path(np.r_[path.points[: path.segment_at(end) + 1], [path.at(end)[:2]]], closed=False)
 
 
 def course_of_track(track: RaceTrack, layout: Layout) -> Course:

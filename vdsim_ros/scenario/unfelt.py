@@ -54,6 +54,11 @@ def _match(rules: list[Rule], key: str) -> str:
 def _rules(scenario: Scenario) -> Iterator[Rule]:
     if all(entry.level != "L3" for entry in scenario.vehicles.values()):
         yield "world.roughness", "only a vehicle at level L3 feels the road's roughness"
+    world = scenario.world
+    if not (world.has_walls or world.obstacles or len(scenario.vehicles) > 1):
+        yield "world.solid world.impact", "there is no wall, obstacle or other vehicle to hit"
+    elif not world.is_solid:
+        yield "world.impact", "the world is not solid"
     for index, fault in enumerate(scenario.faults):
         if fault.start_s >= (scenario.duration_s or math.inf):
             yield f"faults.{index}", f"faults.{index} starts after the run has ended"

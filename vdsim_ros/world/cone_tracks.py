@@ -80,7 +80,9 @@ def _pair_lanes(given: ConeFile) -> _Edges:
         pairs.append((i, j))
     lefts, rights = np.array(pairs).T
     gaps = np.abs(left[lefts] - right[rights])
-    if gaps.max() > 2 * _LONGEST_GATE * np.median(gaps):
+    width = np.median([np.abs(right - cone).min() for cone in left[:: 1 + len(left) // 100]])
+    spacing = max(np.abs(np.diff(lane)).max() for lane in (left, right))
+    if gaps.max() > _LONGEST_GATE * width + spacing:
         place = left[lefts[gaps.argmax()]]
         raise InputError(f"`left` and `right` part at {_spoken(place)}; list both in driving order")
     return left[lefts], right[rights], bool(closed)
