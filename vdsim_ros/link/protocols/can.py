@@ -66,6 +66,8 @@ class CanMessage(DescribedMessage):
         database: Any,
         bus: HardwareSettings,
     ) -> None:
+        from cantools.database import DecodeError
+
         super().__init__(name, settings)
         known = {message.name: message for message in database.messages}
         if (wanted := settings.message or name) not in known:
@@ -74,8 +76,9 @@ class CanMessage(DescribedMessage):
         self.layout = layout = known[wanted]
         if layout.length not in _FD_LENGTHS:
             raise SettingError("", f"has {layout.length} bytes, which no single CAN frame carries")
-        self._bus = bus
+        self._bus, self._decode_error = bus, DecodeError
         self._signals = {signal.name: signal for signal in layout.signals}
+        self._capacities = {signal.name: _raw_capacity(signal) for signal in layout.signals}
         self._blank = CanFrame(
             layout.frame_id,
             bytes(layout.length),
@@ -118,11 +121,9 @@ class CanMessage(DescribedMessage):
 
     def unpack(self, data: bytes) -> list[float] | str:
         """The numbers in a frame with this id, or why it is not this message."""
-        from cantools.database import DecodeError
-
         try:
             raws = self.layout.decode(data, False, False, allow_truncated=True)
-        except DecodeError:  # a multiplexer's value that the DBC does not have
+        except self._decode_error:  # a multiplexer's value that the DBC does not have
             return "unknown"
         if any(field.name not in raws for field in self.fields):
             return "unknown" if len(data) >= self.layout.length else "framing"
@@ -189,7 +190,7 @@ class CanMessage(DescribedMessage):
         for field, number in zip(self.fields, numbers, strict=True):
             signal = self._signals[field.name]
             raw = 0 if field.checksum else (number - signal.offset) / signal.scale
-            least, most, is_integer = _raw_capacity(signal)
+            least, most, is_integer = self._capacities[field.name]
             raws[field.name] = min(max(round(raw) if is_integer else raw, least), most)
         return raws
 
@@ -214,7 +215,7 @@ class CanMessage(DescribedMessage):
         signal = self._signals[field.name]
         total = field.sum_of(bytes(byte & ~mask for byte, mask in pairs if mask != 0xFF))
         total %= 2**signal.length
-        return int(total - 2**signal.length if total > _raw_capacity(signal).most else total)
+        return int(total - 2**signal.length if total > self._capacities[field.name].most else total)
 
     def _check_packing(self) -> None:
         try:
