@@ -135,7 +135,9 @@ class Bridge(Part):
                 self._supervisor.tick(self._loop.signals(value), value.stamp, self._clock())
             self._send()
             # On a port, frames are published in batches, so that they do not delay the answer.
-            if (self._memory or now >= self._health_due) and (frames := self.protocol.take_frames()):
+            if (self._memory or now >= self._health_due) and (
+                frames := self.protocol.take_frames()
+            ):
                 self._outbox.append((self._frames.name, Text(frames)))
             self._deliver(health_due=now >= self._health_due)
             outbox, self._outbox = self._outbox, []

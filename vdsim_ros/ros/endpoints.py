@@ -9,11 +9,12 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from vdsim_ros.core.part import Outbox
 from vdsim_ros.core.topics import Topic
-from vdsim_ros.core.values import nanoseconds
+from vdsim_ros.core.values import Joints, nanoseconds
 from vdsim_ros.messages.decode import DECODERS
 from vdsim_ros.messages.encode import Encoder
 from vdsim_ros.messages.libraries import RosClasses, ros_class
 from vdsim_ros.messages.names import TYPE_NAMES, Namespace
+from vdsim_ros.messages.packed_joints import pack_joints, unpack_joints
 from vdsim_ros.ros.wait_set import WaitSet, take_all
 
 DEPTH = 1000
@@ -47,15 +48,18 @@ def quality(*, reliable: bool = True, latched: bool = False, depth: int = DEPTH)
 
 
 class Endpoints:
-    """A topic whose message package is not installed is left out, and its package is in `missing`."""
+    """A topic whose message package is not installed is left out, and its package is in `missing`.
 
-    def __init__(self, node: Node, namespace: Namespace) -> None:
-        self.node, self.namespace = node, namespace
+    With `packs_joints`, named numbers go to and from the middleware as bytes, which is quicker.
+    """
+
+    def __init__(self, node: Node, namespace: Namespace, packs_joints: bool = False) -> None:
+        self.node, self.namespace, self._packs_joints = node, namespace, packs_joints
         self.publishers: dict[str, Any] = {}
         self.subscriptions: dict[str, Any] = {}
         self.counts: dict[str, int] = {}
         self.missing: set[str] = set()
-        self._encoders: dict[str, Encoder] = {}
+        self._encoders: dict[str, Callable[[Any], Any]] = {}
         self._wait_set = WaitSet(node)
 
     def _class_of(self, topic: Topic) -> Any:
@@ -63,6 +67,9 @@ class Endpoints:
         if found is None:
             self.missing.add(TYPE_NAMES[topic.kind].partition("/")[0])
         return found
+
+    def _is_packed(self, topic: Topic) -> bool:
+        return self._packs_joints and topic.kind is Joints and not topic.frame
 
     def advertise(self, topic: Topic, depth: int | None = None) -> None:
         if topic.name not in self.publishers and (kind := self._class_of(topic)):
@@ -73,6 +80,8 @@ class Endpoints:
             )
             self.publishers[topic.name] = self.node.create_publisher(kind, name, qos)
             self._encoders[topic.name] = Encoder(RosClasses(), self.namespace, topic)
+            if self._is_packed(topic):
+                self._encoders[topic.name] = pack_joints
             self.counts[topic.name] = 0
 
     def subscribe(
@@ -81,6 +90,8 @@ class Endpoints:
         """A raw subscription yields bytes in place of values."""
         if topic.name not in self.subscriptions:
             decode = None if raw else DECODERS[topic.kind]
+            if decode and self._is_packed(topic):
+                decode = unpack_joints
             self._subscribe(topic, reliable, depth, _Source(topic.name, decode))
 
     def subscribe_to_user(self, topic: Topic, relay: Topic | None, depth: int = DEPTH) -> None:
@@ -114,7 +125,7 @@ class Endpoints:
         """Wait for anything, serve the services, and return all messages in the order of sending."""
         arrivals = []
         for subscription, (name, decode, seen, relay) in self._wait_set.wait(timeout_s):
-            for message, info in take_all(subscription, raw=decode is None):
+            for message, info in take_all(subscription, raw=decode in (None, unpack_joints)):
                 sent, number = info["source_timestamp"], info.get("publication_sequence_number")
                 if seen is not None:
                     if (sent, number) in seen:

@@ -33,7 +33,7 @@ class EmulatedServo:
 
     def _move(self, until: int) -> None:
         seconds, self._time = (until - self._time) / SECOND, until
-        if self.jammed:
+        if self.jammed or self.position == self._target:
             return
         tau, rate = self._settings.lag_tau_s, self._settings.rate_limit
         error = self._target - self.position
