@@ -4,6 +4,7 @@ import contextlib
 import io
 import itertools
 import math
+import re
 import shutil
 import struct
 import sys
@@ -33,6 +34,32 @@ def example(name, **changes):
 
 def hardware_of(name, **changes):
     return example(name, **changes)["vehicles"]["ego"]["hardware"]
+
+
+def manual_blocks(page, language):
+    text = (EXAMPLES.parents[1] / "docs" / page).read_text()
+    return re.findall(rf"(?ms)^```{language}\n(.*?)^```", text)
+
+
+@pytest.mark.parametrize("page", ["described_links.md", "can.md", "vesc.md"])
+def test_each_scenario_in_the_manual_drives_on_the_emulated_board(page, monkeypatch):
+    monkeypatch.chdir(EXAMPLES.parents[1])
+    assert manual_blocks(page, "yaml")
+    for block in manual_blocks(page, "yaml"):
+        changes = ["duration_s=6", "vehicles.ego.hardware.port=emulated"]
+        sim = Sim(yaml.safe_load(block), overrides=changes)
+        assert sim.run().passed and sim.truth().vx > 4
+
+
+def test_the_class_in_the_manual_speaks_json(tmp_path, monkeypatch):
+    (tmp_path / "json_lines.py").write_text(*manual_blocks("own_protocol.md", "python"))
+    monkeypatch.syspath_prepend(tmp_path)
+    scenario = yaml.safe_load(*manual_blocks("own_protocol.md", "yaml"))
+    link = Wired(scenario["vehicles"]["ego"]["hardware"])
+    assert link.run(0.001).written == [b'{"speed": 0.0}\n']
+    for _ in range(2):
+        link.hear(b'hello\n{"cmd": {"steer": 0.1, "speed": 2}}\n')
+    assert link.values[-1].signals == {"steer": 0.1, "speed": 2} and link.errors["unknown"] == 2
 
 
 def test_the_plain_sketchs_description_drives_its_lap_on_the_emulated_board():

@@ -75,9 +75,10 @@ def test_it_answers_the_drivers_first_requests_before_it_is_armed():
         (5, 10_000, 0, {"speed": 0.1 * 11.1 * 7000 / 4614}),
         (6, 10_000, 0, {"force": 10 * 4614 / 7000, "gear": 1}),
         (6, -10_000, 0, {"force": 10 * 4614 / 7000, "gear": -1}),
-        (6, -10_000, 2, {"force": -10 * 4614 / 7000}),
-        (6, 0, 2, {"throttle": 0, "brake": 0}),
-        (7, 10_000, 2, {"force": -10 * 4614 / 7000}),
+        (6, -10_000, 2, {"force": -10 * 4614 / 7000, "gear": 1}),
+        (6, 0, 2, {"force": 0, "gear": 1}),
+        (6, 10**9, 0, {"force": 60 * 4614 / 7000, "gear": 1}),
+        (7, 10_000, 2, {"force": -10 * 4614 / 7000, "gear": 1}),
     ],
 )
 def test_duty_is_a_speed_and_current_a_force(number, argument, speed, command):

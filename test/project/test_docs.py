@@ -48,6 +48,7 @@ def test_python_examples_run(page, tmp_path, monkeypatch):
 @pages_with("yaml")
 def test_scenarios_and_vehicle_files_load(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
     for block in blocks(page, "yaml"):
         data = parse_yaml(block, page)
         assert data

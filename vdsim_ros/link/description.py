@@ -115,6 +115,7 @@ class VescSettings:
         1, "", "1, or -1 for an odometry node that negates the reported ERPM", low=-1, high=1
     )
     voltage: float = setting(11.1, "V", "The battery's voltage", above=0, high=1000)
+    current_max: float = setting(60.0, "A", "The limit of the motor's current", above=0, high=1e4)
     erpm_per_volt: float = setting(
         7000.0, "1/min per V", "The motor's Kv times its pole pairs, for duty and current", low=1
     )

@@ -48,10 +48,11 @@ class VescProtocol(ForeignProtocol):
         self._motor: tuple[int, float] | None = None
         self._motor_at = 0
         self._steer: float | None = None
+        self._gear = 1.0
         self._delivered = False
         self._steps = self._steps_travelled = 0.0
         self._counted_at: int | None = None
-        self._strange = ""
+        self._unknown_command = ""
 
     def emulate(self) -> VescClient:
         return VescClient(self)
@@ -61,7 +62,7 @@ class VescProtocol(ForeignProtocol):
         self._counted_at = None
 
     def not_understood(self) -> str:
-        return self._strange
+        return self._unknown_command
 
     def _count_error(self, cause: str, number: int) -> None:
         self.count(cause, number)
@@ -89,7 +90,7 @@ class VescProtocol(ForeignProtocol):
             codec, per_unit = ARGUMENTS.get(number, (None, 1))
             if number not in set(VescCommand) or (codec and len(argument) != codec.size):
                 self.count("unknown")
-                self._strange = f"the VESC command {number}"
+                self._unknown_command = f"the VESC command {number}"
                 continue
             command = VescCommand(number)
             value = codec.unpack(argument)[0] / per_unit if codec else 0.0
@@ -142,11 +143,15 @@ class VescProtocol(ForeignProtocol):
         if command == VescCommand.ERPM:
             return {"speed": (value - vesc.speed_to_erpm_offset) / vesc.speed_to_erpm_gain}
         # Electrical power is mechanical power: amperes times volts of back EMF is force times speed.
-        force = value * vesc.speed_to_erpm_gain / vesc.erpm_per_volt
+        force = self._limited(value) * vesc.speed_to_erpm_gain / vesc.erpm_per_volt
         speed = self.signals.get("speed", 0.0)
         if command == VescCommand.BRAKE_CURRENT or (force * speed < 0 and abs(speed) > _STANDSTILL):
-            return {"force": -abs(force)}
-        return {"force": abs(force), "gear": -1.0 if force < 0 else 1.0} if force else _COAST
+            return {"force": -abs(force), "gear": self._gear}
+        self._gear = math.copysign(1.0, force) if force else self._gear
+        return {"force": abs(force), "gear": self._gear}
+
+    def _limited(self, current: float) -> float:
+        return clamp(current, -self._vesc.current_max, self._vesc.current_max)
 
     def _erpm(self) -> float:
         vesc = self._vesc
@@ -157,7 +162,7 @@ class VescProtocol(ForeignProtocol):
         vesc, erpm = self._vesc, self._erpm()
         duty = clamp(erpm / vesc.erpm_per_volt / vesc.voltage, -1.0, 1.0)
         command, value = self._motor or (None, 0.0)
-        current = value if command == VescCommand.CURRENT and self.is_live else 0.0
+        current = self._limited(value) if command == VescCommand.CURRENT and self.is_live else 0.0
         return packet(
             VALUES.pack(
                 VescCommand.VALUES,
