@@ -84,6 +84,7 @@ def test_a_track_can_stand_as_walls_for_a_lidar(tmp_path):
 def test_vehicles_without_a_start_line_up_on_the_track(tmp_path):
     vehicles = {name: {"model": "f1tenth"} for name in "abc"}
     setup = load_scenario({"world": {"track": ring(tmp_path)}, "vehicles": vehicles})
+    assert "a closed track, 37.7 m long and about 2 m wide" in setup.tables.notes[0]
     places = [complex(v.start.x, v.start.y) for v in setup.vehicles.values()]
     assert places == pytest.approx(
         [6j - cmath.rect(6, -k * 1.16 / 6) * 1j for k in range(3)], abs=0.01

@@ -53,7 +53,7 @@ class LapWatch:
             outside = not any(track.contains(place + turn * wheel) for wheel in self._wheels)
             self.off_track += outside and not self._outside
             seen, self._cones_seen, self._outside = self._cones_seen, self._cones_on_box(), outside
-            self.cones_hit += self._cones_seen - seen
+            self.cones_hit += max(self._cones_seen - seen, 0)  # placing a car clears its box
         if lap := self.timer.update(now / SECOND, place):
             self._ended = self._score(lap, now)
 

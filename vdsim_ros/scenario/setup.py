@@ -142,6 +142,9 @@ class Setup:
         self.scene_files = SceneFiles(folder, texts)
         self.scene, behind = self.scene_files.load(scenario.world), 0.0
         self.tables.files |= {f"world.{key}": file for key, file in self.scene_files.files.items()}
+        file = self.scene_files.files.get("track")
+        if self.scene.track and file and not file.is_relative_to(config_folder()):
+            self.tables.notes.append(f"{file}: {self.scene.track.describe()}")
         for name in scenario.vehicles:
             with under_key(f"vehicles.{name}"):
                 vehicle = self.vehicles[name] = Vehicle(

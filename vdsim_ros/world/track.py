@@ -60,6 +60,18 @@ class RaceTrack:
             return np.maximum(np.abs(self.left - self.centre), np.abs(self.right - self.centre))
         return np.interp(along / along[-1], across / across[-1], np.abs(self.left - self.right) / 2)
 
+    def describe(self) -> str:
+        """What was made of the file, for a user to check."""
+        length, (x, y, yaw) = polyline.distances(self.centre)[-1], self.start
+        laps = len(self.marks) - 1
+        shape = (
+            "a closed track" if self.closed else f"an open track of {laps} lap{'s' * (laps > 1)}"
+        )
+        return (
+            f"{shape}, {length:.1f} m long and about {2 * np.median(self.half_widths):.2g} m wide, "
+            f"with {len(self.cones)} cones; it starts at ({x:.2f}, {y:.2f}) with yaw {yaw:.2f}"
+        )
+
     def pose_behind_start(self, distance: float) -> tuple[float, float, float]:
         """x, y and yaw on the centre line, for a place on the grid."""
         if not distance:
@@ -72,12 +84,14 @@ class RaceTrack:
     def contains(self, point: complex) -> bool:
         """Whether a point lies between the edges."""
         size, buckets = self._triangles
-        for a, b, c in buckets.get((point.real // size, point.imag // size), ()):
+        near = buckets.get((point.real // size, point.imag // size), [])
+        for index, (a, b, c) in enumerate(near):
             if (
                 ((point - a) * (b - a).conjugate()).imag >= -1e-9
                 and ((point - b) * (c - b).conjugate()).imag >= -1e-9
                 and ((point - c) * (a - c).conjugate()).imag >= -1e-9
             ):
+                near.insert(0, near.pop(index))  # the next point is likely to be in it too
                 return True
         return False
 
