@@ -1,6 +1,7 @@
 """What a link can carry, and what a description must satisfy whatever its protocol."""
 
 import contextlib
+import json
 import os
 import re
 import subprocess
@@ -22,7 +23,8 @@ from vdsim_ros.core.values import Odometry
 from vdsim_ros.link import signals
 from vdsim_ros.link.settings import HardwareSettings
 from vdsim_ros.link.transports.pty_port import PtyPort
-from vdsim_ros.scenario.loading import load_scenario
+from vdsim_ros.scenario.loading import load_bundle, load_scenario
+from vdsim_ros.scenario.unfelt import why_unfelt
 
 LAYOUT = load_scenario(one_car()).vehicles["ego"].layout
 TEXT = {
@@ -245,6 +247,24 @@ def test_check_runs_no_class_and_lists_it(tmp_path):
     done = vdsim("check", write_scenario(tmp_path, one_car({"hardware": hardware})), cwd=tmp_path)
     assert "mine:Mine" in done.stdout and "pty:board" in done.stdout
     assert not (tmp_path / "ran").exists() and not (tmp_path / "board").is_symlink()
+
+
+@pytest.mark.parametrize(
+    "hardware", [HARDWARE["class"], {**HARDWARE["can"], "dbc": "gone.dbc"}, {}]
+)
+def test_a_recorded_scenario_opens_without_its_class_its_dbc_or_its_ports_log(hardware):
+    content = json.loads(load_scenario(one_car({"hardware": hardware})).bundle())
+    if not hardware:
+        content["scenario"]["vehicles"]["ego"]["hardware"]["port"] = "spy:///dev/x?file=log.txt"
+    setup = load_bundle(json.dumps(content), "bag")
+    assert setup.scenario.vehicles["ego"].hardware and not setup.code
+
+
+def test_a_drivers_speed_that_no_message_carries_is_named():
+    car = {"driver": {"path": "straight", "speed": 5}, "hardware": {**TEXT, "port": "/dev/x"}}
+    assert "target_speed" in why_unfelt(
+        load_scenario(one_car(car)).scenario, "vehicles.ego.driver.speed"
+    )
 
 
 def test_a_scenario_without_a_foreign_link_imports_none_of_its_libraries():

@@ -70,6 +70,7 @@ def load_bundle(
         content = json.loads(text)
         version, data, texts = int(content["format"]), content["scenario"], dict(content["tables"])
         _keep_recorded_starts(data)
+        _drop_spy_options(data)
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         raise InputError(f"{source}: its recorded scenario is damaged") from None
     if version > BUNDLE_FORMAT:
@@ -81,9 +82,18 @@ def load_bundle(
         setup = Setup(
             load(Scenario, _expand(_override(data, changes), Path.cwd())), source, None, texts
         )
+        # Nothing that reads a bag opens a link, so a protocol's class needs no consent.
+        setup.code = {k: v for k, v in setup.code.items() if not k.endswith(".hardware.protocol")}
         for key in setup.code if not run_code else ():
             raise SettingError(key, "would run code; pass --run-code if you trust this bag")
     return setup
+
+
+def _drop_spy_options(data: Any) -> None:
+    """A port could once name a log file, which is now refused. A recorded port is never opened."""
+    for entry in data["vehicles"].values():
+        if (link := entry.get("hardware")) and link["port"].lower().startswith("spy://"):
+            link["port"] = link["port"].partition("?")[0]
 
 
 def _keep_recorded_starts(data: Any) -> None:

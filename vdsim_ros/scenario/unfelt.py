@@ -89,6 +89,9 @@ def _of_hardware(entry: VehicleEntry) -> Iterator[Rule]:
     if hardware.mode == "controller":
         keys = "hardware.channels hardware.device.servo driver.reaction_time_s"
         yield keys, "the board drives the vehicle, and moves no actuator"
+        told = hardware.protocol == "vdsim" or hardware.has_own_class or hardware.port == EMULATED
+        if not (told or any(one.mentions("target_speed") for one in hardware.send.values())):
+            yield "driver.speed", "no message carries target_speed to the board"
     for channel in CHANNELS:
         if channel not in hardware.wire_channels():
             yield f"hardware.{channel}", f"{channel} is not among the hardware's channels"
