@@ -2,6 +2,8 @@
 
 import json
 import struct
+import subprocess
+import sys
 import zlib
 
 import numpy as np
@@ -31,6 +33,7 @@ def read(folder, picture, name="map.png", **keys):
     [
         ({}, [100, 100, -1, -1, -1, -1, 0, 0]),
         ({"negate": 1}, [0, -1, -1, -1, -1, 100, 100, 100]),
+        ({"negate": "1"}, [0, -1, -1, -1, -1, 100, 100, 100]),
         ({"negate": True}, [0, -1, -1, -1, -1, 100, 100, 100]),
         ({"mode": "Scale"}, [100, 100, 99, 91, 48, 0, 0, 0]),
         ({"mode": "raw", "negate": 1}, [0, 89, 90, 100, -1, -1, -1, -1]),
@@ -137,3 +140,15 @@ def test_the_world_answers_for_ground_rays_and_overlaps(tmp_path):
     for x, names in ((-1, []), (1, ["obstacle 0"]), (3.8, ["a wall", "obstacle 0"])):
         place_box(box, x, 0.0, 0.0)
         assert world.overlap(box) == names
+
+
+def test_a_scenario_with_only_a_road_imports_nothing_for_maps_tracks_or_lidars():
+    code = "import sys, vdsim_ros; vdsim_ros.run_scenario('step_steer'); print(*sys.modules)"
+    loaded = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, check=True
+    )
+    unused = {"PIL", "vdsim_ros.sensors.scanner", "vdsim_ros.engine.bodies"}
+    unused |= {
+        f"vdsim_ros.world.{name}" for name in ("occupancy", "rays", "collisions", "track", "laps")
+    }
+    assert "vdsim_ros.world.world" in loaded.stdout and not unused & set(loaded.stdout.split())

@@ -17,7 +17,6 @@ from vdsim_ros.core.values import Joints, X, Y
 from vdsim_ros.plant.gaps import Duty, list_duties
 from vdsim_ros.plant.truth_feeds import acceleration_topic
 from vdsim_ros.scenario.check_settings import LAP_CHECKS, CheckParams
-from vdsim_ros.scenario.courses import driving_line
 from vdsim_ros.scenario.setup import Setup, Vehicle
 from vdsim_ros.turret.topics import switch
 from vdsim_ros.vehicle.suspension import MAX_TILT
@@ -174,6 +173,8 @@ def _of_vehicle(setup: Setup, params: CheckParams, vehicle: Vehicle) -> Measure 
         with under_key("path"):
             path = setup.tables.path(params.path, None) if params.path else vehicle.path
         if not path and (track := setup.scene.track):
+            from vdsim_ros.scenario.courses import driving_line
+
             path = driving_line(track, vehicle.layout)
         laps = vehicle.laps if math.isfinite(vehicle.laps) else 1.0
         if path and kind == "arrival":

@@ -3,6 +3,7 @@
 import cmath
 import logging
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from vdsim_ros.core import topics
 from vdsim_ros.core.topics import Feed
@@ -10,7 +11,9 @@ from vdsim_ros.core.values import SECOND, Joints
 from vdsim_ros.engine.fleet import Fleet
 from vdsim_ros.plant.feeds import when_changed
 from vdsim_ros.scenario.setup import Vehicle
-from vdsim_ros.world.laps import Course, Lap, LapTimer
+
+if TYPE_CHECKING:
+    from vdsim_ros.world.laps import Course, Lap
 
 OFF_TRACK_S = 10.0  # Formula Student's penalty each time that all wheels leave the track
 LAP_FIELDS = ("lap", "time", "corrected_time", "cones_hit", "off_track", "counted")
@@ -29,7 +32,7 @@ def print_laps() -> None:
 class LapWatch:
     """`cones_hit` and `off_track` count from the start of the run, and go on through a reset."""
 
-    def __init__(self, vehicle: Vehicle, course: Course, fleet: Fleet, index: int) -> None:
+    def __init__(self, vehicle: Vehicle, course: "Course", fleet: Fleet, index: int) -> None:
         self._name, self._course, self._fleet, self._index = vehicle.name, course, fleet, index
         self._track, layout = fleet.world.scene.track, vehicle.layout
         self._wheels = [complex(corner.x + layout.rear, corner.y) for corner in layout.corners]
@@ -39,6 +42,8 @@ class LapWatch:
 
     def restart(self, now: int) -> None:
         """The vehicle has been moved, so the lap that it was on is void."""
+        from vdsim_ros.world.laps import LapTimer
+
         self.timer = LapTimer(self._course)
         self._ended: Joints | None = None
         self._outside, self._cones_seen = False, self._cones_on_box()
@@ -74,7 +79,7 @@ class LapWatch:
         bodies = self._fleet.bodies
         return bodies.cones_hit.read(self._index) if bodies else 0
 
-    def _score(self, lap: Lap, now: int) -> Joints:
+    def _score(self, lap: "Lap", now: int) -> Joints:
         """Penalties from before the first line count toward the first lap."""
         (cones, offs), self._charged = self._charged, (self.cones_hit, self.off_track)
         cones, offs = self.cones_hit - cones, self.off_track - offs

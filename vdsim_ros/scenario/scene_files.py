@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 from vdsim_ros.core.errors import SettingError, under_key
 from vdsim_ros.core.text import read_text
 from vdsim_ros.scenario.catalog import find
-from vdsim_ros.world.occupancy import OccupancyMap, map_as_text, map_from_text, read_map
 from vdsim_ros.world.settings import SceneParams
 from vdsim_ros.world.world import Scene
 
 if TYPE_CHECKING:
+    from vdsim_ros.world.occupancy import OccupancyMap
     from vdsim_ros.world.track import RaceTrack
 
 
@@ -42,7 +42,9 @@ class SceneFiles:
             self._texts[f"track:{name}"] = text
         return parse_track(text, str(file))
 
-    def _map(self, name: str) -> OccupancyMap:
+    def _map(self, name: str) -> "OccupancyMap":
+        from vdsim_ros.world.occupancy import map_as_text, map_from_text, read_map
+
         if self._folder is None:
             return map_from_text(self._recorded("map", name), name)
         file = self.files["map"] = find("maps", name, self._folder)

@@ -4,7 +4,7 @@ import functools
 import json
 import math
 from pathlib import Path as FilePath
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from vdsim_ros import __version__
 from vdsim_ros.actuators.settings import CHANNELS
@@ -16,7 +16,6 @@ from vdsim_ros.core.settings import dump
 from vdsim_ros.core.values import nanoseconds
 from vdsim_ros.engine.car import build_model
 from vdsim_ros.engine.contact import ContactFinder, Placement, outline_at
-from vdsim_ros.scenario import courses
 from vdsim_ros.scenario.catalog import bundled, config_folder
 from vdsim_ros.scenario.check_settings import LAP_CHECKS, CheckParams
 from vdsim_ros.scenario.faults import faulty_car
@@ -26,8 +25,10 @@ from vdsim_ros.scenario.settings import Scenario, VehicleEntry
 from vdsim_ros.scenario.table_files import TableFiles
 from vdsim_ros.turret.targets import Target
 from vdsim_ros.vehicle.layout import Layout
-from vdsim_ros.world.laps import Course
 from vdsim_ros.world.world import Scene, World
+
+if TYPE_CHECKING:
+    from vdsim_ros.world.laps import Course
 
 BUNDLE_FORMAT = 1
 _GRID_LENGTHS = 2  # of a vehicle, from its place on the grid to the next one's
@@ -58,7 +59,9 @@ class Vehicle:
         elif driver:
             if not (track := scene.track):
                 raise SettingError("driver.track", "needs a `world.track`")
-            self.path = courses.driving_line(track, self.layout)
+            from vdsim_ros.scenario.courses import driving_line
+
+            self.path = driving_line(track, self.layout)
         if self.entry.cone_detectors and not scene.has_cones:
             raise SettingError("cone_detectors", "needs a `world.track` that has cones")
         checks = [c for c in scenario.checks if c.vehicle in (None, name) and not c.formation]
@@ -98,6 +101,8 @@ class Vehicle:
         return 0.0, 0.0, 0.0
 
     def _plan_laps(self, tables: TableFiles, scene: Scene, checks: list[CheckParams]) -> None:
+        from vdsim_ros.scenario import courses
+
         names = sorted({check.path for check in checks if check.path})
         if len(names) > 1:
             raise SettingError("", f"can be timed on one path, and its checks name {names}")

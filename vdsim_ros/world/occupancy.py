@@ -92,7 +92,7 @@ def map_from_text(text: str, source: str) -> OccupancyMap:
 
 
 def _known_keys(content: Any, path: Path) -> dict[str, Any]:
-    """Nav2 passes over other keys, takes any number for `negate`, and a mode in any case."""
+    """Nav2 passes over other keys, takes a number for `negate`, and a mode in any case."""
     if not isinstance(content, Mapping):
         raise SettingError("", "must be a Nav2 map file, with `image`, `resolution` and `origin`")
     known = attrs.fields_dict(MapFileParams)
@@ -102,8 +102,8 @@ def _known_keys(content: Any, path: Path) -> dict[str, Any]:
                 "%s: the key '%s' is not used; %s", path, key, suggest(key, known)
             )
     values = {key: value for key, value in content.items() if key in known}
-    if isinstance(values.get("negate"), int):
-        values["negate"] = bool(values["negate"])
+    if str(values.get("negate")).isdecimal():
+        values["negate"] = bool(int(values["negate"]))
     if isinstance(values.get("mode"), str):
         values["mode"] = values["mode"].lower()
     return values

@@ -12,17 +12,14 @@ from vdsim_ros.core.errors import InputError
 from vdsim_ros.core.geometry import Vec3
 from vdsim_ros.core.records import dtype_of, unpack
 from vdsim_ros.core.store import Store
-from vdsim_ros.world.occupancy import OccupancyMap
-from vdsim_ros.world.rays import LANES, RayBundle, cast_at_everything
 from vdsim_ros.world.road import RoadParams, build_road, normal_at, plane_height, surface_at
 from vdsim_ros.world.settings import SceneParams
 from vdsim_ros.world.shapes import BIG_ORANGE, OBSTACLE, Circle, RigidBox
-from vdsim_ros.world.touching import Manifold, circle_overlap
-from vdsim_ros.world.wall_contact import touch_walls
-from vdsim_ros.world.walls import Walls
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # a world that is only a road imports none of these
+    from vdsim_ros.world.occupancy import OccupancyMap
     from vdsim_ros.world.track import RaceTrack
+    from vdsim_ros.world.walls import Walls
 
 WALL = "a wall"
 CONE_RADIUS, BIG_CONE_RADIUS = 0.114, 0.1425  # m: half the bases of Formula Student's cones
@@ -42,7 +39,7 @@ class Scene:
     def __init__(
         self,
         params: SceneParams,
-        occupancy: OccupancyMap | None = None,
+        occupancy: "OccupancyMap | None" = None,
         track: "RaceTrack | None" = None,
     ) -> None:
         self.params, self.occupancy, self.track = params, occupancy, track
@@ -55,7 +52,9 @@ class Scene:
         self.has_cones = len(self.circles) > len(params.obstacles)
 
     @functools.cached_property
-    def walls(self) -> Walls:
+    def walls(self) -> "Walls":
+        from vdsim_ros.world.walls import Walls
+
         return Walls(self.occupancy)
 
 
@@ -97,6 +96,8 @@ class World:
         walls_only: bool = False,
     ) -> list[float]:
         """The distance to the first thing along each heading, or infinity past `limit`."""
+        from vdsim_ros.world.rays import LANES, RayBundle, cast_at_everything
+
         walls, found = self.scene.walls, []
         squares: Any = walls.squares.data
         own = self.circles.copy_out()[: 0 if walls_only else len(self.scene.circles)]
@@ -115,6 +116,9 @@ class World:
 
     def overlap(self, box: RigidBox) -> list[str]:
         """The names of the fixed things that a box overlaps: a wall, and obstacles by number."""
+        from vdsim_ros.world.touching import Manifold, circle_overlap
+        from vdsim_ros.world.wall_contact import touch_walls
+
         walls, circles = self.scene.walls, self.scene.circles
         on_wall = touch_walls(Manifold(), [], walls.grid, walls.squares.data, box, 0, 0.0)  # type: ignore[arg-type]
         return [WALL] * on_wall + [
