@@ -51,11 +51,12 @@ def energy(fleet):
 
 
 def corners(fleet, index=0):
-    car = fleet.center.view(index)
+    """The outline stands on the ground. At L3 the centre of mass leans away from its middle."""
+    x, y, yaw = (fleet.states.port("motion", name).read(index) for name in ("east", "north", "yaw"))
     outline = np.array(
         [a + 1j * b for a in (AHEAD, AHEAD - LENGTH) for b in (WIDTH / 2, -WIDTH / 2)]
     )
-    return complex(car.X, car.Y) + outline * np.exp(1j * car.psi)
+    return complex(x, y) + outline * np.exp(1j * yaw)
 
 
 def until_impact(fleet):
