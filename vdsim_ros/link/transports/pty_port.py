@@ -5,6 +5,7 @@ import os
 import termios
 import time
 import tty
+from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -52,10 +53,12 @@ def linked_at(link: Path, terminal: str) -> Iterator[None]:
 
 def _is_abandoned(link: Path, terminal: str) -> bool:
     """A terminal's number is soon used again, but that terminal is then newer than the link."""
-    if not link.exists() or os.readlink(link) == terminal:
+    target = Path(os.readlink(link))
+    if target.parent != Path(terminal).parent or not target.name[-1:].isdecimal():
+        return False
+    if not link.exists() or target == Path(terminal):
         return True
-    is_terminal = Path(os.readlink(link)).parent == Path(terminal).parent != Path("/dev")
-    return is_terminal and link.stat().st_ctime_ns > link.lstat().st_ctime_ns
+    return link.stat().st_ctime_ns > link.lstat().st_ctime_ns
 
 
 class PtyPort(DescriptorPort):
@@ -68,12 +71,15 @@ class PtyPort(DescriptorPort):
             ours, self._theirs = stack.enter_context(terminal_pair())
             stack.enter_context(linked_at(Path(path).expanduser(), os.ttyname(self._theirs)))
             self._resources = stack.pop_all()
+        os.set_blocking(self._theirs, False)
+        self._lengths: deque[int] = deque(maxlen=2 * _LONGEST_BACKLOG)  # of the latest writes
         super().__init__(f"pty:{path}", ours)
 
     def write(self, traffic: bytes) -> None:
-        if queued_bytes(self._theirs, termios.FIONREAD) > _LONGEST_BACKLOG:
-            termios.tcflush(self._theirs, termios.TCIFLUSH)
-        super().write(traffic)
+        behind = queued_bytes(self._theirs, termios.FIONREAD) > _LONGEST_BACKLOG
+        begun = self._discard_unread() if behind else b""
+        self._lengths.append(len(traffic))
+        super().write(begun + traffic)
 
     def close(self) -> None:
         """Closing a terminal discards what is unread, and the last bytes are the safe message."""
@@ -82,3 +88,15 @@ class PtyPort(DescriptorPort):
         while queued_bytes(self._theirs, termios.FIONREAD) and time.monotonic() < deadline:
             time.sleep(_LAST_READ_S / 10)
         self._resources.close()
+
+    def _discard_unread(self) -> bytes:
+        """Returns the rest of a write that the program has begun to read, which it must still get."""
+        unread = b""
+        with contextlib.suppress(OSError):
+            while piece := os.read(self._theirs, 2 * _LONGEST_BACKLOG):
+                unread += piece
+        begun = len(unread)
+        while self._lengths and self._lengths[-1] <= begun:
+            begun -= self._lengths.pop()
+        self._lengths.clear()
+        return unread[:begun]
