@@ -121,6 +121,13 @@ def test_too_few_laps_a_slow_lap_and_a_car_that_never_moves_all_fail(tmp_path):
     assert not result.passed and "stuck at (0.0, 0.0)" in result.checks[0].message
 
 
+def test_our_driver_stuck_at_a_wall_ends_the_run(tmp_path):
+    car = {"model": "f1tenth", "level": "K", "driver": {"path": "straight", "speed": 4}}
+    world = {"map": room(tmp_path), "contact": False}
+    result = run_scenario(one_car(car, world=world, checks=[{"type": "lap_time"}], control_dt=0.05))
+    assert not result.passed and 30 < result.sim_time_s < 35
+
+
 def test_a_reset_voids_the_lap_and_stands_the_cones_up(tmp_path):
     world = {"track": write_cones(tmp_path, [*cone_ring(), ("orange", 5, 0)])}
     sim = Sim(one_car({"model": "formula_student", "start": {"speed": 5}}, world=world))

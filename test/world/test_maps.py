@@ -14,6 +14,7 @@ from world_rigs import room, write_map
 
 from vdsim_ros.core.errors import InputError
 from vdsim_ros.scenario.loading import load_bundle, load_scenario
+from vdsim_ros.scenario.unfelt import warn_of_unfelt
 from vdsim_ros.world.occupancy import read_map
 from vdsim_ros.world.settings import Obstacle, SceneParams
 from vdsim_ros.world.shapes import RigidBox, place_box
@@ -152,3 +153,20 @@ def test_a_scenario_with_only_a_road_imports_nothing_for_maps_tracks_or_lidars()
         f"vdsim_ros.world.{name}" for name in ("occupancy", "rays", "collisions", "track", "laps")
     }
     assert "vdsim_ros.world.world" in loaded.stdout and not unused & set(loaded.stdout.split())
+
+
+def test_a_start_off_the_map_and_a_lidar_faster_than_the_tick_are_reported(tmp_path, caplog):
+    file = write_map(tmp_path, np.eye(10, 200, dtype=bool), origin=(0.0, 0.0, np.pi / 2))
+    vehicles = {"on": {"model": "f1tenth", "start": {"x": -0.2, "y": 5}}}
+    vehicles["off"] = {"model": "f1tenth", "start": {"x": 5, "y": 0.2}}
+    vehicles["on"]["lidars"] = {"quick": {"rate_hz": 101}, "fine": {"rate_hz": 100}}
+    warn_of_unfelt(load_scenario({"world": {"map": file}, "vehicles": vehicles}))
+    off, quick = caplog.messages
+    assert "off starts at (5, 0.2), outside the map" in off
+    assert "lidars.quick.rate_hz has no effect" in quick and "100 Hz" in quick
+
+
+def test_a_track_given_as_a_map_is_named(tmp_path):
+    (tmp_path / "cones.yaml").write_text("track: {left: []}")
+    with pytest.raises(InputError, match="is a track, so give it as `track`"):
+        read_map(tmp_path / "cones.yaml")

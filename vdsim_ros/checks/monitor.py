@@ -121,7 +121,7 @@ class Monitor(Part):
 
     def step(self, now: int) -> Outbox:
         timed_out = self.end is not None and now >= self.end
-        done = self._goals and now >= self._scripted and all(map(_is_settled, self._goals))
+        done = self._goals and now >= self._scripted and _are_settled(self._goals)
         if timed_out or done:
             return self._conclude(None, cut_short=False)
         for presence, patience in self._patience.items():
@@ -202,3 +202,10 @@ class Monitor(Part):
 
 def _is_settled(goal: Check) -> bool:
     return goal.measure.span is not None or getattr(goal.measure, "blocked", False)
+
+
+def _are_settled(every: list[Check]) -> bool:
+    """A vehicle that is stuck will reach none of its goals."""
+    stuck = {goal.params.vehicle for goal in every if getattr(goal.measure, "blocked", False)}
+    stuck.discard(None)
+    return all(_is_settled(goal) or goal.params.vehicle in stuck for goal in every)

@@ -167,6 +167,7 @@ class Setup:
             self.targets[name] = Target(params, *route or (None, None))
         self._check_faults()
         self._check_starts()
+        self._note_starts_off_the_map()
 
     def _read_paths(self) -> None:
         """Drivers' paths come first, because a check of the same path takes its driver's columns."""
@@ -238,6 +239,14 @@ class Setup:
                     build_model(
                         faulty_car(self.vehicles[starting.vehicle].entry, active), self.scenario
                     )
+
+    def _note_starts_off_the_map(self) -> None:
+        for name, vehicle in self.vehicles.items():
+            x, y = vehicle.start.x, vehicle.start.y
+            if self.scene.occupancy and not self.scene.occupancy.covers(x, y):
+                self.tables.notes.append(
+                    f"warning: {name} starts at ({x:g}, {y:g}), outside the map"
+                )
 
     def _check_starts(self) -> None:
         world = self.scenario.world

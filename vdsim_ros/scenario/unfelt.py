@@ -73,6 +73,7 @@ def _rules(scenario: Scenario) -> Iterator[Rule]:
             rules.append(("driver.speed driver.closed driver.laps", "its driver plays a table"))
         if name not in planned and (not entry.driver or entry.driver.commands is not None):
             rules.append(("model.handling", "no path driver or formation handles it"))
+        rules += _of_rates(entry, 1 / scenario.control_dt)
         for keys, reason in rules:
             yield " ".join(f"vehicles.{name}.{key}" for key in keys.split()), f"on {name}, {reason}"
 
@@ -114,6 +115,14 @@ def _of_stages(entry: VehicleEntry) -> Iterator[Rule]:
         yield keys, "actuator.steer.friction is not enabled"
     if not entry.actuator.brake.thermal.enabled:
         yield "actuator.brake.thermal", "actuator.brake.thermal is not enabled"
+
+
+def _of_rates(entry: VehicleEntry, tick_hz: float) -> Iterator[Rule]:
+    for group in ("lidars", "cone_detectors"):
+        for name, sensor in getattr(entry, group).items():
+            if sensor.rate_hz > tick_hz * (1 + 1e-9):
+                reason = f"{name} can sample only once a tick, at {tick_hz:g} Hz; lower control_dt"
+                yield f"{group}.{name}.rate_hz", reason
 
 
 def _of_model(entry: VehicleEntry) -> Iterator[Rule]:

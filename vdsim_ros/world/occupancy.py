@@ -5,6 +5,7 @@ The image's last row is the map's row 0, and `origin` is the pose of the lower l
 """
 
 import base64
+import cmath
 import json
 import logging
 import os
@@ -34,6 +35,12 @@ class OccupancyMap(NamedTuple):
     cells: np.ndarray
     resolution: float
     origin: tuple[float, float, float]
+
+    def covers(self, x: float, y: float) -> bool:
+        """Whether a point of the world lies on one of the cells."""
+        (east, north, yaw), (rows, columns) = self.origin, self.cells.shape
+        cell = complex(x - east, y - north) / cmath.rect(self.resolution, yaw)
+        return 0 <= cell.real <= columns and 0 <= cell.imag <= rows
 
 
 @attrs.define
@@ -95,6 +102,8 @@ def _known_keys(content: Any, path: Path) -> dict[str, Any]:
     """Nav2 passes over other keys, takes a number for `negate`, and a mode in any case."""
     if not isinstance(content, Mapping):
         raise SettingError("", "must be a Nav2 map file, with `image`, `resolution` and `origin`")
+    if "track" in content and "image" not in content:
+        raise SettingError("", "is a track, so give it as `track`")
     known = attrs.fields_dict(MapFileParams)
     for key in content:
         if key not in known:
