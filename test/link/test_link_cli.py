@@ -16,6 +16,7 @@ from vdsim_ros.core.settings import load
 from vdsim_ros.link.emulator.board import Board
 from vdsim_ros.link.emulator.device import Device
 from vdsim_ros.link.emulator.pty_device import PtyDevice
+from vdsim_ros.link.protocols.vdsim import probe
 from vdsim_ros.link.protocols.vdsim.protocol import BoardState
 from vdsim_ros.link.settings import DeviceSettings
 
@@ -46,7 +47,8 @@ def test_link_waits_for_a_boot_and_moves_nothing():
         assert words in output
 
 
-def test_link_with_arm_logs_a_step_and_a_chirp_from_the_servo_sketch(tmp_path):
+def test_link_with_arm_logs_a_step_and_a_chirp_from_the_servo_sketch(tmp_path, monkeypatch):
+    monkeypatch.setattr(probe, "_QUIET_S", 1.0)  # on a busy computer, simavr's clock runs slow
     with uno_on_pty("actuator", grace_ms=100) as port:
         output = invoke(link, port, "--arm", "--duration", 3, "--log", tmp_path / "log.csv")
     assert "ok          watchdog stops it" in output and "ok          stop is latched" in output

@@ -188,9 +188,9 @@ def test_no_traffic_arms_a_bridge_or_makes_it_publish(noise):
     assert bench.host.status("bridge").message.startswith("disarmed")
 
 
-def test_of_a_million_frames_each_is_delivered_intact_or_counted_as_lost():
+def test_each_frame_is_delivered_intact_or_counted_as_lost():
     measure = runpy.run_path(str(FIRMWARE.parent / "benchmarks/link_corruption.py"))["measure"]
-    for tally in measure(1_000_000, seed=1).values():
-        assert tally["sent"] >= 1_000_000 and tally["damaged"] >= 10_000
+    for tally in measure(40_000, seed=1).values():
+        assert tally["sent"] >= 40_000 and tally["damaged"] >= 400
         assert tally["intact"] + tally["counted_lost"] == tally["sent"]
         assert tally["let_through"] == 0

@@ -17,9 +17,9 @@ PEDALS_TOO = ["steer", "throttle", "brake"]
 
 
 def lap(folder, mode, **hardware):
-    """Once round an oval of 97 m."""
+    """Once round an oval of 53 m."""
     angles = [math.tau * step / 100 for step in range(101)]
-    rows = [f"{18 * math.sin(angle):.3f},{13 - 13 * math.cos(angle):.3f}" for angle in angles]
+    rows = [f"{9 * math.sin(angle):.3f},{8 - 8 * math.cos(angle):.3f}" for angle in angles]
     (folder / "oval.csv").write_text("\n".join(["x,y", *rows]))
     car = {
         "sensors": {"preset": "sensors.standard"},
