@@ -7,6 +7,7 @@
   text, binary, can, vesc
              that protocol's parser, behind an armed supervisor
   template   the reader of a text link's templates, and the parser that it makes
+  joints     the bridge's reader of JointState bytes
 
 All but the first need atheris (`pip install atheris`). An input that takes 2 s is a failure, and so
 is holding 1 kB of unparsed data. The corpus and any failing input are kept under --out.
@@ -26,7 +27,7 @@ import click
 ROOT = Path(__file__).parents[1]
 SEAL, BUTTON, WAIT_SHIFT, WAIT_NS = 1, 2, 2, 2_000_000  # as in fuzz_board.c
 SESSION = 0x1234  # that of the vectors
-TARGETS = ("c", "python", "text", "binary", "can", "vesc", "template")
+TARGETS = ("c", "python", "text", "binary", "can", "vesc", "template", "joints")
 _LINKS: dict[str, Any] = {}
 
 
@@ -160,16 +161,20 @@ def fuzz_python(target: str, out: Path, options: list[str]) -> None:
     import atheris
 
     # The package is imported late throughout this file, so that atheris sees it first.
-    with atheris.instrument_imports(include=["vdsim_ros.link"]):
-        module = {"python": "vdsim.host", "template": "text"}.get(target, target)
+    with atheris.instrument_imports(include=["vdsim_ros.link", "vdsim_ros.messages"]):
+        module = {"python": "vdsim.host", "template": "text", "joints": "text"}.get(target, target)
         importlib.import_module("vdsim_ros.link.bridge")
         importlib.import_module(f"vdsim_ros.link.protocols.{module}")
+        from vdsim_ros.messages.packed_joints import Joints, pack_joints, unpack_joints
     (out / target).mkdir(parents=True, exist_ok=True)
     one_input = functools.partial(one_foreign_input, target)
     if target == "python":
         one_input = functools.partial(one_python_input)
         for sender in "<>":
             write_seeds(out / target, sender)
+    elif target == "joints":
+        one_input = functools.partial(unpack_joints)
+        (out / target / "seed").write_bytes(pack_joints(Joints(1, ["steer"], [0.5], [1.0])))
     elif target == "template":
         one_input = functools.partial(one_template_input)
         (out / target / "seed").write_bytes(b"S,{x:.2f} {_}*{x:02X}{x:04d};{{\0S,1.5 2*0A0001;{")

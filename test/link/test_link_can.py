@@ -5,6 +5,7 @@ import io
 import math
 import struct
 import time
+from pathlib import Path
 
 import can
 import pytest
@@ -198,6 +199,15 @@ def test_a_python_can_program_drives_the_car_and_gets_fd_frames(interface, tmp_p
 def test_a_description_that_cannot_work_is_refused(changes, problem):
     with pytest.raises(SettingError, match=problem):
         controller(**changes)
+
+
+def test_a_dbc_as_windows_tools_save_it_gives_the_same_frames(tmp_path):
+    text = Path(DBC).read_text().replace('"deg/s"', '"°/s"').replace("made-up", "größeres")
+    (tmp_path / "car.dbc").write_bytes(text.replace("\n", "\r\n").encode("cp1252"))
+    links = controller(), controller(dbc=str(tmp_path / "car.dbc"))
+    for link in links:
+        link.signals["yaw_rate"] = 1.0
+    assert links[0].run(0.001).written == links[1].run(0.001).written
 
 
 def test_an_unknown_interface_is_named():

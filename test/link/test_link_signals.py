@@ -144,11 +144,21 @@ def test_a_described_actuator_is_in_the_loop_and_its_silence_fails_the_run(name)
     assert run(silent=True, start_s=3) == (False, 0)
 
 
-def test_one_value_out_of_range_fails_a_run_even_though_the_emulated_board_arms_again():
+def test_a_try_on_the_emulated_board_names_what_does_not_fit_and_a_missing_safe_message(caplog):
+    send = {"demand": {"line": "T,{throttle:02X}", "signals": {"throttle": {"scale": 1000}}}}
+    hardware = {**HARDWARE["text"], "send": send, "safe": {}}
+    Sim(one_car({"hardware": hardware})).drive(1, steer=0, throttle=0.5)
+    assert sorted(message.split(": ", 1)[1] for message in caplog.messages) == [
+        "hardware.safe is empty: on a real port, an actuator needs a safe message, to be sent on every stop",
+        "hardware.send.demand: throttle needs 500 in its field, and is sent as 255",
+    ]
+
+
+def test_one_value_out_of_range_fails_a_run_even_though_the_emulated_board_arms_again(caplog):
     sim = Sim(one_car({"hardware": TEXT}, duration_s=2))
     sim.drive(1)
     sim.runner.parts[0]._memory.device._unsent = b"C,nan,0\n"
-    assert not sim.run().passed
+    assert not sim.run().passed and "steer must be from" in caplog.text
 
 
 ACTUATOR = HARDWARE["text"]
@@ -311,6 +321,34 @@ def test_a_pty_keeps_only_the_newest_bytes_and_replaces_no_file(tmp_path):
     with pytest.raises(InputError, match="exists already"):
         PtyPort(str(path))
     assert path.read_text() == "mine"
+    path.unlink()
+    path.symlink_to(tmp_path / "unmounted")
+    with pytest.raises(InputError, match="exists already"):
+        PtyPort(str(path))
+
+
+def test_a_program_that_stalls_amid_a_message_on_a_pty_gets_only_whole_ones(tmp_path):
+    path = tmp_path / "car"
+    with contextlib.closing(PtyPort(str(path))) as port, serial.Serial(str(path)) as program:
+        port.write(b"the first\n")
+        assert program.read(4) == b"the "
+        for count in range(1000):
+            port.write(b"%09d\n" % count)
+            time.sleep(0 if count % 20 else 0.001)
+        assert program.readline() == b"first\n" and int(program.read(10)) > 500
+
+
+def test_a_pty_takes_the_place_of_one_that_a_killed_bridge_left(tmp_path):
+    master, terminal = os.openpty()
+    (path := tmp_path / "car").symlink_to(os.ttyname(terminal))
+    os.close(master)
+    os.close(terminal)
+    time.sleep(0.05)  # a file's time has steps of a few milliseconds
+    somebody_elses = os.openpty()
+    with contextlib.closing(PtyPort(str(path))):
+        assert os.readlink(path) != os.ttyname(somebody_elses[1])
+    for descriptor in somebody_elses:
+        os.close(descriptor)
 
 
 @pytest.mark.parametrize("name", ["binary", "can", "class"])

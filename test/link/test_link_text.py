@@ -125,6 +125,18 @@ def test_a_command_is_passed_on_only_when_all_of_its_lines_have_come():
     assert link.host.failed and "no good `b` message within 0.25 s" in link.message
 
 
+def test_an_optional_command_from_before_a_failure_does_not_act_after_it():
+    link = controller(
+        receive={"a": {"line": "S{steer}"}, "b": {"line": "T{throttle}", "optional": True}}
+    )
+    link.run(0.001).hear(b"T1\nS0\n")
+    assert link.run(0.3).host.failed
+    link.run(0.03).hear(b"S0\n")
+    assert link.host.arm(link.now) == ""
+    link.hear(b"S0.1\n")
+    assert link.values[-1].signals == {"steer": 0.1}
+
+
 def test_a_disarmed_controller_is_told_to_stand_still():
     link = controller({"state": {"line": "{target_speed:.0f} {target_heading:.0f}"}})
     link.signals |= {"target_speed": 9.0, "target_heading": 2.0, "heading": 1.0}

@@ -145,16 +145,27 @@ def _test_board(
     from vdsim_ros.link.emulator.pty_device import PtyDevice
     from vdsim_ros.link.protocols.vdsim.probe import Probe
     from vdsim_ros.link.settings import EMULATED, DeviceSettings
+    from vdsim_ros.link.transports.descriptor import DescriptorPort
+    from vdsim_ros.link.transports.names import CAN, PTY
     from vdsim_ros.link.transports.ports import wait_for_port
+    from vdsim_ros.link.transports.pty_port import PtyPort
     from vdsim_ros.link.transports.serial_port import SerialPort
 
+    if port.startswith(CAN):
+        raise InputError(
+            f"{port}: a CAN bus needs its description: vdsim link SCENARIO --port {port}"
+        )
     if log and not arm:
         raise InputError("--log records a movement, so it needs --arm")
     check_outputs([(log, _LOG)], force=force)
     with _interruptible(), contextlib.ExitStack() as stack:
         if port == EMULATED:
             port = stack.enter_context(contextlib.closing(PtyDevice(Device(DeviceSettings())))).path
-        opened = wait_for_port(lambda: SerialPort(port, baud), wait)
+        opened: DescriptorPort
+        if port.startswith(PTY):
+            opened = PtyPort(port.removeprefix(PTY))
+        else:
+            opened = wait_for_port(lambda: SerialPort(port, baud), wait)
         stack.callback(opened.close)
         probe = Probe(opened, wait)
         _describe(probe.info)
@@ -257,6 +268,9 @@ def device(path: Path, mode: str, seed: int, changes: tuple[str, ...]) -> None:
             raise InputError(f"--set must look like KEY=VALUE, got '{change}'")
         data = assign(data, key, value)
     board = Device(load(DeviceSettings, data), mode, seed=seed)
+    if path.is_symlink() and not path.exists():
+        with contextlib.suppress(OSError):  # `linked_at` says what is in the way
+            path.unlink()
     with (
         contextlib.suppress(KeyboardInterrupt),
         _interruptible(),

@@ -47,7 +47,7 @@ class SensorReadings:
         if isinstance(sample, Odometry):
             yield from zip(("speed", "lateral_speed"), sample.linear, strict=False)
             yield from zip(("x", "y", "z"), sample.position, strict=True)
-            yield from (("yaw_rate", sample.angular[2]), ("heading", sample.yaw))
+            yield from (("yaw_rate", sample.yaw_rate), ("heading", sample.yaw))
             if "roll" in self.values or "pitch" in self.values:
                 yield from zip(("roll", "pitch"), to_euler(sample.orientation), strict=False)
         elif isinstance(sample, Joints):

@@ -150,7 +150,7 @@ class Supervisor:
         """A diagnostic level, and what an operator needs to know."""
         protocol = self.protocol
         if self.armed:
-            warning = protocol.warning()
+            warning = protocol.quality.warning()
             return (WARN, f"armed, but {warning}") if warning else (OK, "armed")
         refusal = self.refusal()
         advice = "call the arm service to arm"

@@ -87,10 +87,6 @@ class Protocol(ABC):
         """Called once, before the port is opened. Only from here on may it run a user's code."""
         return
 
-    def warning(self) -> str:
-        """What is wrong with a link that is armed, or nothing."""
-        return self.quality.warning()
-
     def take_frames(self) -> str:
         """The CAN frames since the last call, as lines of a candump log."""
         return ""

@@ -15,7 +15,7 @@ from vdsim_ros.link.description import MessageSettings
 from vdsim_ros.link.emulator.described import DescribedDevice
 from vdsim_ros.link.protocols.base import LinkSpec, Traffic
 from vdsim_ros.link.protocols.fields import Catalog, Count, DescribedMessage, Field, Parser
-from vdsim_ros.link.protocols.foreign import ForeignProtocol
+from vdsim_ros.link.protocols.foreign import NO_SAFE_MESSAGE, ForeignProtocol
 from vdsim_ros.link.protocols.rules import check_description, check_keys
 from vdsim_ros.link.settings import EMULATED
 from vdsim_ros.link.signals import TIME
@@ -24,6 +24,7 @@ WINDOW = 8
 """The most messages that may await their replies. Beyond it, ticks are skipped."""
 _REPLY_PATIENCE = nanoseconds(0.05)
 _CLOCK_WRAPS = (2**16, 2**32)
+_NOTICEABLE_CLIP = 0.05  # in SI units; noise about the end of a range is not worth a warning
 _DAMAGE = ("crc", "framing")
 
 
@@ -80,6 +81,11 @@ class DescribedProtocol(ForeignProtocol):
         super().restart()
         self._next.clear()
 
+    def drop(self, cause: str) -> None:
+        """What an optional message said before the board was lost must not act after it is back."""
+        super().drop(cause)
+        self._held.clear()
+
     def emulate(self) -> DescribedDevice:
         return DescribedDevice(self)
 
@@ -89,6 +95,7 @@ class DescribedProtocol(ForeignProtocol):
             with under_key(f"{key}.{name}"):
                 check_keys(settings, key, self.message_keys, self.settings.protocol)
                 found[name] = self.make_message(name, settings, catalog)
+                found[name].key = f"{key}.{name}"
         return found
 
     def _period_s(self, message: DescribedMessage) -> float:
@@ -144,10 +151,21 @@ class DescribedProtocol(ForeignProtocol):
         identity = message.identity()
         encoded, clipped = message.encode(self.signals, self._sent[identity])
         self._sent[identity] += 1
-        self.count("clipped", clipped)
+        self.count("clipped", bool(clipped))
+        for field, wanted in clipped:
+            self._warn_of_clipping(message, field, wanted)
         return encoded
 
+    def _warn_of_clipping(self, message: DescribedMessage, field: Field, wanted: float) -> None:
+        sent = field.limited(wanted)
+        excess_si = abs(field.from_wire(wanted) - field.from_wire(sent))
+        if excess_si > _NOTICEABLE_CLIP:
+            problem = f"{field.signal} needs {wanted:.6g} in its field, and is sent as {sent:.6g}"
+            self.warn_once(field, f"hardware.{message.key}: {problem}")
+
     def _on_arm(self) -> None:
+        if not self.has_safe_message:
+            self.warn_once("safe", f"hardware.safe is empty: on a real port, {NO_SAFE_MESSAGE}")
         self._next.clear()
         self._unanswered = dict.fromkeys(self._unanswered, 0)
         for message in self.arming.values():

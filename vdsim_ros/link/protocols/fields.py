@@ -116,7 +116,8 @@ class Field:
 class DescribedMessage(ABC):
     """One entry of `send`, `receive`, `arm` or `safe`.
 
-    With `shares_counter`, other messages advance its counter too, so a gap in that is no loss.
+    `key` is its dotted key under `hardware`. With `shares_counter`, other messages advance its
+    counter too, so a gap in that is no loss.
     """
 
     shares_counter = False
@@ -125,6 +126,7 @@ class DescribedMessage(ABC):
 
     def __init__(self, name: str, settings: MessageSettings) -> None:
         self.name, self.settings = name, settings
+        self.key = name
 
     @property
     def signals(self) -> list[str]:
@@ -134,12 +136,13 @@ class DescribedMessage(ABC):
         """The same for entries that the board takes for one message, with one rolling counter."""
         return self
 
-    def encode(self, signals: Signals, count: int) -> tuple[Any, bool]:
-        """The message for the wire, and whether a signal was beyond what its field can carry."""
-        numbers, clipped = [], False
+    def encode(self, signals: Signals, count: int) -> tuple[Any, list[tuple[Field, float]]]:
+        """The message for the wire, and each field that could not carry its number, with that."""
+        numbers, clipped = [], []
         for field in self.fields:
             numbers.append(number := field.limited(wanted := field.to_wire(signals, count)))
-            clipped = clipped or (field.signal is not None and number != wanted)
+            if field.signal is not None and number != wanted:
+                clipped.append((field, wanted))
         return self.pack(numbers), clipped
 
     def has_constants(self, numbers: Sequence[float]) -> bool:

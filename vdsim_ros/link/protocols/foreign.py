@@ -4,6 +4,7 @@ The board counts as present while each message that is expected of it is fresh. 
 of the bridge alone: until then no setpoint goes out, and nothing that comes in reaches the vehicle.
 """
 
+import logging
 import random
 from abc import abstractmethod
 from collections import deque
@@ -63,6 +64,7 @@ class ForeignProtocol(Protocol):
         self._tick_waits = self._has_driven = self._cut = False
         self._corrupt = 0.0
         self._rng = random.Random(derive_seed(spec.seed, "faults"))
+        self._warned_of: set[object] = set()
         self._outbox: list[Any] = []
         self._values: list[BoardValues] = []
         self._frames: deque[tuple[int, Any, str]] = deque(maxlen=_MOST_FRAMES_LOGGED)
@@ -140,6 +142,13 @@ class ForeignProtocol(Protocol):
         """The board did something that must stop the vehicle, or keep the link from being armed."""
         self.drop(reason)
         self.problem = reason
+        if self.settings.port == EMULATED:  # `vdsim run` shows no diagnostics
+            self.warn_once("fault", f"the emulated link failed: {reason}")
+
+    def warn_once(self, subject: object, text: str) -> None:
+        if subject not in self._warned_of:
+            self._warned_of.add(subject)
+            logging.getLogger(__name__).warning("warning: %s", text)
 
     def refusal(self) -> str:
         if not self.has_safe_message and self.settings.port != EMULATED:
@@ -154,9 +163,6 @@ class ForeignProtocol(Protocol):
             example = f", such as {unknown}" if unknown else ""
             return f"no `{name}` message, but other data{example}; check the {speed} and the description"
         return f"no `{name}` message from the board; check its power, its wiring and the {speed}"
-
-    def warning(self) -> str:
-        return super().warning() if self.has_safe_message else f"on a real port, {NO_SAFE_MESSAGE}"
 
     def arm(self, now: int) -> None:
         if self.phase is Phase.DISARMED and not self.refusal():

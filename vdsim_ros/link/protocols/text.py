@@ -138,7 +138,7 @@ def _pattern(message: TextMessage, exact: bool) -> re.Pattern[bytes]:
         adjoins = not literal and place < len(message.formats)
         if adjoins and not width:
             problem = "needs a separator between two numbers, or a fixed width such as {name:04d}"
-            raise SettingError(f"receive.{message.name}.line", problem, message.settings.line)
+            raise SettingError(f"{message.key}.line", problem, message.settings.line)
         if number_format[-1] in "xX":
             number = b"[0-9A-Fa-f]" + (b"{%d}" % width if width else b"{1,16}")
         elif adjoins:

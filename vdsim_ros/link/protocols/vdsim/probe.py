@@ -20,7 +20,7 @@ from vdsim_ros.link.protocols.vdsim.protocol import (
     Setpoint,
 )
 from vdsim_ros.link.protocols.vdsim.session import BoardSample, HostSession
-from vdsim_ros.link.transports.serial_port import SerialPort
+from vdsim_ros.link.transports.descriptor import DescriptorPort
 
 _TICK = nanoseconds(0.01)
 _TIMEOUT_S = 1.0
@@ -48,7 +48,7 @@ def step_and_chirp(share: float, seconds: float) -> float:
 class Probe:
     """Waits up to `wait_s` for the handshake. Without `channel` it selects all the board's."""
 
-    def __init__(self, port: SerialPort, wait_s: float, channel: str | None = None) -> None:
+    def __init__(self, port: DescriptorPort, wait_s: float, channel: str | None = None) -> None:
         self._port = port
         self.session = HostSession(
             None, [channel] if channel else CHANNELS, _TIMEOUT_S, random.Random()
