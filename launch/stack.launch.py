@@ -20,6 +20,7 @@ ARGUMENTS = [
     ("report", "", "An HTML file to draw the run in"),
     ("junit", "", "A file for the verdicts as JUnit XML"),
     ("force", "false", "Overwrite a file that is not our own earlier output"),
+    ("shutdown", "true", "End the whole launch when the run is over"),
     ("rviz", "false", "Start RViz too"),
 ]
 

@@ -83,7 +83,8 @@ class Running(unittest.TestCase):
             TFMessage,
             "/tf",
             lambda tf: (
-                [t.child_frame_id for t in tf.transforms] == ["ego/base_link", "other/base_link"]
+                [t.child_frame_id for t in tf.transforms]
+                == ["ego/odom", "ego/base_link", "other/odom", "other/base_link"]
             ),
         )
 

@@ -168,7 +168,7 @@ def test_a_reader_of_our_own_is_not_taken_for_the_users_node(ros, monkeypatch, r
     ros.until(lambda: ends.subscriptions["ego/cmd/steer"].get_publisher_count())
     ros.until(lambda: ends.publishers["ego/odom"].get_subscription_count() == len(readers))
     monkeypatch.setattr(ends, "listeners", lambda _: set(readers))
-    assert ("a controller counts once" not in plant.hint()) == starts
+    assert ("counts once" not in plant.hint()) == starts
     plant.close()
 
 

@@ -8,7 +8,7 @@ import json
 import math
 from collections.abc import Callable
 from operator import attrgetter
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import attrs
 
@@ -21,7 +21,7 @@ from vdsim_ros.core.geometry import wrap
 from vdsim_ros.core.outputs import OutputKind
 from vdsim_ros.core.tables import as_text
 from vdsim_ros.core.values import SECOND, Odometry
-from vdsim_ros.messages.names import TYPE_NAMES
+from vdsim_ros.messages.names import TYPE_NAMES, Namespace
 from vdsim_ros.plant.plant import Plant
 from vdsim_ros.run.parts import check_user_stages
 from vdsim_ros.scenario.loading import Overrides, load_bundle, parse_overrides
@@ -60,6 +60,14 @@ class Departure:
         self.largest_yaw_rad = max(self.largest_yaw_rad, abs(wrap(ours.yaw - recorded.yaw)))
 
 
+class _Change(NamedTuple):
+    """One message of `plant/changes`. A move is to an x, a y and a yaw."""
+
+    stamp: int
+    settings: dict[str, Any]
+    moves: dict[str, tuple[float, float, float]]
+
+
 _pose_and_twist = attrgetter("position", "orientation", "linear", "angular")
 
 
@@ -87,7 +95,7 @@ class Resimulation:
         self._truths: dict[str, dict[int, Any]] = {name: {} for name in setup.vehicles}
         self._commands: dict[str, dict[int, Any]] = {name: {} for name in setup.vehicles}
         self._resets: dict[int, Any] = {}
-        self._changes: list[tuple[int, dict[str, Any]]] = []
+        self._changes: list[_Change] = []
         self._row: Callable[[Any], Any] | None = None
 
     def run(self, table: IO[str] | None = None) -> dict[str, Any]:
@@ -96,24 +104,27 @@ class Resimulation:
             self._row = csv.writer(table).writerow
             self._row(_COLUMNS)
         run, plant, newest = self._run, self._plant, 0
-        shelves = {topics.RESETS: self._resets}
+        by_topic = {topics.RESETS: self._resets}
         for name in plant.vehicles:
-            shelves[topics.truth(name)] = self._truths[name]
-            shelves[topics.joints(name, "cmd/applied")] = self._commands[name]
-        by_channel = {(run.prefix + t.name, TYPE_NAMES[t.kind]): s for t, s in shelves.items()}
+            by_topic[topics.truth(name)] = self._truths[name]
+            by_topic[topics.joints(name, "cmd/applied")] = self._commands[name]
+        full = Namespace(run.prefix, plant.setup.names).topic
+        by_channel = {(full(t.name), TYPE_NAMES[t.kind]): s for t, s in by_topic.items()}
         changes = (run.prefix + topics.CHANGES.name, TYPE_NAMES[topics.CHANGES.kind])
         for channel, _, data in run.bag.messages():
             run.watch(channel, data)
-            shelf = by_channel.get(channel[:2])
-            if channel[:2] == changes and (text := value_of(run.bag, channel, data)):
+            by_stamp = by_channel.get((channel.name, channel.type))
+            if (channel.name, channel.type) == changes and (
+                text := value_of(run.bag, channel, data)
+            ):
                 self._changes.append(self._parse_change(text.data))
-            elif shelf is not None and (value := value_of(run.bag, channel, data)):
+            elif by_stamp is not None and (value := value_of(run.bag, channel, data)):
                 if not plant.now <= value.stamp <= newest + _LONGEST_HOLE:
                     raise InputError(
                         f"{run.bag.path}: {channel.name} jumps from {newest / SECOND:g} s to "
                         f"{value.stamp / SECOND:g} s; only one run, from its start, can be re-run"
                     )
-                shelf[value.stamp], newest = value, max(newest, value.stamp)
+                by_stamp[value.stamp], newest = value, max(newest, value.stamp)
                 self._advance_to(newest - _READ_AHEAD * plant.setup.dt)
         ends = [max(self._commands[name] | self._resets, default=0) for name in plant.vehicles]
         self._advance_to(min(ends))
@@ -125,8 +136,11 @@ class Resimulation:
         while (following := plant.now + plant.setup.dt) <= stamp:
             self._compare()
             with in_file(self._run.bag.path):
-                while self._changes and self._changes[0][0] <= plant.now:
-                    plant.change(self._changes.pop(0)[1])
+                while self._changes and self._changes[0].stamp <= plant.now:
+                    change = self._changes.pop(0)
+                    plant.change(change.settings)
+                    for name, pose in change.moves.items():
+                        plant.move(name, *pose)
             if self._resets.pop(following, None):
                 plant.reset()
             else:
@@ -148,11 +162,15 @@ class Resimulation:
                     poses = (*ours.xy, ours.yaw, *recorded.xy, recorded.yaw)
                     self._row((plant.now / SECOND, as_text(name), *poses, departure.final_m))
 
-    def _parse_change(self, text: str) -> tuple[int, dict[str, Any]]:
+    def _parse_change(self, text: str) -> _Change:
         try:
             change = json.loads(text)
-            return int(change["stamp"]), dict(change["set"])
-        except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
+            moves = {
+                self._plant.setup.vehicles[name].name: (float(x), float(y), float(yaw))
+                for name, (x, y, yaw) in dict(change.get("move", {})).items()
+            }
+            return _Change(int(change["stamp"]), dict(change["set"]), moves)
+        except (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError):
             raise InputError(f"{self._run.bag.path}: a recorded change is damaged") from None
 
     def _result(self) -> dict[str, Any]:

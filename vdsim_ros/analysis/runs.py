@@ -7,10 +7,11 @@ from typing import Any
 
 from vdsim_ros.bags.run_files import RunFiles
 from vdsim_ros.checks.results import RunResult
-from vdsim_ros.core.errors import InputError, RunError
+from vdsim_ros.core.errors import InputError, RunError, suggest
 from vdsim_ros.core.outputs import writing_text
 from vdsim_ros.core.plugins import describe_failure
 from vdsim_ros.core.values import SECOND
+from vdsim_ros.run.python_controllers import Controller, Controllers
 from vdsim_ros.run.runner import Runner
 from vdsim_ros.run.trajectory import TRAJECTORY, TrajectoryWriter
 from vdsim_ros.scenario.catalog import Source
@@ -19,6 +20,7 @@ from vdsim_ros.scenario.setup import Setup
 from vdsim_ros.scenario.unfelt import warn_of_unfelt
 
 _PROGRESS_TICKS = 256
+_FUNCTION = "controller"
 
 
 def run_scenario(
@@ -32,23 +34,42 @@ def run_scenario(
     record: Source | None = None,
     report: Source | None = None,
     force: bool = False,
+    controller: Controller | Controllers | None = None,
 ) -> RunResult:
     """What `vdsim run` does. `scenario` is a path, a bundled name or a mapping.
 
     `overrides` maps dotted keys to values, or lists `key=value` texts. Bad input raises ValueError.
-    An exception in mid-run is raised once the files tell of it.
+    An exception in mid-run is raised once the files tell of it. `controller` is a function that
+    takes the place of the scenario's controller, or a mapping of its controllers' names to such.
     """
-    given = {
+    given: dict[str, Any] = {
         key: value for key, value in (("duration_s", duration), ("seed", seed)) if value is not None
     }
     name = "scenario" if isinstance(scenario, Mapping) else Path(scenario).stem
     with RunFiles(name, junit, record, report, force, draw_report) as files:
-        result, failure = run_setup(
-            load_scenario(scenario, parse_overrides(overrides) | given), files, csv=csv
-        )
+        setup = load_scenario(scenario, parse_overrides(overrides) | given)
+        if callable(controller) and not setup.scenario.controllers:
+            given |= {"controllers": {_FUNCTION: {}}}  # so that the verdict needs its commands
+            setup = load_scenario(scenario, parse_overrides(overrides) | given)
+        result, failure = run_setup(setup, files, csv=csv, functions=_by_name(controller, setup))
     if failure:
         raise failure
     return result
+
+
+def _by_name(given: Controller | Controllers | None, setup: Setup) -> Controllers:
+    listed = setup.scenario.controllers
+    if callable(given) and len(listed) > 1:
+        raise InputError(
+            f"controller: give a mapping with a function for each of {', '.join(listed)}"
+        )
+    functions = dict.fromkeys(listed, given) if callable(given) else given or {}
+    for name in functions:
+        if name not in listed:
+            raise InputError(
+                f"controller: '{name}' is not in `controllers`; {suggest(name, listed)}"
+            )
+    return functions
 
 
 def run_setup(
@@ -57,13 +78,14 @@ def run_setup(
     *,
     csv: Source | None = None,
     humble: bool = False,
+    functions: Controllers | None = None,
     stop: Callable[[], bool] = bool,
     progress: Callable[[float, float], None] | None = None,
 ) -> tuple[RunResult, Exception | None]:
     """The result, and the exception that broke the run off, if one did."""
     bag = files.begin(setup, [(csv, TRAJECTORY)])
     warn_of_unfelt(setup)
-    runner = Runner(setup)
+    runner = Runner(setup, functions)
     plant, end = runner.plant, (runner.monitor.end or 0) / SECOND
     result, failure = RunResult(0.0, 0.0, []), None
     try:
@@ -72,7 +94,9 @@ def run_setup(
                 from vdsim_ros.bags.recording import Recording
 
                 runner.listen(
-                    opened.enter_context(contextlib.closing(Recording(bag, humble=humble)))
+                    opened.enter_context(
+                        contextlib.closing(Recording(bag, setup.names, humble=humble))
+                    )
                 )
             rows = TrajectoryWriter(plant, opened.enter_context(writing_text(csv))) if csv else None
 

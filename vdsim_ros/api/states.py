@@ -2,6 +2,11 @@
 
 from typing import NamedTuple
 
+from vdsim_ros.engine.fleet import Fleet
+from vdsim_ros.sensors import model as groups
+
+_READINGS = (groups.ACCEL, groups.GYRO, groups.WHEELS, groups.POSITION, groups.VELOCITY)
+
 
 class VehicleState(NamedTuple):
     """The truth about `base_link`, in SI units. `steer` and the pedals are as realised."""
@@ -44,3 +49,16 @@ class MeasuredState(NamedTuple):
     wheel_speed: tuple[float, ...]
     gnss_pos: tuple[float, ...]
     gnss_vel: tuple[float, ...]
+
+
+def measured_state(fleet: Fleet, index: int) -> MeasuredState:
+    instruments = fleet.instruments
+    odom = instruments.odometry(index, 0)
+    accel, gyro, wheels, place, velocity = (
+        tuple(instruments.latest(index, group).reading) for group in _READINGS
+    )
+    (steer,) = instruments.latest(index, groups.STEER).reading
+    (x, y), (vx, vy, _) = odom.xy, odom.linear
+    estimate = (x, y, odom.yaw, vx, vy, odom.yaw_rate)
+    t = fleet.ticks.read(index) * fleet.timing.control_dt
+    return MeasuredState(t, *estimate, steer, accel, gyro, wheels, place, velocity)

@@ -10,7 +10,7 @@ import attrs
 import numpy as np
 
 from vdsim_ros.actuators.settings import ActuatorParams
-from vdsim_ros.api.states import MeasuredState, VehicleState
+from vdsim_ros.api.states import MeasuredState, VehicleState, measured_state
 from vdsim_ros.control.ladder import Cmd, order_of
 from vdsim_ros.control.orders import check_numbers, torque_names
 from vdsim_ros.control.settings import CascadeGains
@@ -20,14 +20,12 @@ from vdsim_ros.engine.car import CarParams, TimingParams, build_model
 from vdsim_ros.engine.fleet import Fleet
 from vdsim_ros.engine.snapshot import Snapshot
 from vdsim_ros.scenario.catalog import load_preset, load_vehicle
-from vdsim_ros.sensors import model as groups
 from vdsim_ros.vehicle.readout import WheelState
 from vdsim_ros.world.world import Scene
 
 T = TypeVar("T")
 MAX_ENVIRONMENTS = 20_000
 _START_KEYS = ("x", "y", "yaw", "vx", "vy", "yaw_rate")
-_READINGS = (groups.ACCEL, groups.GYRO, groups.WHEELS, groups.POSITION, groups.VELOCITY)
 _FASTEST_START = 1e3
 
 
@@ -154,7 +152,7 @@ class VecSession:
         return [self._fleet.wheels(index) for index in range(len(self))]
 
     def measured_state(self) -> list[MeasuredState]:
-        return [self._measured(index) for index in range(len(self))]
+        return [measured_state(self._fleet, index) for index in range(len(self))]
 
     def reading(self, name: str) -> list[Any]:
         """Copies of the newest output of the piece of equipment with this name."""
@@ -234,18 +232,6 @@ class VecSession:
             build_model(car, fleet.timing)
         for index, car in enumerate(cars):
             fleet.configure(index, car)
-
-    def _measured(self, index: int) -> MeasuredState:
-        instruments = self._fleet.instruments
-        odom = instruments.odometry(index, 0)
-        accel, gyro, wheels, place, velocity = (
-            tuple(instruments.latest(index, g).reading) for g in _READINGS
-        )
-        (steer,) = instruments.latest(index, groups.STEER).reading
-        (x, y, _), (vx, vy, _), (_, _, yaw_rate) = odom.position, odom.linear, odom.angular
-        estimate = (x, y, odom.yaw, vx, vy, yaw_rate)
-        t = self._fleet.ticks.read(index) * self.control_dt
-        return MeasuredState(t, *estimate, steer, accel, gyro, wheels, place, velocity)
 
 
 def spread_seeds(seed: Any, count: int) -> list[int]:

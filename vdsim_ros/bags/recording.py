@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from vdsim_ros.bags.writer import BagWriter
-from vdsim_ros.core.topics import Topic
+from vdsim_ros.core.topics import OutsideNames, Topic
 from vdsim_ros.messages.encode import Encoder
 from vdsim_ros.messages.libraries import BagClasses
 from vdsim_ros.messages.names import TYPE_NAMES, Namespace
@@ -13,8 +13,10 @@ from vdsim_ros.messages.names import TYPE_NAMES, Namespace
 class Recording:
     """A listener for `Runner.listen`."""
 
-    def __init__(self, folder: Path, *, humble: bool = False) -> None:
-        self._classes, self._namespace = BagClasses(), Namespace()
+    def __init__(
+        self, folder: Path, names: OutsideNames | None = None, *, humble: bool = False
+    ) -> None:
+        self._classes, self._namespace = BagClasses(), Namespace("", names)
         self._writer = BagWriter(folder, humble=humble)
         self._encoders: dict[str, Encoder] = {}
 

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 import attrs
 
 from vdsim_ros.checks import measures
+from vdsim_ros.checks.estimates import estimate_measure
 from vdsim_ros.checks.evidence import Presence, Tipping, Unmeasurable
 from vdsim_ros.checks.manoeuvres import METRICS, Manoeuvre
 from vdsim_ros.checks.measures import Extreme, Measure, Tally
@@ -182,6 +183,8 @@ def _of_vehicle(setup: Setup, params: CheckParams, vehicle: Vehicle) -> Measure 
         return measures.PathError(name, path) if path else None
     if kind in LAP_CHECKS or kind in _PENALTIES:
         return race_measure(setup, params, vehicle)
+    if kind == "estimate_error":
+        return estimate_measure(setup, params, name)
     if kind == "speed":
         return Extreme("m/s", topics.truth(name), lambda odom: odom.speed)
     if kind == "acceleration":

@@ -99,6 +99,7 @@ class Monitor(Part):
         self.inputs = list(
             dict.fromkeys([*self.clocks, *(t for m in self._measures for t in m.inputs)])
         )
+        self._users = {topic.name for topic in self.inputs if topic.from_user}
         self.outputs = [topics.VERDICTS]
         self.now = 0
         self.result: RunResult | None = None
@@ -107,9 +108,10 @@ class Monitor(Part):
     def receive(self, topic: str, value: Any) -> None:
         if topic == self._clock:
             self._truth = value
-        stamp = self.now = max(self.now, getattr(value, "stamp", self.now))
+        if topic not in self._users:  # whose stamps may be those of any clock
+            self.now = max(self.now, getattr(value, "stamp", self.now))
         for measure, after, until in self._readers.get(topic, ()):
-            measure.take(topic, value, after <= getattr(value, "stamp", stamp) <= until)
+            measure.take(topic, value, after <= getattr(value, "stamp", self.now) <= until)
 
     def restart(self) -> None:
         for measure in self._measures:

@@ -138,7 +138,7 @@ def up(scenario: str, as_json: bool, **given: Any) -> None:
             options.record = str(files.begin(options.load()) or "")
             nodes = {key: given[key] for key in ("only", "without")}
             result = files.finish(
-                run_stack(options, given["namespace"], stop=stop, progress=show, **nodes)
+                run_stack(options, given["namespace"], stop=stop, progress=show, say=print, **nodes)
             )
     finish(result, as_json)
 

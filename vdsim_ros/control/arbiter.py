@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from vdsim_ros.control import cascade, orders
+from vdsim_ros.control.drive_limits import DriveLimits
 from vdsim_ros.control.held import HeldCommand
 from vdsim_ros.control.path import Path
 from vdsim_ros.control.settings import CommandParams
@@ -65,7 +66,7 @@ class Arbiter:
     ) -> None:
         self._params, self._gears = params, gears
         self.torque_names = orders.torque_names(wheel_joints)
-        self.held = held
+        self.held, self.limits = held, DriveLimits(held)
         self._lateral = _Axis("lateral", params.lateral_timeout_s, now)
         self._forward = _Axis("longitudinal", params.longitudinal_timeout_s, now)
         self._pedals: dict[str, tuple[int, float]] = {}
@@ -80,6 +81,7 @@ class Arbiter:
                     raise InputError(problem)
                 self.held.follow(Path(np.array(value.points)))
                 self._lateral.feed((topic, None), now)
+                self.limits.cancel_steering()
             elif topic == orders.POSITIONS_TOPIC:
                 self._move_equipment(orders.named_values(value))
             else:
@@ -103,9 +105,11 @@ class Arbiter:
         """Apply the timeouts. `steering` is the angle that was last demanded."""
         if now > self._forward.deadline and not self._forward.expired:
             self._forward.expired = True
+            self.limits.cancel_speed()
             self.held.forward = (cascade.PEDALS, 0.0, self._params.timeout_brake)
         if now > self._lateral.deadline and not (self._lateral.expired or self.held.cursor):
             self._lateral.expired = True
+            self.limits.cancel_steering()
             mode, _ = self.held.lateral
             if mode != cascade.STEER:
                 self.held.lateral = (cascade.STEER, steering)
@@ -147,6 +151,13 @@ class Arbiter:
                 )
         order = orders.make_order(values, self.torque_names, self._gears)
         self.held.take(order)
+        if isinstance(value, Drive):
+            self.limits.take(value)
+        elif self.limits.active:
+            if order.lateral:
+                self.limits.cancel_steering()
+            if order.forward:
+                self.limits.cancel_speed(keep_gear=order.gear is not None)
         if order.lateral:
             self._lateral.feed(source, now)
         if order.forward:
@@ -167,7 +178,8 @@ class Arbiter:
 def _values_of(topic: str, value: Any) -> dict[str, float]:
     if isinstance(value, Number):
         return {topic.removeprefix("cmd/"): value.data}
-    orders.check_numbers({"every field": sum(map(abs, value.unused))})
+    others = value.limits if isinstance(value, Drive) else value.unused
+    orders.check_numbers({"every field": sum(map(abs, others))})
     if isinstance(value, Drive):
         return {"steer": value.steer, "speed": value.speed}
     return {"yaw_rate": value.yaw_rate, "speed": value.speed}

@@ -86,9 +86,18 @@ Cmd = CmdL1 | CmdL2 | CmdL3 | CmdL4 | CmdL5 | CmdL6 | CmdL7 | CmdL8
 
 def order_of(command: Cmd, torque_names: Sequence[str], gears: int) -> orders.Order:
     """The order that a command gives. Raises InputError if it is not finite or does not fit the car."""
+    values = named_values_of(command, torque_names)
+    orders.check_numbers(values)
+    order = orders.make_order(values, torque_names, gears)
+    return (
+        order._replace(path=Path(np.array(command.path))) if isinstance(command, CmdL8) else order
+    )
+
+
+def named_values_of(command: Cmd, torque_names: Sequence[str]) -> dict[str, float]:
+    """A command under the names of `cmd/actuators`, without its path."""
     if not isinstance(command, Cmd):
         raise TypeError(f"a command must be one of CmdL1 to CmdL8, got {type(command).__name__}")
-    path = None
     if isinstance(command, CmdL1):
         values = {"steer": command.steer}
         for field, names in (
@@ -100,13 +109,10 @@ def order_of(command: Cmd, torque_names: Sequence[str], gears: int) -> orders.Or
                 raise InputError(f"{field} must have {len(names)} values, got {len(given)}")
             values.update(zip(names, given if len(given) else [0.0] * len(names), strict=True))
     elif isinstance(command, CmdL8):
-        values, path = {"speed": command.speed}, Path(np.array(command.path))
+        values = {"speed": command.speed}
     else:
         pairs = ((name, getattr(command, name)) for name in command.__match_args__)
         values = {name: value for name, value in pairs if value is not None}
         if "yaw_rate" in values:
             del values["steer"]
-    values = {"handbrake": 0.0} | {name: float(value) for name, value in values.items()}
-    orders.check_numbers(values)
-    order = orders.make_order(values, torque_names, gears)
-    return order._replace(path=path) if path else order
+    return {"handbrake": 0.0} | {name: float(value) for name, value in values.items()}

@@ -1,6 +1,6 @@
 """The topics that more than one package uses. Names and frames are relative to the namespace."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from vdsim_ros.core import values
@@ -31,6 +31,27 @@ class Feed(NamedTuple):
     topic: Topic
     make: Callable[[int], Any]
     period: int = 1
+
+
+class OutsideNames(NamedTuple):
+    """Our names of topics and frames, and what users' nodes call them. Others stay as they are."""
+
+    topics: Mapping[str, str] = {}
+    frames: Mapping[str, str] = {}
+    frame_prefixes: Mapping[str, str] = {}
+
+    def topic(self, name: str) -> str:
+        return self.topics.get(name, name)
+
+    def our_topic(self, name: str) -> str:
+        """The reverse of `topic`."""
+        return next((ours for ours, theirs in self.topics.items() if theirs == name), name)
+
+    def frame(self, name: str) -> str:
+        vehicle, _, leaf = name.partition("/")
+        if not leaf or vehicle not in self.frame_prefixes:
+            return name
+        return self.frame_prefixes[vehicle] + self.frames.get(name, leaf)
 
 
 CLOCK = Topic("/clock", values.Clock)
@@ -66,8 +87,8 @@ def truth(vehicle: str) -> Topic:
 
 
 def odom(vehicle: str) -> Topic:
-    """The estimate. Its frame coincides with the map."""
-    return Topic(f"{vehicle}/odom", values.Odometry, f"{vehicle}/odom", base_link(vehicle))
+    """The estimate. It is in the map's frame, and jumps as the GNSS does."""
+    return Topic(f"{vehicle}/odom", values.Odometry, MAP, base_link(vehicle))
 
 
 def joints(vehicle: str, name: str) -> Topic:

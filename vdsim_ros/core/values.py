@@ -143,12 +143,12 @@ class BareTwist(NamedTuple):
 
 
 class Drive(NamedTuple):
-    """An Ackermann command."""
+    """An Ackermann command. `limits` are the steering rate, the acceleration and the jerk."""
 
     stamp: int
     steer: float
     speed: float
-    unused: Sequence[float] = ()
+    limits: Sequence[float] = ()
 
 
 class Pose(NamedTuple):
@@ -156,6 +156,10 @@ class Pose(NamedTuple):
     position: Vec3
     orientation: Quat = IDENTITY
     frame: str = ""
+
+
+class UncertainPose(Pose):
+    """A pose with a covariance, which we neither read nor fill."""
 
 
 class Poses(NamedTuple):

@@ -33,7 +33,9 @@ class Instruments:
         groups = self._params[index] = [getattr(params, name) for name in GROUPS]
         delays = [round((group.delay_s + params.sensor_delay_s) / self._dt) for group in groups]
         self._delays[index], self._sizes[index] = delays, (3, 3, wheels, 1, 3, 3, 1, 2, 3)
-        self._spreads[index] = [(g.noise_std**2, g.bias_rw**2 * self._dt) for g in groups]
+        self._spreads[index] = [
+            (g.noise_std**2 + g.wander_std**2, g.bias_rw**2 * self._dt) for g in groups
+        ]
         before = self.lines.pop(index, {})
         needed = [i for i, group in enumerate(groups) if not is_direct(group, delays[i])]
         if needed:
@@ -59,7 +61,7 @@ class Instruments:
 
     def _taken(self, index: int, group: int) -> SensorSample:
         axes = self._axes[group].read_list(index, self._sizes[index][group])
-        reading = [value for value, _error, _lagged, _walk in axes]
+        reading = [value for value, _error, _lagged, _walk, _wander in axes]
         return SensorSample(self._sampled[group].read(index), reading, self._estimate.read(index))
 
     def _line(self, index: int, group: int) -> DelayLine | None:
@@ -87,7 +89,7 @@ class Instruments:
         return self._taken(index, group) if self.is_due(index, group) else None
 
     def variance(self, index: int, group: int, tick: int) -> float:
-        """Of the noise, and of the bias walk so far."""
+        """Of the noise, the wander, and the bias walk so far."""
         noise, walk = self._spreads[index][group]
         return noise + walk * tick
 

@@ -1,9 +1,9 @@
 """Everything that the plant publishes, and when."""
 
 from vdsim_ros.core import topics
-from vdsim_ros.core.geometry import ZERO
+from vdsim_ros.core.errors import in_file
 from vdsim_ros.core.part import Outbox
-from vdsim_ros.core.topics import MAP, Feed, Topic
+from vdsim_ros.core.topics import Feed, Topic
 from vdsim_ros.core.values import (
     ERROR,
     OK,
@@ -15,16 +15,19 @@ from vdsim_ros.core.values import (
     Report,
     Status,
     Text,
-    Transform,
     Transforms,
+    nanoseconds,
 )
 from vdsim_ros.plant import markers
 from vdsim_ros.plant.feeds import when_changed
+from vdsim_ros.plant.frames import VehicleFrames
 from vdsim_ros.plant.plant import Plant
 from vdsim_ros.plant.sensor_feeds import SensorFeeds
 from vdsim_ros.plant.truth_feeds import truth_feeds
 from vdsim_ros.plant.urdf import make_urdf
+from vdsim_ros.plant.wheel_odometry import WheelOdometry
 from vdsim_ros.scenario.faults import link_damage
+from vdsim_ros.scenario.interfaces import PLAIN, check_names
 from vdsim_ros.scenario.setup import Vehicle
 
 _SCENERY_PERIOD_S = 5.0
@@ -40,19 +43,39 @@ class Broadcast:
         self._sensors = [
             SensorFeeds(setup, v, plant.fleet, index) for index, v in enumerate(vehicles)
         ]
+        self._odometries = [WheelOdometry(v, plant.fleet, i) for i, v in enumerate(vehicles)]
+        self._frames = [
+            VehicleFrames(v, plant.fleet, i, self._odometries[i]) for i, v in enumerate(vehicles)
+        ]
+        self._started, self._viewers, self._dead_reckoning = 0, 0, False
         own = [feed for index, v in enumerate(vehicles) for feed in self._vehicle_feeds(v, index)]
         sensed = [feed for sensors in self._sensors for feed in sensors.feeds()]
         self._feeds = [own[0], *self._world_feeds(), *own[1:], *sensed]
         self.topics = [topics.CHANGES, topics.RESETS, *dict.fromkeys(f.topic for f in self._feeds)]
         self._wanted: list[Feed] = []
+        if setup.names.frame_prefixes:
+            self._check_names()
 
     def want(self, names: set[str]) -> None:
         """Make only these topics from now on."""
         self._wanted = [feed for feed in self._feeds if feed.topic.name in names]
+        users = {topics.TF.name, *(frames.feed().topic.name for frames in self._frames)}
+        self._dead_reckoning |= not users.isdisjoint(names)
+
+    def show_scenery(self) -> None:
+        """Send it again with the next markers, for a viewer that has just come."""
+        self._viewers += 1
 
     def publish(self) -> Outbox:
         plant = self._plant
         outbox: Outbox = []
+        if self._dead_reckoning:
+            for odometry in self._odometries:
+                if plant.started != self._started:
+                    odometry.restart()
+                elif odometry.running:
+                    odometry.advance(plant.now)
+            self._started = plant.started
         for topic, make, period in self._wanted:
             if not plant.tick % period and (value := make(plant.now)) is not None:
                 if type(value) is list:
@@ -86,6 +109,12 @@ class Broadcast:
         description = Topic(f"{name}/robot_description", Text, latched=True)
         feeds = truth_feeds(vehicle, plant.fleet, index, self._detail)
         feeds.append(Feed(topics.joints(name, "cmd/applied"), applied))
+        feeds.append(self._frames[index].feed())
+        others = [(i, other) for i, other in enumerate(plant.vehicles) if other != name]
+        if others and "other/odom" in (vehicle.entry.interface or PLAIN).topics:
+            (rival, rival_name), *_ = others
+            topic = topics.odom(rival_name)._replace(name=f"{name}/other/odom")
+            feeds.append(Feed(topic, lambda now: plant.fleet.instruments.odometry(rival, now)))
         feeds.append(Feed(description, when_changed(lambda _: Text(make_urdf(vehicle)), tuple)))
         feeds.append(
             Feed(topics.refusals(name), when_changed(refused, lambda: inputs.arbiter.refused))
@@ -116,6 +145,9 @@ class Broadcast:
         def still(now: int) -> Markers:
             return Markers(now, list(markers.scenery(setup, plant.fleet)))
 
+        def scenery_due() -> tuple[int, int]:
+            return plant.now // nanoseconds(_SCENERY_PERIOD_S), self._viewers
+
         def touching(now: int) -> Report:
             return Report(
                 now, [Status(name, ERROR, f"touches {other}") for name, other in plant.contacts]
@@ -130,8 +162,9 @@ class Broadcast:
             def knocked(now: int) -> Markers:
                 return Markers(now, list(markers.cones(plant.fleet)))
 
-            def hits() -> tuple[int, int]:
-                return plant.started, sum(watch.cones_hit for watch in plant.laps.values())
+            def hits() -> tuple[int, ...]:
+                counts = (watch.cones_hit for watch in plant.laps.values())
+                return plant.started, self._viewers, *counts
 
             feeds.append(Feed(topics.MARKERS, when_changed(knocked, hits), self._detail))
         return [
@@ -147,7 +180,7 @@ class Broadcast:
                 when_changed(plant.tipping.report, lambda: plant.tipping.tipped),
                 plant.tipping.period,
             ),
-            Feed(topics.MARKERS, still, scenario.ticks(_SCENERY_PERIOD_S)),
+            Feed(topics.MARKERS, when_changed(still, scenery_due), self._detail),
             Feed(topics.MARKERS, self._markers, self._detail),
             *(self._target_feed(name) for name in setup.targets),
         ]
@@ -158,20 +191,28 @@ class Broadcast:
             target.topic(name), lambda now: target.odometry(now, (now - plant.started) / SECOND)
         )
 
-    def _transforms(self, now: int) -> Transforms:
-        found = []
-        for index, name in enumerate(self._plant.vehicles):
-            odom = self._plant.fleet.instruments.odometry(index, now)
-            found.append(
-                Transform(f"{name}/odom", topics.base_link(name), odom.position, odom.orientation)
-            )
-        return Transforms(now, found)
+    def _transforms(self, now: int) -> Transforms | None:
+        found = [link for frames in self._frames for link in frames.chain(now)]
+        if not self._plant.tick % self._detail:
+            found += [link for frames in self._frames for link in frames.joints(moving=True)]
+        return Transforms(now, found) if found else None
 
     def _mounts(self, now: int) -> Transforms:
         found = [mount for sensors in self._sensors for mount in sensors.mounts()]
-        if self._plant.setup.scenario.ros.tf:
-            found += [Transform(MAP, f"{name}/odom", ZERO) for name in self._plant.vehicles]
+        for frames in self._frames:
+            found += frames.fixed()
+            found += frames.joints(moving=False) if self._plant.setup.scenario.ros.tf else ()
         return Transforms(now, found)
+
+    def _check_names(self) -> None:
+        setup = self._plant.setup
+        links = [link.child for link in self._mounts(0).transforms]
+        links += [name for frames in self._frames for name in frames.names()]
+        with in_file(setup.source):
+            every = (*self.topics, *self._plant.inputs, topics.VERDICTS, topics.DIAGNOSTICS)
+            check_names(setup.names, [topic.name for topic in every], links)
+            for frames in self._frames:
+                frames.check_joint_names()
 
     def _markers(self, now: int) -> Markers:
         plant = self._plant

@@ -20,6 +20,14 @@ ARMING = SECOND
 """How long a board may take to arm, at the start and after a pause or a fault."""
 _TURRET = "turret"
 _LONGEST_SILENCE_S = 10.0
+_SENSORS_BEHIND = {
+    "imu": ("imu_accel", "imu_gyro"),
+    "joint_states": ("wheel_speed", "steer"),
+    "wheel/odom": ("wheel_speed",),
+    "gnss/fix": ("gnss_pos",),
+    "gnss/vel": ("gnss_vel",),
+    "gnss/twist": ("gnss_vel",),
+}
 
 
 class Duty(NamedTuple):
@@ -36,6 +44,7 @@ class Duty(NamedTuple):
     grace: float
     axis: str = ""
     answers: str | None = None
+    sensors: tuple[str, ...] = ()  # those behind the topic that a controller `reads`
 
 
 @functools.lru_cache(maxsize=256)
@@ -51,11 +60,14 @@ def list_duties(setup: Setup) -> list[Duty]:
     found = []
     for name, controller in setup.scenario.controllers.items():
         vehicle, answers = str(controller.vehicle), controller.answers
+        topic = setup.names.our_topic((controller.reads or "").lstrip("/"))
+        leaf = topic.removeprefix(f"{vehicle}/")
+        read = _SENSORS_BEHIND.get(leaf, (leaf,))
         for axis in [axis_of(answers)] if answers else [LATERAL, LONGITUDINAL]:
             wait = _patience(setup.vehicles[vehicle], axis, controller.period_s or 0.0)
             wait = max(wait, setup.dt)
             label = f"{name} {axis} commands"
-            found.append(Duty(label, name, "controller", vehicle, wait, wait, axis, answers))
+            found.append(Duty(label, name, "controller", vehicle, wait, wait, axis, answers, read))
     for own in setup.vehicles.values():
         found += _duties_of_parts(setup, own)
     return found
@@ -118,6 +130,7 @@ class GapWatch:
         self._started = now
         self._due: dict[str, float] = {}
         self._faulty_until: dict[str, float] = {}
+        self._blind_until: dict[tuple[str, str], float] = {}
         self.open = {duty.name: START for duty in self.duties}
 
     def note_pause(self, now: int) -> None:
@@ -132,7 +145,7 @@ class GapWatch:
         """Fire control may have no angle to command, but it gives or withholds a permit each tick."""
         if topic == "cmd/turret":
             self._turret_refused[vehicle] = not accepted
-        names = _command_names(topic, value) if accepted else ()
+        names = command_names(topic, value) if accepted else ()
         ours = topic == "cmd/actuators" and self._is_ours(vehicle, names)
         for duty in self._by_vehicle[vehicle]:
             if duty.axis == _TURRET:
@@ -156,6 +169,8 @@ class GapWatch:
         for fault in faults:
             if fault.type.startswith("link"):
                 self._faulty_until[str(fault.vehicle)] = now
+            elif fault.type in ("sensor_outage", "sensor_delay"):
+                self._blind_until[str(fault.vehicle), str(fault.sensor)] = now
         self.open = {
             duty.name: self._excuse(duty, now)
             for duty in self.duties
@@ -169,6 +184,9 @@ class GapWatch:
         before = self.open.get(duty.name)
         if duty.name not in self._due and now - self._started <= duty.grace:
             return START
+        blind = (self._blind_until.get((duty.vehicle, name), -math.inf) for name in duty.sensors)
+        if before != UNEXCUSED and now <= max(blind, default=-math.inf) + duty.patience:
+            return FAULT  # the node has nothing to answer
         if duty.source == "board" and before != UNEXCUSED:
             hardware = self._setup.vehicles[duty.vehicle].entry.hardware
             recovering = (
@@ -200,7 +218,7 @@ class GapWatch:
         return bool(commanded) and (both or bool(own.table and names == tuple(own.table.names)))
 
 
-def _command_names(topic: str, value: Any) -> tuple[str, ...]:
+def command_names(topic: str, value: Any) -> tuple[str, ...]:
     """The names that a message commands. `topic` is under the vehicle."""
     if hasattr(value, "names"):
         return tuple(value.names)

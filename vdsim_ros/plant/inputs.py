@@ -11,9 +11,13 @@ from vdsim_ros.core.errors import InputError
 from vdsim_ros.core.topics import MAP, Topic
 from vdsim_ros.core.values import ERROR, Joints, Status, nanoseconds
 from vdsim_ros.engine.fleet import Fleet
+from vdsim_ros.plant.joint_commands import JointCommands
+from vdsim_ros.scenario.interfaces import PLAIN
 from vdsim_ros.scenario.setup import Setup, Vehicle
 
 _HALT = "hardware_halt"
+JOINT_COMMANDS = "cmd/joints"
+POSE_REQUESTS = {"set_pose": values.UncertainPose, "set_pose_stamped": values.Pose}
 
 
 def plant_inputs(setup: Setup) -> list[Topic]:
@@ -32,6 +36,14 @@ def plant_inputs(setup: Setup) -> list[Topic]:
             ),
             Topic(f"{name}/cmd/path", values.Route, MAP),
         ]
+        named = (entry.interface or PLAIN).topics
+        if JOINT_COMMANDS in named:
+            found.append(topics.joints(name, JOINT_COMMANDS))
+        found += [
+            Topic(f"{name}/{leaf}", kind, MAP, from_user=True)
+            for leaf, kind in POSE_REQUESTS.items()
+            if leaf in named
+        ]
         if entry.extra_channels():
             found.append(topics.joints(name, orders.POSITIONS_TOPIC))
         for key, params in entry.equipment().items():
@@ -46,6 +58,7 @@ class VehicleInputs:
         self._vehicle, self._fleet, self._index = vehicle, fleet, index
         entry = vehicle.entry
         self._has_positions = bool(entry.extra_channels())
+        self._joints = JointCommands(vehicle.layout, (entry.interface or PLAIN).joints)
         self.real: list[str] = []
         if entry.hardware and entry.hardware.mode == "actuator":
             self.real = entry.hardware.channels
@@ -73,6 +86,15 @@ class VehicleInputs:
                 self._fresh_until = -1
         else:
             self.arbiter.receive(topic, value, now)
+
+    def translate_joints(self, message: Joints, now: int) -> Joints | None:
+        """A message of `cmd/joints` in the form of `cmd/actuators`, or None if it commands nothing."""
+        try:
+            command = self._joints.translate(message, self._fleet.summary.view(self._index).steer)
+        except InputError as error:
+            self.arbiter.refuse(f"{JOINT_COMMANDS}: {error}", now)
+            return None
+        return command if command.names else None
 
     def _take_feedback(self, given: dict[str, float], now: int) -> None:
         measured = self._measured.copy()
@@ -103,6 +125,9 @@ class VehicleInputs:
             self.halted = bool(self.real) and now > self._fresh_until
             if arbiter.needs_expiry(now):
                 arbiter.expire(now, fleet.sent.view(index).steer)
+            if arbiter.limits.active:
+                steering, speed = fleet.sent.view(index).steer, fleet.summary.view(index).vx
+                arbiter.limits.step(steering, speed, fleet.timing.control_dt)
         fleet.commands.commit(index)
         if self.real:
             fleet.hardware.write(index, (self._mask, int(self.halted), *self._measured.values()))

@@ -13,14 +13,15 @@ from typing import Any
 from vdsim_ros.actuators.settings import CHANNELS, DRIVING_CHANNELS
 from vdsim_ros.core import topics
 from vdsim_ros.core.errors import SettingError, suggest, under_key
+from vdsim_ros.core.geometry import yaw_of
 from vdsim_ros.core.part import Outbox, Part
 from vdsim_ros.core.settings import Spec, assign, dump, leaves, load
-from vdsim_ros.core.values import WARN, Clock, Report, Status, Text
+from vdsim_ros.core.values import WARN, Clock, Pose, Report, Status, Text
 from vdsim_ros.engine.car import build_model
 from vdsim_ros.engine.contact import Placement
 from vdsim_ros.engine.fleet import Fleet
 from vdsim_ros.plant.gaps import GapWatch
-from vdsim_ros.plant.inputs import VehicleInputs, plant_inputs
+from vdsim_ros.plant.inputs import JOINT_COMMANDS, POSE_REQUESTS, VehicleInputs, plant_inputs
 from vdsim_ros.plant.laps import LapWatch
 from vdsim_ros.plant.tipping import TippingWatch
 from vdsim_ros.scenario.faults import FaultParams, faulty_car, faulty_road
@@ -29,6 +30,7 @@ from vdsim_ros.scenario.setup import Setup
 from vdsim_ros.sensors.settings import GROUPS, STANDARD_GROUPS
 
 _LIVE_IN_WORLD = ("world.mu", "world.wind.x", "world.wind.y")
+_FARTHEST = 1e9  # m
 
 
 class Plant(Part):
@@ -71,6 +73,12 @@ class Plant(Part):
 
     def receive(self, topic: str, value: Any) -> None:
         name, _, leaf = topic.partition("/")
+        if leaf in POSE_REQUESTS:
+            return self._take_pose(name, leaf, value)
+        if leaf == JOINT_COMMANDS:
+            value = self.vehicles[name].translate_joints(value, self.now)
+        if value is None:
+            return None
         arbiter = self.vehicles[name].arbiter
         refused = arbiter.refused
         if topic in self._equipment_of:
@@ -118,6 +126,21 @@ class Plant(Part):
         self.tipping.restart()
         self.events.append((topics.RESETS.name, Clock(self.now)))
 
+    def move(self, name: str, x: float, y: float, yaw: float) -> None:
+        """Put a vehicle at a pose, at rest until its next command. Its lap is void."""
+        index = list(self.vehicles).index(name)
+        self.fleet.place(index, name, self.setup.scenario.seed, (x, y, yaw, 0.0, 0.0, 0.0))
+        for item in self.fleet.equipment.get(index, {}).values():
+            item.start()
+        self.vehicles[name].restart(self.now)
+        self.vehicles[name].arbiter.park()
+        if self._finder:
+            self._finder.restart()
+        if name in self.laps:
+            self.laps[name].restart(self.now)
+        change = {"stamp": self.now, "set": {}, "move": {name: [x, y, yaw]}}
+        self.events.append((topics.CHANGES.name, Text(json.dumps(change))))
+
     def live_settings(self) -> Iterator[tuple[str, Any, Spec]]:
         """The key, value and declaration of each setting that `change` takes."""
         yield from (
@@ -130,6 +153,8 @@ class Plant(Part):
 
     def change(self, changes: dict[str, Any]) -> None:
         """Change settings from the next `advance` on: all of them, or none if one is refused."""
+        if not changes:
+            return
         touched: dict[str, Any] = {}
         for key, value in changes.items():
             owner = key.split(".")[1] if key.startswith("vehicles.") else ""
@@ -148,6 +173,10 @@ class Plant(Part):
         for name, data in touched.items():
             with under_key(f"vehicles.{name}"):
                 entries[name] = load(VehicleEntry, data)
+                carried = self.fleet.equipment.get(list(self._entries).index(name), {})
+                for key, params in entries[name].equipment().items():
+                    with under_key(entries[name].equipment_key(key)):
+                        carried[key].check_change(params)
                 own = [fault for fault in self.setup.scenario.faults if fault.vehicle == name]
                 for stamp in {-1, *(min(fault.edges()) for fault in own)}:
                     active = [fault for fault in own if fault.is_active(stamp)]
@@ -178,6 +207,15 @@ class Plant(Part):
             ],
         )
 
+    def _take_pose(self, name: str, leaf: str, pose: Pose) -> None:
+        (x, y, _), problem = pose.position, topics.frame_problem(pose.frame)
+        if not all(abs(number) <= _FARTHEST for number in (x, y, *pose.orientation)):
+            problem = "must be a finite pose"
+        if problem:
+            self.vehicles[name].arbiter.refuse(f"{leaf}: {problem}", self.now)
+        else:
+            self.move(name, x, y, yaw_of(pose.orientation))
+
     def _live_in(self, name: str) -> Iterator[tuple[str, Any, Spec]]:
         entry = self._entries[name]
         unused = {*CHANNELS, *GROUPS} - {*DRIVING_CHANNELS, *STANDARD_GROUPS}
@@ -195,6 +233,10 @@ class Plant(Part):
                     and not key.endswith(("user", "outages"))
                 ):
                     yield f"vehicles.{name}.{group}.{key}", value, spec
+        for item_name, item in entry.equipment().items():
+            for key, value, spec in leaves(item) if (live := item.live_settings()) else ():
+                if key in live:
+                    yield f"vehicles.{name}.{entry.equipment_key(item_name)}.{key}", value, spec
 
     def _place(self) -> None:
         self._update_faults()

@@ -3,11 +3,12 @@
 import math
 
 from vdsim_ros.core import topics
-from vdsim_ros.core.geometry import compose
+from vdsim_ros.core.geometry import compose, inverse, rotate
 from vdsim_ros.core.topics import MAP, Feed, Topic
 from vdsim_ros.core.values import SECOND, Fix, Imu, Joints, Transform, Velocity
 from vdsim_ros.engine.car import sensors_of
 from vdsim_ros.engine.fleet import Fleet
+from vdsim_ros.scenario.interfaces import PLAIN
 from vdsim_ros.scenario.setup import Setup, Vehicle
 from vdsim_ros.sensors import model
 from vdsim_ros.sensors.delivery import SensorSample
@@ -25,6 +26,7 @@ class SensorFeeds:
         self._started: int | None = None  # the stamp at which the vehicle was placed
         self._turned: list[float] = []  # each wheel's angle, from its measured spin
         self._turned_at = 0
+        self._joint_names = (vehicle.entry.interface or PLAIN).joints
 
     def feeds(self) -> list[Feed]:
         """`odom` comes last: whoever steps on it has the tick's other samples already."""
@@ -33,6 +35,7 @@ class SensorFeeds:
             Feed(Topic(f"{name}/imu", Imu, f"{name}/imu_link"), self._imu),
             Feed(Topic(f"{name}/gnss/fix", Fix, f"{name}/gnss_link"), self._fix),
             Feed(Topic(f"{name}/gnss/vel", Velocity, MAP), self._velocity),
+            Feed(Topic(f"{name}/gnss/twist", Velocity, f"{name}/gnss_link"), self._twist),
             Feed(topics.joints(name, "joint_states"), self._joints),
         ]
         feeds += [feed for item in self._equipment for feed in item.feeds()]
@@ -108,6 +111,17 @@ class SensorFeeds:
             self._stamp(sample, now), sample.vector(), self._variance(model.VELOCITY, sample)
         )
 
+    def _twist(self, now: int) -> Velocity | None:
+        """The same in the antenna's own axes, by the measured heading, as filters expect a twist."""
+        if not (velocity := self._velocity(now)):
+            return None
+        sample = self._instruments.latest(self._index, model.VELOCITY)
+        _, orientation, _, _ = pose_and_twist(sample.estimate)
+        place = sensors_of(self._fleet.cars[self._index]).mount_of("gnss_pos")
+        linear = rotate(inverse(compose(orientation, place.rotation())), velocity.linear)
+        sideways = self._variance(model.HEADING, sample) * math.hypot(*linear) ** 2
+        return Velocity(velocity.stamp, linear, velocity.variance + sideways)
+
     def _joints(self, now: int) -> list[Joints]:
         """One message for the groups that were sampled together. Only wheels have a velocity."""
         layout, fresh = self._vehicle.layout, self._instruments.fresh
@@ -134,4 +148,6 @@ class SensorFeeds:
                 tick, positions = measured
                 row = rows.setdefault(self._carrier.stamp_of(tick, now), [])
                 row += [(name, angle, 0.0) for name, angle in positions.items()]
+        if renamed := self._joint_names:
+            rows = {t: [(renamed.get(n, n), a, v) for n, a, v in row] for t, row in rows.items()}
         return [Joints(stamp, *zip(*row, strict=True)) for stamp, row in sorted(rows.items())]

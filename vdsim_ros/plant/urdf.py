@@ -6,11 +6,13 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from vdsim_ros.core.geometry import ZERO
+from vdsim_ros.scenario.interfaces import PLAIN
 from vdsim_ros.scenario.setup import Vehicle
 from vdsim_ros.vehicle.equipment import UrdfJoint, Visual
 from vdsim_ros.vehicle.layout import Layout
 
 _Y, _Z = (0, 1, 0), (0, 0, 1)
+_NAMING_KEYS = {"link": "name", "joint": "name", "parent": "link", "child": "link"}
 _SIZE_KEYS = {"cylinder": ("radius", "length")}
 
 
@@ -24,23 +26,33 @@ def body_box(vehicle: Vehicle) -> Visual:
 
 
 def make_urdf(vehicle: Vehicle) -> str:
-    model, layout = vehicle.entry.model, vehicle.layout
+    model, interface = vehicle.entry.model, vehicle.entry.interface or PLAIN
     robot = Element("robot", name=vehicle.name)
     _add_visual(SubElement(robot, "link", name="base_link"), body_box(vehicle))
-    centre = UrdfJoint("center_of_mass", "base_link", (layout.rear, 0, model.com_height))
+    centre, *others = urdf_joints(vehicle)
     inertial = SubElement(_add_joint(robot, centre), "inertial")
     SubElement(inertial, "mass", value=_text([model.mass]))
     moments = {"ixx": model.inertia.roll, "iyy": model.inertia.pitch, "izz": model.inertia.yaw}
     SubElement(
         inertial, "inertia", {k: _text([v]) for k, v in moments.items()}, ixy="0", ixz="0", iyz="0"
     )
-    for joint in _running_gear(layout, model.max_steer):
+    for joint in others:
         _add_joint(robot, joint)
-    for name, params in vehicle.entry.equipment().items():
-        for joint in params.urdf_joints(name):
-            _add_joint(robot, joint)
+    for element in robot.iter():
+        if key := _NAMING_KEYS.get(element.tag):
+            renamed = interface.joints if element.tag == "joint" else interface.frames
+            element.set(key, renamed.get(element.attrib[key], element.attrib[key]).lstrip("/"))
     ElementTree.indent(robot)
     return ElementTree.tostring(robot, encoding="unicode")
+
+
+def urdf_joints(vehicle: Vehicle) -> Iterator[UrdfJoint]:
+    """The centre of mass comes first."""
+    model, layout = vehicle.entry.model, vehicle.layout
+    yield UrdfJoint("center_of_mass", "base_link", (layout.rear, 0, model.com_height))
+    yield from _running_gear(layout, model.max_steer)
+    for name, params in vehicle.entry.equipment().items():
+        yield from params.urdf_joints(name)
 
 
 def _running_gear(layout: Layout, max_steer: float) -> Iterator[UrdfJoint]:

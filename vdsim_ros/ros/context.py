@@ -16,7 +16,7 @@ def start_rclpy(arguments: Sequence[str] = ()) -> None:
     import rclpy
     from rclpy.signals import SignalHandlerOptions
 
-    no_file = [] if _can_log() else ["--ros-args", "--disable-external-lib-logs"]
+    no_file = [] if log_folder(os.environ) else ["--ros-args", "--disable-external-lib-logs"]
     rclpy.init(
         args=[*(arguments or ["vdsim"]), *no_file], signal_handler_options=SignalHandlerOptions.NO
     )
@@ -50,11 +50,12 @@ def reach_warning(environment: Mapping[str, str], danger: str) -> str:
     )
 
 
-def _can_log() -> bool:
-    home = os.environ.get("ROS_HOME") or "~/.ros"
-    folder = Path(os.path.expanduser(os.environ.get("ROS_LOG_DIR") or f"{home}/log"))
+def log_folder(environment: Mapping[str, str]) -> Path | None:
+    """Where ROS keeps its logs, or None if nothing can be written there."""
+    home = environment.get("ROS_HOME") or "~/.ros"
+    folder = Path(os.path.expanduser(environment.get("ROS_LOG_DIR") or f"{home}/log"))
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError:
-        return False
-    return os.access(folder, os.W_OK)
+        return None
+    return folder if os.access(folder, os.W_OK) else None

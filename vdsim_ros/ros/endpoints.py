@@ -151,7 +151,7 @@ class Endpoints:
         for topic, nodes in readers.items():
             if topic in self.publishers and nodes:
                 known = self.listeners(topic)
-                waiting |= {node for node in nodes if self.namespace.topic(node) not in known}
+                waiting |= {node for node in nodes if self.namespace.node(node) not in known}
                 if not waiting and self.publishers[topic].get_subscription_count() < len(nodes):
                     waiting |= set(nodes)
         return waiting

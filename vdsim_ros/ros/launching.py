@@ -8,8 +8,16 @@ from pathlib import Path
 from typing import Any
 
 import launch.logging
-from launch.actions import ExecuteProcess, OpaqueFunction, RegisterEventHandler, Shutdown
-from launch.event_handlers import OnProcessStart, OnShutdown
+from launch.actions import (
+    EmitEvent,
+    ExecuteProcess,
+    LogInfo,
+    OpaqueFunction,
+    RegisterEventHandler,
+    Shutdown,
+)
+from launch.event_handlers import OnProcessIO, OnProcessStart, OnShutdown
+from launch.events.process import ShutdownProcess
 from launch_ros.actions import Node
 
 from vdsim_ros.bags.run_files import RunFiles
@@ -30,6 +38,7 @@ def stack_actions(
     options = load(
         StackOptions, {"scenario": given["scenario"], "force": given.get("force", False)}
     )
+    ends_launch = _is_on(given.get("shutdown", "true"))
     report = given["report"] if draw_report else None
     files = RunFiles(
         Path(options.scenario).stem,
@@ -45,8 +54,8 @@ def stack_actions(
         options.record = str(files.begin(options.load()) or "")
         stack = Stack(options, namespace, dict(os.environ))
         held.callback(stack.close)
-        actions = _Launched(stack, files, held.pop_all()).actions()
-    if given["rviz"].lower() in ("true", "1", "yes", "on"):
+        actions = _Launched(stack, files, held.pop_all(), ends_launch).actions()
+    if _is_on(given["rviz"]):
         actions.append(rviz_action(namespace))
     return actions
 
@@ -59,6 +68,10 @@ def rviz_action(namespace: Namespace) -> Any:
         parameters=[{"use_sim_time": True}],
         remappings=[(f"/{name}", namespace.topic(name)) for name in ("markers", "goal_pose")],
     )
+
+
+def _is_on(value: str) -> bool:
+    return value.lower() in ("true", "1", "yes", "on")
 
 
 def _read_arguments(given: dict[str, str]) -> tuple[StackOptions, Namespace]:
@@ -78,10 +91,17 @@ def _read_arguments(given: dict[str, str]) -> tuple[StackOptions, Namespace]:
 
 
 class _Launched:
-    """The first exit ends the launch, and the last one settles its result and its files."""
+    """The first exit ends the stack, and the last one settles its result and its files.
 
-    def __init__(self, stack: Stack, files: RunFiles, held: contextlib.ExitStack) -> None:
-        self._stack, self._files = stack, files
+    Unless the stack `ends_launch`, the rest of the launch goes on, and fails only at its own end.
+    """
+
+    def __init__(
+        self, stack: Stack, files: RunFiles, held: contextlib.ExitStack, ends_launch: bool
+    ) -> None:
+        self._stack, self._files, self._ends_launch = stack, files, ends_launch
+        self._actions: list[Any] = []
+        self._stopping, self._failure = False, ""
         self._held: contextlib.ExitStack | None = held
         self._running: set[str] = set()
 
@@ -98,14 +118,23 @@ class _Launched:
 
         def on_exit(event: Any, context: Any) -> list[Any]:
             self._running.discard(process.name)
-            self._stack.note_exit(process.name, event.returncode, asked=context.is_shutdown)
-            if not context.is_shutdown:
+            asked, self._stopping = context.is_shutdown or self._stopping, True
+            self._stack.note_exit(process.name, event.returncode, asked=asked)
+            if not asked and self._ends_launch:
                 return [Shutdown(reason="the run is over")]
-            self._settle()
-            return []
+            self._settle(context.is_shutdown)
+            if asked:
+                return []
+            self._stack.guard.wake_frozen()
+            return [EmitEvent(event=ShutdownProcess(process_matcher=self._actions.__contains__))]
 
+        def on_output(event: Any) -> None:
+            if log and not log.file.closed:
+                log.file.write(event.text)
+
+        log = self._stack.logs.get(process.name)
         common = {
-            "output": "screen",
+            "output": "log" if log else "screen",
             "on_exit": on_exit,
             "sigterm_timeout": "10",
             "additional_env": self._stack.variables,
@@ -123,23 +152,27 @@ class _Launched:
             action = ExecuteProcess(
                 cmd=process.arguments, cwd=process.folder, name=process.name, **common
             )
-        return [
-            RegisterEventHandler(OnProcessStart(target_action=action, on_start=on_start)),
-            action,
-        ]
+        self._actions.append(action)
+        found = [RegisterEventHandler(OnProcessStart(target_action=action, on_start=on_start))]
+        if log:
+            both = OnProcessIO(target_action=action, on_stdout=on_output, on_stderr=on_output)
+            notice = LogInfo(msg=f"{process.name} writes its output to {log.path}")
+            found += [RegisterEventHandler(both), notice]
+        return [*found, action]
 
     def _on_shutdown(self, event: Any, context: Any) -> list[Any]:
         self._stack.guard.wake_frozen()
-        return [OpaqueFunction(function=lambda _: self._settle())] if not self._running else []
+        return [OpaqueFunction(function=lambda _: self._settle(True))] if not self._running else []
 
-    def _settle(self) -> None:
+    def _settle(self, launch_is_ending: bool) -> None:
         """Once nothing runs. An exception is how a launch gets a failing exit status."""
-        if self._running or not self._held:
-            return
-        held, self._held = self._held, None
-        with held:
-            result = self._files.finish(self._stack.result())
-        for line in result.lines():
-            launch.logging.get_logger("vdsim").info(line)
-        if not result.passed:
-            raise RunError(result.error or "a check failed")
+        if self._held and not self._running:
+            held, self._held = self._held, None
+            with held:
+                result = self._files.finish(self._stack.result())
+            for line in result.lines():
+                launch.logging.get_logger("vdsim").info(line)
+            self._failure = "" if result.passed else result.error or "a check failed"
+        if self._failure and launch_is_ending:
+            failure, self._failure = self._failure, ""
+            raise RunError(failure)

@@ -78,11 +78,11 @@ def _run(node: Any, executable: str, stopping: Callable[[], bool]) -> int:
         choices = f"start it as one of /{', /'.join(fitting)}" if fitting else "it has none"
         raise InputError(f"{full} is not a {executable} of {wiring.setup.source}: {choices}")
     name = node.stack_name = (named or fitting)[0]
-    namespace = Namespace(full.removesuffix(name) if named else home)
+    namespace = Namespace(full.removesuffix(name) if named else home, wiring.setup.names)
     module, _, host_name = _HOSTS.get(executable, "part_host.PartHost").rpartition(".")
     host_class = getattr(importlib.import_module(f"vdsim_ros.ros.{module}"), host_name)
     domain = context.domain_of(os.environ)
-    with names.holding("node", [namespace.topic(name)], domain):
+    with names.holding("node", [namespace.node(name)], domain):
         alone_on_network = not options.run_folder and context.open_to_network(os.environ)
         if alone_on_network and names.taken_in_graph(node, [full]):
             raise names.refusal([full], domain)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from vdsim_ros.control.orders import POSITIONS_TOPIC
 from vdsim_ros.core import topics, values
-from vdsim_ros.core.errors import SettingError, in_file
+from vdsim_ros.core.errors import SettingError, in_file, suggest
 from vdsim_ros.core.part import Part
 from vdsim_ros.core.topics import Topic
 from vdsim_ros.plant.broadcast import Broadcast
@@ -80,6 +80,21 @@ class Wiring:
             topics.DIAGNOSTICS,
         )
         return list({topic.name: topic for topic in reversed(every)}.values())[::-1]
+
+    def reads(self, published: Sequence[Topic]) -> dict[str, str]:
+        """For each of `controllers`, our name of the plant's topic that it answers."""
+        known, found = [topic.name for topic in published if topic.name not in self.makers], {}
+        for name, controller in self.controllers().items():
+            given, home = (controller.reads or "").lstrip("/"), f"{controller.vehicle}/"
+            meant = (self.setup.names.our_topic(given), home + given, f"/{given}")
+            fitting = [t for t in meant if t in known] if given else [f"{home}odom"]
+            if not fitting:
+                own = [self.setup.names.topic(topic).removeprefix(home) for topic in known]
+                with in_file(self.setup.source):
+                    problem = f"must be a topic that the plant publishes; {suggest(given, own)}"
+                    raise SettingError(f"controllers.{name}.reads", problem, controller.reads)
+            found[name] = fitting[0]
+        return found
 
     def controllers(self) -> dict[str, ControllerParams]:
         """The user's nodes that lockstep waits for: those listed, and one for each idle vehicle."""

@@ -15,6 +15,7 @@ from vdsim_ros.core.values import SECOND, Report
 from vdsim_ros.plant.broadcast import Broadcast
 from vdsim_ros.plant.plant import Plant
 from vdsim_ros.run.parts import check_user_stages, make_parts
+from vdsim_ros.run.python_controllers import Controllers, PythonController
 from vdsim_ros.scenario.setup import Setup
 
 DIAGNOSTICS_PERIOD_S = 0.5
@@ -27,16 +28,21 @@ class Listener(Protocol):
 class Runner:
     """Call `run`, or `answer` and `plant.advance` in turn."""
 
-    def __init__(self, setup: Setup) -> None:
-        for name in setup.scenario.controllers:
-            with in_file(setup.source):
-                raise SettingError(
-                    f"controllers.{name}", "is a ROS node: use `vdsim up --lockstep`"
-                )
+    def __init__(self, setup: Setup, functions: Controllers | None = None) -> None:
+        """`functions` take the places of the scenario's `controllers`, by name."""
+        listed, functions = setup.scenario.controllers, functions or {}
+        for name in listed:
+            if name not in functions:
+                with in_file(setup.source):
+                    problem = "is a ROS node: use `vdsim up --lockstep`"
+                    raise SettingError(f"controllers.{name}", problem)
         self.parts, self.monitor = make_parts(setup, real_time=False, endless=False)
         check_user_stages(setup)
-        self.parts.append(self.monitor)
         self.plant = Plant(setup)
+        self.parts += [
+            PythonController(self.plant, listed[name], functions[name]) for name in listed
+        ]
+        self.parts.append(self.monitor)
         self.failure: Exception | None = None
         self._broadcast = Broadcast(self.plant)
         made = [*self._broadcast.topics, *(t for part in self.parts for t in part.outputs)]

@@ -44,7 +44,7 @@ def config_folder() -> Path:
 
 
 def bundled(kind: str) -> dict[str, Path]:
-    """By name: the files of `scenarios`, `vehicles`, `presets`, `paths`, `maps` or `tracks`."""
+    """By name: the files of one folder of `config`, such as `scenarios` or `vehicles`."""
     return {path.stem: path for path in sorted((config_folder() / kind).glob("*.*"))}
 
 
@@ -66,7 +66,7 @@ def find(kind: str, name: Source, folder: Path) -> Path:
     raise SettingError("", f"'{text}' {problem}")
 
 
-def _read_settings(path: Path) -> Any:
+def read_settings(path: Path) -> Any:
     """An empty file is refused: it is more likely a failed save than a wish for the defaults."""
     content = read_yaml(path)
     if not isinstance(content, Mapping):
@@ -87,7 +87,7 @@ def expand_vehicle(given: Any, folder: Path, depth: int = 0) -> Any:
         raise SettingError("base", f"goes round in a circle, or over {MAX_BASES} files deep")
     path = find("vehicles", given["base"], folder)
     with in_file(path):
-        content = _read_settings(path)
+        content = read_settings(path)
         named_like_base = content.get("base") in (path.name, path.stem)
         base = expand_vehicle(
             content, config_folder() if named_like_base else path.parent, depth + 1
@@ -115,7 +115,7 @@ def expand_preset(cls: type, given: Any, folder: Path) -> Any:
             raise SettingError("", "must be a bundled ID or a path", given["preset"])
         path = find("presets", given["preset"], folder)
     with in_file(path):
-        body = _read_settings(path)
+        body = read_settings(path)
         wrapped = not _PRESET_KEYS.isdisjoint(body)
         if wrapped:
             body = _unwrap(body, _PRESET_KINDS[cls])
@@ -162,7 +162,7 @@ def load_tire(source: Source | Mapping[str, Any] | TireParams = "generic_sedan")
     """A tyre from a vehicle's name or file, a tyre file, or a mapping."""
     if isinstance(source, str | os.PathLike):
         path = find("vehicles", source, Path())
-        content = _read_settings(path)
+        content = read_settings(path)
         alone = content.get("schema") == "tire_v1" or set(content) <= set(dump(TireParams()))
         return load_preset(TireParams, path) if alone else load_vehicle(path).tire
     return load_preset(TireParams, source)

@@ -6,6 +6,7 @@ import attrs
 
 from vdsim_ros.core.errors import SettingError
 from vdsim_ros.core.settings import REQUIRED, setting
+from vdsim_ros.scenario.interface_settings import check_ros_name
 
 LAP_CHECKS = ("lap_time", "corrected_lap_time")
 PATH_CHECKS = ("arrival", "path_error", *LAP_CHECKS)
@@ -31,6 +32,7 @@ class CheckParams:
         "corrected_lap_time",
         "off_track",
         "cones_hit",
+        "estimate_error",
         "slot_error",
         "hit_rate",
         "shots",
@@ -55,6 +57,13 @@ class CheckParams:
     laps: int | None = setting(
         None, "", "For lap times: these must be finished, and then the run ends", low=1, high=1e6
     )
+    topic: str | None = setting(None, "", "For `estimate_error`: your node's Odometry topic")
+    frame: str | None = setting(
+        None, "", "For `estimate_error`: the vehicle's frame, at the end of your transforms"
+    )
+    relative: bool = setting(
+        False, "", "For `estimate_error`: compare the motion since the first estimate"
+    )
     min: float | None = setting(None, "", "Lowest value allowed, in SI units")
     max: float | None = setting(None, "", "Highest value allowed, in SI units")
     after_s: float = setting(0.0, "s", "It measures from this time", low=0, high=1e7)
@@ -73,5 +82,12 @@ class CheckParams:
             raise SettingError("vehicle", "has no meaning in a formation's check", self.vehicle)
         if self.path is not None and self.type not in PATH_CHECKS:
             raise SettingError("path", f"has no meaning for {self.type}", self.path)
+        for key in ("topic", "frame", "relative") if self.type != "estimate_error" else ():
+            if getattr(self, key):
+                raise SettingError(key, f"has no meaning for {self.type}", getattr(self, key))
+        if self.type == "estimate_error":
+            if bool(self.topic) == bool(self.frame):
+                raise SettingError("topic", "or `frame` is required, and not both")
+            check_ros_name("topic" if self.topic else "frame", self.topic or self.frame or "")
         if self.laps is not None and self.type not in LAP_CHECKS:
             raise SettingError("laps", f"has no meaning for {self.type}", self.laps)

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from vdsim_ros.scenario.catalog import (
     expand_vehicle,
     find,
 )
+from vdsim_ros.scenario.interfaces import expand_interface, fill_lidar_misses
 from vdsim_ros.scenario.settings import LIMITS, Scenario
 from vdsim_ros.scenario.setup import BUNDLE_FORMAT, Setup
 from vdsim_ros.sensors.settings import SensorParams
@@ -163,9 +165,9 @@ def _long_form(data: Mapping[str, Any]) -> Mapping[str, Any]:
             entry = dict(entry)
             for key, default in (("model", "generic_sedan"), ("sensors", {})):
                 entry[key] = default if entry.get(key) is None else entry[key]
-            for key, inner in (("model", "base"), ("actuator", "preset"), ("sensors", "preset")):
+            for key in ("model", "actuator", "sensors", "interface"):
                 if isinstance(entry.get(key), str | os.PathLike):
-                    entry[key] = {inner: entry[key]}
+                    entry[key] = {"base" if key == "model" else "preset": entry[key]}
         vehicles[name] = entry
     return {**data, "vehicles": vehicles}
 
@@ -175,6 +177,7 @@ def _expand(data: Any, folder: Path) -> Any:
         if isinstance(data.get(key), Mapping | list) and len(data[key]) > limit:
             raise SettingError(key, f"must be at most {limit}", len(data[key]))
     models: dict[str, Any] = {}
+    interfaces: Counter[Path] = Counter()
     for name, entry in (
         data["vehicles"].items() if isinstance(data.get("vehicles"), Mapping) else ()
     ):
@@ -192,7 +195,9 @@ def _expand(data: Any, folder: Path) -> Any:
                 dbc = folder / os.path.expanduser(link["dbc"].replace("\\", "/"))
                 entry["hardware"] = {**link, "dbc": str(dbc)}
             with under_key(f"vehicles.{name}"):
+                expand_interface(entry, folder, interfaces)
                 entry |= expand_equipment(entry, folder)
+                fill_lidar_misses(entry)
     return data
 
 

@@ -15,6 +15,7 @@ from vdsim_ros.link.protocols.vdsim.protocol import fits
 from vdsim_ros.link.settings import HardwareSettings
 from vdsim_ros.scenario.check_settings import CheckParams
 from vdsim_ros.scenario.faults import FaultParams
+from vdsim_ros.scenario.interface_settings import InterfaceParams, WheelOdometryParams
 from vdsim_ros.turret.settings import TargetParams
 from vdsim_ros.world.settings import SceneParams
 
@@ -62,6 +63,10 @@ class VehicleEntry(CarParams):
         None, "", "Without one, a formation or your own node commands the vehicle"
     )
     hardware: HardwareSettings | None = setting(None, "", "A board on a serial port")
+    interface: InterfaceParams | None = setting(
+        None, "", "The names that other people's nodes expect: a bundled name, a file, or the keys"
+    )
+    wheel_odometry: WheelOdometryParams = group(WheelOdometryParams, "Behind `wheel/odom`")
 
     def check(self) -> None:
         super().check()
@@ -89,8 +94,17 @@ class ControllerParams:
     period_s: float | None = setting(
         None,
         "s",
-        "It answers each `odom` whose stamp is a multiple of this; by default all",
+        "It answers only in ticks whose stamp is a multiple of this; or its timer's period",
         above=0,
+    )
+    reads: str | None = setting(
+        None, "", "The topic that it answers, whatever its stamps; `clock` for a node on a timer"
+    )
+    warm_up: int = setting(
+        0, "", "With `reads`: how many messages it lets pass before it answers", low=0, high=1e6
+    )
+    settle_s: float | None = setting(
+        None, "s", "With `reads`: wall time for which that topic is held back", low=0, high=10
     )
     answers: str | None = setting(
         None,
@@ -194,8 +208,13 @@ class Scenario(TimingParams):
         known, answers = (*NAMES, *POSITIONS, "path"), controller.answers
         if answers and answers not in known and not answers.endswith(("_wheel", "_brake")):
             raise SettingError("answers", f"is not a command; {suggest(answers, known)}", answers)
-        period = controller.period_s
-        if period and abs(self.ticks(period) * self.control_dt - period) > 1e-9:
+        period, timer = controller.period_s, (controller.reads or "").lstrip("/") == "clock"
+        for key in ("warm_up", "settle_s") if not controller.reads else ():
+            if getattr(controller, key):
+                raise SettingError(key, "has a meaning only with `reads`", getattr(controller, key))
+        if timer and not (period and self.ros.clock):
+            raise SettingError("reads", "needs the timer's `period_s`, and `ros.clock`", "clock")
+        if period and not timer and abs(self.ticks(period) * self.control_dt - period) > 1e-9:
             raise SettingError(
                 "period_s", f"must be a multiple of control_dt, {self.control_dt:g}", period
             )

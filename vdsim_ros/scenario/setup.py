@@ -19,6 +19,7 @@ from vdsim_ros.engine.contact import ContactFinder, Placement, outline_at
 from vdsim_ros.scenario.catalog import bundled, config_folder
 from vdsim_ros.scenario.check_settings import LAP_CHECKS, CheckParams
 from vdsim_ros.scenario.faults import faulty_car
+from vdsim_ros.scenario.interfaces import outside_names
 from vdsim_ros.scenario.path_files import Placer
 from vdsim_ros.scenario.scene_files import SceneFiles
 from vdsim_ros.scenario.settings import Scenario, VehicleEntry
@@ -140,6 +141,7 @@ class Setup:
         self.scenario, self.source, self.folder = scenario, source, folder
         self.written: list[str] = []
         self.as_nodes = False
+        self.names = outside_names(scenario)
         self.tables = TableFiles(folder, texts, Placer(scenario.world.origin, has_origin))
         self.dt = nanoseconds(scenario.control_dt)
         self.vehicles: dict[str, Vehicle] = {}

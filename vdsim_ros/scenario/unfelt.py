@@ -12,6 +12,7 @@ from vdsim_ros.actuators.settings import CHANNELS
 from vdsim_ros.link.settings import EMULATED
 from vdsim_ros.scenario.settings import Scenario, VehicleEntry
 from vdsim_ros.scenario.setup import Setup
+from vdsim_ros.sensors.settings import GROUPS
 
 Rule = tuple[str, str]
 """Dotted keys with spaces between them, each perhaps with a `*`, and why they have no effect."""
@@ -103,6 +104,9 @@ def _of_hardware(entry: VehicleEntry) -> Iterator[Rule]:
 def _of_stages(entry: VehicleEntry) -> Iterator[Rule]:
     if not entry.sensors.enabled:
         yield "sensors", "the sensors are switched off by sensors.enabled, so all are ideal"
+    for group in GROUPS:
+        if not getattr(entry.sensors, group).wander_std:
+            yield f"sensors.{group}.wander_tau_s", f"sensors.{group}.wander_std is zero"
     if not entry.turret:
         yield (
             "actuator.azimuth actuator.elevation sensors.turret sensors.wind",

@@ -38,6 +38,8 @@ class Sensor(Record):
     lag: float  # share of the gap closed in a tick; 0 when it is off
     bias: float
     walk: float  # standard deviation in a tick
+    wander: float  # standard deviation of a first-order Gauss-Markov error
+    memory: float  # share of that error that is left after a tick
     noise: float
     per_tick: float  # samples
     x: float
@@ -57,6 +59,7 @@ class SensorAxis(Record):
     error: float
     lagged: float
     walk: float
+    wander: float
 
 
 class SensorState(Record):
@@ -83,6 +86,8 @@ def build_sensors(params: SensorParams, dt: float) -> SensorModels:
             lag=-math.expm1(-dt / given.lag_tau_s) if given.lag_tau_s else 0.0,
             bias=given.bias,
             walk=given.bias_rw * math.sqrt(dt),
+            wander=given.wander_std,
+            memory=math.exp(-dt / given.wander_tau_s),
             noise=given.noise_std,
             per_tick=min(given.rate_hz * dt, 1.0) or 1.0,
             x=mount.x,
@@ -114,8 +119,12 @@ def measure(sensor: Sensor, state: SensorState, tick: int, index: int, truth: fl
     axis.lagged = axis.lagged + sensor.lag * (truth - axis.lagged) if lagging else truth
     if sensor.walk:
         axis.walk += sensor.walk * normal(state.random)
+    if sensor.wander:
+        kept = sensor.memory if state.started else 0.0
+        axis.wander = kept * axis.wander + math.sqrt(1 - kept * kept) * normal(state.random)
     if state.sampled == tick:
         noise = sensor.noise * normal(state.random) if sensor.noise else 0.0
+        noise += sensor.wander * axis.wander
         axis.reading = axis.lagged + (sensor.bias + axis.walk + noise)
         axis.error = axis.reading - truth
 

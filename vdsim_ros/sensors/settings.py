@@ -30,11 +30,13 @@ class OutageParams:
 
 @attrs.define
 class SensorNoise:
-    """In order: lag, bias, bias walk, white noise, delay. Errors are in the reading's own unit."""
+    """In order: lag, bias, bias walk, wander, white noise, delay. Errors are in the reading's unit."""
 
     lag_tau_s: float = setting(0.0, "s", "Time constant of a first-order lag", low=0)
     bias: float = setting(0.0, "", "Constant error, added to every axis")
     bias_rw: float = setting(0.0, "1/√s", "Random walk of the bias", low=0)
+    wander_std: float = setting(0.0, "", "Standard deviation of an error that drifts slowly", low=0)
+    wander_tau_s: float = setting(60.0, "s", "Correlation time of that error", above=0)
     noise_std: float = setting(0.0, "", "Standard deviation of each sample's white noise", low=0)
     rate_hz: float = setting(0.0, "Hz", "Samples a second; 0 for every tick", low=0, high=1e5)
     delay_s: float = setting(0.0, "s", "Transport delay, rounded to ticks", low=0, high=MAX_DELAY_S)

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from vdsim_ros.core import topics
-from vdsim_ros.core.errors import SettingError
+from vdsim_ros.core.errors import SettingError, suggest
 from vdsim_ros.core.geometry import ZERO, Vec3, add, rotate
 from vdsim_ros.core.topics import Feed
-from vdsim_ros.core.values import SECOND, Joints, Marker, Pose, Vector, nanoseconds
+from vdsim_ros.core.values import SECOND, Joints, Marker, Odometry, Pose, Vector, nanoseconds
 from vdsim_ros.sensors import model as groups
 from vdsim_ros.sensors.delivery import SensorSample
 from vdsim_ros.turret import mount
@@ -36,14 +36,20 @@ class Turret(Equipment):
 
     def __init__(self, params: TurretParams, carrier: "Carrier", name: str) -> None:
         super().__init__(params, carrier, name)
-        self._target = carrier.fleet.targets.get(params.target or "")
-        if params.target and not self._target:
-            raise SettingError("target", "needs a scenario that has it in `targets`", params.target)
+        self._targets, self._first_target = carrier.fleet.targets, params.target
+        self.check_change(params)
+
+    def check_change(self, params: TurretParams) -> None:
+        if (params.target or self._first_target) and params.target not in self._targets:
+            problem = "needs a scenario that has it in `targets`"
+            advice = f"; {suggest(params.target, self._targets)}" if self._targets else ""
+            raise SettingError("target", problem + advice, params.target)
 
     def start(self) -> None:
         self._permitted_until, self._loaded_at = -1, 0
         self.flying: list[Shot] = []
         self.scored: list[Shot] = []
+        self._fired_at: dict[Shot, str] = {}
         self._impacts: deque[Vec3] = deque(maxlen=20)
 
     def receive(self, topic: str, value: Any) -> None:
@@ -51,20 +57,23 @@ class Turret(Equipment):
         self._permitted_until = now + max(_PERMIT_LIFE, dt) if value.data else -1
 
     def step(self) -> None:
-        if self._target is None:
+        if not (target := self.params.target):
             return
         now, dt = self.carrier.tick * self.carrier.dt_ns, self.carrier.dt_ns
-        place, _ = self._target.at(now / SECOND)
+        names = {target, *self._fired_at.values()}
+        places = {name: self._targets[name].at(now / SECOND)[0] for name in names}
         for shot in self.flying:
-            shot.fly(dt / SECOND, place)
+            shot.fly(dt / SECOND, places[self._fired_at.get(shot, target)])
         self.scored = [shot for shot in self.flying if shot.over]
         if self.scored:
             self.flying = [shot for shot in self.flying if not shot.over]
+            self._fired_at = {shot: name for shot, name in self._fired_at.items() if not shot.over}
             self._impacts.extend(shot.nearest for shot in self.scored)
         if self._loaded_at <= now <= self._permitted_until:
             since = self._loaded_at if now - self._loaded_at < dt else now
             self._loaded_at = since + nanoseconds(1 / self.params.fire_rate_hz)
-            self.flying.append(self._fire(place))
+            self.flying.append(shot := self._fire(places[target]))
+            self._fired_at[shot] = target
 
     def reading(self) -> tuple[float, ...]:
         """The encoders' azimuth and elevation."""
@@ -77,6 +86,7 @@ class Turret(Equipment):
             Feed(topics.joints(vehicle, "shots"), self._scores),
             Feed(turret_topics.wind(vehicle), self._wind),
             Feed(turret_topics.barrel(vehicle), self._measured_barrel),
+            Feed(turret_topics.chosen_target(vehicle), self._chosen_target),
         ]
 
     def joint_positions(self) -> tuple[int, Mapping[str, float]] | None:
@@ -104,6 +114,12 @@ class Turret(Equipment):
 
     def _fresh(self, group: int) -> SensorSample | None:
         return self.carrier.fleet.instruments.fresh(self.carrier.index, group)
+
+    def _chosen_target(self, now: int) -> Odometry | None:
+        if self.params.target == self._first_target:
+            return None
+        seconds = self.carrier.tick * self.carrier.dt_ns / SECOND
+        return self._targets[str(self.params.target)].odometry(now, seconds)
 
     def _wind(self, now: int) -> Vector | None:
         if not (sample := self._fresh(groups.WIND)):

@@ -113,7 +113,9 @@ class FireControl(Part):
             "unlock": turret_topics.switch(vehicle, "unlock"),
         }
         self._role = {topic.name: role for role, topic in sources.items()}
-        self.inputs = list(sources.values())
+        self._chosen = turret_topics.chosen_target(vehicle)
+        self._role[self._chosen.name] = "target"
+        self.inputs = [*sources.values(), self._chosen]
         self.clocks = [sources["odometry"], sources["target"]]
         self.outputs = [
             topics.joints(vehicle, "cmd/turret"),
@@ -126,13 +128,17 @@ class FireControl(Part):
     def restart(self) -> None:
         self._latest: dict[str, Any] = {}
         self._invalid: set[str] = set()
-        self._azimuth = 0.0
+        self._azimuth, self._chosen_at = 0.0, -1
         self._refusals = ["no input yet"]
 
     def receive(self, topic: str, value: Any) -> None:
         role = self._role[topic]
         if role in self._switches:
             self._switches[role] = value.data
+            return
+        if topic == self._chosen.name:
+            self._chosen_at = value.stamp
+        elif role == "target" and value.stamp <= self._chosen_at:
             return
         if isinstance(value, Joints):
             angles = value.positions()

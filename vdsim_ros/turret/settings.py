@@ -114,6 +114,9 @@ class TurretParams(EquipmentParams):
 
         return [FireControl(vehicle, self, control_dt)] if self.target else []
 
+    def live_settings(self) -> Sequence[str]:
+        return ("target",) if self.target else ()
+
     def channels(self) -> Mapping[str, Travel]:
         from vdsim_ros.turret.mount import start_angles
 

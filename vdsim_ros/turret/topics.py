@@ -8,6 +8,11 @@ def target(name: str) -> Topic:
     return Topic(f"targets/{name}/odom", values.Odometry, MAP, f"targets/{name}")
 
 
+def chosen_target(vehicle: str) -> Topic:
+    """The simulated target of a turret, for as long as that is not the scenario's own choice."""
+    return Topic(f"{vehicle}/turret/target", values.Odometry, MAP)
+
+
 def wind(vehicle: str) -> Topic:
     """The velocity of the air past the hull, in the hull's axes."""
     return Topic(f"{vehicle}/wind", values.Vector, base_link(vehicle))

@@ -69,6 +69,10 @@ class EquipmentParams:
         """The groups of `sensors` that only a vehicle with this equipment publishes."""
         return ()
 
+    def live_settings(self) -> Sequence[str]:
+        """The keys that may change while a run goes on."""
+        return ()
+
     def urdf_joints(self, name: str) -> Iterable[UrdfJoint]:
         """What it adds to the vehicle's `robot_description`."""
         return ()
@@ -91,6 +95,9 @@ class Equipment:
 
     def receive(self, topic: str, value: Any) -> None:
         """Take a value from one of the settings' `inputs`. `topic` is its name under the vehicle."""
+
+    def check_change(self, params: Any) -> None:
+        """Raise SettingError if these settings cannot replace `params` while the run goes on."""
 
     def reading(self) -> Any:
         """Its newest output, which a Python session's `reading(name)` returns."""

@@ -1,6 +1,7 @@
 """Where the wheels are and what they carry at rest: the facts that planners and drawings need."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from vdsim_ros.core.errors import SettingError
@@ -60,6 +61,23 @@ class Layout:
             for c in self.corners
             if c.axle.steered
         ]
+
+    def centre_angle(self, corner: Corner, angle: float) -> float:
+        """The `steer` at which one steered wheel has this angle."""
+        tangent = math.tan(angle)
+        reach = corner.x + self.rear + self._ackermann * corner.y * tangent
+        return math.atan2(self.wheelbase * tangent, reach)
+
+    def rolling_speed(
+        self, corners: Sequence[Corner], spins: Sequence[float], steer: float
+    ) -> float:
+        """The speed of `base_link` if these wheels roll, without slip, about one centre."""
+        curvature = math.tan(steer) / self.wheelbase
+        rims = sum(corner.wheel.radius * spin for corner, spin in zip(corners, spins, strict=True))
+        return rims / sum(
+            math.hypot(1 - curvature * c.y, curvature * (c.x + self.rear) * c.axle.steered)
+            for c in corners
+        )
 
 
 def series(a: float, b: float) -> float:

@@ -13,7 +13,7 @@ from vdsim_ros.bags.survey import Survey
 from vdsim_ros.core import values
 from vdsim_ros.core.outputs import writing_text
 from vdsim_ros.core.values import SECOND
-from vdsim_ros.messages.names import TYPE_NAMES
+from vdsim_ros.messages.names import TYPE_NAMES, Namespace
 from vdsim_ros.scenario.loading import load_bundle
 from vdsim_ros.scenario.setup import Setup
 from vdsim_ros.view import readers
@@ -55,15 +55,15 @@ def _of_run(run: RecordedRun) -> dict[str, Any]:
     for name, formation in scenario.formations.items():
         group = [(member, vehicles[member]) for member in formation.members]
         wanted |= readers.formation_readers(sheet, name, group)
-    by_channel = {
-        (t.name if t.name.startswith("/") else run.prefix + t.name, TYPE_NAMES[t.kind]): read
-        for t, read in wanted.items()
-    }
+    full = Namespace(run.prefix, setup.names).topic
+    by_channel = {(full(t.name), TYPE_NAMES[t.kind]): read for t, read in wanted.items()}
     survey, latest = Survey(bag), 0.0
     for channel, stamp, data in bag.messages():
         survey.add(channel, stamp, data)
         run.watch(channel, data)
-        if (read := by_channel.get(channel[:2])) and (value := value_of(bag, channel, data)):
+        if (read := by_channel.get((channel.name, channel.type))) and (
+            value := value_of(bag, channel, data)
+        ):
             time = readers.time_of(value, latest)
             latest = max(latest, time)
             read(time, value)

@@ -65,12 +65,14 @@ def _decode_twist(message: Any) -> values.BareTwist:
 
 def _encode_drive(_: Encoder, message: Any, value: values.Drive) -> None:
     message.drive.steering_angle, message.drive.speed = float(value.steer), float(value.speed)
+    drive, limits = message.drive, map(float, value.limits or (0, 0, 0))
+    drive.steering_angle_velocity, drive.acceleration, drive.jerk = limits
 
 
 def _decode_drive(message: Any) -> values.Drive:
     drive = message.drive
-    unused = (drive.steering_angle_velocity, drive.acceleration, drive.jerk)
-    return values.Drive(read_stamp(message), drive.steering_angle, drive.speed, unused)
+    limits = (drive.steering_angle_velocity, drive.acceleration, drive.jerk)
+    return values.Drive(read_stamp(message), drive.steering_angle, drive.speed, limits)
 
 
 def _encode_poses(encoder: Encoder, message: Any, value: values.Poses) -> None:
@@ -115,6 +117,11 @@ CODECS: dict[type, Codec] = {
         "geometry_msgs/msg/PoseStamped",
         lambda _, m, value: write_pose(m.pose, value.position, value.orientation),
         lambda m: values.Pose(read_stamp(m), *read_pose(m.pose), m.header.frame_id),
+    ),
+    values.UncertainPose: Codec(
+        "geometry_msgs/msg/PoseWithCovarianceStamped",
+        lambda _, m, value: write_pose(m.pose.pose, value.position, value.orientation),
+        lambda m: values.UncertainPose(read_stamp(m), *read_pose(m.pose.pose), m.header.frame_id),
     ),
     values.Poses: Codec(
         "geometry_msgs/msg/PoseArray",

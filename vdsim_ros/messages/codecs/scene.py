@@ -7,6 +7,9 @@ from typing import TYPE_CHECKING, Any
 from vdsim_ros.core import values
 from vdsim_ros.messages.codecs.fields import (
     Codec,
+    read_stamp,
+    read_xyz,
+    read_xyzw,
     write_pose,
     write_xyz,
     write_xyzw,
@@ -31,6 +34,19 @@ def _encode_transforms(encoder: Encoder, message: Any, value: values.Transforms)
         message.transforms.append(item)
 
 
+def _decode_transforms(message: Any) -> values.Transforms:
+    links = [
+        values.Transform(
+            item.header.frame_id.lstrip("/"),
+            item.child_frame_id.lstrip("/"),
+            read_xyz(item.transform.translation),
+            read_xyzw(item.transform.rotation),
+        )
+        for item in message.transforms
+    ]
+    return values.Transforms(max(map(read_stamp, message.transforms), default=0), links)
+
+
 def _encode_markers(encoder: Encoder, message: Any, value: values.Markers) -> None:
     message.markers, used = [], 0
     for slot, given in enumerate(value.markers):
@@ -51,6 +67,6 @@ def _encode_markers(encoder: Encoder, message: Any, value: values.Markers) -> No
 
 
 CODECS: dict[type, Codec] = {
-    values.Transforms: Codec("tf2_msgs/msg/TFMessage", _encode_transforms),
+    values.Transforms: Codec("tf2_msgs/msg/TFMessage", _encode_transforms, _decode_transforms),
     values.Markers: Codec("visualization_msgs/msg/MarkerArray", _encode_markers),
 }

@@ -11,6 +11,7 @@ from vdsim_ros.plant.laps import print_laps
 from vdsim_ros.plant.plant import Plant
 from vdsim_ros.ros.host import POLL_S, Host
 from vdsim_ros.ros.parameters import offer_live_settings
+from vdsim_ros.ros.plant.input_types import InputTypes
 from vdsim_ros.ros.plant.lockstep import Lockstep
 from vdsim_ros.ros.plant.real_time import RealTime
 from vdsim_ros.ros.plant.services import PlantServices
@@ -31,7 +32,9 @@ class PlantHost(Host):
         for topic in self.plant.inputs:
             self.subscribe(topic, reliable=lockstep, depth=100)
         endpoints.subscribe(topics.VERDICTS._replace(latched=False), reliable=True)
-        self.startup = Startup(endpoints, self.wiring, self._broadcast.topics)
+        self.reads = self.wiring.reads(self._broadcast.topics)
+        self.startup = Startup(endpoints, self.wiring, self._broadcast.topics, self.reads)
+        self.input_types, self._viewers = InputTypes(endpoints, self.plant.inputs), 0
         self._peers = {done_topic(n).name: n for n in self.startup.peers if n != ROSBAG_NODE}
         for name in self._peers.values():
             endpoints.subscribe(done_topic(name), reliable=True, depth=10)
@@ -52,8 +55,7 @@ class PlantHost(Host):
         self._choose_topics()
         while not self.stopping():
             self.now = self.plant.now
-            self.endpoints.send(self._broadcast.publish())
-            self._timing.finish_tick()
+            self._timing.run_tick(self._broadcast.publish())
             self._stand_by()
             if not self.stopping():
                 self._services.next_tick()
@@ -77,15 +79,20 @@ class PlantHost(Host):
             self.plant.receive(topic, value)
 
     def status(self) -> list[Status]:
-        return self.plant.status() + self._timing.status()
+        return self.plant.status() + self._timing.status() + self.input_types.status()
 
     def hint(self) -> str:
-        return self.startup.hint()
+        return self.input_types.hint() or self.startup.hint()
 
     def poll(self, moment: float) -> None:
         super().poll(moment)
         self._choose_topics()
         self._refuse_second_plant()
+        self.input_types.poll()
+        viewers = self.endpoints.publishers[topics.MARKERS.name].get_subscription_count()
+        if viewers > self._viewers:
+            self._broadcast.show_scenery()
+        self._viewers = viewers
 
     def _choose_topics(self) -> None:
         """Make only what is latched or has a subscriber."""

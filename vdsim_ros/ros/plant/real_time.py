@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from vdsim_ros.core.pacing import Pacer
+from vdsim_ros.core.part import Outbox
 from vdsim_ros.core.values import Status
 from vdsim_ros.ros.host import POLL_S
 
@@ -21,8 +22,9 @@ class RealTime:
     def peer_done(self, node: str, topic: str, value: Any) -> None:
         """Nobody is waited for."""
 
-    def finish_tick(self) -> None:
+    def run_tick(self, outbox: Outbox) -> None:
         host, pacer = self._host, self._pacer
+        host.endpoints.send(outbox)
         if not host.now:  # the first tick's latched topics take long to make
             pacer.resume()
         while pacer.remaining() > 2 * POLL_S and not host.stopping():

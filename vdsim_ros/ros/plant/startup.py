@@ -7,7 +7,7 @@ from vdsim_ros.core import topics
 from vdsim_ros.core.topics import Topic
 from vdsim_ros.core.values import Clock
 from vdsim_ros.ros.endpoints import Endpoints
-from vdsim_ros.ros.wiring import RECORDER, ROSBAG_NODE, Wiring
+from vdsim_ros.ros.wiring import PLANT, RECORDER, ROSBAG_NODE, Wiring
 
 _SETTLING_S = 0.5
 
@@ -15,8 +15,15 @@ _SETTLING_S = 0.5
 class Startup:
     """`peers` are the awaited nodes of the stack. Put each in `ready` once it has said so."""
 
-    def __init__(self, endpoints: Endpoints, wiring: Wiring, published: Sequence[Topic]) -> None:
+    def __init__(
+        self,
+        endpoints: Endpoints,
+        wiring: Wiring,
+        published: Sequence[Topic],
+        reads: dict[str, str],
+    ) -> None:
         self._endpoints, self._wiring, self._published = endpoints, wiring, published
+        self._reads = reads
         self._lockstep = wiring.options.lockstep
         self.peers = list(
             dict.fromkeys([*(wiring.parts if self._lockstep else ()), *wiring.options.wait_for])
@@ -25,6 +32,7 @@ class Startup:
         self._controllers = (
             wiring.controllers() if self._lockstep else wiring.setup.scenario.controllers
         )
+        self._settles = not self._lockstep or any(c.reads for c in self._controllers.values())
         self._unconnected_at = time.monotonic()
 
     def absent(self) -> set[str]:
@@ -33,21 +41,34 @@ class Startup:
             absent.add(ROSBAG_NODE)
         if unconnected := self.unconnected():
             self._unconnected_at = time.monotonic()
-        elif not self._lockstep and time.monotonic() < self._unconnected_at + _SETTLING_S:
+        elif self._settles and time.monotonic() < self._unconnected_at + _SETTLING_S:
             unconnected = set(self._controllers)  # its subscriptions may be matched a moment later
         readers = {topic.name: self._readers(topic.name) for topic in self._published}
         return absent | unconnected or self._endpoints.unmatched(readers)
 
     def unconnected(self) -> set[str]:
-        return {
-            name for name, c in self._controllers.items() if not self._is_connected(str(c.vehicle))
-        }
+        return {name for name in self._controllers if not self._is_connected(name)}
 
     def hint(self) -> str:
-        if not self.unconnected():
-            return ""
-        needs = ", reliably, and subscribes to its `odom`" if self._lockstep else ""
-        return f"; a controller counts once it publishes a command under its vehicle{needs}"
+        """What the first controller that is not connected has yet to do."""
+        for name in sorted(self.unconnected()):
+            full, vehicle = self._endpoints.namespace.topic, str(self._controllers[name].vehicle)
+            if self._senders(vehicle) < self._wanted(vehicle):
+                inputs = [t for t in self._wiring.plant_inputs if t.startswith(f"{vehicle}/cmd")]
+                usable = ", ".join(full(t) for t in inputs if t in self._endpoints.subscriptions)
+                how = ", reliably," * self._lockstep
+                lacking = "; AckermannDriveStamped needs the package ackermann_msgs" * (
+                    "ackermann_msgs" in self._endpoints.missing
+                )
+                return (
+                    f"; {name} counts once it publishes a command{how} on one of {usable}{lacking}"
+                )
+            advice = f", or controllers.{name}.reads names the topic that it does answer"
+            listed = name in self._wiring.setup.scenario.controllers
+            return (
+                f"; {name} counts once it subscribes to {full(self._reads[name])}{advice * listed}"
+            )
+        return ""
 
     def _rosbag_listens(self) -> bool:
         """`ros2 bag record --use-sim-time` subscribes to nothing until the clock has passed zero."""
@@ -64,22 +85,29 @@ class Startup:
         readers = (*self._wiring.readers.get(topic, ()), RECORDER)
         return [name for name in readers if name in self.peers]
 
-    def _is_connected(self, vehicle: str) -> bool:
-        """Whether there are as many other command publishers and `odom` readers as awaited nodes."""
-        subscriptions, odom = self._endpoints.subscriptions, topics.odom(vehicle).name
-        wanted = sum(controller.vehicle == vehicle for controller in self._controllers.values())
-        senders = sum(
+    def _is_connected(self, name: str) -> bool:
+        """Whether there are as many outside command publishers, and readers, as awaited nodes."""
+        vehicle = str(self._controllers[name].vehicle)
+        if self._senders(vehicle) < self._wanted(vehicle):
+            return False
+        readers = sum(topic == self._reads[name] for topic in self._reads.values())
+        return not self._lockstep or self._outside_readers(self._reads[name]) >= readers
+
+    def _wanted(self, vehicle: str) -> int:
+        return sum(controller.vehicle == vehicle for controller in self._controllers.values())
+
+    def _senders(self, vehicle: str) -> int:
+        return sum(
             subscription.get_publisher_count() - (name in self._wiring.makers)
-            for name, subscription in subscriptions.items()
+            for name, subscription in self._endpoints.subscriptions.items()
             if name.startswith(f"{vehicle}/cmd")
         )
-        return senders >= wanted and (not self._lockstep or self._outside_readers(odom) >= wanted)
 
     def _outside_readers(self, topic: str) -> int:
         """Zero until our own readers have names: DDS announces a reader before it names its node."""
-        endpoints, full = self._endpoints, self._endpoints.namespace.topic
+        endpoints, full = self._endpoints, self._endpoints.namespace.node
         known = endpoints.listeners(topic)
-        ours = {full(name) for name in (*self._wiring.parts, RECORDER)}
+        ours = {full(name) for name in (*self._wiring.parts, PLANT, RECORDER)}
         ours |= {name for name in known if ROSBAG_NODE in name}
         due = {full(name) for name in self._readers(topic)}
         matched = endpoints.publishers[topic].get_subscription_count() >= len(known)

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 
 import attrs
 
@@ -17,6 +18,7 @@ from vdsim_ros.ros.options import StackOptions
 from vdsim_ros.ros.run_folder import Failure, RunFolder
 from vdsim_ros.ros.stack import names
 from vdsim_ros.ros.stack.guard import MARK, Guard, python_call
+from vdsim_ros.ros.stack.logs import ControllerLog
 from vdsim_ros.ros.stack.plan import plan_stack
 from vdsim_ros.ros.wiring import MONITOR, RECORDER
 
@@ -27,7 +29,8 @@ class Stack:
     """Raises InputError, before anything starts, for a bad scenario or for names that are taken.
 
     Start each of `processes` with `variables` added to `environment`, report it to `guard` and its
-    end to `note_exit`, and then ask for the `result` and `close`.
+    end to `note_exit`, and then ask for the `result` and `close`. A controller writes to its
+    entry of `logs`.
     """
 
     def __init__(
@@ -46,8 +49,14 @@ class Stack:
             self.folder, self.variables = RunFolder(path), {MARK: path}
             options = attrs.evolve(options, run_folder=path)
             self.processes = plan_stack(setup, options, namespace, only, without)
-            ours = [namespace.topic(p.name) for p in self.processes if p.executable]
+            ours = [namespace.node(p.name) for p in self.processes if p.executable]
             held.enter_context(_claimed(ours, environment))
+            logs = context.log_folder(environment) or Path(path)
+            self.logs = {
+                p.name: held.enter_context(contextlib.closing(ControllerLog(p.name, logs)))
+                for p in self.processes
+                if p.name in setup.scenario.controllers
+            }
             self.guard = Guard(path, max(setup.scenario.ros.answer_timeout_s, 2.0))
             held.callback(self.guard.close)
             self._held = held.pop_all()
@@ -62,9 +71,9 @@ class Stack:
         how = f"exited with status {status}"
         if status < 0:
             how = f"was killed by {signal.Signals(-status).name}"
-        self.folder.add_failure(
-            Failure(name, f"{name} {how}" + " before the run was over" * (not asked))
-        )
+        when = " before the run was over" * (not asked)
+        tail = self.logs[name].tail() if name in self.logs else ""
+        self.folder.add_failure(Failure(name, f"{name} {how}{when}{tail}"))
 
     def result(self) -> RunResult:
         """Once every process has ended. Raises InputError if a node refused its settings."""

@@ -41,6 +41,9 @@ def check_stack(setup: Setup, options: StackOptions) -> Wiring:
     """Raises InputError for whatever a node would refuse. It runs none of the user's code."""
     wiring = Wiring(setup, options)
     wiring.controllers()
+    named = setup.names.frame_prefixes or any(c.reads for c in setup.scenario.controllers.values())
+    if named and not setup.code:  # with a user's code, these wait for the plant's own start
+        wiring.reads(wiring.published())
     for name in setup.scenario.controllers:
         _command(setup, name, Namespace())
     warn_of_unfelt(setup)
@@ -85,7 +88,7 @@ def plan_stack(
 
 
 def _folder_of(namespace: Namespace, name: str) -> str:
-    return namespace.topic(name).rpartition("/")[0] or "/"
+    return namespace.node(name).rpartition("/")[0] or "/"
 
 
 def _choose(names: list[str], only: Sequence[str], without: Sequence[str]) -> set[str]:
@@ -117,7 +120,7 @@ def _command(setup: Setup, name: str, namespace: Namespace) -> list[str]:
             raise SettingError(
                 key, f"cannot be split into words: {error}", controller.command
             ) from None
-        home = namespace.topic(str(controller.vehicle))
+        home = namespace.node(str(controller.vehicle))
         words = [w.replace("{python}", sys.executable).replace("{namespace}", home) for w in words]
         program = words[0] if words else ""
         if not shutil.which(
@@ -133,6 +136,7 @@ def _rosbag(wiring: Wiring, namespace: Namespace) -> Process:
         raise InputError(
             f"recording needs `ros2 bag`, or two more libraries: {install_advice('rosbags mcap')}"
         )
+    namespace = Namespace(namespace.prefix, setup.names)
     names = {namespace.topic(topic.name) for topic in wiring.recorded()}
     words = [
         "ros2",

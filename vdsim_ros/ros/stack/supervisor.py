@@ -15,6 +15,7 @@ from vdsim_ros.ros.context import RANGE
 from vdsim_ros.ros.options import StackOptions
 from vdsim_ros.ros.stack.guard import python_call
 from vdsim_ros.ros.stack.lifetime import Stack
+from vdsim_ros.ros.stack.logs import ControllerLog
 from vdsim_ros.ros.stack.plan import Process
 from vdsim_ros.ros.wiring import RECORDER
 
@@ -38,8 +39,9 @@ def run_stack(
     stop: Callable[[], bool] = bool,
     progress: Callable[[float, float], None] | None = None,
     environment: Mapping[str, str] | None = None,
+    say: Callable[[str], None] | None = None,
 ) -> RunResult:
-    """Until the monitor ends the run, a process dies, or `stop()`. Their output goes to stderr."""
+    """Until the monitor ends the run, a process dies, or `stop()`. Our nodes write to stderr."""
     require_rclpy()
     variables = {RANGE: "LOCALHOST", **os.environ, **(environment or {})}
     variables.setdefault("RCUTILS_CONSOLE_OUTPUT_FORMAT", "[{severity}] [{name}] {message}")
@@ -49,7 +51,9 @@ def run_stack(
         running: Running = {}
         try:
             for process in stack.processes:
-                running[process.name] = _start(process, variables | stack.variables)
+                if (log := stack.logs.get(process.name)) and say:
+                    say(f"{process.name} writes its output to {log.path}")
+                running[process.name] = _start(process, variables | stack.variables, log)
                 stack.guard.watch(process.name, running[process.name].pid)
             while not (stop() or any(child.poll() is not None for child in running.values())):
                 time.sleep(0.05)
@@ -63,7 +67,9 @@ def run_stack(
         return stack.result()
 
 
-def _start(process: Process, variables: Mapping[str, str]) -> "subprocess.Popen[bytes]":
+def _start(
+    process: Process, variables: Mapping[str, str], log: ControllerLog | None
+) -> "subprocess.Popen[bytes]":
     command = process.arguments
     if process.executable:
         place = [
@@ -85,7 +91,8 @@ def _start(process: Process, variables: Mapping[str, str]) -> "subprocess.Popen[
             cwd=process.folder,
             env=variables,
             stdin=subprocess.DEVNULL,
-            stdout=2,
+            stdout=log.file if log else 2,
+            stderr=subprocess.STDOUT,
             start_new_session=True,  # Ctrl-C reaches only us, so that we can keep the order
             preexec_fn=prepare,
         )

@@ -1,0 +1,87 @@
+"""One vehicle's transforms, after REP 105: `map`, `odom`, `base_link`, and then its joints.
+
+`odom` to `base_link` is the wheel odometry, which is continuous. `map` to `odom` holds the rest of
+the estimate, with the GNSS's jumps, so that the whole chain equals the topic `odom`.
+"""
+
+import math
+from collections.abc import Iterator
+
+from vdsim_ros.core import topics
+from vdsim_ros.core.errors import SettingError, suggest
+from vdsim_ros.core.geometry import ZERO, add, compose, inverse, rotate
+from vdsim_ros.core.topics import MAP, Feed, Topic
+from vdsim_ros.core.values import Odometry, Transform
+from vdsim_ros.engine.fleet import Fleet
+from vdsim_ros.plant.urdf import urdf_joints
+from vdsim_ros.plant.wheel_odometry import WheelOdometry
+from vdsim_ros.scenario.interfaces import PLAIN
+from vdsim_ros.scenario.setup import Vehicle
+
+
+class VehicleFrames:
+    def __init__(self, vehicle: Vehicle, fleet: Fleet, index: int, odometry: WheelOdometry) -> None:
+        self._vehicle, self._fleet, self._index, self._odometry = vehicle, fleet, index, odometry
+        self._interface = interface = vehicle.entry.interface or PLAIN
+        self._odom, self._base_link = f"{vehicle.name}/odom", topics.base_link(vehicle.name)
+        self._base = f"{vehicle.name}/base_footprint" if interface.footprint else self._base_link
+        self._joints = list(urdf_joints(vehicle))
+
+    def check_joint_names(self) -> None:
+        known = [joint.name for joint in self._joints]
+        for name in self._interface.joints:
+            if name not in known:
+                problem = f"is not one of the vehicle's joints; {suggest(name, known)}"
+                raise SettingError(
+                    f"vehicles.{self._vehicle.name}.interface.joints.{name}", problem
+                )
+
+    def names(self) -> list[str]:
+        links = [f"{self._vehicle.name}/{joint.name}_link" for joint in self._joints]
+        return [self._odom, self._base, self._base_link, *links]
+
+    def feed(self) -> Feed:
+        topic = Topic(f"{self._vehicle.name}/wheel/odom", Odometry, self._odom, self._base)
+        return Feed(topic, self._odometry.message)
+
+    def chain(self, now: int) -> Iterator[Transform]:
+        """From `map` to the base, without what is left to the user's localiser."""
+        interface, estimate = self._interface, self._fleet.instruments.odometry(self._index, now)
+        if not interface.odom_frame:
+            if interface.map_to_odom and interface.odom_to_base:
+                yield Transform(MAP, self._base, estimate.position, estimate.orientation)
+            return
+        wheels = self._odometry.pose(now)
+        if interface.map_to_odom:
+            turn = compose(estimate.orientation, inverse(wheels.orientation))
+            origin = add(estimate.position, rotate(turn, wheels.position), -1.0)
+            yield Transform(MAP, self._odom, origin, turn)
+        if interface.odom_to_base:
+            yield Transform(self._odom, self._base, wheels.position, wheels.orientation)
+
+    def fixed(self) -> Iterator[Transform]:
+        if self._interface.footprint:
+            yield Transform(self._base, self._base_link, ZERO)
+
+    def joints(self, *, moving: bool) -> Iterator[Transform]:
+        """The links of `robot_description` that move, at their true angles, or those that do not."""
+        name = self._vehicle.name
+        angles = self._angles() if moving and self._interface.joint_transforms else {}
+        for joint in self._joints if self._interface.joint_transforms else ():
+            if bool(joint.axis) == moving:
+                half = angles.get(joint.name, 0.0) / 2
+                x, y, z = add(ZERO, joint.axis or ZERO, math.sin(half))
+                links = (f"{name}/{joint.parent}", f"{name}/{joint.name}_link")
+                yield Transform(*links, joint.place, (x, y, z, math.cos(half)))
+
+    def _angles(self) -> dict[str, float]:
+        fleet, index = self._fleet, self._index
+        channels = tuple(self._vehicle.entry.extra_channels())
+        angles = dict(zip(channels, fleet.channel_outputs(index, channels), strict=True))
+        angles["steer"] = fleet.summary.view(index).steer
+        for corner, wheel in zip(self._vehicle.layout.corners, fleet.wheels(index), strict=True):
+            angles[f"{corner.name}_steer"], angles[f"{corner.name}_wheel"] = (
+                wheel.steer,
+                wheel.angle,
+            )
+        return angles
