@@ -17,8 +17,11 @@ _STANDING = 0.05  # m/s
 class Measure:
     """`span` is None until there is data. `inside` says whether a value is in the check's window.
 
-    The monitor sets `ended_at` to the run's last stamp before it calls `finish`.
+    The monitor sets `ended_at` to the run's last stamp before it calls `finish`. An
+    `observer` gets each value that is added, with the vehicle that it is of if there are several.
     """
+
+    observer: Callable[[float, str], None] | None = None
 
     def __init__(self, unit: str, *inputs: Topic) -> None:
         self.unit, self.inputs, self.note = unit, inputs, ""
@@ -34,7 +37,9 @@ class Measure:
     def finish(self) -> None:
         """The run is over: settle `span` and `note`."""
 
-    def add(self, value: float) -> None:
+    def add(self, value: float, vehicle: str = "") -> None:
+        if self.observer:
+            self.observer(value, vehicle)
         low, high = self.span or (value, value)
         self.span = (min(low, value), max(high, value)) if value == value else (value, value)
 
@@ -137,6 +142,7 @@ class SlotError(Measure):
     def __init__(self, formation: str, members: Sequence[str]) -> None:
         truths = [topics.truth(member) for member in members]
         super().__init__("m", *truths, formation_topics.slots(formation))
+        self._members = members
         self._recent: dict[str, deque[Odometry]] = {
             topic.name: deque(maxlen=200) for topic in truths
         }
@@ -145,10 +151,11 @@ class SlotError(Measure):
         if isinstance(value, Odometry):
             self._recent[topic].append(value)
         elif inside:
-            for (slot, _), recent in zip(value.poses, self._recent.values(), strict=False):
+            rows = zip(self._members, value.poses, self._recent.values(), strict=False)
+            for member, (slot, _), recent in rows:
                 truth = next((odom for odom in reversed(recent) if odom.stamp <= value.stamp), None)
                 if truth and truth.stamp == value.stamp:
-                    self.add(math.dist((slot[X], slot[Y]), truth.xy))
+                    self.add(math.dist((slot[X], slot[Y]), truth.xy), member)
 
 
 class Contacts(Measure):

@@ -118,6 +118,15 @@ class Monitor(Part):
             measure.restart()
 
     @property
+    def checks(self) -> list[Check]:
+        """Those that the scenario lists, and then the rest."""
+        return self._checks
+
+    def is_routine(self, check: Check) -> bool:
+        """Whether a result shows it among the checks only if it fails."""
+        return check.params.type in _ROUTINE and check not in self._listed
+
+    @property
     def has_listed_checks(self) -> bool:
         return bool(self._listed)
 

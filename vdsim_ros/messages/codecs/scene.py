@@ -66,7 +66,27 @@ def _encode_markers(encoder: Encoder, message: Any, value: values.Markers) -> No
         message.markers.append(item)
 
 
+def _decode_markers(message: Any) -> values.Markers:
+    """Shapes that we never publish are left out."""
+    names = {number: name for name, number in _SHAPES.items()}
+    markers = [
+        values.Marker(
+            item.ns,
+            item.id,
+            names[item.type],
+            read_xyz(item.pose.position),
+            read_xyz(item.scale),
+            (item.color.r, item.color.g, item.color.b, item.color.a),
+            read_xyzw(item.pose.orientation),
+            [read_xyz(point) for point in item.points],
+        )
+        for item in message.markers
+        if item.type in names
+    ]
+    return values.Markers(max(map(read_stamp, message.markers), default=0), markers)
+
+
 CODECS: dict[type, Codec] = {
     values.Transforms: Codec("tf2_msgs/msg/TFMessage", _encode_transforms, _decode_transforms),
-    values.Markers: Codec("visualization_msgs/msg/MarkerArray", _encode_markers),
+    values.Markers: Codec("visualization_msgs/msg/MarkerArray", _encode_markers, _decode_markers),
 }
