@@ -26,6 +26,7 @@ SAMPLES = [
     v.Flag(True),
     v.Text("ü"),
     v.Clock(T),
+    v.Markers(T, [v.Marker("cones", 2, "sphere_list", P, P, (0.5, 0.25, 0.0, 1.0), Q, [P])]),
     v.Report(
         T, [v.Status("a", v.ERROR, "b", [("c", "d"), ("e", "f")]), v.Status("g", v.OK, "", [])]
     ),

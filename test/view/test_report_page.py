@@ -1,125 +1,184 @@
 """The report, in a real browser."""
 
-import csv
-import json
 import math
 import os
-import random
-import shutil
 
 import pytest
 from helpers import one_car, write_scenario
+from pages import LAPTOP, PHONE, PIXELS, chart, clock, is_too_wide, legend, pose, recorded
 
 from vdsim_ros.analysis.runs import run_scenario
 from vdsim_ros.bags.reader import Bag
-from vdsim_ros.core.errors import InputError
-from vdsim_ros.view import write_report
-from vdsim_ros.view.readers import CHARTS
-from vdsim_ros.view.sheet import Sheet
-from vdsim_ros.view.thinning import Frames, Series
+from vdsim_ros.view import sheet, write_report
 
-PIXELS = "canvas => canvas.toDataURL()"
+SPAN = "[view.timeline.from, view.timeline.to]"
 
 
 @pytest.fixture(scope="module")
-def browser():
-    missing = pytest.fail if os.environ.get("CI") else pytest.skip
-    try:
-        from playwright.sync_api import Error, sync_playwright
-    except ImportError:
-        missing("playwright is not installed")
-    with sync_playwright() as playwright:
-        try:
-            launched = playwright.chromium.launch(
-                executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
-            )
-        except Error as error:
-            missing(f"Chromium cannot be started: {error.message.splitlines()[0]}")
-        yield launched
-        launched.close()
+def lap(tmp_path_factory):
+    """Six seconds of the demo, with a fault, and a check that fails."""
+    folder = tmp_path_factory.mktemp("lap")
+    fault = {"type": "sensor_bias", "sensor": "imu_gyro", "value": 0.1, "start_s": 3}
+    checks = [{"type": "path_error", "max": 0.01, "after_s": 2}]
+    changes = {"faults": [fault], "checks": checks, "vehicles.ego.start.yaw": 0.3}
+    run_scenario("demo", changes, duration=6, record=folder / "bag", report=folder / "page.html")
+    return folder
 
 
-@pytest.fixture
-def show(browser):
-    """Opens a page. It must raise no error, and ask for nothing but itself."""
-    page, trouble = browser.new_page(offline=True), []
-    page.set_default_timeout(120_000)
-    page.on("pageerror", lambda error: trouble.append(error))
-    page.on("console", lambda message: message.type == "error" and trouble.append(message.text))
-    page.on("request", lambda asked: asked.is_navigation_request() or trouble.append(asked.url))
-
-    def open_page(path):
-        page.goto(path.as_uri())
-        return page
-
-    yield open_page
-    page.close()
-    assert trouble == []
+@pytest.fixture(scope="module")
+def convoy(tmp_path_factory):
+    page = tmp_path_factory.mktemp("convoy") / "page.html"
+    checks = [{"type": "slot_error", "max": 1000}]
+    return run_scenario("convoy", {"checks": checks}, duration=4, report=page), page
 
 
 def seek(page, time):
     page.locator("#time").fill(str(time))
 
 
-def legend(page, title):
-    return page.locator("figure", has_text=title).first.locator(".legend").inner_text()
-
-
-def test_scrubbing_moves_the_car_and_the_charts_to_what_the_run_did(show, tmp_path):
-    fault = {"type": "sensor_bias", "sensor": "imu_gyro", "value": 0.1, "start_s": 3}
-    files = {"csv": tmp_path / "run.csv", "report": tmp_path / "run.html"}
-    run_scenario("demo", {"faults": [fault]}, duration=6, **files)
-    rows = list(csv.DictReader(files["csv"].read_text().splitlines()))
-    page = show(files["report"])
-    assert page.locator("#outcome").inner_text() == "passed"
-    assert "ego path_error" in page.locator("#checks").inner_text()
-    sections = page.locator("#charts h2").all_inner_texts()
-    assert sections == ["Commanded against realised", "Sensors against truth", "Link"]
+def test_values_at_the_cursor_are_the_bags(show, lap):
+    page = show(lap / "page.html")
+    assert page.locator("#charts h2").all_inner_texts() == [
+        *("Checks", "Commanded against realised", "Sensors against truth", "Wheels", "Link")
+    ]
     at_start = page.locator("#map").evaluate(PIXELS)
-    seek(page, 5)
+    shown = [
+        ("Steering", "realised", "truth/actuators", "steer"),
+        ("Steering", "demanded", "truth/demand", "steer"),
+        ("Acceleration", "commanded", "cmd/applied", "accel"),
+        ("Load", "rear left", "truth/wheels", "rear_left_fz"),
+    ]
+    bag = {topic: recorded(lap / "bag", f"/ego/{topic}") for _, _, topic, _ in shown}
+    truths = recorded(lap / "bag", "/ego/truth/odom")
+    for tick in (57, 303, 304, 599):
+        seek(page, tick / 100)
+        for title, label, topic, name in shown:
+            *_, latest = (value for value in bag[topic] if value.stamp <= tick * 10**7)
+            assert float(legend(page, title)[label]) == float(f"{latest.positions()[name]:.4g}")
+        assert (pose(page)["x"], pose(page)["y"]) == pytest.approx(truths[tick].xy, abs=0.0051)
     assert page.locator("#map").evaluate(PIXELS) != at_start
-    pose = page.locator("#pose").inner_text().split()
-    assert [float(pose[2]), float(pose[5])] == pytest.approx(
-        [float(rows[500][k]) for k in "xy"], abs=0.01
-    )
-    assert f"realised {float(rows[500]['steer']):.4g}" in legend(page, "Steering")
-    assert "demanded" in legend(page, "Throttle")
-    assert "commanded" in legend(page, "Steering") and "median" in legend(page, "Round trip")
-    _, true, _, measured = legend(page, "Yaw rate").split()
-    assert float(measured) - float(true) == pytest.approx(0.1, abs=0.02)
-    page.locator("#events tr", has_text="fault begins").locator("button").click()
-    assert page.locator("#clock").inner_text() == "3.00 s"
-    page.locator("#pace").select_option("16")
+    yaw_rate = legend(page, "Yaw rate")
+    assert float(yaw_rate["IMU"]) - float(yaw_rate["true"]) == pytest.approx(0.1, abs=0.02)
+    styles = page.evaluate("view.charts.map(c => c.lines.map(l => [l.color, String(l.dash)]))")
+    for lines in styles:
+        assert all(len(set(trait)) == len(lines) for trait in zip(*lines, strict=True))
+    assert "thinned" not in page.locator("#charts").inner_text()
+
+
+@pytest.mark.parametrize("size", [LAPTOP, PHONE], ids=["laptop", "phone"])
+def test_one_click_finds_where_a_check_failed(show, lap, size):
+    page = show(lap / "page.html", size)
+    assert page.locator("#outcome").inner_text() == "failed"
+    (verdicts,) = recorded(lap / "bag", "/verdicts")
+    value = float(dict(verdicts.statuses[0].values)["value"])
+    link = page.locator("#checks tr", has_text="ego path_error").locator("button")
+    link.click()
+    assert clock(page) >= 2  # the error is larger before the check's window
+    assert float(legend(page, "ego path_error")["value"]) == float(f"{value:.4g}")
+    assert "at most 0.01 · from 2 s" in chart(page, "ego path_error").inner_text()
+    x, y = recorded(lap / "bag", "/ego/truth/odom")[round(100 * clock(page))].xy
+    assert f"ego at ({x:.1f}, {y:.1f})" in link.inner_text()
+    assert page.evaluate("[view.map.mark.x, view.map.mark.y]") == pytest.approx([x, y])
+    assert 0 <= page.locator("#map").bounding_box()["y"] < size["viewport"]["height"] / 2
+    page.locator("#trail").select_option("error")
+    largest = float(page.locator("#key").inner_text().split()[4])
+    assert "error from 0 to" in page.locator("#key").inner_text() and largest > value
+    page.locator("summary", has_text="Topics").click()
+    assert not is_too_wide(page)
+
+
+def test_charts_zoom_follow_playback_and_take_keys(show, lap):
+    page = show(lap / "page.html")
+    page.locator("#events tr", has_text="fault begins").locator("button").dispatch_event("click")
+    assert clock(page) == 3
+    steering = chart(page, "Steering")
+    canvas = steering.locator(".plot canvas")
+    canvas.hover(position={"x": 100, "y": 50})
+    page.mouse.down()
+    canvas.hover(position={"x": 200, "y": 50})
+    assert steering.locator(".band").bounding_box()["width"] == pytest.approx(100, abs=2)
+    page.mouse.up()
+    start, end = page.evaluate(SPAN)
+    assert 0.3 < start < end < 2 and clock(page) == 3
+    canvas.dblclick()
+    assert page.evaluate(SPAN) == [0, 6] and clock(page) == 3
+    for key, time in (("ArrowRight", 3.01), ("Shift+ArrowLeft", 2.91), ("+", 2.91), ("+", 2.91)):
+        canvas.press(key)
+        assert clock(page) == time
+    page.locator("#time").press("ArrowLeft")
+    assert clock(page) == 2.9
+    page.locator("#pace").select_option("4")
     page.locator("#play").click()
     page.locator("#clock", has_text="6.00 s").wait_for()
-    chart = page.locator("#charts canvas").first
-    chart.click()
-    assert 2 < float(page.locator("#clock").inner_text().split()[0]) < 3.5
-    whole = chart.evaluate(PIXELS)
-    chart.drag_to(chart, source_position={"x": 100, "y": 50}, target_position={"x": 200, "y": 50})
-    assert chart.evaluate(PIXELS) != whole
+    page.locator("#play", has_text="Play").wait_for()
+    assert page.evaluate(SPAN) == pytest.approx([4.5, 6])
+    whole = canvas.evaluate(PIXELS)
+    steering.locator("button", has_text="realised").click()
+    assert canvas.evaluate(PIXELS) != whole
 
 
-def test_formation_error_and_shots_agree_with_the_checks(show, tmp_path):
-    checks = [{"type": "slot_error", "max": 1000}]
-    result = run_scenario("convoy", {"checks": checks}, duration=4, report=tmp_path / "a.html")
-    page = show(tmp_path / "a.html")
-    drawing = json.loads(page.locator("#drawing").text_content())
-    (chart,) = [chart for chart in drawing["charts"] if chart["section"] == "Formation"]
-    worst = max(max(line["v"]) for line in chart["lines"])
-    assert worst == pytest.approx(result.checks[0].value, rel=1e-3)
-    last = chart["lines"][-1]["label"]
-    page.locator("#subject").select_option(last)
+def test_the_map_zooms_by_the_wheels_size_and_by_a_pinch_and_fits_while_following(show, lap):
+    page = show(lap / "page.html", LAPTOP | {"has_touch": True})
+    fitted = page.evaluate("view.map.camera.scale")
+
+    def zoom():
+        return math.log(page.evaluate("view.map.camera.scale") / fitted)
+
+    page.locator("#map").dispatch_event("wheel", {"deltaY": -10})
+    little = zoom()
+    page.locator("#map").dispatch_event("wheel", {"deltaY": -90})
+    assert zoom() == pytest.approx(10 * little) and little > 0
     page.locator("#follow").check()
-    assert page.locator("#pose").inner_text().startswith(f"{last}:")
+    page.locator("#fit").click()
+    assert zoom() == 0 and not page.locator("#follow").is_checked()
+    touch = page.context.new_cdp_session(page)
+    for kind, apart in (("touchStart", 50), ("touchMove", 100), ("touchEnd", 0)):
+        points = [{"x": 300 + side * apart, "y": 400} for side in (-1, 1) if apart]
+        touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+    assert zoom() == pytest.approx(math.log(2))
+
+
+def test_back_returns_to_one_vehicle_and_time(show, convoy, lap):
+    page = show(convoy[1])
+    page.locator("#subject").select_option("right")
+    seek(page, 2.5)
+    page.wait_for_url("**#vehicle=right&t=2.5")
+    before = page.locator("#pose").inner_text()
+    page.goto((lap / "page.html").as_uri())
+    page.go_back()
+    page.locator("body:not([aria-busy])").wait_for()
+    assert page.locator("#pose").inner_text() == before and before.startswith("right:")
+    assert [page.locator(name).input_value() for name in ("#subject", "#time")] == ["right", "2.5"]
+
+
+def test_formation_error_and_shots_agree_with_the_checks(show, convoy, tmp_path):
+    result, path = convoy
+    page = show(path)
+    page.locator("#checks button").first.click()
+    worst = legend(page, "main slot_error")[page.locator("#subject").input_value()]
+    assert float(worst) == pytest.approx(result.checks[0].value, rel=1e-3)
     checks = [{"type": "shots", "min": 1}, {"type": "hit_rate", "min": 0}]
-    result = run_scenario(
-        "turret_demo", {"checks": checks}, duration=10, report=tmp_path / "b.html"
-    )
+    result = run_scenario("turret_demo", {"checks": checks}, duration=7, report=tmp_path / "b.html")
     shots, rate = (check.value for check in result.checks[:2])
     page = show(tmp_path / "b.html")
     assert f"{round(shots * rate)} of {shots:g} hit" in page.locator("#shots").inner_text()
     assert page.locator("figure", has_text="Miss distance").count() == 1
+
+
+def test_two_runs_lie_over_each_other_and_thinning_is_admitted(show, lap, tmp_path, monkeypatch):
+    slow = {"vehicles.ego.model.handling.accel": 1}
+    run_scenario("demo", slow, duration=3, record=tmp_path / "slow")
+    monkeypatch.setattr(sheet, "CHART_SAMPLES", 24_000)
+    write_report(lap / "bag", tmp_path / "both.html", compare=tmp_path / "slow")
+    page = show(tmp_path / "both.html")
+    assert "Run B is slow" in page.locator("#compared").inner_text()
+    assert "B: passes" in page.locator("#checks").inner_text()
+    seek(page, 2.5)
+    speeds = legend(page, "Speed")
+    other = recorded(tmp_path / "slow", "/ego/truth/odom")[250].speed
+    assert float(speeds["realised (B)"]) == float(f"{other:.4g}")
+    assert float(speeds["realised"].lstrip("≈")) > 1.5 * other
+    assert "of 601 samples" in chart(page, "Speed").inner_text()
 
 
 def test_users_words_stay_text(show, tmp_path):
@@ -129,9 +188,32 @@ def test_users_words_stay_text(show, tmp_path):
     run_scenario(write_scenario(tmp_path, scenario, "<b>&amp;.yaml"), report=tmp_path / "a.html")
     page = show(tmp_path / "a.html")
     assert page.locator("h1").inner_text() == "<b>&amp;"
-    assert page.locator("#checks th").inner_text() == words
+    assert page.locator("#checks th").first.inner_text() == words
+    assert page.locator("#charts b").first.inner_text() == f"{words}, m/s"
     assert page.locator("img").count() == 0
     assert page.locator("#outcome").inner_text() == "failed"
+
+
+def test_a_scan_lies_on_the_walls_of_the_map(show, tmp_path):
+    entry = {"model": "f1tenth", "lidars": {"scan": {"x": 0.2, "yaw": 0.5, "beams": 200}}}
+    world = {"map": "indoor_circuit", "track": "indoor_circuit"}
+    run_scenario(one_car(entry, world=world), duration=0.1, report=tmp_path / "a.html")
+    page = show(tmp_path / "a.html")
+    page.locator("#follow").check()
+    on_wall = page.evaluate("""() => {
+      const canvas = byId("map"), all = [0, 0, canvas.width, canvas.height];
+      const read = () => canvas.getContext("2d").getImageData(...all).data;
+      const withScan = read(), found = [];
+      view.run.seen.clear();
+      view.draw();
+      const bare = read(), isWall = (i) => bare[i + 3] === 255;
+      const steps = [-3, 0, 3].flatMap((dx) => [-3, 0, 3].map((dy) => 4 * (dx + dy * canvas.width)));
+      for (let i = 0; i < bare.length; i += 4) {
+        if (withScan[i] === 0xe0 && withScan[i + 1] === 0x40) found.push(steps.some((step) => isWall(i + step)));
+      }
+      return found;
+    }""")
+    assert len(on_wall) > 200 and sum(on_wall) > 0.95 * len(on_wall)
 
 
 def test_a_cut_bag_is_drawn_and_does_not_pass(show, tmp_path):
@@ -156,37 +238,3 @@ def test_other_peoples_bags_are_drawn_as_far_as_they_allow(show, data, tmp_path)
     assert "2639" in page.locator("#topics").inner_text()
     write_report(data / "bags/talker_sqlite3", tmp_path / "b.html")
     assert "no odometry" in show(tmp_path / "b.html").locator("main").inner_text()
-
-
-def test_the_page_never_replaces_its_bag(tmp_path):
-    run_scenario(one_car(), duration=0.1, record=tmp_path / "bag")
-    for name in ("bag", "bag/bag_0.mcap", "bag/metadata.yaml"):
-        with pytest.raises(InputError, match="cannot be written"):
-            write_report(tmp_path / "bag", tmp_path / name)
-
-
-def test_thinning_an_hour_keeps_its_peaks_and_its_ends():
-    series, frames = Series(4000), Frames(20_000)
-    for tick in range(360_001):
-        series.add(tick / 100, {1234: 9.0, 300_001: -9.0, 5: math.nan}.get(tick, math.sin(tick)))
-        frames.add(tick / 100, 0.0)
-    points = dict(zip(*series.points(), strict=True))
-    assert 3000 < len(points) <= 4000
-    assert (points[12.34], points[3000.01]) == (9, -9)
-    times, _ = frames.columns()
-    assert (times[0], times[-1]) == (0, 3600)
-    assert 10_000 <= len(times) <= 20_001
-
-
-@pytest.mark.parametrize("vehicles", [2, 64])
-def test_full_charts_and_tracks_stay_under_ten_megabytes(vehicles):
-    """Every line and track is filled with long numbers. The benchmark draws a real hour."""
-    sheet, noise = Sheet(vehicles), random.Random(1)
-    for name in map(str, range(vehicles)):
-        for index in range(8000 // vehicles):
-            for label in range(32):
-                sheet.plot(name, CHARTS[0], str(label), 3000.001 + index / 7, -noise.random() / 1e3)
-        for index in range(sheet.per_track):
-            sheet.place("vehicle", name, 3000.001 + index / 7, *[-1e4 * noise.random()] * 3)
-    size = len(json.dumps([sheet.charts(CHARTS), sheet.tracks()], separators=(",", ":")))
-    assert 3e6 < size < 9e6

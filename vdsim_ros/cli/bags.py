@@ -184,9 +184,12 @@ def _departure(figures: dict[str, Any], tolerance: float) -> str:
 @click.command()
 @_bag_argument
 @click.option("-o", "--out", type=_PATH, metavar="FILE", help="[default: the bag's name, .html]")
+@click.option("--compare", type=_PATH, metavar="BAG", help="Lay this second run over it.")
 @_namespace_option
 @force_option
-def report(bag: Path, out: Path | None, namespace: str | None, force: bool) -> None:
+def report(
+    bag: Path, out: Path | None, compare: Path | None, namespace: str | None, force: bool
+) -> None:
     """Draw a bag in one self-contained HTML file."""
     from vdsim_ros.bags.reader import Bag
     from vdsim_ros.bags.run_files import REPORT
@@ -196,7 +199,7 @@ def report(bag: Path, out: Path | None, namespace: str | None, force: bool) -> N
     page = out or Path(f"{name.removesuffix('.mcap').removesuffix('.db3')}.html")
     check_outputs([(page, REPORT)], force=force, inputs=Bag(bag).own_files())
     with progress_line(bag.name, "messages") as show:
-        content = write_report(bag, page, namespace, show)
+        content = write_report(bag, page, namespace, show, compare=compare)
     for note in content["bag"]["damage"]:
         say(f"damage: {note}", err=True)
     say(f"wrote {page}" + (f": {content['run']['outcome']}" if "run" in content else ""))

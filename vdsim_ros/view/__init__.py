@@ -1,4 +1,4 @@
-"""A bag as one self-contained HTML page."""
+"""A run as a web page: the report of a bag, and the live page."""
 
 from vdsim_ros.view.page import write_report
 

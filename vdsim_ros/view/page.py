@@ -1,128 +1,149 @@
-"""Read a bag once, and fill the page's template."""
+"""The report: read a bag once, and fill the page's template."""
 
-import math
 from pathlib import Path
 from typing import Any
 
-import jinja2
+import numpy as np
 
 from vdsim_ros.actuators.settings import CHANNELS
 from vdsim_ros.bags.reader import Bag, Progress
 from vdsim_ros.bags.recorded_run import RecordedRun, value_of
+from vdsim_ros.bags.run_files import REPORT
 from vdsim_ros.bags.survey import Survey
+from vdsim_ros.checks.verdicts import Verdict
 from vdsim_ros.core import values
-from vdsim_ros.core.outputs import writing_text
+from vdsim_ros.core.outputs import check_outputs, writing_text
 from vdsim_ros.core.values import SECOND
 from vdsim_ros.messages.names import TYPE_NAMES, Namespace
 from vdsim_ros.scenario.loading import load_bundle
 from vdsim_ros.scenario.setup import Setup
-from vdsim_ros.view import readers
-from vdsim_ros.view.readers import Reader, VehicleReader
-from vdsim_ros.view.sheet import Sheet
-
-_PATH_POINTS, _MOST_PER_PATH = 20_000, 4000
+from vdsim_ros.view.packing import pack
+from vdsim_ros.view.readers import RunReader, odometry_reader
+from vdsim_ros.view.scenery import scenery
+from vdsim_ros.view.sheet import WholeSheet
+from vdsim_ros.view.templates import render
 
 
 def write_report(
-    bag: Path, page: Path, namespace: str | None = None, progress: Progress | None = None
+    bag: Path,
+    page: Path,
+    namespace: str | None = None,
+    progress: Progress | None = None,
+    *,
+    compare: Path | None = None,
 ) -> dict[str, Any]:
-    """Draw one of our runs, or the odometry in any other bag. Returns what the page says."""
-    source = Bag(bag, progress)
-    run = RecordedRun.find(source, namespace)
-    content = _of_run(run) if run else _of_other_bag(source)
-    templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True
-    )
-    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    text = templates.get_template("page.html").render(content)
+    """Draw one of our runs, or the odometry in any other bag. Returns what the page says.
+
+    The bag `compare` is laid over it.
+    """
+    share = 0.5 if compare else 1.0
+    first, second = Bag(bag, progress), Bag(compare, progress) if compare else None
+    inputs = [file for source in (first, second) if source for file in source.own_files()]
+    check_outputs([(page, REPORT)], force=True, inputs=inputs)
+    content = _read(first, namespace, share)
+    content["other"] = other = _read(second, namespace, share) if second else None
+    drawing = content["drawing"] | {"other": other and other["drawing"]}
+    text = render("report.html", content | {"packed": pack(drawing)})
     with writing_text(page) as file:
         file.write(text)
     return content
 
 
-def _of_run(run: RecordedRun) -> dict[str, Any]:
-    bag, setup = run.bag, _setup_without_code(run)
-    scenario = setup.scenario
-    members = sum(len(formation.members) for formation in scenario.formations.values())
-    equipped = sum(bool(entry.extra_channels()) for entry in scenario.vehicles.values())
-    sheet = Sheet(len(setup.vehicles) + len(setup.targets) + members + equipped)
-    vehicles = {name: VehicleReader(sheet, name) for name in setup.vehicles}
-    wanted = readers.event_readers(sheet, run.prefix[1:])
-    for vehicle in vehicles.values():
-        wanted |= vehicle.readers()
-    for name in setup.targets:
-        wanted |= readers.target_readers(sheet, name)
-    for name, formation in scenario.formations.items():
-        group = [(member, vehicles[member]) for member in formation.members]
-        wanted |= readers.formation_readers(sheet, name, group)
-    full = Namespace(run.prefix, setup.names).topic
-    by_channel = {(full(t.name), TYPE_NAMES[t.kind]): read for t, read in wanted.items()}
-    survey, latest = Survey(bag), 0.0
-    for channel, stamp, data in bag.messages():
-        survey.add(channel, stamp, data)
-        run.watch(channel, data)
-        if (read := by_channel.get((channel.name, channel.type))) and (
-            value := value_of(bag, channel, data)
-        ):
-            time = readers.time_of(value, latest)
-            latest = max(latest, time)
-            read(time, value)
-    about = run.to_dict()
-    return _content(str(about["scenario"]), sheet, survey, _scenery(setup)) | {
-        "run": about,
-        "shots": [(name, v.hits, v.shots) for name, v in vehicles.items() if v.shots],
-    }
-
-
-def _of_other_bag(bag: Bag) -> dict[str, Any]:
-    """Times count from the start of the bag."""
-    survey, kind = Survey.of(bag), TYPE_NAMES[values.Odometry]
-    moving = [channel for channel in survey.topics if channel.type == kind]
-    sheet = Sheet(len(moving))
-    by_channel: dict[Any, Reader] = {c: readers.odometry_reader(sheet, c.name) for c in moving}
-    for channel, stamp, data in bag.messages() if moving else ():
-        if (read := by_channel.get(channel)) and (value := value_of(bag, channel, data)):
-            read((stamp - survey.start) / SECOND, value)
-    return _content(
-        bag.path.resolve().name, sheet, survey, {"bodies": {}, "paths": [], "discs": []}
-    )
-
-
-def _content(title: str, sheet: Sheet, survey: Survey, scenery: dict[str, Any]) -> dict[str, Any]:
-    charts = sheet.charts(readers.CHARTS)
-    return {
-        "title": title,
-        "bag": survey.to_dict(),
-        "events": sorted(sheet.events, key=lambda event: event["time"]),
-        "events_left_out": sheet.events_left_out,
-        "drawing": {"tracks": sheet.tracks(), "charts": charts, **scenery},
-    }
-
-
-def _setup_without_code(run: RecordedRun) -> Setup:
-    """A drawing needs no user's stage, so each is taken out."""
+def setup_to_draw(run: RecordedRun) -> Setup:
+    """A drawing needs no user's stage, so each is taken out. The run may have been one of nodes."""
     names = run.field("scenario", "vehicles")
     stages = {
         f"vehicles.{name}.actuator.{channel}.user": None
         for name in (names if isinstance(names, dict) else ())
         for channel in CHANNELS
     }
-    return load_bundle(run.bundle, str(run.bag.path), stages)
+    setup = load_bundle(run.bundle, str(run.bag.path), stages)
+    setup.as_nodes = True
+    return setup
 
 
-def _scenery(setup: Setup) -> dict[str, Any]:
-    paths = {
-        v.entry.driver.path: v.path for v in setup.vehicles.values() if v.entry.driver and v.path
+def channels_of(run: RecordedRun, setup: Setup, reader: RunReader) -> dict[tuple[str, str], str]:
+    """Our name of each topic that is read, by its name and type in the bag."""
+    full = Namespace(run.prefix, setup.names).topic
+    return {(full(name), TYPE_NAMES[topic.kind]): name for name, topic in reader.topics.items()}
+
+
+def _read(bag: Bag, namespace: str | None, share: float) -> dict[str, Any]:
+    run = RecordedRun.find(bag, namespace)
+    content = _of_run(run, share) if run else _of_other_bag(bag, share)
+    path = bag.path.resolve()
+    return content | {"source": path.parent.name if path.name == "metadata.yaml" else path.name}
+
+
+def _of_run(run: RecordedRun, share: float) -> dict[str, Any]:
+    bag, setup = run.bag, setup_to_draw(run)
+    entries = setup.scenario.vehicles.values()
+    members = sum(len(formation.members) for formation in setup.scenario.formations.values())
+    equipped = sum(bool(entry.extra_channels()) for entry in entries)
+    sensors = sum(len(entry.lidars) + len(entry.cone_detectors) for entry in entries)
+    sheet = WholeSheet(len(entries) + len(setup.targets) + members + equipped, sensors, share)
+    reader, survey = RunReader(sheet, setup, run.prefix[1:]), Survey(bag)
+    ours = channels_of(run, setup, reader)
+    for channel, stamp, data in bag.messages():
+        survey.add(channel, stamp, data)
+        run.watch(channel, data)
+        if (topic := ours.get((channel.name, channel.type))) and (
+            value := value_of(bag, channel, data)
+        ):
+            reader.take(topic, value)
+    reader.finish()
+    about, vehicles = run.to_dict(), reader.vehicles.values()
+    content = _content(str(about["scenario"]), sheet, survey, scenery(setup))
+    drawing = content["drawing"]
+    drawing["checks"] = _checks(reader, run.verdicts or [], drawing["tracks"])
+    judged = {check["number"] for check in drawing["checks"]} | {None}
+    drawing["charts"] = [chart for chart in drawing["charts"] if chart["check"] in judged]
+    return content | {
+        "run": about,
+        "laps": sheet.laps,
+        "shots": [(v.name, v.hits, v.shots) for v in vehicles if v.shots],
+        "lags": {v.name: {key: meter.lag_s() for key, meter in v.lags.items()} for v in vehicles},
     }
-    lines = []
-    for path in paths.values():
-        stride = math.ceil(len(path.points) / min(_MOST_PER_PATH, _PATH_POINTS // len(paths)))
-        lines.append([*path.points[::stride].round(2).tolist(), path.points[-1].round(2).tolist()])
+
+
+def _checks(
+    reader: RunReader, verdicts: list[Verdict], tracks: list[dict[str, Any]]
+) -> list[dict[str, Any]]:
+    """The recorded verdicts, each with the time and the place that decided it."""
+    found, traces = [], list(reader.traces)
+    driven = {track["name"]: track for track in tracks if track["kind"] == "vehicle"}
+    for verdict in verdicts:
+        same = (t for t in traces if (t.name, t.params.type) == (verdict.name, verdict.type))
+        trace = next(same, None)
+        if trace is None:
+            found.append(verdict._asdict() | {"number": None, "worst": None})
+            continue
+        traces.remove(trace)
+        found.append(check := trace.describe(verdict))
+        if (worst := check["worst"]) and (track := driven.get(worst["vehicle"])):
+            worst |= {key: float(np.interp(worst["time"], track["t"], track[key])) for key in "xy"}
+    return found
+
+
+def _of_other_bag(bag: Bag, share: float) -> dict[str, Any]:
+    """Times count from the start of the bag."""
+    survey, kind = Survey.of(bag), TYPE_NAMES[values.Odometry]
+    moving = [channel for channel in survey.topics if channel.type == kind]
+    sheet = WholeSheet(len(moving), share=share)
+    by_channel = {channel: odometry_reader(sheet, channel.name) for channel in moving}
+    for channel, stamp, data in bag.messages() if moving else ():
+        if (read := by_channel.get(channel)) and (value := value_of(bag, channel, data)):
+            read((stamp - survey.start) / SECOND, value)
+    return _content(bag.path.resolve().name, sheet, survey, {})
+
+
+def _content(
+    title: str, sheet: WholeSheet, survey: Survey, still: dict[str, Any]
+) -> dict[str, Any]:
     return {
-        "bodies": {
-            name: [v.layout.length, v.layout.width, v.layout.body_center]
-            for name, v in setup.vehicles.items()
-        },
-        "paths": lines,
-        "discs": [[disc.x, disc.y, disc.radius] for disc in setup.scenario.world.obstacles],
+        "title": title,
+        "bag": survey.to_dict(),
+        "events": sorted(sheet.events, key=lambda event: event["time"]),
+        "events_left_out": sheet.events_left_out,
+        "drawing": sheet.drawing() | {"scenery": still, "checks": []},
     }

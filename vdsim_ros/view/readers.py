@@ -1,224 +1,174 @@
-"""Which topics a report reads, and what it draws from each."""
+"""Read the topics of a run onto a sheet. A report and the live page both do it this way."""
 
+import contextlib
+import functools
+import json
 import math
-from collections import deque
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
+from vdsim_ros.checks.monitor import Monitor
 from vdsim_ros.core import topics, values
-from vdsim_ros.core.geometry import wrap, yaw_of
+from vdsim_ros.core.geometry import yaw_of
 from vdsim_ros.core.topics import Topic
-from vdsim_ros.core.values import OK, SECOND, Joints, Odometry, X, Y, Z
+from vdsim_ros.core.values import OK, SECOND, Odometry, Status, X, Y
 from vdsim_ros.formation import topics as formation_topics
-from vdsim_ros.plant.truth_feeds import acceleration_topic
-from vdsim_ros.turret import topics as turret_topics
+from vdsim_ros.scenario.setup import Setup
+from vdsim_ros.view.check_traces import CheckTrace, trace_of
 from vdsim_ros.view.sheet import Chart, Sheet
+from vdsim_ros.view.vehicle_reader import SLOT_ERROR, Reader, VehicleReader
 
-Reader = Callable[[float, Any], None]
-"""Takes a time in seconds and a value."""
-
-_COMMANDS, _SENSORS = "Commanded against realised", "Sensors against truth"
-_FOLLOWED = {
-    "steer": Chart(_COMMANDS, "Steering", "rad"),
-    "speed": Chart(_COMMANDS, "Speed", "m/s"),
-    "throttle": Chart(_COMMANDS, "Throttle", ""),
-    "brake": Chart(_COMMANDS, "Brake", ""),
-    "accel": Chart(_COMMANDS, "Acceleration", "m/s²"),
-    "yaw_rate": Chart(_COMMANDS, "Yaw rate", "rad/s"),
-    "curvature": Chart(_COMMANDS, "Curvature", "1/m"),
-    "azimuth": Chart(_COMMANDS, "Turret azimuth", "rad"),
-    "elevation": Chart(_COMMANDS, "Turret elevation", "rad"),
-}
-_SPEED, _YAW_RATE = Chart(_SENSORS, "Speed", "m/s"), Chart(_SENSORS, "Yaw rate", "rad/s")
-_LATERAL, _STEER = (
-    Chart(_SENSORS, "Lateral acceleration", "m/s²"),
-    Chart(_SENSORS, "Steering", "rad"),
-)
-_POSITION, _HEADING = (
-    Chart(_SENSORS, "Position error", "m"),
-    Chart(_SENSORS, "Heading error", "rad"),
-)
-_ROUND_TRIP, _LOSS = Chart("Link", "Round trip", "ms"), Chart("Link", "Frames lost", "%")
-_SLOT = Chart("Formation", "Distance from the slot", "m")
-_MISS = Chart("Shots", "Miss distance", "m", "dots")
 _PLAIN_SPEED, _PLAIN_TURN = (
     Chart("Odometry", "Speed", "m/s"),
-    Chart("Odometry", "Yaw rate", "rad/s"),
+    Chart("Odometry", "Yaw rate", "rad/s", rank=1),
 )
-CHARTS = [
-    *(_SLOT, _MISS, *_FOLLOWED.values(), _SPEED, _YAW_RATE, _LATERAL, _STEER, _POSITION, _HEADING),
-    *(_ROUND_TRIP, _LOSS, _PLAIN_SPEED, _PLAIN_TURN),
-]
-_TICKS_KEPT = 200
-_CRAWL = 0.5  # m/s, under which a curvature means little
 
 
-class VehicleReader:
-    """`shots` and `hits` count them all, though the page may draw fewer."""
+class RunReader:
+    """`topics` are all that it reads. Of those, `details` and `sensors` can be done without.
 
-    def __init__(self, sheet: Sheet, name: str) -> None:
-        self._sheet, self._name = sheet, name
-        self._recent: deque[Odometry] = deque(maxlen=_TICKS_KEPT)
-        self._commanded: dict[str, float] = {}
-        self._armed = False
-        self.shots = self.hits = 0
+    `prefix` starts the run's own names on /diagnostics, which all runs share. `statuses`, `faults`,
+    `touching` and `changed` hold the latest that was said of each.
+    """
 
-    def readers(self) -> dict[Topic, Reader]:
-        name = self._name
-        return {
-            topics.truth(name): self._truth,
-            acceleration_topic(name): self._acceleration,
-            topics.odom(name): self._estimate,
-            Topic(f"{name}/imu", values.Imu): self._imu,
-            Topic(f"{name}/gnss/vel", values.Velocity): self._gnss,
-            topics.joints(name, "cmd/applied"): self._applied,
-            topics.joints(name, "truth/demand"): self._demand,
-            topics.joints(name, "truth/actuators"): self._realised,
-            topics.joints(name, "hardware/setpoint"): self._setpoint,
-            topics.joints(name, "hardware/link"): self._link,
-            topics.joints(name, "joint_states"): self._encoders,
-            topics.joints(name, "shots"): self._shot,
+    def __init__(self, sheet: Sheet, setup: Setup, prefix: str = "") -> None:
+        self._sheet, self._setup, self._prefix = sheet, setup, prefix
+        self.vehicles = {name: VehicleReader(sheet, setup, v) for name, v in setup.vehicles.items()}
+        self.monitor = Monitor(setup, endless=False)
+        self.traces = [trace_of(sheet, setup, *pair) for pair in enumerate(self.monitor.checks)]
+        self.now = 0
+        self.statuses: dict[str, Status] = {}
+        self.faults: set[str] = set()
+        self.touching: dict[str, str] = {}
+        self.changed: dict[str, Any] = {}
+        self._clock = topics.truth(next(iter(setup.vehicles))).name
+        self._cones = [tuple(cone) for cone in setup.scene.track.cones] if setup.scene.track else []
+        self._lying: set[tuple[float, ...]] = set(self._cones)
+        outline, sensors = self._world_readers(), self._cone_reader()
+        details = {name: vehicle.details() for name, vehicle in self.vehicles.items()}
+        for vehicle in self.vehicles.values():
+            outline |= vehicle.outline()
+            sensors |= vehicle.sensors()
+        self._traces_of: dict[str, list[CheckTrace]] = defaultdict(list)
+        for trace in self.traces:
+            for topic in trace.measure.inputs:
+                self._traces_of[topic.name].append(trace)
+        every = outline | sensors | {t: r for own in details.values() for t, r in own.items()}
+        self._readers = {topic.name: read for topic, read in every.items()}
+        self.topics = {topic.name: topic for topic in (*every, *self.monitor.inputs)}
+        self.sensors = {topic.name for topic in sensors}
+        self.details = {
+            name: {topic.name for topic in own} - set(self._traces_of)
+            for name, own in details.items()
         }
 
-    def truth_at(self, stamp: int) -> Odometry | None:
-        found = next((truth for truth in reversed(self._recent) if truth.stamp <= stamp), None)
-        return found if found and found.stamp == stamp else None
+    def take(self, topic: str, value: Any) -> None:
+        """A value counts at its own stamp. One that has none, or a user's, counts at the latest."""
+        stamp = getattr(value, "stamp", self.now)
+        if self.topics[topic].from_user:
+            stamp = self.now
+        elif topic != topics.DIAGNOSTICS.name:
+            self.now = max(self.now, stamp)
+        if read := self._readers.get(topic):
+            read(stamp / SECOND, value)
+        for trace in self._traces_of.get(topic, ()):
+            trace.take(topic, value, stamp)
+        if topic == self._clock:
+            for trace in self.traces:
+                trace.tick(stamp)
 
-    def _plot(self, chart: Chart, label: str, time: float, value: float) -> None:
-        self._sheet.plot(self._name, chart, label, time, value)
+    def finish(self) -> None:
+        for trace in self.traces:
+            trace.look(self.now)
 
-    def _truth(self, time: float, truth: Odometry) -> None:
-        self._recent.append(truth)
-        speed, turn = truth.speed, truth.yaw_rate
-        self._sheet.place("vehicle", self._name, time, *truth.xy, truth.yaw)
-        self._plot(_FOLLOWED["speed"], "realised", time, speed)
-        self._plot(_SPEED, "true", time, math.hypot(truth.linear[X], truth.linear[Y]))
-        self._plot(_YAW_RATE, "true", time, turn)
-        if "yaw_rate" in self._commanded:
-            self._plot(_FOLLOWED["yaw_rate"], "realised", time, turn)
-        if "curvature" in self._commanded and abs(speed) > _CRAWL:
-            self._plot(_FOLLOWED["curvature"], "realised", time, turn / speed)
+    def _world_readers(self) -> dict[Topic, Reader]:
+        found: dict[Topic, Reader] = {
+            topics.FAULTS: self._faults,
+            topics.CONTACTS: self._contacts,
+            topics.DIAGNOSTICS: self._diagnostics,
+            topics.RESETS: self._reset,
+            topics.CHANGES: self._change,
+        }
+        for name, target in self._setup.targets.items():
+            found[target.topic(name)] = functools.partial(self._target, name)
+        for name, formation in self._setup.scenario.formations.items():
+            found[formation_topics.slots(name)] = functools.partial(self._slots, formation.members)
+            found[formation_topics.goal(name)] = functools.partial(self._goal, name)
+        return found
 
-    def _acceleration(self, time: float, true: values.Vector) -> None:
-        self._plot(_LATERAL, "true", time, true.vector[Y])
-        if "accel" in self._commanded:
-            self._plot(_FOLLOWED["accel"], "realised", time, true.vector[X])
+    def _cone_reader(self) -> dict[Topic, Reader]:
+        return {topics.MARKERS: self._markers} if self._cones else {}
 
-    def _estimate(self, time: float, odom: Odometry) -> None:
-        if truth := self.truth_at(odom.stamp):
-            self._plot(_POSITION, "odom", time, math.dist(odom.xy, truth.xy))
-            if math.isfinite(turned := odom.yaw - truth.yaw):
-                self._plot(_HEADING, "odom", time, wrap(turned))
+    def _target(self, name: str, time: float, odom: Odometry) -> None:
+        self._sheet.place("target", name, time, *odom.xy, odom.yaw, math.hypot(*odom.linear))
 
-    def _imu(self, time: float, imu: values.Imu) -> None:
-        self._plot(_YAW_RATE, "IMU", time, imu.angular[Z])
-        self._plot(_LATERAL, "IMU", time, imu.acceleration[Y])
-
-    def _gnss(self, time: float, velocity: values.Velocity) -> None:
-        self._plot(_SPEED, "GNSS", time, math.hypot(velocity.linear[X], velocity.linear[Y]))
-
-    def _encoders(self, time: float, joints: Joints) -> None:
-        self._plot(_STEER, "encoder", time, joints.positions().get("steer", math.nan))
-
-    def _applied(self, time: float, applied: Joints) -> None:
-        self._commanded = applied.positions()
-        self._follow("commanded", time, self._commanded)
-
-    def _demand(self, time: float, demand: Joints) -> None:
-        self._follow("demanded", time, demand.positions())
-
-    def _setpoint(self, time: float, setpoint: Joints) -> None:
-        self._follow("setpoint", time, setpoint.positions())
-
-    def _realised(self, time: float, joints: Joints) -> None:
-        realised = joints.positions()
-        self._follow("realised", time, realised)
-        self._plot(_STEER, "true", time, realised.get("steer", math.nan))
-
-    def _follow(self, label: str, time: float, named: dict[str, float]) -> None:
-        for key, value in named.items():
-            if key in _FOLLOWED:
-                self._plot(_FOLLOWED[key], label, time, value)
-
-    def _link(self, time: float, link: Joints) -> None:
-        figures = link.positions()
-        self._plot(_ROUND_TRIP, "median", time, 1e3 * figures.get("round_trip_s", math.nan))
-        if (armed := bool(figures.get("armed"))) != self._armed:
-            self._armed = armed
-            self._sheet.note(time, f"{self._name}: the board is {'armed' if armed else 'disarmed'}")
-        self._plot(_LOSS, "recent", time, 100 * figures.get("loss", math.nan))
-
-    def _shot(self, time: float, score: Joints) -> None:
-        shot = score.positions()
-        hit = bool(shot.get("hit"))
-        self.shots, self.hits = self.shots + 1, self.hits + hit
-        self._plot(_MISS, "hit" if hit else "miss", time, shot.get("miss", math.nan))
-        x, y = shot.get("x", math.nan), shot.get("y", math.nan)
-        self._sheet.place("shots", self._name, time, x, y, hit)
-
-
-def target_readers(sheet: Sheet, name: str) -> dict[Topic, Reader]:
-    def read(time: float, odom: Odometry) -> None:
-        sheet.place("target", name, time, *odom.xy, odom.yaw)
-
-    return {turret_topics.target(name): read}
-
-
-def formation_readers(
-    sheet: Sheet, name: str, members: Sequence[tuple[str, VehicleReader]]
-) -> dict[Topic, Reader]:
-    def read(time: float, slots: values.Poses) -> None:
-        for (member, reader), (place, turn) in zip(members, slots.poses, strict=False):
-            sheet.place("slot", member, time, place[X], place[Y], yaw_of(turn))
-            if truth := reader.truth_at(slots.stamp):
+    def _slots(self, members: Sequence[str], time: float, slots: values.Poses) -> None:
+        for member, (place, turn) in zip(members, slots.poses, strict=False):
+            self._sheet.place("slot", member, time, place[X], place[Y], yaw_of(turn), 0.0)
+            if truth := self.vehicles[member].truth_at(slots.stamp):
                 error = math.dist((place[X], place[Y]), truth.xy)
-                sheet.plot("", _SLOT, member, time, error)
+                self._sheet.plot("", SLOT_ERROR, member, time, error)
 
-    return {formation_topics.slots(name): read}
+    def _goal(self, name: str, time: float, goal: values.Pose) -> None:
+        x, y, _ = goal.position
+        if math.isfinite(x + y):
+            self._sheet.set_state(f"goal {name}", time, x=x, y=y)
+            self._sheet.note(time, f"{name} is sent to ({x:.1f}, {y:.1f})")
 
+    def _markers(self, time: float, markers: values.Markers) -> None:
+        """Keeps how the cones differ from the track's own."""
+        drawn = [marker for marker in markers.markers if marker.group == "cones"]
+        lying = {(x, y, marker.number) for marker in drawn for x, y, _ in marker.points}
+        if drawn and lying != self._lying:
+            self._lying = {*lying}
+            gone = [index for index, cone in enumerate(self._cones) if cone not in lying]
+            moved = [{"x": x, "y": y, "kind": k} for x, y, k in lying.difference(self._cones)]
+            self._sheet.set_state("cones", time, gone=gone, moved=moved)
 
-def event_readers(sheet: Sheet, prefix: str) -> dict[Topic, Reader]:
-    """`prefix` starts the run's own names on /diagnostics, which all runs share."""
-    active: set[str] = set()
-    levels: dict[str, int] = {}
+    def _faults(self, time: float, report: values.Report) -> None:
+        before, self.faults = self.faults, {status.name for status in report.statuses}
+        for name in sorted(self.faults ^ before):
+            self._sheet.note(time, f"fault {'begins' if name in self.faults else 'ends'}: {name}")
 
-    def faults(time: float, report: values.Report) -> None:
-        now = {status.name for status in report.statuses}
-        for name in sorted(now ^ active):
-            sheet.note(time, f"fault {'begins' if name in now else 'ends'}: {name}")
-        active.clear()
-        active.update(now)
-
-    def contacts(time: float, report: values.Report) -> None:
+    def _contacts(self, time: float, report: values.Report) -> None:
+        self.touching = {status.name: status.message for status in report.statuses}
         for status in report.statuses:
-            sheet.note(time, f"{status.name} {status.message}")
+            self._sheet.note(time, f"{status.name} {status.message}")
 
-    def diagnostics(time: float, report: values.Report) -> None:
-        for name, level, message, _ in report.statuses if report.stamp else ():
-            if name.startswith(prefix) and level != levels.get(name, OK):
-                levels[name] = level
-                sheet.note(time, f"{name}: {message}")
+    def _diagnostics(self, time: float, report: values.Report) -> None:
+        for status in report.statuses:
+            if status.name.startswith(self._prefix) and report.stamp:
+                name = status.name.removeprefix(self._prefix)
+                before, self.statuses[name] = self.statuses.get(name), status
+                if status.level != (before.level if before else OK):
+                    self._sheet.note(time, f"{name}: {status.message}")
 
-    return {
-        topics.FAULTS: faults,
-        topics.CONTACTS: contacts,
-        topics.DIAGNOSTICS: diagnostics,
-        topics.RESETS: lambda time, _: sheet.note(time, "the plant is reset"),
-        topics.CHANGES: lambda time, text: sheet.note(time, f"settings change: {text.data}"),
-    }
+    def _reset(self, time: float, _: values.Clock) -> None:
+        self._sheet.note(time, "the plant is reset")
+        for vehicle in self.vehicles.values():
+            vehicle.restart()
+        for trace in self.traces:
+            trace.measure.restart()
+
+    def _change(self, time: float, text: values.Text) -> None:
+        with contextlib.suppress(ValueError, KeyError, TypeError, AttributeError, RecursionError):
+            change = json.loads(text.data)
+            time = change["stamp"] / SECOND
+            for key, value in change["set"].items():
+                self.changed[key] = value
+                self._sheet.note(time, f"{key} is set to {json.dumps(value)}")
+            for name, (x, y, _) in change.get("move", {}).items():
+                self.vehicles[name].restart()
+                self._sheet.note(time, f"{name} is moved to ({x:.1f}, {y:.1f})")
 
 
 def odometry_reader(sheet: Sheet, name: str) -> Reader:
     """For a bag that is not one of our runs."""
 
     def read(time: float, odom: Odometry) -> None:
-        sheet.place("vehicle", name, time, *odom.xy, odom.yaw)
+        sheet.place("vehicle", name, time, *odom.xy, odom.yaw, odom.speed)
         sheet.plot(name, _PLAIN_SPEED, "forward", time, odom.speed)
         sheet.plot(name, _PLAIN_TURN, "about z", time, odom.yaw_rate)
 
     return read
-
-
-def time_of(value: Any, latest: float) -> float:
-    """A value's own stamp, or else the latest time that was seen."""
-    return getattr(value, "stamp", 0) / SECOND or latest

@@ -41,6 +41,16 @@ def _encode_cones(encoder: Encoder, message: Any, value: values.Cones) -> None:
     message.data = encoder.classes.array(data, "uint8")
 
 
+def _decode_cones(message: Any) -> values.Cones:
+    """A cloud whose fields are not ours holds no cones."""
+    width = len(_CONE_FIELDS)
+    ours = tuple(field.name for field in message.fields) == _CONE_FIELDS
+    data = bytes(message.data) if ours and message.point_step == width * _FLOAT32_BYTES else b""
+    count = len(data) // (width * _FLOAT32_BYTES)
+    points = np.frombuffer(data, "<f4", count * width).reshape(count, width)
+    return values.Cones(read_stamp(message), points)
+
+
 def _encode_occupancy(encoder: Encoder, message: Any, value: values.Occupancy) -> None:
     info, (x, y, yaw) = message.info, value.origin
     write_time(info.map_load_time, value.stamp)
@@ -51,6 +61,6 @@ def _encode_occupancy(encoder: Encoder, message: Any, value: values.Occupancy) -
 
 CODECS: dict[type, Codec] = {
     values.Scan: Codec("sensor_msgs/msg/LaserScan", _encode_scan, _decode_scan),
-    values.Cones: Codec("sensor_msgs/msg/PointCloud2", _encode_cones),
+    values.Cones: Codec("sensor_msgs/msg/PointCloud2", _encode_cones, _decode_cones),
     values.Occupancy: Codec("nav_msgs/msg/OccupancyGrid", _encode_occupancy),
 }

@@ -1,0 +1,135 @@
+"""What a report says, without a browser."""
+
+import math
+import random
+
+import numpy as np
+import pytest
+from helpers import one_car, vdsim
+
+from vdsim_ros.analysis.runs import run_scenario
+from vdsim_ros.core.errors import InputError
+from vdsim_ros.view import sheet as sheets
+from vdsim_ros.view import write_report
+from vdsim_ros.view.lags import LagMeter
+from vdsim_ros.view.packing import pack
+from vdsim_ros.view.sheet import Chart, WholeSheet
+from vdsim_ros.view.thinning import Frames, fair_share
+
+CHART = Chart("Section", "Title", "m")
+
+
+def report_of(folder, scenario, *overrides, **options):
+    result = run_scenario(scenario, overrides, record=folder / "bag", **options)
+    return result, write_report(folder / "bag", folder / "page.html")
+
+
+def line_of(content, check):
+    (chart,) = [c for c in content["drawing"]["charts"] if c["check"] == check["number"]]
+    return chart["lines"][0]
+
+
+def test_each_manoeuvres_chart_ends_at_its_verdict(tmp_path):
+    result, content = report_of(tmp_path, "sine_with_dwell")
+    checks = content["drawing"]["checks"]
+    assert [check["name"] for check in checks] == [verdict.name for verdict in result.checks]
+    for check in checks:
+        line = line_of(content, check)
+        assert (line["t"][-1], line["v"][-1]) == (check["until"], check["value"])
+        assert check["worst"]["value"] == check["value"]
+
+
+def test_a_crash_is_placed_where_the_car_first_touched(tmp_path):
+    world = {"obstacles": [{"x": 12, "y": 0, "radius": 1}]}
+    entry = {"start": {"speed": 10}, "commands": {"timeout_brake": 0}}
+    checks = [{"type": "speed", "min": 9.9, "after_s": 0.2, "until_s": 1}]
+    result, content = report_of(tmp_path, one_car(entry, world=world, checks=checks), duration=2)
+    speed, contact = content["drawing"]["checks"]
+    assert f"at {contact['worst']['time']:g} s" in result.checks[1].message
+    assert (contact["worst"]["words"], contact["worst"]["vehicle"]) == ("first broken", "ego")
+    assert 7 < contact["worst"]["x"] < 8.5  # its nose is some 3.6 m ahead of base_link
+    assert (speed["worst"]["time"], speed["worst"]["value"]) == (1, result.checks[0].value)
+    assert min(line_of(content, speed)["v"]) < speed["value"]  # the chart goes on past the window
+
+
+def test_a_car_with_no_driver_is_drawn_over_its_checks_path(tmp_path):
+    checks = [{"type": "path_error", "path": "circle_40m", "max": 0.1}]
+    _, content = report_of(tmp_path, one_car({"start": {"speed": 10}}, checks=checks), duration=1)
+    (path,) = content["drawing"]["scenery"]["paths"]
+    assert np.ptp(path, axis=0) == pytest.approx([80, 80], abs=0.1)
+    (error,) = [c["lines"][0] for c in content["drawing"]["charts"] if c["section"] == "Path"]
+    assert max(error["v"]) == content["drawing"]["checks"][0]["value"]
+
+
+def test_laps_and_cones_that_were_hit_are_reported(tmp_path):
+    quick = ("vehicles.ego.level=K", "checks.0.laps=1", "control_dt=0.05")
+    off_line = ("vehicles.ego.start.y=1.2", "vehicles.ego.actuator.steer.gain=0.6")
+    result, content = report_of(tmp_path, "trackdrive", *quick, *off_line)
+    lap_time, _, cones = content["drawing"]["checks"][:3]
+    (lap,) = content["laps"]
+    assert lap["time"] == lap_time["worst"]["value"] == result.checks[0].value
+    assert f"{lap['time']:.3f} s" in (tmp_path / "page.html").read_text()
+    assert len(content["drawing"]["states"]["cones"][-1]["moved"]) == cones["value"] > 0
+    assert content["drawing"]["seen"][0]["frames"][0]["kinds"]
+
+
+def test_the_measured_lag_is_the_actuators_own(tmp_path):
+    actuator = {"steer": {"dead_time_s": 0.12, "gain": 0.8}, "throttle": {"tau_s": 0.05}}
+    entry = {"actuator": actuator, "driver": {"path": "demo_circuit"}, "start": {"y": 1}}
+    _, content = report_of(tmp_path, one_car(entry), duration=6)
+    assert content["lags"]["ego"]["steer"] == pytest.approx(0.12, abs=0.001)
+    assert content["lags"]["ego"]["brake"] is None
+
+
+def test_a_lag_is_found_between_ticks_and_not_in_noise():
+    meter, unrelated, noise = LagMeter(0.01), LagMeter(0.01), random.Random(1)
+    for tick in range(5000):
+        meter.add(math.sin(tick / 50), 2 * math.sin(max(tick - 7.3, 0) / 50))
+        unrelated.add(noise.gauss(0, 1), noise.gauss(0, 1))
+    assert meter.lag_s() == pytest.approx(0.073, abs=5e-4)
+    assert unrelated.lag_s() is None
+
+
+def test_the_page_never_replaces_a_bag(tmp_path):
+    for name in ("bag", "other"):
+        run_scenario(one_car(), duration=0.1, record=tmp_path / name)
+    for name in ("bag", "bag/bag_0.mcap", "bag/metadata.yaml"):
+        with pytest.raises(InputError, match=r"cannot be written|is an input"):
+            write_report(tmp_path / "bag", tmp_path / name)
+    words = ("report", "bag", "--compare", "other", "-o", "other/bag_0.mcap", "--force")
+    assert vdsim(*words, cwd=tmp_path).returncode == 2
+
+
+def test_thinning_keeps_peaks_and_ends_and_leaves_short_lines_whole(monkeypatch):
+    monkeypatch.setattr(sheets, "CHART_SAMPLES", 8000)
+    sheet = WholeSheet(1)
+    for tick in range(60_001):
+        value = {1234: 9.0, 50_001: -9.0, 5: math.nan}.get(tick, math.sin(tick))
+        sheet.plot("", CHART, "long", tick / 100, value)
+        if not tick % 100:
+            sheet.plot("", CHART, "short", tick / 100, value)
+    long, short = sheet.drawing()["charts"][0]["lines"]
+    points = dict(zip(long["t"], long["v"], strict=True))
+    assert 2500 < len(points) < 4000 and long["of"] == 60_000
+    assert (points[12.34], points[500.01], min(points), max(points)) == (9, -9, 0, 600)
+    assert len(short["t"]) == short["of"] == 601
+    assert fair_share([10, 50, 500], 200) == 140
+
+
+@pytest.mark.parametrize("count", [1, 8, 9, 10, 1000])
+def test_thinned_frames_keep_their_first_and_last(count):
+    for most in (8, 9):
+        frames = Frames(most)
+        for item in range(count):
+            frames.add(item)
+        assert frames.items() == sorted({*range(0, count, frames.stride), count - 1})
+        assert min(count, 4) <= len(frames.items()) <= most + 1
+
+
+def test_the_fullest_drawing_stays_under_ten_megabytes():
+    """Noise does not compress. The benchmark draws a real hour."""
+    noise, lines, poses = np.random.default_rng(1), 30, 150_000
+    times = np.arange(sheets.CHART_SAMPLES // lines) / 100
+    charts = [{"t": times, "v": noise.normal(size=len(times))} for _ in range(lines)]
+    track = {key: noise.normal(size=poses).cumsum() for key in sheets.TRACK_COLUMNS}
+    assert 5e6 < len(pack({"charts": charts, "tracks": [track]})) < 10e6

@@ -1,0 +1,210 @@
+"""Follow each check through a run: its value against time, and the moment that decides it.
+
+The checks' own measures do the measuring, so a chart cannot disagree with its verdict.
+"""
+
+import copy
+import math
+from typing import Any, NamedTuple
+
+from vdsim_ros.checks import measures
+from vdsim_ros.checks.check_list import Check
+from vdsim_ros.checks.estimates import EstimateError
+from vdsim_ros.checks.evidence import Presence, Tipping
+from vdsim_ros.checks.manoeuvres import Manoeuvre
+from vdsim_ros.checks.racing import LapTimes
+from vdsim_ros.checks.verdicts import Verdict, judge
+from vdsim_ros.core.values import SECOND, Joints, nanoseconds
+from vdsim_ros.scenario.setup import Setup
+from vdsim_ros.view.sheet import Chart, Sheet
+
+SECTION = "Checks"
+_SAMPLED = (measures.Extreme, measures.PathError, measures.SlotError, EstimateError, Tipping)
+_PERIOD_S = 0.1  # at which a value over the whole window is looked at again
+_SLOWING = 0.01  # of the window so far: the least time between two looks at a manoeuvre
+
+
+class Moment(NamedTuple):
+    time: float
+    value: float
+    vehicle: str
+
+
+class CheckTrace:
+    """For a check whose value is one over its whole window, such as a count or an overshoot.
+
+    Its chart shows what the value would be if the run ended at each time.
+    """
+
+    label, style = "so far", "line"
+
+    def __init__(self, sheet: Sheet, number: int, check: Check, subject: str) -> None:
+        """`subject` is the vehicle whose place stands for the check's, if there is one."""
+        self._sheet, self.number, self._subject = sheet, number, subject
+        self.name, self.params, self.measure = check
+        self._chart = Chart(SECTION, self.name, self.measure.unit, self.style, number, number)
+        until = self.params.until_s
+        self._after = nanoseconds(self.params.after_s)
+        self._until = math.inf if until is None else nanoseconds(until)
+        self._now, self._due = 0, -1.0
+        self._settled: Moment | None = None
+        self._broke: Moment | None = None
+        self._changed = self._closed = False
+
+    def take(self, topic: str, value: Any, stamp: int) -> None:
+        self._now = max(self._now, stamp)
+        self.measure.take(topic, value, self._after <= stamp <= self._until)
+        if not isinstance(self.measure, Manoeuvre):
+            self.look(self._now)
+
+    def tick(self, now: int) -> None:
+        """Time has passed."""
+        self._now = max(self._now, now)
+        if now >= self._due:
+            slower = _SLOWING * (now - self._after) * isinstance(self.measure, Manoeuvre)
+            self._due = min(now + max(nanoseconds(_PERIOD_S), slower), self._until + 1)
+            self.look(now)
+
+    def look(self, now: int) -> None:
+        if now < self._after or self._closed:
+            return
+        self._closed, time = now > self._until, min(now, self._until) / SECOND
+        verdict = self.verdict()
+        if verdict.value is not None:
+            moment = Moment(time, verdict.value, self._subject or self._toucher())
+            self._plot(self.label, moment)
+            if not self._settled or moment.value != self._settled.value:
+                self._changed, self._settled = bool(self._settled or moment.value), moment
+            if not (verdict.passed or self._broke):
+                self._broke = moment
+
+    def verdict(self) -> Verdict:
+        """As it would be if the run ended now."""
+        ended = copy.copy(self.measure)
+        ended.ended_at = self._now
+        ended.finish()
+        return judge(self.name, self.params, ended.unit, ended.span, ended.note)
+
+    def decisive(self, verdict: Verdict) -> tuple[str, Moment] | None:
+        """The moment to look at, and what happened then. A count that stayed at zero has none."""
+        is_count = not isinstance(self.measure, Manoeuvre | measures.Tally)
+        if is_count and self._broke and not verdict.passed:
+            return "first broken", self._broke
+        whole = isinstance(self.measure, Presence) and verdict.passed
+        return ("reached", self._settled) if self._settled and self._changed and not whole else None
+
+    def describe(self, verdict: Verdict | None = None) -> dict[str, Any]:
+        """What a page needs beside the chart. A check with no value points to where it gave up."""
+        verdict, params = verdict or self.verdict(), self.params
+        found = self.decisive(verdict) if verdict.value is not None else None
+        if not (found or verdict.passed) and self.measure.inputs:
+            found = "ended", Moment(min(self._now, self._until) / SECOND, math.nan, self._subject)
+        worst = None
+        if found:
+            words, (time, value, vehicle) = found
+            number = value if math.isfinite(value) else None
+            worst = {"words": words, "time": time, "value": number, "vehicle": vehicle}
+        window = {"after": params.after_s, "until": params.until_s}
+        return verdict._asdict() | window | {"number": self.number, "worst": worst}
+
+    def _plot(self, label: str, moment: Moment) -> None:
+        self._sheet.plot("", self._chart, label, moment.time, moment.value)
+
+    def _toucher(self) -> str:
+        """A contact's note starts with the name of a vehicle that touched."""
+        touched = isinstance(self.measure, measures.Contacts)
+        return self.measure.note.partition(" ")[0] if touched else ""
+
+
+class SampleTrace(CheckTrace):
+    """For a check that every sample must meet. Its chart goes on outside its window."""
+
+    label = "value"
+
+    def __init__(self, sheet: Sheet, number: int, check: Check, subject: str) -> None:
+        super().__init__(sheet, number, check, subject)
+        self.measure.observer = self._observe
+        self._stamp = 0
+        self._latest: Moment | None = None
+        self._lowest: Moment | None = None
+        self._highest: Moment | None = None
+
+    def take(self, topic: str, value: Any, stamp: int) -> None:
+        self._stamp = stamp
+        self.measure.take(topic, value, True)
+
+    def look(self, now: int) -> None:
+        """Each sample has been drawn as it came, but tipping is published only as it changes."""
+        if isinstance(self.measure, Tipping) and self._latest:
+            self._plot(self.label, self._latest._replace(time=now / SECOND))
+
+    def verdict(self) -> Verdict:
+        low, high = self._lowest, self._highest
+        span = (low.value, high.value) if low and high else None
+        return judge(self.name, self.params, self.measure.unit, span, "")
+
+    def decisive(self, verdict: Verdict) -> tuple[str, Moment] | None:
+        low, high = self._lowest, self._highest
+        if not (low and high) or (verdict.passed and low.value == high.value == 0):
+            return None
+        limited = (verdict.min, verdict.max) != (None, None)
+        value = verdict.value or 0.0
+        moment = min((high, low), key=lambda moment: abs(moment.value - value))
+        return "worst" if limited else "highest", moment
+
+    def _observe(self, value: float, vehicle: str) -> None:
+        moment = self._latest = Moment(self._stamp / SECOND, value, vehicle or self._subject)
+        self._plot(vehicle or self.label, moment)
+        if self._after <= self._stamp <= self._until and math.isfinite(value):
+            if not self._lowest or value < self._lowest.value:
+                self._lowest = moment
+            if not self._highest or value > self._highest.value:
+                self._highest = moment
+
+
+class LapTrace(SampleTrace):
+    """A dot for each lap that counts, at its end."""
+
+    label, style = "lap", "dots"
+
+    def take(self, topic: str, value: Any, stamp: int) -> None:
+        self._stamp, has_all = stamp, self.params.laps and self.measure.span
+        self.measure.take(topic, value, self._after <= stamp <= self._until)
+        if isinstance(value, Joints) and not has_all and (lap := value.positions())["counted"]:
+            self._observe(lap["time" if self.params.type == "lap_time" else "corrected_time"], "")
+
+    def verdict(self) -> Verdict:
+        return CheckTrace.verdict(self)
+
+
+class ArrivalTrace(CheckTrace):
+    """The time taken rises until the vehicle or the formation has arrived."""
+
+    label = "time taken"
+
+    def take(self, topic: str, value: Any, stamp: int) -> None:
+        self.measure.take(topic, value, self._after <= stamp <= self._until)
+
+    def look(self, now: int) -> None:
+        arrived, _ = self.measure.span or (None, None)
+        if not self._settled:
+            time = now / SECOND if arrived is None else arrived
+            self._plot(self.label, moment := Moment(time, time, self._subject))
+            self._settled = None if arrived is None else moment
+
+    def decisive(self, verdict: Verdict) -> tuple[str, Moment] | None:
+        return ("arrived", self._settled) if self._settled else None
+
+
+def trace_of(sheet: Sheet, setup: Setup, number: int, check: Check) -> CheckTrace:
+    kind = CheckTrace
+    if isinstance(check.measure, _SAMPLED):
+        kind = SampleTrace
+    elif isinstance(check.measure, LapTimes):
+        kind = LapTrace
+    elif check.params.type == "arrival":
+        kind = ArrivalTrace
+    subject = check.params.vehicle or ""
+    if check.params.formation:
+        subject, *_ = setup.scenario.formations[check.params.formation].members
+    return kind(sheet, number, check, subject)

@@ -1,0 +1,103 @@
+"""What stands still in a scenario, in the form in which a page draws it."""
+
+import base64
+import io
+import math
+from typing import TYPE_CHECKING, Any
+
+import attrs
+import numpy as np
+
+from vdsim_ros.control.path import Path
+from vdsim_ros.scenario.setup import Setup, Vehicle
+
+if TYPE_CHECKING:
+    from vdsim_ros.world.occupancy import OccupancyMap
+    from vdsim_ros.world.track import RaceTrack
+
+_PATH_POINTS, _MOST_PER_PATH = 20_000, 4000
+_LONGEST_SIDE = 4096  # pixels of a picture
+_FREE, _UNKNOWN, _WALL = (0, 0, 0, 0), (128, 138, 155, 40), (104, 116, 136, 255)
+
+
+def reference_path(setup: Setup, vehicle: Vehicle) -> Path | None:
+    """What a vehicle should follow, whoever drives: its check's path, its driver's, or the track."""
+    checks = [c for c in setup.scenario.checks if c.path and c.vehicle in (None, vehicle.name)]
+    for check in sorted(checks, key=lambda check: check.type != "path_error"):
+        return setup.tables.path(str(check.path), None)
+    if not vehicle.path and (track := setup.scene.track):
+        from vdsim_ros.scenario.courses import driving_line
+
+        return driving_line(track, vehicle.layout)
+    return vehicle.path
+
+
+def scenery(setup: Setup) -> dict[str, Any]:
+    scenario, scene = setup.scenario, setup.scene
+    found = [path for v in setup.vehicles.values() for path in (reference_path(setup, v), v.path)]
+    paths = {path.points.tobytes(): path.points for path in found if path}
+    most = min(_MOST_PER_PATH, _PATH_POINTS // max(len(paths), 1))
+    return {
+        "dt": scenario.control_dt,
+        "vehicles": [
+            {"name": name, "length": v.layout.length, "width": v.layout.width}
+            | {"centre": v.layout.body_center}
+            for name, v in setup.vehicles.items()
+        ],
+        "paths": [_polyline(points, most) for points in paths.values()],
+        "discs": [attrs.asdict(disc) for disc in scenario.world.obstacles],
+        "patches": [attrs.asdict(patch) for patch in scenario.world.patches],
+        "places": [
+            {"formation": name, "goal": key == "goal", "x": place.x, "y": place.y}
+            for name, formation in scenario.formations.items()
+            for key, place in formation.places().items()
+        ],
+        "track": _track(scene.track) if scene.track else None,
+        "cones": [cone._asdict() for cone in scene.track.cones] if scene.track else [],
+        "map": _map(scene.occupancy) if scene.occupancy else None,
+    }
+
+
+def _polyline(points: np.ndarray, most: int = _MOST_PER_PATH) -> list[list[float]]:
+    if np.iscomplexobj(points):
+        points = np.c_[points.real, points.imag]
+    stride = math.ceil(len(points) / most)
+    return np.r_[points[::stride], points[-1:]].round(3).tolist()
+
+
+def _track(track: "RaceTrack") -> dict[str, Any]:
+    half = float(track.half_widths.mean())
+    marks = [np.array([1j, -1j]) * half * mark.direction + mark.place for mark in track.marks]
+    return {
+        "left": _polyline(track.left),
+        "right": _polyline(track.right),
+        "marks": [_polyline(mark) for mark in marks],
+    }
+
+
+def _map(occupancy: "OccupancyMap") -> dict[str, Any]:
+    """A large map is shrunk so that a pixel is a wall if any of its cells is."""
+    from vdsim_ros.world.occupancy import OCCUPIED, UNKNOWN
+
+    palette = [_FREE, _UNKNOWN, _WALL]
+    shades = (occupancy.cells == UNKNOWN).astype(np.uint8)
+    shades[occupancy.cells == OCCUPIED] = palette.index(_WALL)
+    step = math.ceil(max(shades.shape) / _LONGEST_SIDE)
+    for axis in (0, 1):
+        shades = np.maximum.reduceat(shades, np.arange(0, shades.shape[axis], step), axis)
+    return _picture(shades, palette, occupancy.resolution * step, *occupancy.origin)
+
+
+def _picture(
+    shades: np.ndarray, palette: list[Any], pixel_m: float, x: float, y: float, yaw: float
+) -> dict[str, Any]:
+    """`shades` index a palette of RGBA. Row 0 is the lowest, and its left end is at x and y."""
+    from PIL import Image
+
+    image, file = Image.fromarray(shades), io.BytesIO()
+    image.putpalette([part for colour in palette for part in colour], "RGBA")
+    image.save(file, "PNG")
+    rows, columns = shades.shape
+    source = f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"
+    size = {"width": columns * pixel_m, "height": rows * pixel_m}
+    return {"source": source, "x": x, "y": y, "yaw": yaw, **size}

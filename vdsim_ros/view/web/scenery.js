@@ -1,0 +1,113 @@
+// What stands still on the map: the ground, walls, track, paths, obstacles and cones.
+
+const CONE_COLORS = ["#999999", "#e6b800", "#1f55ff", "#ff8c1a", "#ff5900"];
+const CONE_RADIUS = 0.114, LEAST_CONE = 2.8;  // m, and px
+const PATH_COLOR = "#8893a355", DISC_COLOR = "#7a8699b0", ROAD_COLOR = "#8893a322", PATCH_COLOR = "#35b6e035";
+
+class SceneryLayer {
+  constructor(run, camera, changed) {
+    Object.assign(this, { run, camera, scenery: run.scenery });
+    this.pictures = [run.scenery.terrain, run.scenery.map].filter(Boolean).map((picture) => (
+      { ...picture, image: Object.assign(new Image(), { onload: changed, src: picture.source }) }
+    ));
+  }
+
+  // The points that a fitted view must hold.
+  landmarks() {
+    const { paths, track, places, map } = this.scenery, turn = map && [Math.cos(map.yaw), Math.sin(map.yaw)];
+    const corners = map && !track ? [[0, 0], [map.width, 0], [0, map.height], [map.width, map.height]] : [];
+    return [
+      ...paths.flat(), ...track?.left ?? [], ...track?.right ?? [], ...places.map(({ x, y }) => [x, y]),
+      ...corners.map(([u, v]) => [map.x + u * turn[0] - v * turn[1], map.y + u * turn[1] + v * turn[0]]),
+    ];
+  }
+
+  // Pairs of a swatch's style and its meaning.
+  key() {
+    const { terrain, map, track, paths, discs, patches, cones, places } = this.scenery;
+    return [
+      terrain && [{ background: terrain.ramp }, `ground from ${figure(terrain.low)} to ${figure(terrain.high)} m high`],
+      map && [{ background: "#687488", height: "4px" }, "wall"],
+      track && [{ background: ROAD_COLOR, borderBlock: "1px solid #8893a3" }, "track"],
+      paths.length && [{ background: PATH_COLOR, height: "6px" }, "reference path"],
+      discs.length && [{ background: DISC_COLOR, width: "10px", borderRadius: "50%" }, "obstacle"],
+      patches.length && [{ background: PATCH_COLOR }, "other friction"],
+      cones.length && [{ color: CONE_COLORS[2] }, "cone", "▲"],
+      places.length && [{}, "waypoint", "+"],
+    ];
+  }
+
+  draw(pen, time) {
+    const { scenery, camera } = this, placed = (line) => line.map(([x, y]) => camera.place(x, y));
+    for (const picture of this.pictures) this.drawPicture(pen, picture);
+    pen.fillStyle = PATCH_COLOR;
+    for (const patch of scenery.patches) pen.fillRect(...this.boxOf(patch));
+    if (scenery.track) {
+      const left = placed(scenery.track.left), right = placed(scenery.track.right);
+      trace(pen, [...left, ...right.toReversed()]);
+      pen.fillStyle = ROAD_COLOR;
+      pen.fill();
+      for (const edge of [left, right]) stroke(pen, "#8893a3", 1, edge);
+      for (const mark of scenery.track.marks) stroke(pen, theme.ink, 3, placed(mark), [3, 3]);
+    }
+    for (const path of scenery.paths) stroke(pen, PATH_COLOR, 6, placed(path));
+    for (const { x, y, radius } of scenery.discs) {
+      dot(pen, DISC_COLOR, ...camera.place(x, y), Math.max(radius * camera.scale, LEAST_CONE));
+    }
+    this.drawCones(pen, time);
+    for (const { x, y, goal } of this.places(time)) {
+      const [left, top] = camera.place(x, y);
+      stroke(pen, theme.ink, 1.2, [[left - 5, top], [left + 5, top]]);
+      stroke(pen, theme.ink, 1.2, [[left, top - 5], [left, top + 5]]);
+      if (goal) ring(pen, theme.ink, left, top, 7, 1.2);
+    }
+  }
+
+  label(labels, time) {
+    for (const { x, y, goal, formation } of this.places(time)) {
+      if (goal) labels.beside(`goal of ${formation}`, ...this.camera.place(x, y), 9, theme.faint);
+    }
+    for (const patch of this.scenery.patches) {
+      const [left, top, width, height] = this.boxOf(patch), text = `friction ${patch.mu}`;
+      if (width > 0 && height > 0) labels.put(text, left + Math.max(width / 2 - 36, 2), top + height / 2 + 4, theme.faint);
+    }
+  }
+
+  // A goal that was sent replaces a formation's own goal and waypoints.
+  places(time) {
+    const sent = Object.keys(this.run.states).filter((name) => name.startsWith("goal ") && this.run.stateAt(name, time))
+      .map((name) => ({ ...this.run.stateAt(name, time), goal: true, formation: name.slice("goal ".length) }));
+    return [...this.scenery.places.filter((own) => !sent.some(({ formation }) => formation === own.formation)), ...sent];
+  }
+
+  boxOf({ x0, x1, y0, y1 }) {
+    const { camera } = this, within = ([x, y]) => [clamp(x, 0, camera.width), clamp(y, 0, camera.height)];
+    const [left, top] = within(camera.place(x0, y1)), [right, bottom] = within(camera.place(x1, y0));
+    return [left, top, right - left, bottom - top];
+  }
+
+  drawPicture(pen, { image, x, y, yaw, width, height, ramp }) {
+    if (!image.complete) return;
+    const { scale } = this.camera;
+    pen.save();
+    pen.translate(...this.camera.place(x, y));
+    pen.rotate(-yaw);
+    pen.scale(scale, -scale);
+    pen.imageSmoothingEnabled = Boolean(ramp) || width * scale < image.width;
+    pen.drawImage(image, 0, 0, width, height);
+    pen.restore();
+  }
+
+  // A cone that was hit lies where it was thrown, in a red ring.
+  drawCones(pen, time) {
+    const { gone = [], moved = [] } = this.run.stateAt("cones", time) ?? {}, missing = new Set(gone);
+    const size = Math.max(CONE_RADIUS * this.camera.scale, LEAST_CONE);
+    for (const { x, y, kind } of [...this.scenery.cones.filter((_, i) => !missing.has(i)), ...moved]) {
+      const [left, top] = this.camera.place(x, y);
+      trace(pen, [[left, top - 1.3 * size], [left + 1.15 * size, top + 0.8 * size], [left - 1.15 * size, top + 0.8 * size]]);
+      pen.fillStyle = CONE_COLORS[kind];
+      pen.fill();
+    }
+    for (const { x, y } of moved) ring(pen, MISS, ...this.camera.place(x, y), size + 4, 1.5);
+  }
+}
