@@ -96,7 +96,7 @@ def test_the_page_never_replaces_a_bag(tmp_path):
     for name in ("bag", "bag/bag_0.mcap", "bag/metadata.yaml"):
         with pytest.raises(InputError, match=r"cannot be written|is an input"):
             write_report(tmp_path / "bag", tmp_path / name)
-    words = ("report", "bag", "--compare", "other", "-o", "other/bag_0.mcap", "--force")
+    words = ("report", "bag", "--compare", "other", "-o", "other/other_0.mcap", "--force")
     assert vdsim(*words, cwd=tmp_path).returncode == 2
 
 
