@@ -6,13 +6,13 @@ class's spectrum, within about 10 %, in every direction.
 """
 
 import math
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 import attrs
 import numpy as np
 
 from vdsim_ros.core.errors import SettingError
-from vdsim_ros.core.geometry import GRAVITY, Quat, Vec3, from_euler, inverse, rotate
+from vdsim_ros.core.geometry import GRAVITY, Quat, Vec3, fixed_rotation
 from vdsim_ros.core.jit import stage
 from vdsim_ros.core.records import Record
 from vdsim_ros.core.seeds import derive_seed
@@ -95,33 +95,44 @@ class Road(Record):
     profile: Annotated[list[float], PROFILE_POINTS]
 
 
+class _InMap(NamedTuple):
+    east: float
+    north: float
+    up: float
+
+
 def plane_tilt(params: RoadParams) -> Quat:
-    return from_euler(params.bank, -math.atan(params.grade), 0.0)
+    return fixed_rotation(params.bank, -math.atan(params.grade), 0.0)
+
+
+def _plane_axes(params: RoadParams) -> np.ndarray:
+    """The matrix that takes a vector from the plane's axes to the map's."""
+    if not (params.bank or params.grade):
+        return np.eye(3)
+    from transforms3d.euler import euler2mat
+
+    return np.asarray(euler2mat(params.bank, -math.atan(params.grade), 0.0, "sxyz"))
 
 
 def build_road(params: RoadParams, seed: int) -> Road:
-    tilt = plane_tilt(params)
-    x_axis, y_axis = rotate(tilt, (1.0, 0.0, 0.0)), rotate(tilt, (0.0, 1.0, 0.0))
-    normal = rotate(tilt, (0.0, 0.0, 1.0))
-    gravity = rotate(inverse(tilt), (0.0, 0.0, -GRAVITY))
-    air = rotate(inverse(tilt), (params.wind.x, params.wind.y, 0.0))
+    axes = _plane_axes(params)
+    x_axis, y_axis, normal = (_InMap(*axis) for axis in axes.T.tolist())
     road = Road(
         mu=params.mu,
-        east_per_x=x_axis[0],
-        east_per_y=y_axis[0],
-        north_per_y=y_axis[1],
-        rise_east=-normal[0] / normal[2],
-        rise_north=-normal[1] / normal[2],
-        gravity_x=gravity[0],
-        gravity_y=gravity[1],
-        gravity_normal=-gravity[2],
-        air_x=air[0],
-        air_y=air[1],
+        east_per_x=x_axis.east,
+        east_per_y=y_axis.east,
+        north_per_y=y_axis.north,
+        rise_east=-normal.east / normal.up,
+        rise_north=-normal.north / normal.up,
+        gravity_x=-GRAVITY * x_axis.up,
+        gravity_y=-GRAVITY * y_axis.up,
+        gravity_normal=GRAVITY * normal.up,
         wind_east=params.wind.x,
         wind_north=params.wind.y,
         patch_count=len(params.patches),
     )
-    road.qx, road.qy, road.qz, road.qw = tilt
+    road.air_x, road.air_y, _ = (axes.T @ (params.wind.x, params.wind.y, 0.0)).tolist()
+    road.qx, road.qy, road.qz, road.qw = plane_tilt(params)
     road.patches[: road.patch_count] = [Patch(**attrs.asdict(patch)) for patch in params.patches]
     if params.roughness != "none":
         road.rough, road.profile = 1, _profile(params.roughness, seed)
@@ -133,8 +144,9 @@ def _profile(road_class: str, seed: int) -> list[float]:
     level = 16e-6 * 4 ** "ABCDEFGH".index(road_class)
     waves = np.fft.rfftfreq(PROFILE_POINTS, PROFILE_STEP)
     band = (waves >= 0.011) & (waves <= 2.83)
+    spacing = 1 / (PROFILE_POINTS * PROFILE_STEP)
     amplitude = np.zeros(len(waves))
-    amplitude[band] = np.sqrt(2 * level * (waves[band] / 0.1) ** -2 * waves[1])
+    amplitude[band] = np.sqrt(2 * level * (waves[band] / 0.1) ** -2 * spacing)
     phase = np.random.default_rng(derive_seed(seed, "road")).uniform(0, math.tau, len(waves))
     heights = np.fft.irfft(amplitude * np.exp(1j * phase)) * PROFILE_POINTS / 2
     return list((heights / math.sqrt(6 / math.pi)).tolist())  # 6/pi: mean of three |cos| summed
