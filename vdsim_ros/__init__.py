@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from vdsim_ros.scenario.catalog import load_tire, load_vehicle
     from vdsim_ros.sensors.settings import SensorParams
     from vdsim_ros.turret.ballistics import predict_shot, solve_aim
+    from vdsim_ros.vehicle.tires.steady import tire_forces
 
 __version__ = "0.1.0"
 __all__ = [
@@ -44,6 +45,7 @@ __all__ = [
     "predict_shot",
     "run_scenario",
     "solve_aim",
+    "tire_forces",
 ]
 _MODULES = {  # imported on first use, so that importing the package costs nothing
     "ActuatorParams": "actuators.settings",
@@ -68,6 +70,7 @@ _MODULES = {  # imported on first use, so that importing the package costs nothi
     "predict_shot": "turret.ballistics",
     "run_scenario": "analysis.runs",
     "solve_aim": "turret.ballistics",
+    "tire_forces": "vehicle.tires.steady",
 }
 
 

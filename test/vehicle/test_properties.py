@@ -85,7 +85,10 @@ def kinetic_energy(car, params, level):
     spinning = sum(
         c.wheel.inertia * w.spin**2 for c, w in zip(layout.corners, car.wheels(), strict=True)
     )
-    spinning += params.engine.inertia * state.engine_speed**2
+    for name, motor in params.motors.items():
+        (wheel,) = layout.wheels_of(name)
+        spinning += motor.inertia * (motor.ratio * car.wheels()[wheel].spin) ** 2
+    spinning += 0 if params.motors else params.engine.inertia * state.engine_speed**2
     return (
         params.mass * (state.vx**2 + sideways**2) + params.inertia.yaw * turning**2 + spinning
     ) / 2
@@ -118,7 +121,11 @@ def test_coasting_gains_no_energy_even_with_no_losses(vehicle, level):
         ),
         ({"wheel": {"tire_spring": 1e9}}, {}, "tire_spring"),
         ({"inertia": {"yaw": 1}}, {}, "inertia.yaw: cannot be integrated stably"),
-        ({"inertia": {"roll": 1}}, {}, "inertia.roll: cannot be integrated stably"),
+        (
+            {"inertia": {"roll": 1, "wheels_roll": True}},
+            {},
+            "inertia.roll: cannot be integrated stably",
+        ),
         ({"aero": {"area": 1e6}}, {}, "aero.area: cannot be integrated stably"),
         ({"wheel": {"spring": 1000}}, {}, "wheel.spring: is too soft"),
         ({}, {"substep_dt": 0.01}, "keep substep_dt under"),

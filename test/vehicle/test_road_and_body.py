@@ -50,9 +50,12 @@ def test_wheels_leave_very_rough_ground_and_travel_stops_at_its_limits():
 
 def test_roll_matches_the_closed_form_and_bars_reduce_it():
     state = steady().state()
-    stiffness = sum(1.55**2 / 2 / (1 / (30000 + 2 * bar) + 1 / 220000) for bar in (20000, 8000))
+    springs = [30000 + 2 * bar for bar in (20000, 8000)]
+    stiffness = sum(1.55**2 / 2 / (1 / spring + 1 / 220000) for spring in springs)
+    sprung = 1500 * 0.55 - 160 * 0.32
+    unsprung = sum(80 * 0.32 * spring / (spring + 220000) for spring in springs)  # on the tyres
     assert state.roll == pytest.approx(
-        1500 * 0.55 * state.ay / (stiffness - 1500 * 9.81 * 0.55), rel=0.005
+        (sprung + unsprung) * state.ay / (stiffness - sprung * 9.81), rel=0.005
     )
     soft = {"base": "generic_sedan", "axles": {"front": {"anti_roll": 0}, "rear": {"anti_roll": 0}}}
     assert steady(soft).state().roll > 1.5 * state.roll

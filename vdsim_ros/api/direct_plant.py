@@ -1,6 +1,7 @@
 """`VDSimPlant`: steering and a force in, the state of the centre of mass out."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import attrs
@@ -9,19 +10,21 @@ from vdsim_ros.actuators.settings import ActuatorParams
 from vdsim_ros.api.vector_session import start_state
 from vdsim_ros.control.orders import LARGEST
 from vdsim_ros.core.errors import InputError, under_key
-from vdsim_ros.core.settings import load
+from vdsim_ros.core.settings import dump, load
 from vdsim_ros.engine.car import CarParams, TimingParams
 from vdsim_ros.engine.fleet import Fleet
 from vdsim_ros.engine.snapshot import Snapshot
 from vdsim_ros.scenario.catalog import load_preset, load_vehicle
+from vdsim_ros.scenario.scene_files import SceneFiles
 from vdsim_ros.vehicle.readout import Center
 from vdsim_ros.world.road import RoadParams
+from vdsim_ros.world.settings import SceneParams
 
 _KEYS = tuple(Center.__annotations__)
 
 
 class VDSimPlant:
-    """`friction_map` lists (x0, x1, mu). `world` takes the road's other settings, as in a scenario.
+    """`friction_map` lists (x0, x1, mu). `world` takes a scenario's road and terrain.
 
     The force goes through the throttle or the brake channel as a share of `drive_torque_ref` or
     `brake_torque_ref`, and then straight to the wheels. A negative force brakes; it never reverses.
@@ -57,9 +60,11 @@ class VDSimPlant:
             strips = [dict(zip(("x0", "x1", "mu"), strip, strict=True)) for strip in friction_map]
             road["patches"] = [*road.get("patches", ()), *strips]
         with under_key("world"):
-            checked = load(RoadParams, road)
+            terrain = {"terrain": road.pop("terrain", None)}
+            checked = load(SceneParams, dump(load(RoadParams, road)) | terrain)
+        scene = SceneFiles(Path()).load(checked)
         timing = load(TimingParams, {"control_dt": control_dt, "substep_dt": substep_dt})
-        self._fleet = Fleet([self._car], checked, timing, 0, sensing=False)
+        self._fleet = Fleet([self._car], checked, timing, 0, sensing=False, scene=scene)
         self._wheels = len(self._fleet.layouts[0].corners)
         self.reset()
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import attrs
 import numpy as np
@@ -26,8 +26,12 @@ from vdsim_ros.engine.snapshot import Snapshot
 from vdsim_ros.scenario.catalog import expand_equipment, load_preset, load_tire, load_vehicle
 from vdsim_ros.scenario.scene_files import SceneFiles
 from vdsim_ros.sensors.settings import SensorParams
+from vdsim_ros.vehicle.powertrain.battery import BatteryMotion
 from vdsim_ros.vehicle.readout import WheelState
 from vdsim_ros.world.settings import SceneParams
+
+if TYPE_CHECKING:
+    from vdsim_ros.engine.details import TireCondition
 
 
 class SimSession:
@@ -57,6 +61,12 @@ class SimSession:
 
     def wheels(self) -> list[WheelState]:
         return self._cars.wheels()[0]
+
+    def tires(self) -> list["TireCondition"]:
+        return self._cars.tires()[0]
+
+    def battery(self) -> BatteryMotion:
+        return self._cars.battery()[0]
 
     def measured_state(self) -> MeasuredState:
         return self._cars.measured_state()[0]

@@ -4,7 +4,7 @@ import copy
 import math
 from collections.abc import Callable, Mapping, Sequence
 from numbers import Integral, Real
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import attrs
 import numpy as np
@@ -20,8 +20,12 @@ from vdsim_ros.engine.car import CarParams, TimingParams, build_model
 from vdsim_ros.engine.fleet import Fleet
 from vdsim_ros.engine.snapshot import Snapshot
 from vdsim_ros.scenario.catalog import load_preset, load_vehicle
+from vdsim_ros.vehicle.powertrain.battery import BatteryMotion
 from vdsim_ros.vehicle.readout import WheelState
 from vdsim_ros.world.world import Scene
+
+if TYPE_CHECKING:
+    from vdsim_ros.engine.details import TireCondition
 
 T = TypeVar("T")
 MAX_ENVIRONMENTS = 20_000
@@ -150,6 +154,20 @@ class VecSession:
 
     def wheels(self) -> list[list[WheelState]]:
         return [self._fleet.wheels(index) for index in range(len(self))]
+
+    def tires(self) -> list[list["TireCondition"]]:
+        """Each tyre's temperature, wear, camber and aligning moment, in the order of `wheels`."""
+        if not (details := self._fleet.details) or len(self._fleet.detailed) < len(self):
+            raise InputError("only a detailed vehicle has these; enable tire.heat, for example")
+        return [details.tires(index) for index in range(len(self))]
+
+    def battery(self) -> list[BatteryMotion]:
+        """The battery's charge, voltage, current and power, and its totals of energy."""
+        if not (details := self._fleet.details) or not all(
+            c.model.battery for c in self._fleet.cars
+        ):
+            raise InputError("the vehicle has no `battery`")
+        return [details.battery.view(index) for index in range(len(self))]
 
     def measured_state(self) -> list[MeasuredState]:
         return [measured_state(self._fleet, index) for index in range(len(self))]

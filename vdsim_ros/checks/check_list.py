@@ -31,6 +31,7 @@ _NEEDS |= dict.fromkeys(("link", "link_timing", "link_loss"), "hardware")
 _NEEDS |= {"in_loop": "hardware", "commanded": "an entry in `controllers`"}
 _YAW_DYNAMICS = ("understeer_gradient", "response_time", "overshoot", "yaw_rate_ratio")
 _NEEDS |= {"off_track": "a `world.track`", "cones_hit": "a `world.track` with cones"}
+_NEEDS |= dict.fromkeys(("energy", "power"), "a vehicle with a `battery`")
 _PENALTIES = ("off_track", "cones_hit")
 EVIDENCE = ("commanded", "in_loop")
 
@@ -60,9 +61,9 @@ def standing_checks(setup: Setup, listed: list[Check]) -> list[Check]:
     wired = [name for name, entry in scenario.vehicles.items() if entry.hardware]
     wanted += [CheckParams("link", vehicle=name) for name in wired if name not in broken]
     for name, entry in scenario.vehicles.items():
-        if entry.level == "L3":
+        if entry.level == "L3" and not scenario.world.terrain:
             wanted.append(CheckParams("tilt", vehicle=name, max=_TIPPED))
-        elif entry.level == "L2":
+        elif entry.level in ("L2", "L3"):
             wanted.append(CheckParams("tipping", vehicle=name))
         if any(controller.vehicle == name for controller in scenario.controllers.values()):
             wanted.append(CheckParams("commands", vehicle=name))
@@ -155,7 +156,7 @@ def _beyond_level(setup: Setup, kind: str, level: str) -> str:
     split = any(p.y0 > -_FAR or p.y1 < _FAR for p in setup.scenario.world.patches)
     if kind == "tilt" and level != "L3":
         return "only the body of level L3 leans, so use that level, or `tipping` at L2"
-    if kind == "tipping" and level != "L2":
+    if kind == "tipping" and level != "L2" and not (level == "L3" and setup.scene.terrain):
         return "it is found from the wheel loads of level L2; at L3, use `tilt`"
     if kind in _YAW_DYNAMICS and level == "K":
         return "that level turns without slip or lag"
@@ -169,7 +170,7 @@ def _of_vehicle(setup: Setup, params: CheckParams, vehicle: Vehicle) -> Measure 
     if reason := _beyond_level(setup, kind, entry.level):
         return Unmeasurable(f"{kind} cannot be measured at level {entry.level}: {reason}")
     if kind == "tipping":
-        return Tipping(name)
+        return Tipping(name, final=setup.scene.terrain is not None)
     if kind in ("path_error", "arrival"):
         with under_key("path"):
             path = setup.tables.path(params.path, None) if params.path else vehicle.path
@@ -196,10 +197,15 @@ def _of_vehicle(setup: Setup, params: CheckParams, vehicle: Vehicle) -> Measure 
         return Extreme(
             "rad", topics.truth(name), lambda odom: _lean(compose(level, odom.orientation))
         )
+    if kind == "energy" and entry.model.battery:
+        return measures.EnergyUsed(name)
+    if kind == "power" and entry.model.battery:
+        topic = topics.joints(name, "truth/battery")
+        return Extreme("W", topic, lambda battery: battery.positions()["peak_power"])
     if kind == "commands":
         return measures.Refusals(name)
     if kind in METRICS:
-        return Manoeuvre(kind, name, vehicle.layout.wheelbase)
+        return Manoeuvre(kind, name, vehicle.layout.turn_base)
     if entry.turret and entry.turret.target:
         if kind == "permit_share":
             return Tally(switch(name, "permit"), lambda flag: float(flag.data))

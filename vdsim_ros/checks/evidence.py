@@ -73,15 +73,19 @@ class Presence(Measure):
 
 
 class Tipping(Measure):
-    """1 if the plant has seen the vehicle tip, and else 0."""
+    """1 if the plant has seen the vehicle tip, and else 0.
 
-    def __init__(self, vehicle: str) -> None:
+    If tipping is `final`, the vehicle is then `blocked`, and the run waits for none of its goals.
+    """
+
+    def __init__(self, vehicle: str, *, final: bool) -> None:
         super().__init__("", topics.TIPPING)
-        self._vehicle = vehicle
+        self._vehicle, self._final, self.blocked = vehicle, final, False
 
     def take(self, topic: str, value: Report, inside: bool) -> None:
         tipped = [s for s in value.statuses if inside and s.name == self._vehicle]
         self.add(len(tipped))
+        self.blocked = self._final and any(s.name == self._vehicle for s in value.statuses)
         if tipped and not self.note:
             self.note = f"it was tipping over at {value.stamp / SECOND:g} s: {tipped[0].message}"
 

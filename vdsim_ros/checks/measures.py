@@ -73,6 +73,25 @@ class Tally(Measure):
             self.add(self._total / self._count if self._figure else self._count)
 
 
+class EnergyUsed(Measure):
+    """The energy that left the battery's terminals within the window, less what came back."""
+
+    def __init__(self, vehicle: str) -> None:
+        super().__init__("J", topics.joints(vehicle, "truth/battery"))
+        self._last: float | None = None
+        self._used = 0.0
+
+    def restart(self) -> None:
+        self._last = None
+
+    def take(self, topic: str, value: Joints, inside: bool) -> None:
+        total = value.positions()["energy"]
+        if inside and self._last is not None:
+            self._used += total - self._last
+            self.span = (self._used, self._used)
+        self._last = total if inside else None
+
+
 class PathError(Measure):
     def __init__(self, vehicle: str, path: Path) -> None:
         super().__init__("m", topics.truth(vehicle))

@@ -88,6 +88,7 @@ class Monitor(Part):
             if (early or goal.params.formation)
             and ("arrival", goal.params.vehicle, goal.params.formation) not in known
         ]
+        self._falls = [check for check in self._checks if check.params.type == "tipping"]
         self._readers: dict[str, list[tuple[Measure, float, float]]] = defaultdict(list)
         self._measures = {check.measure: check.params for check in self._checks + self._goals}
         for measure, params in self._measures.items():
@@ -132,7 +133,7 @@ class Monitor(Part):
 
     def step(self, now: int) -> Outbox:
         timed_out = self.end is not None and now >= self.end
-        done = self._goals and now >= self._scripted and _are_settled(self._goals)
+        done = self._goals and now >= self._scripted and _are_settled(self._goals, self._falls)
         if timed_out or done:
             return self._conclude(None, cut_short=False)
         for presence, patience in self._patience.items():
@@ -215,8 +216,10 @@ def _is_settled(goal: Check) -> bool:
     return goal.measure.span is not None or getattr(goal.measure, "blocked", False)
 
 
-def _are_settled(every: list[Check]) -> bool:
-    """A vehicle that is stuck will reach none of its goals."""
-    stuck = {goal.params.vehicle for goal in every if getattr(goal.measure, "blocked", False)}
+def _are_settled(every: list[Check], falls: list[Check]) -> bool:
+    """A vehicle that is stuck, or has tipped over, will reach none of its goals."""
+    stuck = {
+        goal.params.vehicle for goal in every + falls if getattr(goal.measure, "blocked", False)
+    }
     stuck.discard(None)
     return all(_is_settled(goal) or goal.params.vehicle in stuck for goal in every)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from vdsim_ros.cli.terminal import finish, progress_line, say
-from vdsim_ros.core.errors import InputError
+from vdsim_ros.core.errors import InputError, SettingError
 from vdsim_ros.core.signals import stop_requests
 
 if TYPE_CHECKING:
@@ -148,18 +148,48 @@ def up(scenario: str, as_json: bool, **given: Any) -> None:
 def check(scenario: str, as_json: bool, **given: Any) -> None:
     """Validate a scenario, and print its resolved settings.
 
-    It runs nothing, and ends with a list of the code, commands and ports that a run would use.
+    It runs nothing. It ends with each vehicle's main figures, and with a list of the code, commands
+    and ports that a run would use. SCENARIO may also be a vehicle, by its file or its bundled name.
     """
     from vdsim_ros.core.yaml_files import format_yaml
     from vdsim_ros.ros.options import StackOptions
     from vdsim_ros.ros.stack.plan import check_stack
+    from vdsim_ros.scenario.catalog import names_a_vehicle
     from vdsim_ros.scenario.uses import list_uses
+    from vdsim_ros.vehicle.figures import describe_vehicle
 
+    if names_a_vehicle(scenario):
+        return _check_vehicle(scenario, _overrides(given), as_json)
     options = StackOptions(scenario, _overrides(given))
     setup = options.load()
     uses = [f"{use.key}: {use.action} {use.subject!a}" for use in list_uses(setup)]
     check_stack(setup, options)
     settings = setup.portable()
     click.echo(json.dumps(settings) if as_json else format_yaml(settings).rstrip())
+    described: list[Any] = []
+    for name, vehicle in setup.vehicles.items():
+        if (model := vehicle.entry.model) not in described:
+            described.append(model)
+            for line in describe_vehicle(model):
+                say(f"# {name}: {line}", err=as_json)
     for line in uses or ["A run uses no code of the user's, starts no command and opens no port."]:
+        say(f"# {line}", err=as_json)
+
+
+def _check_vehicle(source: str, overrides: list[str], as_json: bool) -> None:
+    """It is tried at level L3, which reads every setting."""
+    from vdsim_ros.core.yaml_files import format_yaml
+    from vdsim_ros.scenario.loading import load_scenario
+    from vdsim_ros.vehicle.figures import describe_vehicle
+
+    alone = {"vehicles": {"ego": {"model": source, "level": "L3"}}}
+    try:
+        setup = load_scenario(alone, [f"vehicles.ego.model.{item}" for item in overrides])
+    except SettingError as error:
+        if error.key.startswith("vehicles.ego.model"):
+            error.file, error.key = source, error.key.removeprefix("vehicles.ego.model").lstrip(".")
+        raise
+    settings = setup.portable()["vehicles"]["ego"]["model"]
+    click.echo(json.dumps(settings) if as_json else format_yaml(settings).rstrip())
+    for line in (*setup.tables.notes, *describe_vehicle(setup.vehicles["ego"].entry.model)):
         say(f"# {line}", err=as_json)

@@ -106,7 +106,7 @@ class PathFollower:
         goal = cursor.distance + speed * handling.prediction_s + lookahead
         course = yaw + math.atan2(pose.sideways, max(speed, layout.wheelbase))
         curvature = pursue(self._path, goal, x, y, course)
-        steer = steering_for(layout.wheelbase, layout.understeer, curvature, speed)
+        steer = steering_for(layout.turn_base, layout.understeer, curvature, speed)
         goal_x, goal_y, _, _ = self._path.at(goal)
 
         # A lap ends on the move, a little past the line, so that the monitor sees it completed.
@@ -115,7 +115,7 @@ class PathFollower:
         ahead = _PEDAL_LAG_S * speed
         wanted, next_wanted = self._speed_at(0.0, remaining), self._speed_at(ahead, remaining)
         if abs(curvature) > 1e-6 and cursor.error > handling.lookahead_min / 2:  # finding the path
-            turn = min(abs(curvature), math.tan(layout.max_steer) / layout.wheelbase)
+            turn = min(abs(curvature), math.tan(layout.max_steer) / layout.turn_base)
             wanted = next_wanted = min(wanted, math.sqrt(handling.lateral_accel / turn))
         accel = (next_wanted - wanted) / _PEDAL_LAG_S + _SPEED_GAIN * (wanted - speed)
         return Guidance(

@@ -30,6 +30,12 @@ def check_reference(spec: Any) -> None:
         raise SettingError("", 'must have the form {class: "module:Name", args: {}}', spec)
 
 
+def check_user(given: Any) -> None:
+    """Check a setting that holds nothing, a reference, or from Python the user's own object."""
+    if isinstance(given, Mapping | str | list | int | float):
+        check_reference(given)
+
+
 def find_references(data: Any, key: str = "") -> Iterator[tuple[str, str]]:
     """The dotted key and the `module:Name` of every reference in plain settings."""
     if isinstance(data, Mapping) and isinstance(data.get("class"), str):

@@ -4,6 +4,7 @@ A group of settings is a mutable attrs class whose fields come from `setting` an
 that spans fields goes in a `check(self)` method that raises SettingError with the field's name.
 A group with a field `enabled` is switched on by being mentioned, unless it says otherwise.
 One with a static method `long_form(given)` may also be given in a short form, which that spells out.
+Its `ADVICE`, if any, maps tuples of keys that people try to what they should write instead.
 """
 
 import copy
@@ -77,7 +78,8 @@ def load(cls: type[T], data: object) -> T:
         raise SettingError("", "must be a mapping of keys to values", data)
     for key, value in data.items():
         if key not in fields:
-            raise SettingError(str(key), f"unknown key; {suggest(key, fields)}")
+            advice = (text for keys, text in getattr(cls, "ADVICE", {}).items() if key in keys)
+            raise SettingError(str(key), f"unknown key; {next(advice, suggest(key, fields))}")
         with under_key(key):
             values[key] = _convert(fields[key].type, value, fields[key].metadata["spec"])
     for key, field in fields.items():

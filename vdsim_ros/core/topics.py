@@ -101,6 +101,10 @@ def refusals(vehicle: str) -> Topic:
     return Topic(f"{vehicle}/cmd/refused", values.Report, latched=True)
 
 
+def battery(vehicle: str) -> Topic:
+    return Topic(f"{vehicle}/battery", values.Battery, base_link(vehicle))
+
+
 def laps(vehicle: str) -> Topic:
     """One message at the end of each lap."""
     return Topic(f"{vehicle}/laps", values.Joints, latched=True)

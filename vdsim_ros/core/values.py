@@ -177,6 +177,16 @@ class Route(NamedTuple):
     frame: str = ""
 
 
+class Battery(NamedTuple):
+    """As in BatteryState: `current` is negative while it discharges, and charges are in A h."""
+
+    stamp: int
+    voltage: float
+    current: float
+    charge: float
+    capacity: float
+
+
 class Number(NamedTuple):
     data: float
 
@@ -220,7 +230,7 @@ class Transforms(NamedTuple):
 
 
 class Marker(NamedTuple):
-    """A shape for RViz: cube, sphere, cylinder, line_strip or sphere_list."""
+    """A shape for RViz: cube, sphere, cylinder, line_strip, sphere_list or triangle_list."""
 
     group: str
     number: int

@@ -11,7 +11,7 @@ from vdsim_ros.engine.contact import Placement, outline_at
 from vdsim_ros.engine.kernel import CarState
 from vdsim_ros.vehicle.records import Motion
 from vdsim_ros.world.collisions import Collider, Sweep, collide
-from vdsim_ros.world.road import Road, to_map
+from vdsim_ros.world.road import Plane, Road, to_map
 from vdsim_ros.world.shapes import Circle, RigidBox, place_box
 from vdsim_ros.world.touching import ContactPoint
 from vdsim_ros.world.world import WALL
@@ -111,7 +111,8 @@ def run(
     collider.touching = 0
     for car in range(first, last):
         box, sweep = boxes[car], sweeps[car]
-        _read_motion(roads[0], states[car].motion, box, sweep)
+        plane = states[car].plane if states[car].plane.own else roads[0].plane
+        _read_motion(plane, states[car].motion, box, sweep)
         if task == PLACE:
             place_box(box, sweep.end_x, sweep.end_y, sweep.end_yaw)
     if task == PLACE:
@@ -126,11 +127,11 @@ def run(
 
 
 @stage
-def _read_motion(road: Road, motion: Motion, box: RigidBox, sweep: Sweep) -> None:
+def _read_motion(plane: Plane, motion: Motion, box: RigidBox, sweep: Sweep) -> None:
     """On a tilted road, the box has the heading that the map shows, and the car's true speed."""
     heading = motion.yaw
-    if road.rise_east or road.rise_north:
-        east, north = to_map(road, math.cos(motion.yaw), math.sin(motion.yaw))
+    if plane.rise_east or plane.rise_north:
+        east, north = to_map(plane, math.cos(motion.yaw), math.sin(motion.yaw))
         heading += wrap(math.atan2(north, east) - motion.yaw)
     sweep.end_x, sweep.end_y, sweep.end_yaw = motion.east, motion.north, heading
     cos, sin = math.cos(heading), math.sin(heading)

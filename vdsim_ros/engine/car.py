@@ -29,7 +29,7 @@ MAX_EQUIPMENT = 32
 _TAKEN_NAMES = {  # under a vehicle, by its own topics, frames, nodes and sensor groups
     *("odom", "imu", "gnss", "joint_states", "truth", "cmd", "cmd_vel", "robot_description"),
     *("base", "center_of_mass", "hardware", "driver", "bridge", "fire_control", "shots"),
-    *("laps", "penalties"),
+    *("laps", "penalties", "battery"),
     *GROUPS,
     *CHANNELS,
 }
@@ -156,10 +156,11 @@ def sensors_of(car: CarParams) -> SensorParams:
     return car.sensors if car.sensors.enabled else SensorParams()
 
 
-def build_model(car: CarParams, timing: TimingParams) -> CarModel:
+def build_model(car: CarParams, timing: TimingParams, *, on_terrain: bool = False) -> CarModel:
     """Raises SettingError for settings that do not suit the timing."""
+    detailed = on_terrain or car.model.is_detailed
     with under_key("model"):
-        chassis = build_chassis(car.model, car.level, timing.substep)
+        chassis = build_chassis(car.model, car.level, timing.substep, detailed=detailed)
     with under_key("network"):
         network = build_network(car.network, timing.control_dt)
     channels = []
@@ -174,6 +175,7 @@ def build_model(car: CarParams, timing: TimingParams) -> CarModel:
     return CarModel(
         substeps=timing.substeps,
         sensing=1,
+        detailed=int(detailed),
         cascade=cascade,
         network=network,
         channels=channels,

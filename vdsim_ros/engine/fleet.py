@@ -30,6 +30,7 @@ from vdsim_ros.world.world import Scene, World
 
 if TYPE_CHECKING:
     from vdsim_ros.engine.bodies import Bodies
+    from vdsim_ros.engine.details import Details
 
 
 class Fleet:
@@ -58,6 +59,8 @@ class Fleet:
         scene = scene or Scene(SceneParams())
         self.world = World(scene, seed, count, shared, road)
         self.bodies: Bodies | None = None
+        self.details: Details | None = None
+        self.detailed: set[int] = set()  # the cars whose substeps `details` takes
         self._roads = Store(Road, 1, compiled)
         self._models = Store(kernel.CarModel, count, compiled)
         self.states = Store(kernel.CarState, count, compiled)
@@ -112,7 +115,8 @@ class Fleet:
 
         `like` is a car that has these very settings already, which saves building them again.
         """
-        model = build_model(car, self.timing) if like is None else None
+        on_terrain = self.world.scene.terrain is not None
+        model = build_model(car, self.timing, on_terrain=on_terrain) if like is None else None
         stages, running = {}, self._stages.get(index, {})
         for channel, name in enumerate(CHANNELS):
             user = getattr(car.actuator, name).user
@@ -123,6 +127,7 @@ class Fleet:
                 )
                 with under_key(f"actuator.{name}"):
                     stages[channel] = running[channel] if same else UserStage(name, user)
+        self._detail(index, car, model, like)
         self._equip(index, car)
         self._stages.pop(index, None)
         if stages:
@@ -137,6 +142,22 @@ class Fleet:
         self.cars[index] = car
         self.revision += 1
         self.instruments.configure(index, sensors_of(car), len(self.layouts[index].corners))
+
+    def _detail(
+        self, index: int, car: CarParams, model: kernel.CarModel | None, like: int | None
+    ) -> None:
+        if not (model.detailed if model else like in self.detailed):
+            self.detailed.discard(index)
+            return
+        if not self.details:
+            from vdsim_ros.engine.details import Details
+
+            self.details = Details(self, self._roads, self._models)
+        if model:
+            self.details.configure(index, car.model, model.chassis)
+        elif like is not None:
+            self.details.copy_model(index, like)
+        self.detailed.add(index)
 
     def _equip(self, index: int, car: CarParams) -> None:
         """Build the car's equipment, or give what it carries already its new settings."""
@@ -163,13 +184,15 @@ class Fleet:
         """Forget everything, and place the car. `state` is x, y, yaw, vx, vy and yaw rate."""
         self.carriers[index].name, self.carriers[index].seed = owner, seed
         x, y, heading, vx, vy, yaw_rate = state
-        road, rear = self.world.road, 0.0 if at_center else self.layouts[index].rear
+        plane, rear = self.world.road.plane, 0.0 if at_center else self.layouts[index].rear
         yaw = heading
-        if road.rise_east or road.rise_north:  # the direction in the plane that the map shows
-            across = math.sin(heading) / road.north_per_y
-            along = (math.cos(heading) - road.east_per_y * across) / road.east_per_x
+        if plane.rise_east or plane.rise_north:  # the direction in the plane that the map shows
+            across = math.sin(heading) / plane.north_per_y
+            along = (math.cos(heading) - plane.east_per_y * across) / plane.east_per_x
             yaw += math.remainder(math.atan2(across, along) - heading, math.tau)
-        east, north = to_map(road, rear * math.cos(yaw), rear * math.sin(yaw))
+        east, north = to_map(plane, rear * math.cos(yaw), rear * math.sin(yaw))
+        if index in self.detailed and (self.world.scene.terrain or self.cars[index].level == "L3"):
+            east, north, yaw = 0.0, 0.0, heading  # `details` finds the car's own plane
         self.states.clear(index)
         placed = (x + east, y + north, yaw, vx, vy + rear * yaw_rate, yaw_rate)
         for name, value in zip(
@@ -187,6 +210,8 @@ class Fleet:
             self._stages[index][channel] = UserStage(
                 name, getattr(self.cars[index].actuator, name).user
             )
+        if self.details:
+            self.details.start(index, at_center=at_center)
         self._run(index, index + 1, kernel.START, 0)
         if self.bodies:
             self.bodies.place(index)
@@ -210,7 +235,7 @@ class Fleet:
         if self.commands.pending:
             self.commands.update()
         count = len(self.cars)
-        if self._stages or self.across_cars:
+        if self._stages or self.across_cars or self.detailed:
             self._move_all()
             if self.across_cars:
                 self.across_cars()
@@ -222,26 +247,37 @@ class Fleet:
 
     def _move_all(self) -> None:
         first = 0
-        for index in sorted(self._stages):
-            self._run(first, index, kernel.MOVE, 0)
+        for index in sorted({*self._stages, *(self.details.parts if self.details else ())}):
+            self._move_compiled(first, index)
             self._move_with_user_stages(index)
             first = index + 1
-        self._run(first, len(self.cars), kernel.MOVE, 0)
+        self._move_compiled(first, len(self.cars))
+
+    def _move_compiled(self, first: int, last: int) -> None:
+        self._run(first, last, kernel.MOVE, 0)
+        if self.details:
+            self.details.move(first, last)
 
     def _move_with_user_stages(self, index: int) -> None:
         real, actuator = self.hardware.view(index).mask, self.cars[index].actuator
         stages = [
             (self._outputs[channel], stage)
-            for channel, stage in self._stages[index].items()
+            for channel, stage in self._stages.get(index, {}).items()
             if not (real >> channel & 1 or getattr(actuator, CHANNELS[channel]).stuck)
         ]
         dt, after = self.timing.substep, index + 1
+        details = self.details if index in self.detailed else None
+        if details:
+            details.choose_gear(index)
         self._run(index, after, kernel.COMMAND, 0)
         for substep in range(self.timing.substeps):
             self._run(index, after, kernel.ACTUATE, substep)
             for output, stage in stages:
                 output.write(index, stage.step(output.read(index), dt))
-            self._run(index, after, kernel.ADVANCE, substep)
+            if details:
+                details.advance(index, substep)
+            else:
+                self._run(index, after, kernel.ADVANCE, substep)
 
     def channel_outputs(self, index: int, channels: Sequence[str]) -> tuple[float, ...]:
         """Where the named actuator channels truly are."""
@@ -252,6 +288,8 @@ class Fleet:
 
     def wheels(self, index: int) -> list[WheelState]:
         self._run(index, index + 1, kernel.READ_CONTACTS, 0)
+        if self.details:
+            self.details.read_contacts(index)
         count = len(self.layouts[index].corners)
         pairs = zip(
             self.tires.read_list(index, count), self._contacts.read_list(index, count), strict=True
@@ -270,6 +308,8 @@ class Fleet:
         ]
         if self.bodies:
             rest["bodies"] = self.bodies.get_state()
+        if self.details and self.detailed:
+            rest["details"] = self.details.get_state()
         return Snapshot(self.states.copy_out(), rest | extra)
 
     def restore(self, snapshot: Snapshot, needs: str = "shape") -> None:
@@ -284,6 +324,8 @@ class Fleet:
                 "the snapshot is of other vehicles: level, wheels and control_dt must be "
                 f"{self._shape()[:3]}, got {snapshot.rest['shape'][:3]}"
             )
+        if self.details and self.detailed:
+            self.details.set_state(snapshot.rest["details"])
         self.states.copy_in(snapshot.states)
         if self.bodies:
             self.bodies.set_state(snapshot.rest.get("bodies"))
@@ -300,6 +342,7 @@ class Fleet:
 
     def _shape(self) -> list[list[Any]]:
         return [
-            [car.level, len(layout.corners), self.timing.control_dt]
-            for car, layout in zip(self.cars, self.layouts.values(), strict=True)
+            [car.level, len(self.layouts[index].corners), self.timing.control_dt]
+            + ["detailed"] * (index in self.detailed)
+            for index, car in enumerate(self.cars)
         ]

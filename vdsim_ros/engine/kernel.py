@@ -28,7 +28,7 @@ from vdsim_ros.vehicle.dynamics import advance, settle
 from vdsim_ros.vehicle.powertrain.gearbox import shift
 from vdsim_ros.vehicle.records import Chassis, Controls, Motion
 from vdsim_ros.vehicle.settings import MAX_WHEELS
-from vdsim_ros.world.road import Road
+from vdsim_ros.world.road import Plane, Road
 
 TICK, MOVE, OBSERVE, COMMAND, ACTUATE, ADVANCE, START, READ_CONTACTS = range(8)
 STEER, THROTTLE, BRAKE, AZIMUTH, ELEVATION = range(len(CHANNELS))
@@ -39,6 +39,7 @@ class CarModel(Record):
 
     substeps: int
     sensing: int
+    detailed: int  # its substeps are those of `detail_kernel`
     cascade: Cascade
     network: Network
     channels: Annotated[list[ChannelModel], len(CHANNELS)]
@@ -75,6 +76,7 @@ class CarState(Record):
     torques: WheelCommands
     cascade: CascadeState
     motion: Motion
+    plane: Plane
     sensors: SensorStates
     channels: Annotated[list[ChannelState], len(CHANNELS)]
     network: NetworkState
@@ -104,7 +106,7 @@ def run(
         elif task == COMMAND:
             _command(model, state)
         elif task == ACTUATE:
-            _actuate(model, state, substep)
+            actuate(model, state, substep)
         elif task == ADVANCE:
             _advance(road, model, state, substep)
         elif task == START:
@@ -117,14 +119,14 @@ def run(
 @stage
 def _move(road: Road, model: CarModel, state: CarState) -> None:
     _command(model, state)
-    for substep in range(model.substeps):
-        _actuate(model, state, substep)
+    for substep in range(0 if model.detailed else model.substeps):
+        actuate(model, state, substep)
         _advance(road, model, state, substep)
 
 
 @stage
 def _start(road: Road, model: CarModel, state: CarState) -> None:
-    settle(road, model.chassis, state.motion)
+    settle(road, state.plane if state.plane.own else road.plane, model.chassis, state.motion)
     default_splits(state.cascade, model.chassis)
     state.cascade.last_speed = state.motion.vx
     state.command.gear = state.demand.gear = state.motion.drive.gear
@@ -165,7 +167,7 @@ def _feed(model: CarModel, state: CarState, index: int, wanted: float, measured:
 
 
 @stage
-def _actuate(model: CarModel, state: CarState, substep: int) -> None:
+def actuate(model: CarModel, state: CarState, substep: int) -> None:
     """One substep of each actuator channel that is simulated."""
     for index in range(ELEVATION + 1):
         channel = model.channels[index]
@@ -176,14 +178,14 @@ def _actuate(model: CarModel, state: CarState, substep: int) -> None:
 @stage
 def _advance(road: Road, model: CarModel, state: CarState, substep: int) -> None:
     """One substep of the vehicle's dynamics. The last one completes the tick."""
-    _set_controls(model, state)
+    set_controls(model, state)
     advance(road, model.chassis, state.motion, state.controls)
     if substep == model.substeps - 1:
         state.tick += 1
 
 
 @stage
-def _set_controls(model: CarModel, state: CarState) -> None:
+def set_controls(model: CarModel, state: CarState) -> None:
     """Hand the channels' outputs to the vehicle."""
     controls, limit = state.controls, model.chassis.max_steer
     throttle, brake = state.channels[THROTTLE].output, state.channels[BRAKE].output
@@ -204,14 +206,15 @@ def _set_controls(model: CarModel, state: CarState) -> None:
 def _observe(road: Road, model: CarModel, state: CarState) -> None:
     """Work out the true outputs, and sample the sensors."""
     chassis, motion = model.chassis, state.motion
-    readout.read_body(road, chassis, motion, state.controls, state.frame, state.summary)
-    readout.read_center(road, chassis, motion, state.summary, state.center)
+    plane = state.plane if state.plane.own else road.plane
+    readout.read_body(plane, chassis, motion, state.controls, state.frame, state.summary)
+    readout.read_center(plane, chassis, motion, state.summary, state.center)
     for index in range(chassis.corner_count):
         readout.read_tire(chassis, motion, index, state.tires[index])
     if model.sensing:
         encoders = (state.channels[AZIMUTH].output, state.channels[ELEVATION].output)
         sense(
-            road,
+            plane,
             chassis,
             motion,
             state.frame,
@@ -225,5 +228,6 @@ def _observe(road: Road, model: CarModel, state: CarState) -> None:
 
 @stage
 def _read_contacts(road: Road, model: CarModel, state: CarState) -> None:
+    plane = state.plane if state.plane.own else road.plane
     for index in range(model.chassis.corner_count):
-        readout.read_contact(road, model.chassis, state.motion, index, state.contacts[index])
+        readout.read_contact(road, plane, model.chassis, state.motion, index, state.contacts[index])

@@ -34,7 +34,7 @@ class Snapshot:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Each field is stored under its own name, so later versions can add to them."""
-        columns: dict[str, Any] = dict(_columns(self.states))
+        columns: dict[str, Any] = dict(columns_of(self.states))
         with draft_of(Path(path)) as draft, draft.open("wb") as file:
             np.savez_compressed(
                 file, format=FORMAT, rest=json.dumps(self.rest, default=_array_as_json), **columns
@@ -60,7 +60,7 @@ def _read_states(archive: Any, count: int) -> np.ndarray:
     if sum(name.startswith("state.") for name in archive.files) < _FEWEST_COLUMNS:
         raise ValueError("some of its columns are missing")
     states = np.zeros(count, dtype_of(CarState))
-    for name, column in _columns(states):
+    for name, column in columns_of(states):
         column[...] = DEFAULTS.get(name, 0)
         if name in stored:
             values = archive[stored.pop(name)]
@@ -92,9 +92,10 @@ def _array_from_json(item: dict[str, Any]) -> Any:
     return np.array(item["ndarray"], item["dtype"]).reshape(item["shape"])[()]
 
 
-def _columns(array: np.ndarray, prefix: str = "state") -> list[tuple[str, np.ndarray]]:
+def columns_of(array: np.ndarray, prefix: str = "state") -> list[tuple[str, np.ndarray]]:
+    """A view of each field of a structured array, named by its path."""
     if array.dtype.names is None:
         return [(prefix, array)]
     return [
-        pair for name in array.dtype.names for pair in _columns(array[name], f"{prefix}.{name}")
+        pair for name in array.dtype.names for pair in columns_of(array[name], f"{prefix}.{name}")
     ]

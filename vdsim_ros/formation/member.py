@@ -143,7 +143,7 @@ class Member:
         if self._retry_s <= 0 and (stalled or (not self.detour and self._is_astray())):
             self._escape(leader, around, stalled)
         layout = me.body.layout
-        steer = steering_for(layout.wheelbase, layout.understeer, curvature, speed)
+        steer = steering_for(layout.turn_base, layout.understeer, curvature, speed)
         self._steer = clamp(steer, -layout.max_steer, layout.max_steer)
         return ("steer", "accel"), (self._steer, accel)
 

@@ -34,7 +34,7 @@ class Body:
         self.radius = math.hypot(layout.length / 6, layout.width / 2)
         self.stations = [layout.body_center + side * layout.length / 3 for side in (-1, 0, 1)]
         self.tail_station, _, self.nose_station = self.stations
-        self.max_curvature = math.tan(layout.max_steer) / layout.wheelbase
+        self.max_curvature = math.tan(layout.max_steer) / layout.turn_base
         self.turning = 1.2 / self.max_curvature
         swing = math.hypot(self.turning, self.nose_station) - self.turning
         self.clearance = self.radius + swing + layout.width / 3

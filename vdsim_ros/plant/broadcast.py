@@ -157,6 +157,12 @@ class Broadcast:
             feeds.append(
                 Feed(topics.OCCUPANCY, when_changed(lambda now: Occupancy(now, *occupancy), tuple))
             )
+        if setup.scene.terrain:
+
+            def ground(now: int) -> Markers:
+                return Markers(now, list(markers.terrain(plant.fleet)))
+
+            feeds.append(Feed(topics.MARKERS, when_changed(ground, lambda: self._viewers)))
         if setup.scene.has_cones:
 
             def knocked(now: int) -> Markers:

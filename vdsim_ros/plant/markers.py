@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from vdsim_ros.core.geometry import ZERO, add, compose, from_euler, rotate
+from vdsim_ros.core.geometry import ZERO, Vec3, add, compose, from_euler, rotate
 from vdsim_ros.core.values import SECOND, Marker
 from vdsim_ros.engine.fleet import Fleet
 from vdsim_ros.plant.urdf import body_box
@@ -12,7 +12,8 @@ from vdsim_ros.world.shapes import CONE_COLOURS
 
 _BLUE, _BLACK, _GREY = (0.15, 0.4, 0.8, 0.9), (0.1, 0.1, 0.1, 1.0), (0.6, 0.6, 0.6, 0.8)
 _ORANGE, _RED = (1.0, 0.55, 0.1, 0.9), (0.9, 0.1, 0.1, 1.0)
-_MAX_PATH_POINTS = 2000
+_GREEN = (0.45, 0.55, 0.35, 1.0)
+_MAX_PATH_POINTS, _MAX_TERRAIN_CELLS = 2000, 64
 
 
 def scenery(setup: Setup, fleet: Fleet) -> Iterator[Marker]:
@@ -31,6 +32,27 @@ def scenery(setup: Setup, fleet: Fleet) -> Iterator[Marker]:
             points = [(x, y, fleet.world.ground_at(x, y).height) for x, y in rows]
             width = (0.1 * vehicle.layout.width, 0.0, 0.0)
             yield Marker("paths", number, "line_strip", ZERO, width, _GREY, points=points)
+
+
+def terrain(fleet: Fleet) -> Iterator[Marker]:
+    """The ground as triangles, on a grid that is coarse enough to send."""
+    if not (land := fleet.world.scene.terrain):
+        return
+    (west, south), (wide, deep) = land.origin, land.size
+    rows, columns = (min(count, _MAX_TERRAIN_CELLS) for count in land.heights.shape)
+
+    def point(column: int, row: int) -> Vec3:
+        x, y = west + wide * column / columns, south + deep * row / rows
+        return x, y, fleet.world.ground_at(x, y).height
+
+    grid = {(i, j): point(i, j) for i in range(columns + 1) for j in range(rows + 1)}
+    points = [
+        grid[i + east, j + north]
+        for i in range(columns)
+        for j in range(rows)
+        for east, north in ((0, 0), (1, 0), (1, 1), (0, 0), (1, 1), (0, 1))
+    ]
+    yield Marker("terrain", 0, "triangle_list", ZERO, (1.0, 1.0, 1.0), _GREEN, points=points)
 
 
 def track_edges(fleet: Fleet) -> Iterator[Marker]:

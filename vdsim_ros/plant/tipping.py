@@ -1,6 +1,7 @@
 """Tipping at level L2, whose body cannot lean: every wheel of one side, or of one end, is unloaded.
 
-A rigid car with a whole side off the ground is past its balance. One lifted wheel is not.
+A rigid car with a whole side off the ground is past its balance. One lifted wheel is not. On terrain,
+the body of level L3 is free, and has tipped once it has fallen over.
 """
 
 from vdsim_ros.core.values import ERROR, Report, Status, nanoseconds
@@ -15,7 +16,7 @@ _LOAD = list(Tire.__annotations__).index("Fz")
 
 
 class TippingWatch:
-    """`tipped` maps each vehicle that is tipping now to the side that has lifted."""
+    """`tipped` maps each vehicle that is tipping now to what shows it."""
 
     def __init__(self, setup: Setup, fleet: Fleet) -> None:
         self._fleet = fleet
@@ -24,6 +25,11 @@ class TippingWatch:
             (index, vehicle)
             for index, vehicle in enumerate(setup.vehicles.values())
             if vehicle.entry.level == "L2"
+        ]
+        self._free = [
+            (index, vehicle.name)
+            for index, vehicle in enumerate(setup.vehicles.values())
+            if vehicle.entry.level == "L3" and setup.scene.terrain
         ]
         self.restart()
 
@@ -51,11 +57,11 @@ class TippingWatch:
             if side := next((side for side, held in sides.items() if not held), None):
                 self._since[vehicle.name] = since.get(vehicle.name, now)
                 if now - self._since[vehicle.name] >= nanoseconds(TIPPING_S):
-                    self.tipped[vehicle.name] = side
+                    self.tipped[vehicle.name] = f"its {side} wheels are off the ground"
+        for index, name in self._free:
+            if self._fleet.details and self._fleet.details.tipped.read(index):
+                self.tipped[name] = "it fell over, and moves no more"
 
     def report(self, now: int) -> Report:
-        statuses = [
-            Status(name, ERROR, f"its {side} wheels are off the ground")
-            for name, side in self.tipped.items()
-        ]
+        statuses = [Status(name, ERROR, sign) for name, sign in self.tipped.items()]
         return Report(now, statuses)

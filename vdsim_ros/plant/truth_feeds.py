@@ -1,12 +1,15 @@
 """One vehicle's true state, as topics."""
 
+from collections.abc import Iterator
+
 from vdsim_ros.actuators.settings import DRIVING_CHANNELS
 from vdsim_ros.core import topics
 from vdsim_ros.core.records import fields
 from vdsim_ros.core.topics import Feed, Topic
-from vdsim_ros.core.values import Joints, Vector
+from vdsim_ros.core.values import Battery, Joints, Vector
 from vdsim_ros.engine.fleet import Fleet
 from vdsim_ros.scenario.setup import Vehicle
+from vdsim_ros.vehicle.powertrain.battery import BatteryMotion
 from vdsim_ros.vehicle.readout import Summary, WheelState
 
 SUMMARY_FIELDS = tuple(fields(Summary))
@@ -59,4 +62,32 @@ def truth_feeds(vehicle: Vehicle, fleet: Fleet, index: int, detail_period: int) 
         Feed(topics.joints(name, "truth/actuators"), actuators),
         Feed(topics.joints(name, "truth/drivetrain"), drivetrain, detail_period),
         Feed(topics.joints(name, "truth/wheels"), wheels, detail_period),
+        *_detail_feeds(vehicle, fleet, index, detail_period),
     ]
+
+
+def _detail_feeds(vehicle: Vehicle, fleet: Fleet, index: int, period: int) -> Iterator[Feed]:
+    """The state of the tyres and of any battery. Checks need `truth/battery` in every tick."""
+    if not (vehicle.detailed and (details := fleet.details)):
+        return
+    name, corners, pack = vehicle.name, vehicle.layout.corners, vehicle.entry.model.battery
+
+    def tires(now: int) -> Joints:
+        rows = zip(corners, details.tires(index), strict=True)
+        named = {
+            f"{c.name}_{key}": value for c, row in rows for key, value in row._asdict().items()
+        }
+        return Joints(now, list(named), list(named.values()))
+
+    def battery(now: int) -> Battery:
+        state, capacity = details.battery.view(index), pack.capacity_ah if pack else 0.0
+        return Battery(now, state.voltage, -state.current, state.charge * capacity, capacity)
+
+    yield Feed(topics.joints(name, "truth/tires"), tires, period)
+    if pack:
+        names = tuple(fields(BatteryMotion))
+        yield Feed(topics.battery(name), battery, period)
+        yield Feed(
+            topics.joints(name, "truth/battery"),
+            lambda now: Joints(now, names, details.battery.read(index)),
+        )

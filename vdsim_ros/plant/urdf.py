@@ -61,7 +61,7 @@ def _running_gear(layout: Layout, max_steer: float) -> Iterator[UrdfJoint]:
     for corner in layout.corners:
         parent, wheel = "base_link", corner.wheel
         hub = (corner.x + layout.rear, corner.y, wheel.radius)
-        if corner.axle.steered:
+        if corner in layout.steered:
             limits = (-wheel.steer_limit, wheel.steer_limit)
             yield UrdfJoint(f"{corner.name}_steer", parent, hub, _Z, limits)
             parent, hub = f"{corner.name}_steer_link", ZERO

@@ -40,15 +40,17 @@ class WheelOdometry:
         (steer,) = instruments.latest(index, model.STEER).reading
         spins = instruments.latest(index, model.WHEELS).reading
         speed = self._scale * layout.rolling_speed(layout.corners, spins, steer)
-        yaw_rate = speed * math.tan(steer) / layout.wheelbase
+        yaw_rate = speed * math.tan(steer) / layout.turn_base
         if self._stamp is None:
             truth = self._fleet.summary.view(index)
             self._x, self._y, self._yaw, self._travelled = truth.x, truth.y, truth.yaw, 0.0
         else:
             dt = (now - self._stamp) / SECOND
             step, turn = dt * (speed + self._speed) / 2, dt * (yaw_rate + self._yaw_rate) / 2
-            self._x += step * math.cos(self._yaw + turn / 2)
-            self._y += step * math.sin(self._yaw + turn / 2)
+            aside = turn * (layout.pivot - layout.rear)  # if the rear axle steers
+            cos, sin = math.cos(self._yaw + turn / 2), math.sin(self._yaw + turn / 2)
+            self._x += step * cos - aside * sin
+            self._y += step * sin + aside * cos
             self._yaw, self._travelled = self._yaw + turn, self._travelled + abs(step)
         self._stamp, self._speed, self._yaw_rate = now, speed, yaw_rate
 
@@ -56,7 +58,8 @@ class WheelOdometry:
         """Without its variances."""
         self.advance(now)
         facing = (0.0, 0.0, math.sin(self._yaw / 2), math.cos(self._yaw / 2))
-        twist = ((self._speed, 0.0, 0.0), (0.0, 0.0, self._yaw_rate))
+        aside = self._yaw_rate * (self._layout.pivot - self._layout.rear)
+        twist = ((self._speed, aside, 0.0), (0.0, 0.0, self._yaw_rate))
         return Odometry(now, (self._x, self._y, 0.0), facing, *twist)
 
     def message(self, now: int) -> Odometry | None:

@@ -27,6 +27,13 @@ def check_user_stages(setup: Setup) -> None:
     """Import and create each one, so that a fault in it names its key."""
     setup.allow_code()
     for name, vehicle in setup.vehicles.items():
+        if vehicle.detailed:
+            from vdsim_ros.vehicle.detail.build import build_detail
+            from vdsim_ros.vehicle.detail.user import create_parts
+
+            with in_file(setup.source), under_key(f"vehicles.{vehicle.name}.model"):
+                build_detail(vehicle.entry.model, vehicle.chassis)
+                create_parts(vehicle.entry.model, vehicle.layout)
         for channel, user in vehicle.user_stages().items():
             with in_file(setup.source), under_key(f"vehicles.{name}.actuator.{channel}"):
                 UserStage(channel, user)

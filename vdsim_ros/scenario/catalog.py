@@ -14,7 +14,7 @@ from vdsim_ros.engine.car import VehicleParams
 from vdsim_ros.sensors.cone_detector import ConeDetectorParams
 from vdsim_ros.sensors.lidar import LidarParams
 from vdsim_ros.sensors.settings import SensorParams
-from vdsim_ros.vehicle.settings import TireParams
+from vdsim_ros.vehicle.tires.settings import TireParams
 
 T = TypeVar("T")
 Source = str | os.PathLike[str]
@@ -75,11 +75,26 @@ def read_settings(path: Path) -> Any:
     return content
 
 
+def names_a_vehicle(name: str) -> bool:
+    """Whether this is a vehicle's file or bundled name, and not a scenario's."""
+    if not os.path.isfile(name):
+        return name in bundled("vehicles") and name not in bundled("scenarios")
+    content = read_yaml(Path(name))
+    if not isinstance(content, Mapping) or "vehicles" in content:
+        return False
+    return content.get("schema") == "vehicle_v1" or not {"base", "mass", "axles"}.isdisjoint(
+        content
+    )
+
+
 def expand_vehicle(given: Any, folder: Path, depth: int = 0) -> Any:
     """Plain vehicle settings, with the file that `base` names laid underneath."""
     if isinstance(given, str | os.PathLike):
         given = {"base": given}
-    if not (isinstance(given, Mapping) and "base" in given):
+    if not isinstance(given, Mapping):
+        return given
+    given = _with_tire_paths(given, folder)
+    if "base" not in given:
         return given
     if not isinstance(given["base"], str | os.PathLike):
         raise SettingError("base", "must be a bundled name or a path", given["base"])
@@ -97,7 +112,41 @@ def expand_vehicle(given: Any, folder: Path, depth: int = 0) -> Any:
     merged = merge(base | axles, {key: value for key, value in given.items() if key != "base"})
     if isinstance(merged["axles"], Mapping):
         merged["axles"] = {name: axle for name, axle in merged["axles"].items() if axle is not None}
+    if isinstance(merged.get("motors"), Mapping):
+        merged["motors"] = {name: one for name, one in merged["motors"].items() if one is not None}
     return merged
+
+
+def _with_tire_paths(vehicle: Mapping[str, Any], folder: Path) -> Mapping[str, Any]:
+    """Tyre files count from the folder of the file that names them."""
+
+    def placed(holder: Any) -> Any:
+        if isinstance(holder, Mapping) and "tire" in holder:
+            return {**holder, "tire": _tire_in(holder["tire"], folder)}
+        return holder
+
+    if isinstance(axles := vehicle.get("axles"), Mapping):
+        vehicle = {**vehicle, "axles": {name: placed(axle) for name, axle in axles.items()}}
+    return dict(placed(vehicle))
+
+
+def _tire_in(tire: Any, folder: Path) -> Any:
+    """`tire: front.tir` is short for `tire: {file: front.tir}`."""
+    if _is_tir(tire):
+        tire = {"file": tire}
+    if isinstance(tire, TireParams):
+        return dump(tire)
+    if not isinstance(tire, Mapping) or not isinstance(tire.get("file"), str | os.PathLike):
+        return tire
+    if tire.get("file_contents"):
+        return tire
+    name = os.path.expanduser(os.fspath(tire["file"]).replace("\\", "/"))
+    start = Path() if folder.is_relative_to(config_folder()) else folder
+    return {**tire, "file": str((start / name).absolute())}
+
+
+def _is_tir(source: Any) -> bool:
+    return isinstance(source, str | os.PathLike) and Path(source).suffix.lower() == ".tir"
 
 
 def _default_axles() -> Any:
@@ -119,6 +168,8 @@ def expand_preset(cls: type, given: Any, folder: Path) -> Any:
         wrapped = not _PRESET_KEYS.isdisjoint(body)
         if wrapped:
             body = _unwrap(body, _PRESET_KINDS[cls])
+        if cls is TireParams:
+            body = _tire_in(body, path.parent)
         with under_key("body" if wrapped else ""):
             load(cls, body)
     return merge(body, {key: value for key, value in given.items() if key != "preset"})
@@ -159,10 +210,13 @@ def load_vehicle(
 
 
 def load_tire(source: Source | Mapping[str, Any] | TireParams = "generic_sedan") -> TireParams:
-    """A tyre from a vehicle's name or file, a tyre file, or a mapping."""
+    """A tyre from a vehicle's name or file, a `.tir` or YAML tyre file, or a mapping."""
+    source = _tire_in(source, Path())
     if isinstance(source, str | os.PathLike):
         path = find("vehicles", source, Path())
         content = read_settings(path)
         alone = content.get("schema") == "tire_v1" or set(content) <= set(dump(TireParams()))
-        return load_preset(TireParams, path) if alone else load_vehicle(path).tire
+        if not alone:
+            return load_vehicle(path).tire
+        source = path
     return load_preset(TireParams, source)

@@ -23,6 +23,8 @@ class CheckParams:
         "lateral_acceleration",
         "tilt",
         "tipping",
+        "energy",
+        "power",
         "commands",
         "commanded",
         "in_loop",

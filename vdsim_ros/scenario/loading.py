@@ -72,6 +72,7 @@ def load_bundle(
         content = json.loads(text)
         version, data, texts = int(content["format"]), content["scenario"], dict(content["tables"])
         _keep_recorded_starts(data)
+        _keep_recorded_masses(data)
         _drop_spy_options(data)
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         raise InputError(f"{source}: its recorded scenario is damaged") from None
@@ -104,6 +105,12 @@ def _keep_recorded_starts(data: Any) -> None:
         for entry in data["vehicles"].values():
             if not entry["driver"] and entry["start"]["yaw"] is None:
                 entry["start"]["yaw"] = 0.0
+
+
+def _keep_recorded_masses(data: Any) -> None:
+    """A bag without this key was recorded with the whole mass rolling on the springs."""
+    for entry in data["vehicles"].values():
+        entry["model"]["inertia"].setdefault("wheels_roll", True)
 
 
 def _whole_groups_first(changes: dict[str, Any]) -> dict[str, Any]:

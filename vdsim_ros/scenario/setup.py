@@ -12,7 +12,7 @@ from vdsim_ros.control.drivers import CommandTable
 from vdsim_ros.control.path import Path
 from vdsim_ros.core.errors import SettingError, under_key
 from vdsim_ros.core.plugins import check_reference, find_references, search_in
-from vdsim_ros.core.settings import dump
+from vdsim_ros.core.settings import assign, dump
 from vdsim_ros.core.values import nanoseconds
 from vdsim_ros.engine.car import build_model
 from vdsim_ros.engine.contact import ContactFinder, Placement, outline_at
@@ -46,8 +46,9 @@ class Vehicle:
     ) -> None:
         self.name = name
         self.entry: VehicleEntry = scenario.vehicles[name]
-        chassis = build_model(self.entry, scenario).chassis
-        self.gears = chassis.gearbox.count
+        model = build_model(self.entry, scenario, on_terrain=scene.terrain is not None)
+        chassis, self.detailed = model.chassis, bool(model.detailed)
+        self.chassis, self.gears = chassis, chassis.gearbox.count
         self.layout = Layout(self.entry.model)
         self.layout.understeer = chassis.understeer  # which is 0 at level K
         self.path: Path | None = None
@@ -170,6 +171,10 @@ class Setup:
         self._check_faults()
         self._check_starts()
         self._note_starts_off_the_map()
+        if detailed := {name: v.layout for name, v in self.vehicles.items() if v.detailed}:
+            from vdsim_ros.vehicle.tires.notes import tire_file_notes
+
+            self.tables.notes += tire_file_notes(detailed)
 
     def _read_paths(self) -> None:
         """Drivers' paths come first, because a check of the same path takes its driver's columns."""
@@ -225,7 +230,10 @@ class Setup:
                     holder[key] = str(file.absolute())
         for key, file in self.scene_files.files.items():
             if not file.is_relative_to(config_folder()):
-                data["world"][key] = str(file.absolute())
+                data["world"] = assign(data["world"], key, str(file.absolute()))
+        for entry in data["vehicles"].values():
+            for holder in (entry["model"], *entry["model"]["axles"].values()):
+                holder["tire"].pop("file_contents", None)
         return data
 
     def _check_faults(self) -> None:
@@ -248,6 +256,10 @@ class Setup:
             if self.scene.occupancy and not self.scene.occupancy.covers(x, y):
                 self.tables.notes.append(
                     f"warning: {name} starts at ({x:g}, {y:g}), outside the map"
+                )
+            if self.scene.terrain and not self.scene.terrain.covers(x, y):
+                self.tables.notes.append(
+                    f"warning: {name} starts at ({x:g}, {y:g}), outside the terrain"
                 )
 
     def _check_starts(self) -> None:

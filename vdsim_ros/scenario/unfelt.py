@@ -133,11 +133,12 @@ def _of_model(entry: VehicleEntry) -> Iterator[Rule]:
     model = entry.model
     if entry.level != "L3":
         keys = "model.inertia.roll model.inertia.pitch model.*.damper model.*.max_raise model.*.max_drop"
-        yield keys, "only level L3 moves the suspension"
+        yield f"{keys} model.inertia.wheels_roll", "only level L3 moves the suspension"
     if entry.level in ("K", "L1"):
         yield "model.axles.*.anti_roll model.*.toe", f"level {entry.level} has no left and right"
     if entry.level == "K":
         yield "model.inertia.yaw", "level K turns without slip"
+    yield from _of_details(entry)
     if model.drive == "none":
         yield "model.engine model.gearbox", "no wheel is driven"
     if model.drive != "four_wheel":
@@ -145,6 +146,44 @@ def _of_model(entry: VehicleEntry) -> Iterator[Rule]:
     if model.engine.type == "electric":
         keys = "ratios reverse_ratio switch_time_s clutch_strength shift_*"
         yield " ".join(f"model.gearbox.{key}" for key in keys.split()), "its motor has one gear"
+
+
+def _of_details(entry: VehicleEntry) -> Iterator[Rule]:
+    model, own = entry.model, entry.model.subsystems
+    if entry.level != "L3":
+        yield "model.axles.*.kinematics model.subsystems.suspension", "only level L3 has travel"
+    elif own.suspension is not None:
+        yield "model.*.damper", "your suspension takes the place of the dampers"
+    if model.motors or own.drivetrain is not None:
+        yield "model.engine model.differential", "other parts take the place of the engine"
+    if model.motors:
+        yield "model.gearbox model.drive", "each motor has its own wheels and `ratio`"
+    if own.shift is not None:
+        yield "model.gearbox.shift_*", "your shift policy chooses the gears"
+    tires = {f"model.axles.{name}": [model.tire_of(axle)] for name, axle in model.axles.items()}
+    for place, used in (tires | {"model": [tire for (tire,) in tires.values()]}).items():
+        kinds = {"user" if t.user is not None else "file" if t.file else t.model for t in used}
+        wheels = f"{place}.wheel.KEY {place}.left.KEY {place}.right.KEY"
+        unread = [
+            ({"lugre"}, "tire.lugre"),
+            ({"linear", "user"}, "tire.linear"),
+            ({"similarity"}, "tire.load_sensitivity"),
+            ({"similarity", "linear", "user"}, "tire.longitudinal tire.lateral"),
+        ]
+        for readers, keys in unread:
+            if not kinds & readers:
+                yield (
+                    " ".join(f"{place}.{key}" for key in keys.split()),
+                    "its tyre is of another model",
+                )
+        if kinds <= {"file", "lugre"}:
+            yield wheels.replace("KEY", "l*_stiffness"), "its tyre has a stiffness of its own"
+        if not kinds & {"file", "user"}:
+            keys = f"{wheels.replace('KEY', 'camber')} {place}.kinematics.camber"
+            yield keys, "only a tyre from a file or of your own feels camber"
+        for group in ("heat", "wear"):
+            if not any(getattr(tire, group).enabled for tire in used):
+                yield f"{place}.tire.{group}", f"tire.{group} is not enabled"
 
 
 def _is_default(settings: Any, key: str) -> bool:

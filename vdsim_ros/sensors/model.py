@@ -26,7 +26,7 @@ from vdsim_ros.sensors.settings import GROUPS, SensorParams
 from vdsim_ros.vehicle.readout import BodyState, Summary, orientation_of, position_of, to_body
 from vdsim_ros.vehicle.records import Chassis, Motion
 from vdsim_ros.vehicle.settings import MAX_WHEELS
-from vdsim_ros.world.road import Road
+from vdsim_ros.world.road import Plane
 
 ACCEL, GYRO, WHEELS, STEER, POSITION, VELOCITY, HEADING, ENCODERS, WIND = range(len(GROUPS))
 _X, _Y, _Z = range(3)
@@ -152,13 +152,14 @@ def _turn(sensor: Sensor) -> Quat:
 
 @stage
 def _specific_force(
-    road: Road, chassis: Chassis, motion: Motion, truth: BodyState, at: Vec3
+    plane: Plane, chassis: Chassis, motion: Motion, truth: BodyState, at: Vec3
 ) -> Vec3:
     cos_yaw, sin_yaw = math.cos(motion.yaw), math.sin(motion.yaw)
+    aside = motion.ay - (chassis.com_height - chassis.roll_height) * motion.roll_accel
     force = (
-        motion.ax - road.gravity_x * cos_yaw - road.gravity_y * sin_yaw,
-        motion.ay - road.gravity_y * cos_yaw + road.gravity_x * sin_yaw,
-        motion.heave_accel + road.gravity_normal,
+        motion.ax - plane.gravity_x * cos_yaw - plane.gravity_y * sin_yaw,
+        aside - plane.gravity_y * cos_yaw + plane.gravity_x * sin_yaw,
+        motion.heave_accel + plane.gravity_normal,
     )
     arm = add(at, (-chassis.rear, 0.0, -chassis.com_height), 1.0)
     rate = (truth.wx, truth.wy, truth.wz)
@@ -168,7 +169,7 @@ def _specific_force(
 
 @stage
 def sense(
-    road: Road,
+    plane: Plane,
     chassis: Chassis,
     motion: Motion,
     truth: BodyState,
@@ -188,9 +189,9 @@ def sense(
     for index, angle in enumerate(encoders):
         measure(sensors.groups[ENCODERS], states.groups[ENCODERS], tick, index, angle)
     chip = sensors.groups[ACCEL]
-    force = _specific_force(road, chassis, motion, truth, _arm(chip))
+    force = _specific_force(plane, chassis, motion, truth, _arm(chip))
     _measure_vector(sensors, states, ACCEL, tick, rotate(inverse(_turn(chip)), force))
-    air = rotate(inverse(orientation_of(truth)), (road.wind_east, road.wind_north, 0.0))
+    air = rotate(inverse(orientation_of(truth)), (plane.wind_east, plane.wind_north, 0.0))
     _measure_vector(sensors, states, WIND, tick, add(air, (truth.vx, truth.vy, truth.vz), -1.0))
     _estimate(truth, summary.yaw, sensors, states, tick)
     for group in range(WIND + 1):

@@ -155,7 +155,7 @@ class Turret(Equipment):
         )
 
     def _fire(self, target: Vec3) -> Shot:
-        gun, road = GUNS[self.params.gun], self.carrier.fleet.world.road
+        gun, plane = GUNS[self.params.gun], self.carrier.fleet.world.road.plane
         muzzle, direction, velocity = self._true_barrel()
-        wind = (road.wind_east, road.wind_north, 0.0)
+        wind = (plane.wind_east, plane.wind_north, 0.0)
         return Shot(gun, muzzle, add(velocity, direction, gun.muzzle_speed), wind, target)

@@ -2,6 +2,8 @@
 
 import math
 
+import attrs
+
 from vdsim_ros.core.errors import SettingError, suggest
 from vdsim_ros.core.geometry import GRAVITY
 from vdsim_ros.vehicle import layout as placed
@@ -9,6 +11,7 @@ from vdsim_ros.vehicle import stability
 from vdsim_ros.vehicle.records import (
     LEVELS,
     PLANAR,
+    SPRUNG,
     AxleDrive,
     Chassis,
     CornerModel,
@@ -18,14 +21,17 @@ from vdsim_ros.vehicle.records import (
     Gearbox,
     Wheel,
 )
-from vdsim_ros.vehicle.settings import ChassisParams, MagicFormula
+from vdsim_ros.vehicle.settings import ChassisParams, EngineParams
+from vdsim_ros.vehicle.tires.settings import MagicFormula
 
 _RIGID_CLUTCH = 1e9
 _SUMMED = ("inertia", "spin_damping", "brake_torque", "handbrake_torque", "drive_share", "mass")
 _AVERAGED = ("radius", "slip_gain_x", "slip_gain_y", "friction")
 
 
-def build_chassis(params: ChassisParams, level: str, dt: float) -> Chassis:
+def build_chassis(
+    params: ChassisParams, level: str, dt: float, *, detailed: bool = False
+) -> Chassis:
     """Raises SettingError for a vehicle that cannot be integrated stably in steps of `dt`."""
     if level not in LEVELS:
         raise SettingError("level", f"is not a level; {suggest(level, LEVELS)}", level)
@@ -34,7 +40,10 @@ def build_chassis(params: ChassisParams, level: str, dt: float) -> Chassis:
     corners = [
         CornerModel(wheel=i, share=1.0, x=wheel.x, y=wheel.y) for i, wheel in enumerate(wheels)
     ]
-    differential = _differential(params, layout, wheels)
+    if params.motors:
+        params, differential = _fit_motors(params, layout, wheels), Differential()
+    else:
+        differential = _differential(params, layout, wheels)
     air = 0.5 * params.aero.air_density * params.aero.area
     driven = [wheel for wheel in wheels if wheel.drive_share] or wheels
     chassis = Chassis(
@@ -47,8 +56,10 @@ def build_chassis(params: ChassisParams, level: str, dt: float) -> Chassis:
         pitch_inertia=params.inertia.pitch,
         yaw_inertia=params.inertia.yaw,
         com_height=params.com_height,
+        roll_height=params.com_height,
         rear=layout.rear,
-        wheelbase=layout.wheelbase,
+        pivot=layout.pivot,
+        wheelbase=layout.turn_base,
         understeer=layout.understeer if level != "K" else 0.0,
         max_steer=params.max_steer,
         drag_x=air * params.aero.drag,
@@ -69,6 +80,8 @@ def build_chassis(params: ChassisParams, level: str, dt: float) -> Chassis:
         stop = max(corner.wheel.steer_limit for corner in layout.corners if corner.axle.steered)
         chassis.max_steer = min(chassis.max_steer, stop)
         wheels = _two_axles(layout, wheels, corners, differential)
+    if chassis.level == SPRUNG and not (detailed or params.inertia.wheels_roll):
+        _separate_masses(chassis, wheels)
     chassis.wheel_count, chassis.corner_count = len(wheels), len(corners)
     chassis.wheels[: len(wheels)], chassis.corners[: len(corners)] = wheels, corners
     chassis.low_speed = stability.low_speed(chassis)
@@ -91,7 +104,7 @@ def _wheels(params: ChassisParams, layout: placed.Layout) -> list[Wheel]:
         wheel = Wheel(
             x=corner.x,
             y=corner.y,
-            steer_arm=corner.x + layout.rear if corner.axle.steered else 0.0,
+            steer_arm=corner.x + layout.pivot if corner in layout.steered else 0.0,
             steer_offset=corner.y * params.ackermann,
             limit_cos=math.cos(given.steer_limit),
             limit_sin=math.sin(given.steer_limit),
@@ -99,6 +112,7 @@ def _wheels(params: ChassisParams, layout: placed.Layout) -> list[Wheel]:
             toe_sin=math.sin(toe),
             slip_gain_x=tire.longitudinal.B * tire.longitudinal.C * given.longitudinal_stiffness,
             slip_gain_y=tire.lateral.B * tire.lateral.C * given.lateral_stiffness,
+            rolling_resistance=corner.tire.rolling_resistance,
             static_load=corner.static_load,
             pitch_share=pitch_share,
             roll_share=roll_share,
@@ -108,7 +122,54 @@ def _wheels(params: ChassisParams, layout: placed.Layout) -> list[Wheel]:
             if hasattr(given, name):
                 setattr(wheel, name, getattr(given, name))
         wheels.append(wheel)
+    for wheel, fit in zip(wheels, layout.tire_fits if params.is_detailed else (), strict=False):
+        wheel.slip_gain_x = fit.stiffness_x / (fit.static_load * tire.longitudinal.D)
+        wheel.slip_gain_y = fit.stiffness_y / (fit.static_load * tire.lateral.D)
     return wheels
+
+
+def _fit_motors(params: ChassisParams, layout: placed.Layout, wheels: list[Wheel]) -> ChassisParams:
+    """Give the wheels their motors' inertia, and shares of torque by what those can pull.
+
+    Returns the vehicle with one electric engine of the same strength, by which the cascade plans.
+    """
+    motors = params.motors.values()
+    pull = sum(motor.max_torque * motor.ratio for motor in motors)
+    for name, motor in params.motors.items():
+        driven = layout.wheels_of(name)
+        for index in driven:
+            wheels[index].inertia += motor.inertia * motor.ratio**2 / len(driven)
+            wheels[index].drive_share = motor.max_torque * motor.ratio / pull / len(driven)
+    ratio, power = sum(m.ratio for m in motors) / len(motors), sum(m.max_power for m in motors)
+    if params.battery and params.battery.max_power:
+        power = min(power, params.battery.max_power * max(motor.efficiency for motor in motors))
+    engine = EngineParams(
+        type="electric",
+        max_torque=pull / ratio,
+        max_power=power,
+        max_speed=ratio * max(motor.max_speed / motor.ratio for motor in motors),
+        damping_full=0.0,
+    )
+    return attrs.evolve(
+        params, engine=engine, gearbox=attrs.evolve(params.gearbox, final_drive=ratio)
+    )
+
+
+def _separate_masses(chassis: Chassis, wheels: list[Wheel]) -> None:
+    """The wheels' masses are at their hubs. They pitch with the body, and do not roll with it.
+
+    A detailed vehicle has a mass matrix in place of this.
+    """
+    mass, height, sprung = chassis.mass, chassis.com_height, chassis.sprung_mass
+    chassis.roll_height = height - sum(wheel.mass * wheel.radius for wheel in wheels) / mass
+    sprung_height = chassis.roll_height * mass / sprung
+    chassis.roll_inertia += sprung * sprung_height**2 - mass * chassis.roll_height**2
+    chassis.pitch_inertia += sprung * (sprung_height - height) ** 2
+    for index, wheel in enumerate(wheels):
+        other = wheels[index ^ 1]
+        chassis.pitch_inertia += wheel.mass * (wheel.radius - height) ** 2
+        moment = wheel.mass * wheel.radius + other.mass * other.radius
+        wheel.side_lift = moment / (2 * wheel.y * mass)
 
 
 def _two_axles(
@@ -119,17 +180,20 @@ def _two_axles(
     for number, (x, other) in enumerate(
         [(layout.front, layout.rear), (-layout.rear, layout.front)]
     ):
-        members = [i for i, wheel in enumerate(wheels) if bool(wheel.steer_arm) == (x > 0)]
+        members = [i for i, corner in enumerate(layout.corners) if corner.axle.steered == (x > 0)]
         load = sum(wheels[i].static_load for i in members)
         axle = Wheel(
             x=x,
-            steer_arm=layout.wheelbase if x > 0 else 0.0,
+            steer_arm=layout.turn_base if x > 0 else layout.pivot - layout.rear,
+            rolling_resistance=wheels[members[0]].rolling_resistance,
             limit_cos=0.0,
             toe_cos=1.0,
             static_load=sum(wheel.static_load for wheel in wheels) * other / layout.wheelbase,
             pitch_share=math.copysign(1 / layout.wheelbase, x),
         )
         for i in members:
+            unlike = wheels[i].rolling_resistance - wheels[members[0]].rolling_resistance
+            axle.rolling_resistance += unlike * wheels[i].static_load / load
             corners[i].wheel, corners[i].share = number, wheels[i].static_load / load
             for name in _SUMMED + _AVERAGED:
                 weight = corners[i].share if name in _AVERAGED else 1.0

@@ -15,7 +15,7 @@ from vdsim_ros.vehicle.powertrain.gearbox import engage
 from vdsim_ros.vehicle.records import KINEMATIC, SPRUNG, Chassis, Controls, Motion
 from vdsim_ros.vehicle.suspension import advance_suspension, share_load, suspension_loads
 from vdsim_ros.vehicle.tires.similarity import tire_slip_forces
-from vdsim_ros.world.road import Road, bump_height, surface_at, to_map
+from vdsim_ros.world.road import Plane, Road, bump_height, surface_at, to_map
 
 _CREEP = 0.1  # share of low_speed under which a car may stand
 
@@ -25,33 +25,33 @@ def advance(road: Road, chassis: Chassis, motion: Motion, controls: Controls) ->
     """Move the vehicle on by one substep, `chassis.dt`."""
     cos_yaw, sin_yaw = math.cos(motion.yaw), math.sin(motion.yaw)
     if controls.steer != motion.steer:
-        _steer_wheels(chassis, motion, controls.steer)
-    _sample_ground(road, chassis, motion, cos_yaw, sin_yaw)
-    _external_forces(road, chassis, motion, cos_yaw, sin_yaw)
+        steer_wheels(chassis, motion, controls.steer)
+    sample_ground(road, road.plane, chassis, motion, cos_yaw, sin_yaw)
+    external_forces(road.plane, chassis, motion, cos_yaw, sin_yaw)
     if chassis.level == SPRUNG:
         suspension_loads(chassis, motion)
     else:
         share_load(chassis, motion)
     _tire_slips(chassis, motion)
     spin_wheels(chassis, motion, controls)
-    motion.standing = 1 if _can_stand(chassis, motion) else 0
-    moment = _sum_tires(chassis, motion)
+    motion.standing = 1 if can_stand(chassis, motion) else 0
+    moment = sum_tires(chassis, motion)
     if chassis.level == SPRUNG:
-        advance_suspension(road, chassis, motion)
+        advance_suspension(road.plane, chassis, motion)
     if motion.standing:
-        _hold_at_rest(chassis, motion)
+        hold_at_rest(chassis, motion)
     else:
-        _integrate_velocity(chassis, motion, moment)
-        _integrate_pose(road, chassis, motion, cos_yaw, sin_yaw)
+        integrate_velocity(chassis, motion, moment)
+        integrate_pose(road.plane, chassis, motion, cos_yaw, sin_yaw)
 
 
 @stage
-def settle(road: Road, chassis: Chassis, motion: Motion) -> None:
+def settle(road: Road, plane: Plane, chassis: Chassis, motion: Motion) -> None:
     """Complete a state that has only a pose and velocities: rolling wheels, a gear and loads."""
     cos_yaw, sin_yaw = math.cos(motion.yaw), math.sin(motion.yaw)
-    _steer_wheels(chassis, motion, 0.0)
-    _sample_ground(road, chassis, motion, cos_yaw, sin_yaw)
-    _external_forces(road, chassis, motion, cos_yaw, sin_yaw)
+    steer_wheels(chassis, motion, 0.0)
+    sample_ground(road, plane, chassis, motion, cos_yaw, sin_yaw)
+    external_forces(plane, chassis, motion, cos_yaw, sin_yaw)
     for index in range(chassis.wheel_count):
         wheel, state = chassis.wheels[index], motion.wheels[index]
         state.spin = (motion.vx - motion.yaw_rate * wheel.y) / wheel.radius
@@ -65,13 +65,15 @@ def settle(road: Road, chassis: Chassis, motion: Motion) -> None:
 @stage
 def ground_velocity(chassis: Chassis, motion: Motion) -> tuple[float, float]:
     """Velocity of the body's point on the ground under the centre of mass."""
-    height = chassis.com_height
-    return motion.vx - height * motion.pitch_rate, motion.vy + height * motion.roll_rate
+    return (
+        motion.vx - chassis.com_height * motion.pitch_rate,
+        motion.vy + chassis.roll_height * motion.roll_rate,
+    )
 
 
 @stage
-def _steer_wheels(chassis: Chassis, motion: Motion, steer: float) -> None:
-    """Point every steered wheel's axis at one centre on the line of the rear axle."""
+def steer_wheels(chassis: Chassis, motion: Motion, steer: float) -> None:
+    """Point every steered wheel's axis at one centre on the line through the `pivot`."""
     tangent = math.tan(clamp(steer, -chassis.max_steer, chassis.max_steer))
     motion.steer, motion.steer_tangent = steer, tangent
     for index in range(chassis.wheel_count):
@@ -89,24 +91,24 @@ def _steer_wheels(chassis: Chassis, motion: Motion, steer: float) -> None:
 
 @stage
 def place_of(
-    road: Road, motion: Motion, x: float, y: float, cos_yaw: float, sin_yaw: float
+    plane: Plane, motion: Motion, x: float, y: float, cos_yaw: float, sin_yaw: float
 ) -> tuple[float, float]:
     """East and north of the ground under a point of the body."""
-    east, north = to_map(road, x * cos_yaw - y * sin_yaw, x * sin_yaw + y * cos_yaw)
+    east, north = to_map(plane, x * cos_yaw - y * sin_yaw, x * sin_yaw + y * cos_yaw)
     return motion.east + east, motion.north + north
 
 
 @stage
-def _sample_ground(
-    road: Road, chassis: Chassis, motion: Motion, cos_yaw: float, sin_yaw: float
+def sample_ground(
+    road: Road, plane: Plane, chassis: Chassis, motion: Motion, cos_yaw: float, sin_yaw: float
 ) -> None:
     """Each wheel's surface, friction and ground height."""
-    rough = road.rough != 0 and chassis.level == SPRUNG
+    rough = road.rough != 0 and chassis.level == SPRUNG and not plane.own
     for index in range(chassis.wheel_count):
         wheel, state = chassis.wheels[index], motion.wheels[index]
         surface = 0
         if rough or road.patch_count:
-            east, north = place_of(road, motion, wheel.x, wheel.y, cos_yaw, sin_yaw)
+            east, north = place_of(plane, motion, wheel.x, wheel.y, cos_yaw, sin_yaw)
             surface = surface_at(road, east, north)
             state.ground = bump_height(road, east, north) if rough else 0.0
         state.surface = surface
@@ -114,18 +116,18 @@ def _sample_ground(
 
 
 @stage
-def _external_forces(
-    road: Road, chassis: Chassis, motion: Motion, cos_yaw: float, sin_yaw: float
+def external_forces(
+    plane: Plane, chassis: Chassis, motion: Motion, cos_yaw: float, sin_yaw: float
 ) -> None:
     """Gravity and the air."""
-    air_x = road.air_x * cos_yaw + road.air_y * sin_yaw - motion.vx
-    air_y = road.air_y * cos_yaw - road.air_x * sin_yaw - motion.vy
+    air_x = plane.air_x * cos_yaw + plane.air_y * sin_yaw - motion.vx
+    air_y = plane.air_y * cos_yaw - plane.air_x * sin_yaw - motion.vy
     air_speed = math.sqrt(air_x * air_x + air_y * air_y)
-    gravity_x = road.gravity_x * cos_yaw + road.gravity_y * sin_yaw
-    gravity_y = road.gravity_y * cos_yaw - road.gravity_x * sin_yaw
+    gravity_x = plane.gravity_x * cos_yaw + plane.gravity_y * sin_yaw
+    gravity_y = plane.gravity_y * cos_yaw - plane.gravity_x * sin_yaw
     motion.push_x = chassis.mass * gravity_x + chassis.drag_x * air_speed * air_x
     motion.push_y = chassis.mass * gravity_y + chassis.drag_y * air_speed * air_y
-    motion.press = chassis.mass * road.gravity_normal + chassis.downforce * air_x * air_x
+    motion.press = chassis.mass * plane.gravity_normal + chassis.downforce * air_x * air_x
 
 
 @stage
@@ -145,7 +147,7 @@ def _tire_slips(chassis: Chassis, motion: Motion) -> None:
 
 
 @stage
-def _can_stand(chassis: Chassis, motion: Motion) -> bool:
+def can_stand(chassis: Chassis, motion: Motion) -> bool:
     """Whether every wheel has all but stopped, and friction can balance the forces on the car."""
     creep = _CREEP * chassis.low_speed
     forward = backward = grip = 0.0
@@ -162,11 +164,11 @@ def _can_stand(chassis: Chassis, motion: Motion) -> bool:
 
 
 @stage
-def _hold_at_rest(chassis: Chassis, motion: Motion) -> None:
+def hold_at_rest(chassis: Chassis, motion: Motion) -> None:
     """Fix the contact patches, and share the force that holds them by load."""
-    height = chassis.com_height
-    motion.vx, motion.vy = height * motion.pitch_rate, -height * motion.roll_rate
-    motion.ax, motion.ay = height * motion.pitch_accel, -height * motion.roll_accel
+    height, lean = chassis.com_height, chassis.roll_height
+    motion.vx, motion.vy = height * motion.pitch_rate, -lean * motion.roll_rate
+    motion.ax, motion.ay = height * motion.pitch_accel, -lean * motion.roll_accel
     motion.yaw_rate = motion.yaw_accel = 0.0
     motion.tire_x = chassis.mass * motion.ax - motion.push_x
     motion.tire_y = chassis.mass * motion.ay - motion.push_y
@@ -180,7 +182,7 @@ def _hold_at_rest(chassis: Chassis, motion: Motion) -> None:
 
 
 @stage
-def _sum_tires(chassis: Chassis, motion: Motion) -> float:
+def sum_tires(chassis: Chassis, motion: Motion) -> float:
     """Set the total tyre force, and return its yaw moment."""
     total_x = total_y = moment = 0.0
     for index in range(chassis.wheel_count):
@@ -197,13 +199,13 @@ def _sum_tires(chassis: Chassis, motion: Motion) -> float:
 
 
 @stage
-def _integrate_velocity(chassis: Chassis, motion: Motion, moment: float) -> None:
+def integrate_velocity(chassis: Chassis, motion: Motion, moment: float) -> None:
     dt = chassis.dt
     motion.ax = (motion.tire_x + motion.push_x) / chassis.mass
     vx = motion.vx + dt * motion.ax
     if chassis.level == KINEMATIC:
         motion.yaw_rate = vx * motion.steer_tangent / chassis.wheelbase
-        motion.vx, motion.vy = vx, motion.yaw_rate * chassis.rear
+        motion.vx, motion.vy = vx, motion.yaw_rate * chassis.pivot
         motion.ax -= motion.yaw_rate * motion.vy
         motion.ay = motion.yaw_rate * vx
         return
@@ -218,12 +220,12 @@ def _integrate_velocity(chassis: Chassis, motion: Motion, moment: float) -> None
 
 
 @stage
-def _integrate_pose(
-    road: Road, chassis: Chassis, motion: Motion, cos_yaw: float, sin_yaw: float
+def integrate_pose(
+    plane: Plane, chassis: Chassis, motion: Motion, cos_yaw: float, sin_yaw: float
 ) -> None:
     ground_x, ground_y = ground_velocity(chassis, motion)
     turn = chassis.dt * motion.yaw_rate
     x = chassis.dt * (ground_x - 0.5 * turn * ground_y)  # along the heading at mid-step
     y = chassis.dt * (ground_y + 0.5 * turn * ground_x)
-    motion.east, motion.north = place_of(road, motion, x, y, cos_yaw, sin_yaw)
+    motion.east, motion.north = place_of(plane, motion, x, y, cos_yaw, sin_yaw)
     motion.yaw += turn

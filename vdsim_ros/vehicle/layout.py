@@ -1,12 +1,17 @@
 """Where the wheels are and what they carry at rest: the facts that planners and drawings need."""
 
+import functools
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from vdsim_ros.core.errors import SettingError
 from vdsim_ros.core.geometry import GRAVITY, clamp
 from vdsim_ros.vehicle.settings import AxleParams, ChassisParams, WheelParams
+from vdsim_ros.vehicle.tires.settings import TireParams
+
+if TYPE_CHECKING:
+    from vdsim_ros.vehicle.tires.records import TireFit
 
 
 class Corner(NamedTuple):
@@ -18,6 +23,7 @@ class Corner(NamedTuple):
     axle: AxleParams
     wheel: WheelParams
     static_load: float
+    tire: TireParams
 
 
 class Layout:
@@ -26,6 +32,9 @@ class Layout:
     `rear` is the distance from the centre of mass back to `base_link`, and `body_center` the
     distance from `base_link` forward to the middle of the outline. `understeer` is the extra
     steering, in radians, for each m/s² of lateral acceleration.
+
+    A slow turn has its centre abreast of the point `pivot` behind the centre of mass, and
+    `turn_base` behind the front axle. Unless the rear steers, they are `rear` and `wheelbase`.
     """
 
     def __init__(self, params: ChassisParams) -> None:
@@ -35,17 +44,39 @@ class Layout:
         self.front = sum(corner.x for corner in steered) / len(steered)
         self.rear = -sum(corner.x for corner in fixed) / len(fixed)
         self.wheelbase = self.front + self.rear
+        self.turn_base = self.wheelbase / (1 - params.rear_steer)
+        self.pivot = self.rear + (self.turn_base - self.wheelbase)
+        self.steered = self.corners if params.rear_steer else steered
         self.max_steer = params.max_steer
         self.length, self.width = params.body.length, params.body.width
         self.body_center = self.rear + (self.corners[0].x + self.corners[-1].x) / 2
         self.wheel_joints = [f"{corner.name}_wheel" for corner in self.corners]
-        self.steer_joints = [f"{corner.name}_steer" for corner in steered]
+        self.steer_joints = [f"{corner.name}_steer" for corner in self.steered]
         curve = params.tire.lateral
         front, rear = (
             curve.B * curve.C * curve.D * _mean_stiffness(corners) for corners in (steered, fixed)
         )
-        self.understeer = (1 / front - 1 / rear) / GRAVITY
+        if params.is_detailed:
+            front, rear = self._cornering(steered), self._cornering(fixed)
+        self.understeer = (1 / front - 1 / rear) / GRAVITY / (1 - params.rear_steer)
         self._ackermann = params.ackermann
+
+    @functools.cached_property
+    def tire_fits(self) -> list["TireFit"]:
+        """Each tyre's stiffness and grip under its static load."""
+        from vdsim_ros.vehicle.tires.build import fit_tire
+
+        return [fit_tire(corner.tire, corner.wheel, corner.static_load) for corner in self.corners]
+
+    def _cornering(self, corners: list[Corner]) -> float:
+        """The cornering stiffness of these wheels, per unit of their load."""
+        fits = [self.tire_fits[self.corners.index(corner)] for corner in corners]
+        return sum(fit.stiffness_y for fit in fits) / sum(fit.static_load for fit in fits)
+
+    def wheels_of(self, name: str) -> list[int]:
+        """The numbers of the wheel with this name, or of the two on the axle that has it."""
+        names = (name, f"{name}_left", f"{name}_right")
+        return [index for index, corner in enumerate(self.corners) if corner.name in names]
 
     def wheel_angles(self, steer: float) -> list[float]:
         """The angle of each steered wheel that `steer` implies, without toe."""
@@ -53,29 +84,28 @@ class Layout:
         return [
             clamp(
                 math.atan2(
-                    (c.x + self.rear) * tangent, self.wheelbase - self._ackermann * c.y * tangent
+                    (c.x + self.pivot) * tangent, self.turn_base - self._ackermann * c.y * tangent
                 ),
                 -c.wheel.steer_limit,
                 c.wheel.steer_limit,
             )
-            for c in self.corners
-            if c.axle.steered
+            for c in self.steered
         ]
 
     def centre_angle(self, corner: Corner, angle: float) -> float:
         """The `steer` at which one steered wheel has this angle."""
         tangent = math.tan(angle)
-        reach = corner.x + self.rear + self._ackermann * corner.y * tangent
-        return math.atan2(self.wheelbase * tangent, reach)
+        reach = corner.x + self.pivot + self._ackermann * corner.y * tangent
+        return math.atan2(self.turn_base * tangent, reach)
 
     def rolling_speed(
         self, corners: Sequence[Corner], spins: Sequence[float], steer: float
     ) -> float:
         """The speed of `base_link` if these wheels roll, without slip, about one centre."""
-        curvature = math.tan(steer) / self.wheelbase
+        curvature = math.tan(steer) / self.turn_base
         rims = sum(corner.wheel.radius * spin for corner, spin in zip(corners, spins, strict=True))
         return rims / sum(
-            math.hypot(1 - curvature * c.y, curvature * (c.x + self.rear) * c.axle.steered)
+            math.hypot(1 - curvature * c.y, curvature * (c.x + self.pivot) * (c in self.steered))
             for c in corners
         )
 
@@ -107,6 +137,7 @@ def _corners(params: ChassisParams) -> list[Corner]:
         axles, pairs, rates, pitch_shares(places, rates), strict=True
     ):
         load = params.mass * GRAVITY * (rate / sum(rates) - share * center) / 2
+        tire = params.tire_of(axle)
         for side, sign, wheel in zip(("left", "right"), (1, -1), pair, strict=True):
             if load <= 1.05 * wheel.mass * GRAVITY:
                 raise SettingError(
@@ -116,7 +147,7 @@ def _corners(params: ChassisParams) -> list[Corner]:
                     params.mass,
                 )
             corners.append(
-                Corner(f"{name}_{side}", axle.x, sign * axle.track / 2, axle, wheel, load)
+                Corner(f"{name}_{side}", axle.x, sign * axle.track / 2, axle, wheel, load, tire)
             )
     return corners
 

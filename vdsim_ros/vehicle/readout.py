@@ -9,7 +9,7 @@ from vdsim_ros.core.jit import stage
 from vdsim_ros.core.records import Record
 from vdsim_ros.vehicle.dynamics import ground_velocity, place_of
 from vdsim_ros.vehicle.records import SPRUNG, Chassis, Controls, Motion
-from vdsim_ros.world.road import Road, normal_at, plane_height, tilt_of
+from vdsim_ros.world.road import Plane, Road, normal_at, plane_height, tilt_of
 
 
 class BodyState(Record):
@@ -156,13 +156,18 @@ def to_body(motion: Motion, vector: Vec3) -> Vec3:
 
 @stage
 def read_body(
-    road: Road, chassis: Chassis, motion: Motion, controls: Controls, frame: BodyState, out: Summary
+    plane: Plane,
+    chassis: Chassis,
+    motion: Motion,
+    controls: Controls,
+    frame: BodyState,
+    out: Summary,
 ) -> None:
     """Fill `frame` and `out` with the true state of `base_link`."""
     cos_yaw, sin_yaw, rear = math.cos(motion.yaw), math.sin(motion.yaw), chassis.rear
-    out.x, out.y = place_of(road, motion, -rear, 0.0, cos_yaw, sin_yaw)
-    out.z = plane_height(road, out.x, out.y) + motion.heave + rear * motion.pitch
-    orientation = compose(tilt_of(road), from_euler(motion.roll, motion.pitch, motion.yaw))
+    out.x, out.y = place_of(plane, motion, -rear, 0.0, cos_yaw, sin_yaw)
+    out.z = plane_height(plane, out.x, out.y) + motion.heave + rear * motion.pitch
+    orientation = compose(tilt_of(plane), from_euler(motion.roll, motion.pitch, motion.yaw))
     out.roll, out.pitch, out.yaw = to_euler(orientation)
     out.vx, aside = ground_velocity(chassis, motion)
     out.vy, out.yaw_rate = aside - rear * motion.yaw_rate, motion.yaw_rate
@@ -179,18 +184,21 @@ def read_body(
     frame.vx, frame.vy, frame.vz = to_body(motion, (out.vx, out.vy, rising))
     roll_rate, frame.wy, frame.wz = to_body(motion, (0.0, motion.pitch_rate, motion.yaw_rate))
     frame.wx = roll_rate + motion.roll_rate
+    if plane.own:
+        frame.wx, frame.wy = frame.wx + plane.roll_rate, frame.wy + plane.pitch_rate
 
 
 @stage
 def read_center(
-    road: Road, chassis: Chassis, motion: Motion, summary: Summary, out: Center
+    plane: Plane, chassis: Chassis, motion: Motion, summary: Summary, out: Center
 ) -> None:
-    x, y = chassis.com_height * motion.pitch, -chassis.com_height * motion.roll
-    out.X, out.Y = place_of(road, motion, x, y, math.cos(motion.yaw), math.sin(motion.yaw))
+    x, y = chassis.com_height * motion.pitch, -chassis.roll_height * motion.roll
+    out.X, out.Y = place_of(plane, motion, x, y, math.cos(motion.yaw), math.sin(motion.yaw))
+    out.X, out.Y = out.X + plane.center_east, out.Y + plane.center_north
     out.psi = summary.yaw + math.tau * math.floor((motion.yaw - summary.yaw) / math.tau + 0.5)
-    out.vx, out.vy, out.r = motion.vx, motion.vy, motion.yaw_rate
+    out.vx, out.vy, out.r = motion.vx, motion.vy + plane.sway, motion.yaw_rate
     out.ax, out.ay = motion.ax, motion.ay
-    out.beta = math.atan(motion.vy / max(abs(motion.vx), chassis.low_speed))
+    out.beta = math.atan(out.vy / max(abs(motion.vx), chassis.low_speed))
     out.roll, out.pitch, out.delta_rw = summary.roll, summary.pitch, summary.steer
 
 
@@ -204,7 +212,9 @@ def read_tire(chassis: Chassis, motion: Motion, index: int, out: Tire) -> None:
 
 
 @stage
-def read_contact(road: Road, chassis: Chassis, motion: Motion, index: int, out: Contact) -> None:
+def read_contact(
+    road: Road, plane: Plane, chassis: Chassis, motion: Motion, index: int, out: Contact
+) -> None:
     corner = chassis.corners[index]
     state = motion.wheels[corner.wheel]
     out.spin, out.angle, out.travel = state.spin, state.angle, state.travel
@@ -213,7 +223,7 @@ def read_contact(road: Road, chassis: Chassis, motion: Motion, index: int, out: 
     out.brake_torque = corner.share * state.brake_torque
     out.in_air, out.surface = (1 if state.load <= 0 else 0), state.surface
     cos_yaw, sin_yaw = math.cos(motion.yaw), math.sin(motion.yaw)
-    out.x, out.y = place_of(road, motion, corner.x, corner.y, cos_yaw, sin_yaw)
-    out.z = plane_height(road, out.x, out.y) + state.ground
+    out.x, out.y = place_of(plane, motion, corner.x, corner.y, cos_yaw, sin_yaw)
+    out.z = plane_height(plane, out.x, out.y) + state.ground
     rough = road.rough != 0 and chassis.level == SPRUNG
     out.normal_x, out.normal_y, out.normal_z = normal_at(road, out.x, out.y, rough)

@@ -32,7 +32,7 @@ class Wheel(Record):
     brake_torque: float
     handbrake_torque: float
     drive_share: float  # with every differential open
-    steer_arm: float  # distance ahead of base_link if it is steered, else 0
+    steer_arm: float  # distance ahead of the pivot if it is steered, else 0
     steer_offset: float  # y, times the Ackermann share
     limit_cos: float
     limit_sin: float
@@ -41,10 +41,12 @@ class Wheel(Record):
     slip_gain_x: float  # B C
     slip_gain_y: float
     friction: float
+    rolling_resistance: float
     static_load: float
     pitch_share: float  # load from a unit moment
     roll_share: float
     mass: float
+    side_lift: float  # upward force on the hub from its own inertia, per unit of side force
     spring: float
     damper: float
     anti_roll: float
@@ -125,8 +127,10 @@ class Chassis(Record):
     pitch_inertia: float
     yaw_inertia: float
     com_height: float
+    roll_height: float  # how far the centre of mass moves sideways for each radian of roll
     rear: float
-    wheelbase: float
+    pivot: float  # how far behind the centre of mass a slow turn has no sideslip
+    wheelbase: float  # from there to the front axle
     understeer: float
     max_steer: float
     drag_x: float  # force per squared air speed
@@ -201,6 +205,7 @@ class DriveMotion(Record):
     next_gear: int
     ratio: float
     since_shift: float
+    chosen_gear: int  # by a user's shift policy, in place of the automatic's choice
 
 
 class Motion(Record):

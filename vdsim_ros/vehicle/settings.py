@@ -1,45 +1,20 @@
 """What a vehicle file says about the machine itself. The defaults describe a mid-size car."""
 
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 import attrs
 
-from vdsim_ros.core.errors import SettingError, under_key
+from vdsim_ros.core.errors import SettingError, suggest, under_key
+from vdsim_ros.core.plugins import check_user
 from vdsim_ros.core.settings import REQUIRED, check_name, dump, group, load, merge, setting
+from vdsim_ros.vehicle.curves import check_table
+from vdsim_ros.vehicle.powertrain.settings import BatteryParams, MotorParams
+from vdsim_ros.vehicle.tires.settings import TIRE_SOURCES, TireParams
 
 MAX_WHEELS = 20
 MAX_GEARS = 16
 MAX_CURVE_POINTS = 16
 Level = Literal["K", "L1", "L2", "L3"]
-
-
-@attrs.define
-class MagicFormula:
-    """force / load = D sin(C atan(B s - E (B s - atan(B s)))) at slip s."""
-
-    B: float = setting(10.0, "", "Stiffness factor", above=0, high=100)
-    C: float = setting(1.65, "", "Shape factor", low=1, high=2)
-    D: float = setting(1.0, "", "Peak friction on a road of friction 1", above=0, high=5)
-    E: float = setting(0.97, "", "Curvature factor", low=-10, high=1)
-
-
-@attrs.define
-class LateralFormula(MagicFormula):
-    B: float = setting(8.0, "", "Stiffness factor", above=0, high=100)
-    C: float = setting(1.3, "", "Shape factor", low=1, high=2)
-    E: float = setting(-1.0, "", "Curvature factor", low=-10, high=1)
-
-
-@attrs.define
-class TireParams:
-    """A magic-formula tyre."""
-
-    longitudinal: MagicFormula = group(MagicFormula, "Force against slip ratio")
-    lateral: LateralFormula = group(LateralFormula, "Force against the tangent of the slip angle")
-    load_sensitivity: float = setting(
-        0.1, "", "Share of grip lost at twice the wheel's static load", low=0, high=0.5
-    )
-    rolling_resistance: float = setting(0.012, "", "Drag per unit of load", low=0, high=0.5)
 
 
 @attrs.define
@@ -55,6 +30,9 @@ class WheelParams:
         1.4, "rad", "Largest steering angle of this wheel", low=0, high=1.5
     )
     toe: float = setting(0.0, "rad", "Toe angle, positive inward", low=-0.2, high=0.2)
+    camber: float = setting(
+        0.0, "rad", "Camber at rest, negative with the top inward", low=-0.3, high=0.3
+    )
     spring: float = setting(30000.0, "N/m", "Suspension rate at the wheel", above=0)
     damper: float = setting(3000.0, "N s/m", "Suspension damping at the wheel", low=0)
     max_raise: float = setting(0.1, "m", "Travel from rest to the bump stop", low=0)
@@ -65,6 +43,42 @@ class WheelParams:
     )
     lateral_stiffness: float = setting(1.0, "", "Scales the tyre's lateral B", low=0.01, high=100)
     friction: float = setting(1.0, "", "Scales the road's friction", low=0.01, high=5)
+
+
+@attrs.define
+class KinematicsParams:
+    """How an axle's wheels move with their travel. The tables add to `wheel.camber` and `toe`."""
+
+    travel: list[float] = setting(
+        [], "m", "Rising travels, positive in compression", low=-2, high=2
+    )
+    camber: list[float] = setting(
+        [], "rad", "Change at those travels, negative with the top inward", low=-0.5, high=0.5
+    )
+    toe: list[float] = setting(
+        [], "rad", "Change at those travels, positive inward", low=-0.3, high=0.3
+    )
+    roll_center: float = setting(0.0, "m", "Height of the roll centre", low=-1, high=3)
+
+    def check(self) -> None:
+        if columns := [name for name in ("camber", "toe") if getattr(self, name)]:
+            check_table(self, "travel", *columns)
+        elif self.travel:
+            raise SettingError("travel", "needs a table of `camber` or of `toe`")
+
+
+@attrs.define
+class SubsystemParams:
+    """Users' own classes, each as {class: "module:Name", args: {}}."""
+
+    suspension: Any = setting(None, "", "In place of the springs and dampers of level L3")
+    drivetrain: Any = setting(None, "", "In place of the engine, gearbox and differentials")
+    shift: Any = setting(None, "", "In place of the automatic gearbox's choice of gear")
+
+    def check(self) -> None:
+        for key, given in attrs.asdict(self, recurse=False).items():
+            with under_key(key):
+                check_user(given)
 
 
 @attrs.define
@@ -79,6 +93,8 @@ class AxleParams:
     wheel: dict[str, Any] = setting({}, "", "Overrides of `wheel` for both wheels")
     left: dict[str, Any] = setting({}, "", "Further overrides for the left wheel")
     right: dict[str, Any] = setting({}, "", "Further overrides for the right wheel")
+    tire: dict[str, Any] = setting({}, "", "Overrides of `tire` for both wheels")
+    kinematics: KinematicsParams = group(KinematicsParams, "Camber, toe and the roll centre, at L3")
 
 
 @attrs.define
@@ -181,9 +197,16 @@ class DifferentialParams:
 
 @attrs.define
 class InertiaParams:
-    roll: float = setting(500.0, "kg m²", "Roll inertia about the centre of mass", low=1e-9)
-    pitch: float = setting(2000.0, "kg m²", "Pitch inertia about the centre of mass", low=1e-9)
-    yaw: float = setting(2500.0, "kg m²", "Yaw inertia about the centre of mass", low=1e-9)
+    roll: float = setting(500.0, "kg m²", "Of the sprung mass, about its own centre", low=1e-9)
+    pitch: float = setting(2000.0, "kg m²", "Of the sprung mass, about its own centre", low=1e-9)
+    yaw: float = setting(
+        2500.0, "kg m²", "Of the whole vehicle, about its centre of mass", low=1e-9
+    )
+    wheels_roll: bool = setting(
+        False,
+        "",
+        "The wheels' own mass rolls with the body and on its springs, as on trailing arms",
+    )
 
 
 @attrs.define
@@ -208,6 +231,25 @@ class AeroParams:
 class ChassisParams:
     """Mass, axles, tyres and drivetrain."""
 
+    ADVICE: ClassVar = {
+        ("wheelbase", "wheel_base", "weight_split", "weight_distribution", "lf", "lr"): (
+            "place each axle from the centre of mass: with a share f of the weight on the front, "
+            "axles.front.x is (1 - f) times the wheelbase, and axles.rear.x is -f times it"
+        ),
+        ("track", "track_width"): "give it for each axle, as axles.front.track",
+        ("weight", "curb_weight", "kerb_weight"): "give `mass` in kg, with the driver and the load",
+        ("cg_height", "cog_height", "h_cg"): "give `com_height`",
+        ("wheel_radius", "tire_radius", "tire_size"): "give wheel.radius, in metres",
+        ("tyre", "tyres", "tires"): "give `tire`, or axles.front.tire for one axle",
+        ("motor", "power", "torque", "max_power", "max_torque"): (
+            "give it under `engine`, or under `motors` for each driven wheel or axle"
+        ),
+        ("top_speed", "max_speed", "turning_circle", "turning_radius", "understeer"): (
+            "it follows from the other settings, and `vdsim check` prints it"
+        ),
+        ("length", "width", "height"): "give it under `body`",
+    }
+
     mass: float = setting(1500.0, "kg", "Total mass, wheels included", low=0.01, high=1e6)
     inertia: InertiaParams = group(InertiaParams, "Moments of inertia")
     com_height: float = setting(0.55, "m", "Height of the centre of mass", low=0, high=10)
@@ -219,6 +261,13 @@ class ChassisParams:
         "Share of Ackermann geometry: 0 steers both wheels alike, and 1 is exact",
         low=0,
         high=1,
+    )
+    rear_steer: float = setting(
+        0.0,
+        "",
+        "The rear axle's steering as a share of the front's; a negative one tightens the turn",
+        low=-1,
+        high=0.5,
     )
     aero: AeroParams = group(AeroParams, "Air forces, acting at the centre of mass")
     tire: TireParams = group(TireParams, "The tyre on every wheel")
@@ -250,6 +299,26 @@ class ChassisParams:
         DifferentialParams, "The differentials of `drive: four_wheel`"
     )
 
+    motors: dict[str, MotorParams] = setting(
+        {}, "", "In place of the engine: by axle, such as `rear`, or by wheel, such as `rear_left`"
+    )
+    battery: BatteryParams | None = setting(
+        None, "", "For `motors`; without one they never run dry"
+    )
+    subsystems: SubsystemParams = group(SubsystemParams, "Your own classes")
+
+    @property
+    def is_detailed(self) -> bool:
+        """Whether it has anything that the plain kernel does not model."""
+        return bool(
+            self.motors
+            or self.subsystems != SubsystemParams()
+            or not self.tire.is_plain
+            or any(
+                axle.tire or axle.kinematics != KinematicsParams() for axle in self.axles.values()
+            )
+        )
+
     def check(self) -> None:
         if not 2 <= len(self.axles) <= MAX_WHEELS // 2:
             raise SettingError("axles", f"must have 2 to {MAX_WHEELS // 2} axles", len(self.axles))
@@ -259,6 +328,8 @@ class ChassisParams:
                 with under_key(name):
                     self.wheel_of(axle, "left")
                     self.wheel_of(axle, "right")
+                    if (tire := self.tire_of(axle)).file and axle.tire.get("file"):
+                        axle.tire |= {"file": tire.file, "file_contents": tire.file_contents}
         steered = [axle.x for axle in self.axles.values() if axle.steered]
         fixed = [axle.x for axle in self.axles.values() if not axle.steered]
         if not steered or not fixed or min(steered) <= max(fixed):
@@ -269,6 +340,38 @@ class ChassisParams:
             )
         if self.drive != "none" and not any(axle.driven for axle in self.axles.values()):
             raise SettingError("drive", "needs an axle with `driven: true`", self.drive)
+        self._check_motors()
+        self._check_subsystems()
+
+    def _check_motors(self) -> None:
+        wheels = {f"{name}_{side}": name for name in self.axles for side in ("left", "right")}
+        for name in self.motors:
+            if name not in wheels and name not in self.axles:
+                advice = suggest(name, [*wheels, *self.axles])
+                raise SettingError(f"motors.{name}", f"must name an axle or a wheel; {advice}")
+            if wheels.get(name) in self.motors:
+                raise SettingError(f"motors.{name}", f"the axle {wheels[name]} has a motor already")
+            if self.drive == "none" or not self.axles[wheels.get(name, name)].driven:
+                raise SettingError(f"motors.{name}", "is on an axle that is set as not driven")
+        if self.battery and not self.motors:
+            raise SettingError("battery", "needs `motors`; give an electric `engine` as an axle's")
+
+    def _check_subsystems(self) -> None:
+        own = self.subsystems
+        if own.drivetrain is not None and (self.motors or self.drive == "none"):
+            raise SettingError("subsystems.drivetrain", "cannot go with `motors` or `drive: none`")
+        geared = self.drive != "none" and self.engine.type == "combustion" and not self.motors
+        if own.shift is not None and not (geared and self.gearbox.automatic):
+            raise SettingError("subsystems.shift", "needs an engine with an automatic gearbox")
+
+    def tire_of(self, axle: AxleParams) -> TireParams:
+        """An axle that chooses a model, a file or a class sets aside the vehicle's choice."""
+        if not axle.tire:
+            return self.tire
+        chooses = any(axle.tire.get(key) is not None for key in TIRE_SOURCES)
+        with under_key("tire"):
+            shared = dump(self.tire) | (TIRE_SOURCES if chooses else {})
+            return load(TireParams, merge(shared, axle.tire))
 
     def wheel_of(self, axle: AxleParams, side: str) -> WheelParams:
         """One wheel's settings with its axle's overrides."""

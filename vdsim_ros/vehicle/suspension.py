@@ -3,12 +3,15 @@
 L3's states are measured from rest on level ground: heave up, roll with the right side down, pitch
 with the nose down, and each hub's lift. Angles are taken as small, and the roll and pitch centres
 lie on the ground. A vehicle that tips is held at MAX_TILT; it does not roll over.
+
+Only the sprung mass rolls on the springs. The moment of the wheels' own sideways inertia goes
+straight to the tyres (Milliken, Race Car Vehicle Dynamics, chapter 18).
 """
 
 from vdsim_ros.core.geometry import GRAVITY, clamp
 from vdsim_ros.core.jit import stage
 from vdsim_ros.vehicle.records import Chassis, Motion
-from vdsim_ros.world.road import Road
+from vdsim_ros.world.road import Plane
 
 MAX_TILT = 0.5
 STOP_RATE = 2.0  # of a travel stop, in tyre springs
@@ -40,13 +43,14 @@ def suspension_loads(chassis: Chassis, motion: Motion) -> None:
 
 
 @stage
-def advance_suspension(road: Road, chassis: Chassis, motion: Motion) -> None:
+def advance_suspension(plane: Plane, chassis: Chassis, motion: Motion) -> None:
     """Advance hubs, heave, roll and pitch."""
-    dt, height = chassis.dt, chassis.com_height
-    lightness = GRAVITY - road.gravity_normal
-    lift = chassis.sprung_mass * lightness - (motion.press - chassis.mass * road.gravity_normal)
-    tipping = chassis.mass * road.gravity_normal * height
-    roll_moment, pitch_moment = tipping * motion.roll, tipping * motion.pitch
+    dt, height, lean = chassis.dt, chassis.com_height, chassis.roll_height
+    lightness = GRAVITY - plane.gravity_normal
+    lift = chassis.sprung_mass * lightness - (motion.press - chassis.mass * plane.gravity_normal)
+    weight = chassis.mass * plane.gravity_normal
+    side = -motion.push_y if motion.standing else motion.tire_y
+    roll_moment, pitch_moment = weight * lean * motion.roll, weight * height * motion.pitch
     for index in range(chassis.wheel_count):
         wheel, state = chassis.wheels[index], motion.wheels[index]
         body_rate = motion.heave_rate + wheel.y * motion.roll_rate - wheel.x * motion.pitch_rate
@@ -57,20 +61,22 @@ def advance_suspension(road: Road, chassis: Chassis, motion: Motion) -> None:
             + wheel.anti_roll * (state.travel - motion.wheels[index ^ 1].travel)
             + STOP_RATE * wheel.tire_spring * overtravel
         )
-        state.lift_rate += dt * ((state.load - wheel.static_load - force) / wheel.mass + lightness)
+        raising = state.load - wheel.static_load - force + wheel.side_lift * side
+        state.lift_rate += dt * (raising / wheel.mass + lightness)
         state.lift += dt * state.lift_rate
         lift += force
         roll_moment += force * wheel.y
         pitch_moment -= force * wheel.x
+    roll_moment += lean * side
     motion.heave_accel = lift / chassis.sprung_mass
     if motion.standing:  # the tyres hold, so the body rocks about the ground
         swing = chassis.mass * height * height
-        motion.roll_accel = (roll_moment - height * motion.push_y) / (chassis.roll_inertia + swing)
+        motion.roll_accel = roll_moment / (chassis.roll_inertia + chassis.mass * lean * lean)
         motion.pitch_accel = (pitch_moment + height * motion.push_x) / (
             chassis.pitch_inertia + swing
         )
     else:
-        motion.roll_accel = (roll_moment + height * motion.tire_y) / chassis.roll_inertia
+        motion.roll_accel = roll_moment / chassis.roll_inertia
         motion.pitch_accel = (pitch_moment - height * motion.tire_x) / chassis.pitch_inertia
     motion.heave_rate += dt * motion.heave_accel
     motion.heave += dt * motion.heave_rate

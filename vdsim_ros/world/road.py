@@ -71,24 +71,39 @@ class Patch(Record):
     y1: float
 
 
-class Road(Record):
-    mu: float
-    qx: float  # the plane's orientation in the map
+class Plane(Record):
+    """The plane in which a vehicle moves: the road's, or on terrain one of the vehicle's `own`."""
+
+    own: int
+    bank: float  # its orientation in the map: pitch about north, then bank about its own x
+    pitch: float
+    qx: float
     qy: float
     qz: float
     qw: float
-    east_per_x: float  # map metres for a metre along each of the plane's axes
+    east_per_x: float  # map metres for a metre along each of its axes
     east_per_y: float
     north_per_y: float
+    height: float  # at the map's origin
     rise_east: float
     rise_north: float
-    gravity_x: float  # in the plane's axes
+    gravity_x: float  # in its axes
     gravity_y: float
     gravity_normal: float
     air_x: float
     air_y: float
     wind_east: float
     wind_north: float
+    roll_rate: float  # of the plane itself, in the vehicle's axes
+    pitch_rate: float
+    center_east: float  # of the centre of mass from its point in the plane, if the body tilts that
+    center_north: float
+    sway: float  # of the centre of mass to the left within the body, as the axles roll; in m/s
+
+
+class Road(Record):
+    mu: float
+    plane: Plane
     rough: int
     patch_count: int
     patches: Annotated[list[Patch], MAX_PATCHES]
@@ -117,8 +132,9 @@ def _plane_axes(params: RoadParams) -> np.ndarray:
 def build_road(params: RoadParams, seed: int) -> Road:
     axes = _plane_axes(params)
     x_axis, y_axis, normal = (_InMap(*axis) for axis in axes.T.tolist())
-    road = Road(
-        mu=params.mu,
+    plane = Plane(
+        bank=params.bank,
+        pitch=-math.atan(params.grade),
         east_per_x=x_axis.east,
         east_per_y=y_axis.east,
         north_per_y=y_axis.north,
@@ -129,10 +145,10 @@ def build_road(params: RoadParams, seed: int) -> Road:
         gravity_normal=GRAVITY * normal.up,
         wind_east=params.wind.x,
         wind_north=params.wind.y,
-        patch_count=len(params.patches),
     )
-    road.air_x, road.air_y, _ = (axes.T @ (params.wind.x, params.wind.y, 0.0)).tolist()
-    road.qx, road.qy, road.qz, road.qw = plane_tilt(params)
+    plane.air_x, plane.air_y, _ = (axes.T @ (params.wind.x, params.wind.y, 0.0)).tolist()
+    plane.qx, plane.qy, plane.qz, plane.qw = plane_tilt(params)
+    road = Road(mu=params.mu, plane=plane, patch_count=len(params.patches))
     road.patches[: road.patch_count] = [Patch(**attrs.asdict(patch)) for patch in params.patches]
     if params.roughness != "none":
         road.rough, road.profile = 1, _profile(params.roughness, seed)
@@ -153,19 +169,19 @@ def _profile(road_class: str, seed: int) -> list[float]:
 
 
 @stage
-def tilt_of(road: Road) -> Quat:
-    return (road.qx, road.qy, road.qz, road.qw)
+def tilt_of(plane: Plane) -> Quat:
+    return (plane.qx, plane.qy, plane.qz, plane.qw)
 
 
 @stage
-def to_map(road: Road, x: float, y: float) -> tuple[float, float]:
+def to_map(plane: Plane, x: float, y: float) -> tuple[float, float]:
     """East and north parts of a vector in the plane."""
-    return road.east_per_x * x + road.east_per_y * y, road.north_per_y * y
+    return plane.east_per_x * x + plane.east_per_y * y, plane.north_per_y * y
 
 
 @stage
-def plane_height(road: Road, east: float, north: float) -> float:
-    return road.rise_east * east + road.rise_north * north
+def plane_height(plane: Plane, east: float, north: float) -> float:
+    return plane.rise_east * east + plane.rise_north * north + plane.height
 
 
 @stage
@@ -200,7 +216,7 @@ def _along_profile(road: Road, distance: float) -> float:
 @stage
 def normal_at(road: Road, east: float, north: float, rough: bool) -> Vec3:
     """The ground's unit normal in the map."""
-    rise_east, rise_north = road.rise_east, road.rise_north
+    rise_east, rise_north = road.plane.rise_east, road.plane.rise_north
     if rough:
         here = bump_height(road, east, north)
         rise_east += (bump_height(road, east + PROFILE_STEP, north) - here) / PROFILE_STEP

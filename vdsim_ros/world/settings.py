@@ -1,4 +1,7 @@
-"""Settings of what stands on the ground: obstacles, a map and a track."""
+"""Settings of what stands on the ground: obstacles, a map and a track; and of its terrain."""
+
+import os
+from typing import Any
 
 import attrs
 
@@ -33,6 +36,35 @@ class ImpactParams:
 
 
 @attrs.define
+class TerrainParams:
+    heights: str = setting(REQUIRED, "", "A grey image of 8 or 16 bits, or a GeoTIFF; north is up")
+    resolution: float | None = setting(
+        None, "m", "Side of a pixel; by default a GeoTIFF's own", low=1e-3, high=1e4
+    )
+    height: float | None = setting(
+        None, "m", "For an image: the height of white, where black is 0", above=0, high=2e4
+    )
+    origin: list[float] = setting(
+        [0.0, 0.0], "m", "x and y of the lower left corner", low=-FARTHEST, high=FARTHEST
+    )
+    friction: str | None = setting(
+        None, "", "A grey image of the same area that scales the friction; white is 1"
+    )
+
+    @staticmethod
+    def long_form(given: Any) -> Any:
+        if isinstance(given, str | os.PathLike):
+            given = {"heights": given}
+        if not isinstance(given, dict):
+            return given
+        return {k: os.fspath(v) if isinstance(v, os.PathLike) else v for k, v in given.items()}
+
+    def check(self) -> None:
+        if len(self.origin) != 2:
+            raise SettingError("origin", "must be [x, y]", self.origin)
+
+
+@attrs.define
 class SceneParams(RoadParams):
     """The road, and everything on it but the vehicles."""
 
@@ -43,6 +75,7 @@ class SceneParams(RoadParams):
     track: str | None = setting(
         None, "", "Cones (PacSim, EUFS, FSDS), a centre line with widths, or a bundled track"
     )
+    terrain: TerrainParams | None = setting(None, "", "Heights of the ground, in place of a plane")
     track_walls: bool = setting(False, "", "Build a map with walls along the track's edges")
     solid: bool | None = setting(
         None, "", "Walls, obstacles and vehicles stop each other; by default if there is a map"

@@ -18,6 +18,7 @@ from vdsim_ros.world.shapes import BIG_ORANGE, OBSTACLE, Circle, RigidBox
 
 if TYPE_CHECKING:  # a world that is only a road imports none of these
     from vdsim_ros.world.occupancy import OccupancyMap
+    from vdsim_ros.world.terrain import Landscape, Terrain
     from vdsim_ros.world.track import RaceTrack
     from vdsim_ros.world.walls import Walls
 
@@ -41,8 +42,9 @@ class Scene:
         params: SceneParams,
         occupancy: "OccupancyMap | None" = None,
         track: "RaceTrack | None" = None,
+        terrain: "Terrain | None" = None,
     ) -> None:
-        self.params, self.occupancy, self.track = params, occupancy, track
+        self.params, self.occupancy, self.track, self.terrain = params, occupancy, track, terrain
         self.circles = [
             Circle(x=o.x, y=o.y, radius=o.radius, kind=OBSTACLE) for o in params.obstacles
         ]
@@ -50,6 +52,10 @@ class Scene:
             radius = BIG_CONE_RADIUS if kind == BIG_ORANGE else CONE_RADIUS
             self.circles.append(Circle(x=x, y=y, radius=radius, kind=kind))
         self.has_cones = len(self.circles) > len(params.obstacles)
+
+    @functools.cached_property
+    def landscape(self) -> "tuple[Landscape, np.ndarray] | None":
+        return self.terrain.for_kernel() if self.terrain else None
 
     @functools.cached_property
     def walls(self) -> "Walls":
@@ -84,7 +90,16 @@ class World:
         road = self.road
         patch = surface_at(road, east, north)
         mu = road.patches[patch - 1].mu if patch else road.mu
-        return Ground(plane_height(road, east, north), normal_at(road, east, north, False), mu)
+        if self.scene.landscape:
+            from vdsim_ros.world.terrain import friction_scale, ground_under
+
+            land, values = self.scene.landscape
+            numbers: Any = values.data
+            height, normal = ground_under(road, land, numbers, east, north)
+            return Ground(height, normal, mu * friction_scale(land, numbers, east, north))
+        return Ground(
+            plane_height(road.plane, east, north), normal_at(road, east, north, False), mu
+        )
 
     def raycast(
         self,

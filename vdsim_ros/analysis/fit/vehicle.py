@@ -42,6 +42,9 @@ class Car:
         axles = sorted(self.base.axles, key=lambda name: -self.base.axles[name].x)
         if len(axles) != 2:
             raise InputError(f"{model}: the fit needs a vehicle with two axles, got {len(axles)}")
+        tires = [self.base.tire, *map(self.base.tire_of, self.base.axles.values())]
+        if not all(tire.is_plain and tire.lateral == self.base.tire.lateral for tire in tires):
+            raise InputError(f"{model}: the fit needs the default tyre model, with one curve")
         self._axles = dict(zip(("front", "rear"), axles, strict=True))
         curve = self.base.tire.lateral
         self._per_load = curve.B * curve.C * curve.D

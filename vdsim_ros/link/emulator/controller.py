@@ -64,7 +64,7 @@ class CommandSource:
 
     def __init__(self, spec: LinkSpec) -> None:
         self._settings, layout = spec.settings, spec.layout
-        self._wheelbase = layout.wheelbase if layout else WHEELBASE
+        self._wheelbase = layout.turn_base if layout else WHEELBASE
         self._mass, self._radius = _SEDAN_MASS, _SEDAN_RADIUS
         if layout:
             self._mass = sum(corner.static_load for corner in layout.corners) / GRAVITY

@@ -19,7 +19,14 @@ if TYPE_CHECKING:
     from vdsim_ros.messages.encode import Encoder
 
 
-_SHAPES = {"cube": 1, "sphere": 2, "cylinder": 3, "line_strip": 4, "sphere_list": 7}
+_SHAPES = {
+    "cube": 1,
+    "sphere": 2,
+    "cylinder": 3,
+    "line_strip": 4,
+    "sphere_list": 7,
+    "triangle_list": 11,
+}
 
 
 def _encode_transforms(encoder: Encoder, message: Any, value: values.Transforms) -> None:

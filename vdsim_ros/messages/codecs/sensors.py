@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING, Any
 
 from vdsim_ros.core import values
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 
 _FIX, _NO_FIX, _GPS, _DIAGONAL_KNOWN = 0, -1, 1, 2
+_CHARGING, _DISCHARGING, _NOT_CHARGING, _GOOD = 1, 2, 3, 1
 _XX, _ZZ, _DIAGONAL = 0, 8, slice(None, None, 4)  # of a 3 by 3 covariance
 
 
@@ -68,7 +70,22 @@ def _decode_fix(message: Any) -> values.Fix:
     return values.Fix(read_stamp(message), message.status.status >= _FIX, *place, variance)
 
 
+def _encode_battery(_: Encoder, message: Any, value: values.Battery) -> None:
+    message.voltage, message.current, message.charge = value.voltage, value.current, value.charge
+    message.capacity = message.design_capacity = value.capacity
+    message.percentage, message.temperature = value.charge / value.capacity, math.nan
+    flowing = _CHARGING if value.current > 0 else _DISCHARGING
+    message.power_supply_status = flowing if value.current else _NOT_CHARGING
+    message.power_supply_health, message.present = _GOOD, True
+
+
+def _decode_battery(message: Any) -> values.Battery:
+    figures = (message.voltage, message.current, message.charge, message.capacity)
+    return values.Battery(read_stamp(message), *figures)
+
+
 CODECS: dict[type, Codec] = {
+    values.Battery: Codec("sensor_msgs/msg/BatteryState", _encode_battery, _decode_battery),
     values.Joints: Codec("sensor_msgs/msg/JointState", _encode_joints, _decode_joints),
     values.Imu: Codec("sensor_msgs/msg/Imu", _encode_imu, _decode_imu),
     values.Fix: Codec("sensor_msgs/msg/NavSatFix", _encode_fix, _decode_fix),

@@ -106,7 +106,7 @@ def spin_wheels(chassis: Chassis, motion: Motion, controls: Controls) -> None:
         state.resistance = (
             state.brake_torque
             + controls.handbrake * wheel.handbrake_torque
-            + chassis.rolling_resistance * state.load * wheel.radius
+            + wheel.rolling_resistance * state.load * wheel.radius
         )
         pull = dt * state.secant * wheel.radius
         state.mobility = 1.0 / (wheel.inertia + dt * wheel.spin_damping + pull * wheel.radius)

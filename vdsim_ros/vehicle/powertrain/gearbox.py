@@ -49,7 +49,7 @@ def shift(chassis: Chassis, motion: Motion, lever: int, throttle: float, dt: flo
     box, drive = chassis.gearbox, motion.drive
     wanted = max(-min(1, box.count), min(lever, box.count))
     if box.automatic and wanted > 0:
-        wanted = _automatic_gear(chassis, motion, throttle)
+        wanted = drive.chosen_gear or _automatic_gear(chassis, motion, throttle)
     if wanted != drive.next_gear:
         drive.next_gear, drive.since_shift = wanted, 0.0
     drive.gear = wanted if drive.since_shift >= box.switch_time - 1e-9 else 0
