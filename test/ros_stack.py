@@ -13,7 +13,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
 
-from vdsim_ros.ros.leaving import exit_after
+from vdsim_ros.ros.shutdown import exit_after
 
 PATIENCE_S = 90
 

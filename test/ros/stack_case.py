@@ -18,7 +18,11 @@ from sensor_msgs.msg import JointState
 from tf2_msgs.msg import TFMessage
 
 FOLDER = tempfile.TemporaryDirectory()
-SCENARIO = "vehicles: {ego: {hardware: {port: emulated}}, other: {driver: {path: demo_circuit}}}"
+SCENARIO = """
+vehicles:
+  ego: {hardware: {port: emulated, feedback_timeout_s: 2, pause_timeout_s: 2}}
+  other: {driver: {path: demo_circuit}, commands: {longitudinal_timeout_s: 2}}
+"""
 
 
 def generate_test_description():

@@ -90,3 +90,10 @@ def test_the_turret_scenario_and_a_users_controller_run_under_launch(launch, req
         f"scenario:={request.config.rootpath / 'examples' / 'gate.yaml'}", "lockstep:=true"
     )
     assert gate.wait() == 0 and "pass ego path_error" in gate.output, gate.output
+
+
+def test_a_users_package_includes_our_launch_file_and_tests_its_node(launch, ros, request):
+    package = request.config.rootpath / "examples" / "my_controller"
+    ros.environment["PYTHONPATH"] = f"{package}:{ros.environment.get('PYTHONPATH', '')}"
+    case = ros.start("launch_test", package / "test" / "test_node_launch.py")
+    assert case.wait() == 0 and "Ran 1 test" in case.log, case.output + case.log

@@ -4,6 +4,7 @@ import contextlib
 import heapq
 import sqlite3
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from vdsim_ros.bags.metadata import Channel
 from vdsim_ros.bags.reader import Message
@@ -23,14 +24,20 @@ def in_order_of_time(messages: Iterator[Message], disorder: int) -> Iterator[Mes
     )
 
 
+class _Held(NamedTuple):
+    stamp: int
+    number: int
+    message: Message
+
+
 def _sorted_nearby(messages: Iterator[Message], disorder: int) -> Iterator[Message]:
     """For a small overlap, as between two files of a split bag."""
-    held: list[tuple[int, int, Message]] = []
+    held: list[_Held] = []
     for number, message in enumerate(messages):
         _, stamp, _ = message
-        heapq.heappush(held, (stamp, number, message))
-        while held[0][0] < stamp - disorder:
-            yield heapq.heappop(held)[-1]
+        heapq.heappush(held, _Held(stamp, number, message))
+        while held[0].stamp < stamp - disorder:
+            yield heapq.heappop(held).message
     yield from (message for _, _, message in sorted(held))
 
 

@@ -54,7 +54,11 @@ class Playback:
     def messages(self) -> Iterator[Message]:
         """One pass. What latched topics held at `begin` comes first, stamped `begin`."""
         wanted = {*self.channels, self.recorded_clock}
-        stream: Iterator[Message] = (m for m in self.bag.messages() if m[0] in wanted)
+        stream: Iterator[Message] = (
+            (channel, stamp, data)
+            for channel, stamp, data in self.bag.messages()
+            if channel in wanted
+        )
         held = {c: deque[bytes](maxlen=latched_depth(c)) for c in self.channels if c.latched}
         opening: list[Message] = []
         stream = in_order_of_time(stream, self._disorder)
@@ -67,5 +71,9 @@ class Playback:
                 if stamp > self.begin or len(opening) > 1000:
                     break
         yield from ((channel, self.begin, data) for channel in held for data in held[channel])
-        yield from sorted(opening, key=lambda m: (m[1] > self.begin, not m[0].latched))
+        yield from sorted(opening, key=self._latched_first)
         yield from stream
+
+    def _latched_first(self, message: Message) -> tuple[bool, bool]:
+        channel, stamp, _ = message
+        return stamp > self.begin, not channel.latched

@@ -1,6 +1,7 @@
 """Evidence that a run was what it seems: its controllers commanded, and its boards were in the loop."""
 
 import math
+from typing import NamedTuple
 
 from vdsim_ros.checks.measures import Measure
 from vdsim_ros.core import topics
@@ -9,35 +10,40 @@ from vdsim_ros.plant.gaps import ARMING, LATERAL, LONGITUDINAL, PAUSE, START, UN
 from vdsim_ros.scenario.check_settings import CheckParams
 
 
+class Gap(NamedTuple):
+    start: int
+    excuse: str
+
+
 class Presence(Measure):
     """The share of ticks in which a duty was met, leaving out the gaps that have an excuse.
 
-    `gap` holds the start and the excuse of the gap that is open now.
+    `gap` is the one that is open now.
     """
 
     def __init__(self, duty: Duty, params: CheckParams, dt: int) -> None:
         super().__init__("", topics.GAPS)
         self.duty, self._dt, self._after = duty, dt, nanoseconds(params.after_s)
         self._until = math.inf if params.until_s is None else nanoseconds(params.until_s)
-        self.gap: tuple[int, str] | None = (0, START)
+        self.gap: Gap | None = Gap(0, START)
         self._missing = self._excused = 0.0
         self._first_missing: int | None = None
 
     def take(self, topic: str, value: Report, inside: bool) -> None:
         excuse = next((s.message for s in value.statuses if s.name == self.duty.name), None)
-        if excuse != (self.gap and self.gap[1]):
+        if excuse != (self.gap and self.gap.excuse):
             began = max(value.stamp - self._dt, 0)  # a report tells of the tick that led to it
             self._close(began, forgiven=excuse != UNEXCUSED or not self.is_starting)
-            self.gap = (began, excuse) if excuse else None
+            self.gap = Gap(began, excuse) if excuse else None
 
     @property
     def is_starting(self) -> bool:
         """Whether nothing has been supplied yet, and there is still time for that."""
-        return self.gap is not None and self.gap[1] == START
+        return self.gap is not None and self.gap.excuse == START
 
     def finish(self) -> None:
         now = self.ended_at
-        left_disarmed = self.gap and self.gap[1] == PAUSE and now - self.gap[0] > ARMING
+        left_disarmed = self.gap and self.gap.excuse == PAUSE and now - self.gap.start > ARMING
         self._close(now, forgiven=not left_disarmed)
         whole = min(now, self._until) - self._after
         present = whole - self._missing - self._excused
@@ -46,13 +52,13 @@ class Presence(Measure):
         self.note = self._account(present, whole) if whole > 0 else "no tick was run"
 
     def _close(self, end: int, *, forgiven: bool) -> None:
-        if self.gap and (length := min(end, self._until) - max(self.gap[0], self._after)) > 0:
-            if forgiven and self.gap[1] != UNEXCUSED:
+        if self.gap and (length := min(end, self._until) - max(self.gap.start, self._after)) > 0:
+            if forgiven and self.gap.excuse != UNEXCUSED:
                 self._excused += length
             else:
                 self._missing += length
                 if self._first_missing is None:
-                    self._first_missing = max(self.gap[0], self._after)
+                    self._first_missing = max(self.gap.start, self._after)
 
     def _account(self, present: float, whole: float) -> str:
         duty = self.duty

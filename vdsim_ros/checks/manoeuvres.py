@@ -109,7 +109,8 @@ class Manoeuvre(Measure):
             place = (*value.xy, value.yaw)
             self._motion.append((value.stamp / SECOND, *place, value.speed, value.yaw_rate))
         elif inside and isinstance(value, Joints):
-            self._steering.append((value.stamp / SECOND, value.position[0]))
+            steer, *_ = value.position
+            self._steering.append((value.stamp / SECOND, steer))
 
     def finish(self) -> None:
         if len(self._motion) > 2 and self._steering:

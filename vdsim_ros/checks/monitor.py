@@ -137,7 +137,7 @@ class Monitor(Part):
         if timed_out or done:
             return self._conclude(None, cut_short=False)
         for presence, patience in self._patience.items():
-            if presence.gap and now - presence.gap[0] > patience:
+            if presence.gap and now - presence.gap.start > patience:
                 what = "commands" if presence.duty.source != "board" else "answers from its board"
                 return self.stop(
                     f"{presence.duty.supplier} has given no usable {what} for {patience / SECOND:g} s"

@@ -69,11 +69,14 @@ class BagClasses:
 
     def _zero(self, node: Any, detail: Any) -> Any:
         if node.name == "BASE":
-            return _ZEROS.get(detail[0], 0)
+            kind, _ = detail
+            return _ZEROS.get(kind, 0)
         if node.name == "NAME":
             return self.new(detail)
         (inner, inner_detail), length = detail
         length = length if node.name == "ARRAY" else 0
-        if inner.name == "BASE" and inner_detail[0] != "string":
-            return np.zeros(length, _DTYPES.get(inner_detail[0], inner_detail[0]))
+        if inner.name == "BASE":
+            kind, _ = inner_detail
+            if kind != "string":
+                return np.zeros(length, _DTYPES.get(kind, kind))
         return [self._zero(inner, inner_detail) for _ in range(length)]

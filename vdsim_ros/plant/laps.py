@@ -13,7 +13,7 @@ from vdsim_ros.plant.feeds import when_changed
 from vdsim_ros.scenario.setup import Vehicle
 
 if TYPE_CHECKING:
-    from vdsim_ros.world.laps import Course, Lap
+    from vdsim_ros.world.laps import Lap, LapCourse
 
 OFF_TRACK_S = 10.0  # Formula Student's penalty each time that all wheels leave the track
 LAP_FIELDS = ("lap", "time", "corrected_time", "cones_hit", "off_track", "counted")
@@ -32,7 +32,7 @@ def print_laps() -> None:
 class LapWatch:
     """`cones_hit` and `off_track` count from the start of the run, and go on through a reset."""
 
-    def __init__(self, vehicle: Vehicle, course: "Course", fleet: Fleet, index: int) -> None:
+    def __init__(self, vehicle: Vehicle, course: "LapCourse", fleet: Fleet, index: int) -> None:
         self._name, self._course, self._fleet, self._index = vehicle.name, course, fleet, index
         self._track, layout = fleet.world.scene.track, vehicle.layout
         self._wheels = [complex(corner.x + layout.rear, corner.y) for corner in layout.corners]

@@ -38,7 +38,8 @@ class Barrier:
             for topic in self.done[node].names
         }
         held, self._held = self._held, []
-        return sorted(held, key=lambda item: rank.get(item[0], len(self._nodes)))
+        places = [rank.get(topic, len(self._nodes)) for topic, _ in held]
+        return [held[index] for index in sorted(range(len(held)), key=places.__getitem__)]
 
     def _has_all(self, node: str, stamp: int) -> bool:
         done = self.done.get(node)

@@ -28,7 +28,7 @@ def main(executable: str, arguments: list[str] | None = None) -> int:
         import rclpy
 
         from vdsim_ros.ros.context import start_rclpy
-        from vdsim_ros.ros.leaving import leave
+        from vdsim_ros.ros.shutdown import shut_down
 
         start_rclpy(arguments or sys.argv)
         node = rclpy.create_node(
@@ -44,7 +44,7 @@ def main(executable: str, arguments: list[str] | None = None) -> int:
             status = 2 if isinstance(error, InputError) else 1
             _report(node, error)
         finally:
-            leave(node, status)
+            shut_down(node, status)
         return status
 
 

@@ -31,7 +31,8 @@ class MonitorHost(PartHost):
     def step(self, now: int) -> None:
         super().step(now)
         self._first = self._first or (now, time.monotonic())
-        self._pace = (now - self._first[0]) / SECOND / (time.monotonic() - self._first[1] + 1e-9)
+        simulated, wall = self._first
+        self._pace = (now - simulated) / SECOND / (time.monotonic() - wall + 1e-9)
 
     def poll(self, moment: float) -> None:
         super().poll(moment)

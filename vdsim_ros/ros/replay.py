@@ -20,7 +20,7 @@ from vdsim_ros.messages.libraries import ros_class
 from vdsim_ros.messages.names import Namespace
 from vdsim_ros.ros.context import RANGE, reach_warning, start_rclpy
 from vdsim_ros.ros.endpoints import DEPTH, Endpoints, quality
-from vdsim_ros.ros.leaving import leave
+from vdsim_ros.ros.shutdown import shut_down
 
 _CLOCK_PERIOD_S = 0.01
 _POLL_S = 0.05
@@ -152,4 +152,4 @@ def replay(
         status = 2
         raise
     finally:
-        atexit.register(leave, node, status)
+        atexit.register(shut_down, node, status)

@@ -46,7 +46,8 @@ class RunFolder:
         found: dict[str, Failure] = {}
         for file in sorted(self._path.glob("failure-*")) if self._path else ():
             if content := self.read(file.name):
-                found.setdefault(content[0], Failure(*content))
+                failure = Failure(*content)
+                found.setdefault(failure.node, failure)
         return list(found.values())
 
     def error(self) -> str | None:

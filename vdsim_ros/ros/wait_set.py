@@ -31,7 +31,8 @@ class WaitSet:
         services = list(self._node.services)
         if self._size != (size := (len(self._subscriptions), len(services))):
             self._size, context = size, self._node.context.handle
-            self._wait_set = rclpy_implementation.WaitSet(size[0], 0, 0, 0, size[1], 0, context)
+            readers, servers = size
+            self._wait_set = rclpy_implementation.WaitSet(readers, 0, 0, 0, servers, 0, context)
         wait_set = self._wait_set
         wait_set.clear_entities()
         for subscription, _ in self._subscriptions.values():

@@ -8,7 +8,7 @@ from vdsim_ros.control.path import Path
 from vdsim_ros.engine.contact import Placement
 from vdsim_ros.vehicle.layout import Layout
 from vdsim_ros.world import polyline
-from vdsim_ros.world.laps import Course, course_across, course_along
+from vdsim_ros.world.laps import LapCourse, course_across, course_along
 from vdsim_ros.world.track import RaceTrack, mark_at
 from vdsim_ros.world.world import Scene, World
 
@@ -38,12 +38,12 @@ def driving_line(track: RaceTrack, layout: Layout) -> Path:
     return Path(np.r_[path.points[: path.segment_at(end) + 1], [path.at(end)[:2]]], closed=False)
 
 
-def course_of_track(track: RaceTrack, layout: Layout) -> Course:
+def course_of_track(track: RaceTrack, layout: Layout) -> LapCourse:
     radii = track.half_widths + _RUN_OFF_WIDTHS * layout.width
     return course_along(track.centre, track.closed, track.marks, radii)
 
 
-def course_of_path(path: Path, layout: Layout) -> Course:
+def course_of_path(path: Path, layout: Layout) -> LapCourse:
     """The line is across the first point. An open path is timed to a vehicle's length from its end."""
     centre, length = line_of(path), path.length
     half_width = min(_PATH_LENGTHS * layout.length, length / 25)
@@ -53,7 +53,7 @@ def course_of_path(path: Path, layout: Layout) -> Course:
     return course_along(centre, path.closed, marks, radii)
 
 
-def course_of_start(start: Placement, scene: Scene, layout: Layout) -> Course:
+def course_of_start(start: Placement, scene: Scene, layout: Layout) -> LapCourse:
     """The line reaches to the wall on each side, or a little way where there is none."""
     sides = [math.inf, math.inf]
     if scene.occupancy:
@@ -66,7 +66,7 @@ def course_of_start(start: Placement, scene: Scene, layout: Layout) -> Course:
     return course_across(start.x, start.y, start.yaw, left, right)
 
 
-def laps_to_line(path: Path, start: Placement, course: Course) -> float:
+def laps_to_line(path: Path, start: Placement, course: LapCourse) -> float:
     """The share of a lap that a path's driver covers before the clock starts."""
     line, x, y = course.stints[0].start, start.x, start.y
     along, _ = polyline.project(line_of(path), line.place)

@@ -29,7 +29,7 @@ from vdsim_ros.vehicle.layout import Layout
 from vdsim_ros.world.world import Scene, World
 
 if TYPE_CHECKING:
-    from vdsim_ros.world.laps import Course
+    from vdsim_ros.world.laps import LapCourse
 
 BUNDLE_FORMAT = 1
 _GRID_LENGTHS = 2  # of a vehicle, from its place on the grid to the next one's
@@ -76,7 +76,7 @@ class Vehicle:
         if driver and self.path:
             asked = max((check.laps or 0 for check in checks), default=0)
             self.laps = driver.laps or asked or self.laps
-        self.course: Course | None = None
+        self.course: LapCourse | None = None
         if scene.track or scene.occupancy or any(c.type in LAP_CHECKS for c in checks):
             self._plan_laps(tables, scene, [c for c in checks if c.type in LAP_CHECKS])
 

@@ -42,7 +42,7 @@ class Stint(NamedTuple):
     checkpoints: list[tuple[complex, float]]
 
 
-class Course(NamedTuple):
+class LapCourse(NamedTuple):
     """A closed course has one stint, which repeats. `line_at` is its start along the centre line."""
 
     stints: list[Stint]
@@ -60,7 +60,7 @@ class Lap(NamedTuple):
 
 def course_along(
     centre: np.ndarray, closed: bool, marks: list[TimingMark], radii: np.ndarray
-) -> Course:
+) -> LapCourse:
     """`radii` says how far from each point of the centre line a vehicle may pass."""
     along = polyline.distances(centre)
     length = float(along[-1])
@@ -81,19 +81,19 @@ def course_along(
         places = np.linspace(start.distance, finish.distance, count + 1)[1:-1]
         checkpoints = list(zip(at(places, centre), at(places, radii), strict=True))
         stints.append(Stint(line(start), line(finish), checkpoints))
-    return Course(stints, closed, marks[0].distance)
+    return LapCourse(stints, closed, marks[0].distance)
 
 
-def course_across(x: float, y: float, yaw: float, left: float, right: float) -> Course:
+def course_across(x: float, y: float, yaw: float, left: float, right: float) -> LapCourse:
     """With no centre line, a lap is any way from this line round one of its ends and back to it."""
     line = TimingLine(complex(x, y), cmath.rect(1, yaw), left, right)
-    return Course([Stint(line, line, [])], closed=True)
+    return LapCourse([Stint(line, line, [])], closed=True)
 
 
 class LapTimer:
     """The clock starts when the vehicle first crosses the line. `started` is None until then."""
 
-    def __init__(self, course: Course) -> None:
+    def __init__(self, course: LapCourse) -> None:
         self.course = course
         self.started: float | None = None
         self._stint = self._checkpoint = self._backward = 0

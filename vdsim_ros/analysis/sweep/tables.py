@@ -44,7 +44,7 @@ def write_plot(rows: list[Row], path: Path) -> None:
     from matplotlib.figure import Figure
 
     header, lines = tabulate(rows)
-    places = [line[0] for line in lines]
+    places = [place for place, *_ in lines]
     if not all(isinstance(place, int | float) for place in places):
         places = list(map(str, places))
     samples = list({check["name"]: check for row in rows for check in row["checks"]}.values())[

@@ -5,9 +5,15 @@ It is solved exactly between commands, so its motion does not depend on how ofte
 
 import math
 from collections import deque
+from typing import NamedTuple
 
 from vdsim_ros.core.values import SECOND, nanoseconds
 from vdsim_ros.link.settings import ServoSettings
+
+
+class _Order(NamedTuple):
+    arrival: int
+    target: float
 
 
 class EmulatedServo:
@@ -16,16 +22,16 @@ class EmulatedServo:
         self.jammed = False
         self._settings = settings
         self._dead_time = nanoseconds(settings.dead_time_s)
-        self._on_the_way: deque[tuple[int, float]] = deque()
+        self._on_the_way: deque[_Order] = deque()
         self._time = 0
 
     def command(self, target: float, now: int) -> None:
         if target != self._commanded:
             self._commanded = target
-            self._on_the_way.append((now + self._dead_time, target))
+            self._on_the_way.append(_Order(now + self._dead_time, target))
 
     def advance(self, now: int) -> None:
-        while self._on_the_way and self._on_the_way[0][0] <= now:
+        while self._on_the_way and self._on_the_way[0].arrival <= now:
             arrival, target = self._on_the_way.popleft()
             self._move(arrival)
             self._target = target

@@ -118,7 +118,8 @@ class BinaryParser(Parser):
             at = start.start() + 1
             if isinstance(result, tuple):
                 found.append(result)
-                at, used = start.start() + result[0].size, used + result[0].size
+                message, _ = result
+                at, used = start.start() + message.size, used + message.size
             elif result != "junk":
                 self._count(result, 1)
         kept = start.start() if start else len(data)

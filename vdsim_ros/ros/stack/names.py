@@ -58,12 +58,12 @@ def print_taken(names: Sequence[str]) -> None:
     import rclpy
 
     from vdsim_ros.ros.context import start_rclpy
-    from vdsim_ros.ros.leaving import leave
+    from vdsim_ros.ros.shutdown import shut_down
 
     start_rclpy()
     node = rclpy.create_node("_vdsim_names", start_parameter_services=False, enable_rosout=False)
     print("taken", *taken_in_graph(node, names))
-    leave(node, 0)
+    shut_down(node, 0)
 
 
 def _bind(claim: socket.socket, address: str) -> bool:

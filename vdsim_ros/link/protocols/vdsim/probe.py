@@ -115,7 +115,8 @@ class Probe:
             if self.session.phase is not Phase.ARMED:
                 raise RunError(f"{self._port.name}: {self.session.fault}")
         self.stop()
-        return [((row[0] - rows[0][0]) / SECOND, *row[1:]) for row in rows]
+        first, *_ = rows[0] if rows else (0,)
+        return [((stamp - first) / SECOND, sent, measured) for stamp, sent, measured in rows]
 
     def stop(self) -> None:
         self.session.stop()

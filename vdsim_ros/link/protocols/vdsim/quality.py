@@ -43,8 +43,9 @@ class ReportReader(LinkHealth):
         return messages
 
     def _count(self, session: int, sequence: int) -> None:
-        if self._previous and self._previous[0] == session:
-            self.lost_from_board += frames.gap(self._previous[1], sequence)
+        last_session, last_sequence = self._previous or (None, 0)
+        if last_session == session:
+            self.lost_from_board += frames.gap(last_sequence, sequence)
         self._previous, self._mismatch = (session, sequence), ""
         self.received += 1
 

@@ -15,7 +15,7 @@ def test_a_node_whose_middleware_hangs_at_the_end_exits_with_its_own_status(ros)
 def test_a_process_that_left_in_time_is_not_ended():
     pytest.importorskip("rclpy", reason="rclpy is not installed")
     program = (
-        "import time; from vdsim_ros.ros.leaving import exit_after\n"
+        "import time; from vdsim_ros.ros.shutdown import exit_after\n"
         "with exit_after(1, 7): pass\n"
         "time.sleep(1.5)"
     )

@@ -29,7 +29,7 @@ class _Event(ctypes.Structure):
     )
 
 
-def leave(node: Node, status: int) -> None:
+def shut_down(node: Node, status: int) -> None:
     """Call with all work saved: if this hangs, the process exits here with `status`."""
     for stream in (sys.stdout, sys.stderr):
         with contextlib.suppress(OSError, ValueError, AttributeError):  # closed or absent
