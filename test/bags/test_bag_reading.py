@@ -291,7 +291,7 @@ def test_gaps_are_counted_and_the_longest_is_placed(tmp_path):
     assert "2, up to 0.5 s at 2.99 s" in command("info", bag).stdout
 
 
-def test_exported_text_stays_text_and_nothing_is_overwritten(tmp_path):
+def test_exported_text_stays_text_and_no_users_file_is_overwritten(tmp_path):
     said = ["=1+1", 'a,"b"\nc', "é"]
     rows = [("/../../\x1b[2Jx", i, text(words)) for i, words in enumerate(said)]
     bag, out = our_bag(tmp_path / "bag", rows), tmp_path / "out"
@@ -299,8 +299,10 @@ def test_exported_text_stays_text_and_nothing_is_overwritten(tmp_path):
     (path,) = out.iterdir()
     with path.open(newline="", encoding="utf-8") as file:
         assert [row["data"] for row in csv.DictReader(file)] == ["'=1+1", *said[1:]]
-    with pytest.raises(InputError, match="exists already"):
+    path.write_text("my own notes")
+    with pytest.raises(InputError, match="would be lost"):
         info(bag, "--csv", out)
+    assert path.read_text() == "my own notes"
 
 
 def test_export_adds_columns_that_appear_late_and_names_long_arrays(tmp_path):

@@ -105,7 +105,7 @@ def test_what_the_record_cannot_serve_is_refused(demo, words, cause):
 
 
 def test_bags_that_cannot_be_rerun_are_refused(demo, tmp_path):
-    with pytest.raises(InputError, match="part of the bag"):
+    with pytest.raises(InputError, match="is an input"):
         again(demo, "--csv", demo / "bag_0.mcap")
     with pytest.raises(InputError, match="has no plant/scenario"):
         again(our_bag(tmp_path / "a", numbered(3)))

@@ -230,6 +230,7 @@ def test_another_process_takes_the_car_from_off_to_finished_over_slcan(ros, data
     arguments = {"ready_s": 0.5, "timeout_s": 2}
     with ads_dv(ros, data, arguments, "--distance", "5") as (stack, texts, odometry):
         ros.until(lambda: "finished" in map(state_of, statuses(texts[-5:])))
+        ros.until(lambda: abs(odometry[-1].twist.twist.linear.x) < 0.05)  # it may lag the frames
     states = dict.fromkeys(map(state_of, statuses(texts)))
     assert list(states) == ["off", "ready", "driving", "finished"]
     assert 5 < odometry[-1].pose.pose.position.x < 15

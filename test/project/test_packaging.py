@@ -12,8 +12,11 @@ import vdsim_ros
 ROOT = Path(__file__).resolve().parents[2]
 MANIFEST = ElementTree.parse(ROOT / "package.xml").getroot()
 OPTIONAL = {"numba", "llvmlite", "rosbags", "mcap", "distributed", "zstandard", "lz4", "apsw"}
+OPTIONAL |= {"can", "cantools", "crccheck"}
 ROSDEP = {
     "attrs": "python3-attrs",
+    "charset_normalizer": "python3-charset-normalizer",
+    "PIL": "python3-pil",
     "serial": "python3-serial",
     "yaml": "python3-yaml",
     "markupsafe": "python3-jinja2",
@@ -45,7 +48,8 @@ def test_a_broken_numba_is_reported_and_the_run_goes_on(tmp_path):
         "demo",
         "--duration",
         1,
-        env=os.environ | {"PYTHONPATH": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path)},
+        env=os.environ
+        | {"PYTHONPATH": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path), "VDSIM_MUST_COMPILE": ""},
     )
     assert done.returncode == 0 and "needs another NumPy" in done.stderr
 

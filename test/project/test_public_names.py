@@ -25,6 +25,12 @@ from vdsim_ros.scenario.settings import Scenario
 from vdsim_ros.turret.guns import GUNS
 
 LIST = Path(__file__).resolve().with_name("public_names.txt")
+# The estimate jumps with the GNSS, so it never was in the continuous frame that it named.
+CORRECTED = {
+    "topic VEHICLE/odom nav_msgs/msg/Odometry VEHICLE/odom VEHICLE/base_link": (
+        "topic VEHICLE/odom nav_msgs/msg/Odometry map VEHICLE/base_link"
+    ),
+}
 ROOT = LIST.parents[2]
 
 
@@ -156,6 +162,7 @@ def public_names():
 def test_no_public_name_has_disappeared_and_every_new_one_is_listed():
     """Services are called by name in test/ros and test/link, and firmware/vectors.txt fixes the wire."""
     promised, present = set(LIST.read_text().splitlines()), public_names()
+    promised = {CORRECTED.get(name, name) for name in promised}
     assert not promised - present, "these were promised to users"
     assert not present - promised, "add these to the list, if they are meant to stay"
 

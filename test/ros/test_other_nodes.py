@@ -112,6 +112,7 @@ def test_in_real_time_a_wrong_type_is_named_and_a_late_viewer_gets_the_scenery_a
 def test_the_example_packages_node_passes_its_scenario_and_an_estimate_is_checked(ros, request):
     package = request.config.rootpath / "examples" / "my_controller"
     ros.environment["PYTHONPATH"] = f"{package}:{ros.environment.get('PYTHONPATH', '')}"
-    estimate = "--set=checks.1={type: estimate_error, topic: ego/wheel/odom, min: 0, max: 1}"
+    estimate = "--set=checks=[{type: path_error, path: straight, max: 0.3, after_s: 4},"
+    estimate += " {type: estimate_error, topic: ego/wheel/odom, max: 1}]"
     stack = ros.up(package / "scenarios" / "lane.yaml", "--lockstep", estimate)
     assert stack.wait() == 0 and stack.result["checks"][1]["value"] > 0, stack.log + stack.output

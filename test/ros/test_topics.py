@@ -1,6 +1,7 @@
 """The plant as a user's node meets it, in real time."""
 
 import math
+import re
 import sys
 
 import pytest
@@ -50,7 +51,7 @@ def test_default_qos_readers_and_best_effort_commands_both_work_and_silence_is_e
         imu[-1].header.frame_id,
         fixes[-1].header.frame_id,
     )
-    assert frames == ("ego/odom", "ego/base_link", "ego/imu_link", "ego/gnss_link")
+    assert frames == ("map", "ego/base_link", "ego/imu_link", "ego/gnss_link")
 
     timers[0].cancel()
     ros.repeat("/ego/cmd/actuators", JointState(name=["throttle"], position=[math.nan]))
@@ -201,7 +202,9 @@ def test_one_switch_turns_our_transforms_off():
         }
 
     mounts = {("ego/base_link", "ego/imu_link"), ("ego/base_link", "ego/gnss_link")}
-    assert links() == mounts | {("map", "ego/odom"), ("ego/odom", "ego/base_link")}
+    chain = {("map", "ego/odom"), ("ego/odom", "ego/base_link")}
+    parts = {link for link in links() if re.search("wheel|steer|center_of_mass", link[1])}
+    assert len(parts) == 8 and links() - parts == mounts | chain
     assert links(tf=False) == mounts
 
 

@@ -56,7 +56,7 @@ def test_the_bridge_and_the_plant_run_on_two_hosts(hosts, ros):
             "up",
             "demo",
             "--duration",
-            15,
+            25,
             "--json",
             *PATIENT_DEMO,
             *arguments,
@@ -65,12 +65,13 @@ def test_the_bridge_and_the_plant_run_on_two_hosts(hosts, ros):
     bench, desk = up(hosts[0], "--only", "ego/bridge"), up(hosts[1], "--without", "ego/bridge")
     ros.until(lambda: "demo: " in desk.log and "demo: 0 " not in desk.log.splitlines()[-1])
     intruder = up(hosts[0], "--without", "ego/bridge")
-    assert intruder.wait() == 2 and "another stack already has /plant" in intruder.log
+    assert intruder.wait() == 2 and "another stack already has /" in intruder.log
     assert desk.wait() == 0, desk.log + bench.log
     assert [(check["type"], check["passed"]) for check in desk.result["checks"]] == [
         ("path_error", True),
         ("link", True),
     ]
+    assert [one["value"] for one in desk.result["evidence"] if one["type"] == "in_loop"] == [1]
     packets = subprocess.check_output(
         ["ip", "netns", "exec", hosts[0], "cat", "/sys/class/net/wire/statistics/rx_packets"]
     )

@@ -91,9 +91,9 @@ def test_runs_that_differ_where_no_check_looks_still_give_a_margin(tmp_path):
 
 
 def test_a_new_preset_takes_effect_in_a_resimulation(tmp_path):
-    (tmp_path / "servo.yaml").write_text("steer: {dead_time_s: 0.3}")
+    (tmp_path / "servo.yaml").write_text("steer: {dead_time_s: 0.3, rate_limit: 0.35}")
     (tmp_path / "heavy.yaml").write_text("base: generic_sedan\nmass: 1900")
-    vdsim("run", "step_steer", "--record", tmp_path / "bag")
+    vdsim("run", "step_steer", "--duration", 8.5, "--record", tmp_path / "bag")
     changes = [
         f"{EGO}.actuator.preset=servo.yaml",
         f"{EGO}.actuator.steer.dead_time_s=0.3",

@@ -53,8 +53,7 @@ def listed_checks(setup: Setup) -> list[Check]:
 def standing_checks(setup: Setup, listed: list[Check]) -> list[Check]:
     """No gap, contact or tipping, no refused command of a controller, no unasked link failure."""
     scenario = setup.scenario
-    owed = {(_type_of(duty), duty.vehicle): None for duty in list_duties(setup)}
-    wanted = [CheckParams(kind, vehicle=vehicle) for kind, vehicle in owed]
+    wanted = []
     if scenario.world.contact and setup.can_touch:
         wanted.append(CheckParams("contact"))
     broken = {fault.vehicle for fault in scenario.faults if fault.type.startswith("link")}
@@ -63,10 +62,14 @@ def standing_checks(setup: Setup, listed: list[Check]) -> list[Check]:
     for name, entry in scenario.vehicles.items():
         if entry.level == "L3" and not scenario.world.terrain:
             wanted.append(CheckParams("tilt", vehicle=name, max=_TIPPED))
-        elif entry.level in ("L2", "L3"):
-            wanted.append(CheckParams("tipping", vehicle=name))
         if any(controller.vehicle == name for controller in scenario.controllers.values()):
             wanted.append(CheckParams("commands", vehicle=name))
+    # Programs read results by position, so newer kinds of check go last.
+    owed = {(_type_of(duty), duty.vehicle): None for duty in list_duties(setup)}
+    wanted += [CheckParams(kind, vehicle=vehicle) for kind, vehicle in owed]
+    levels = ("L2", "L3") if scenario.world.terrain else ("L2",)
+    may_tip = [name for name, entry in scenario.vehicles.items() if entry.level in levels]
+    wanted += [CheckParams("tipping", vehicle=name) for name in may_tip]
     taken = {  # a listed check takes the place of a standing one, unless it only reports
         (params.type, params.vehicle)
         for _, params, _ in listed
