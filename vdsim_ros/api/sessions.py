@@ -23,6 +23,7 @@ from vdsim_ros.core.errors import InputError, under_key
 from vdsim_ros.core.settings import dump, load
 from vdsim_ros.engine.car import CarParams, TimingParams, equipment_keys
 from vdsim_ros.engine.snapshot import Snapshot
+from vdsim_ros.engine.threads import MAX_THREADS
 from vdsim_ros.scenario.catalog import expand_equipment, load_preset, load_tire, load_vehicle
 from vdsim_ros.scenario.scene_files import SceneFiles
 from vdsim_ros.sensors.settings import SensorParams
@@ -127,12 +128,14 @@ def make_vec_session(
     reaction_time_s: float = 0.0,
     drive_torque_ref: float | None = None,
     brake_torque_ref: float | None = None,
+    threads: int | None = None,
     **equipment: Any,
 ) -> VecSession:
     """Independent cars in one scene. Each argument before `num_envs`, and `network`, may be a list.
 
     Settings may be objects, mappings, bundled names or paths. They are checked and copied.
     `equipment` takes a scenario's keys for what a vehicle carries, and every car gets the same.
+    `threads` share the cars; by default there are as many as the work and the cores allow.
     """
     for key in equipment.keys() - set(equipment_keys()):
         raise TypeError(f"make_vec_session() got an unexpected keyword argument '{key}'")
@@ -141,6 +144,8 @@ def make_vec_session(
     count = whole("num_envs", longest if num_envs is None else num_envs, 1, MAX_ENVIRONMENTS)
     if not 0 <= reaction_time_s <= 5:
         raise InputError(f"reaction_time_s must be from 0 to 5, got {reaction_time_s!r}")
+    if threads is not None:
+        threads = whole("threads", threads, 1, MAX_THREADS)
     equipment = expand_equipment(equipment, Path())
     references = {"drive_torque_ref": drive_torque_ref, "brake_torque_ref": brake_torque_ref}
     columns = []
@@ -167,7 +172,7 @@ def make_vec_session(
         params = load(SceneParams, _paths_as_text(dump(world)))
     scene = SceneFiles(Path()).load(params)
     timing = load(TimingParams, {"control_dt": control_dt, "substep_dt": substep_dt})
-    return VecSession(cars, scene, timing, spread_seeds(seed, count), reaction_time_s)
+    return VecSession(cars, scene, timing, spread_seeds(seed, count), reaction_time_s, threads)
 
 
 def _paths_as_text(world: Any) -> Any:

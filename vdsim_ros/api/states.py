@@ -5,7 +5,13 @@ from typing import NamedTuple
 from vdsim_ros.engine.fleet import Fleet
 from vdsim_ros.sensors import model as groups
 
-_READINGS = (groups.ACCEL, groups.GYRO, groups.WHEELS, groups.POSITION, groups.VELOCITY)
+READINGS = {
+    "imu_accel": groups.ACCEL,
+    "imu_gyro": groups.GYRO,
+    "wheel_speed": groups.WHEELS,
+    "gnss_pos": groups.POSITION,
+    "gnss_vel": groups.VELOCITY,
+}
 
 
 class VehicleState(NamedTuple):
@@ -55,7 +61,7 @@ def measured_state(fleet: Fleet, index: int) -> MeasuredState:
     instruments = fleet.instruments
     odom = instruments.odometry(index, 0)
     accel, gyro, wheels, place, velocity = (
-        tuple(instruments.latest(index, group).reading) for group in _READINGS
+        tuple(instruments.latest(index, group).reading) for group in READINGS.values()
     )
     (steer,) = instruments.latest(index, groups.STEER).reading
     (x, y), (vx, vy, _) = odom.xy, odom.linear

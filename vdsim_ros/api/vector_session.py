@@ -10,12 +10,14 @@ import attrs
 import numpy as np
 
 from vdsim_ros.actuators.settings import ActuatorParams
+from vdsim_ros.api.arrays import StateArrays
 from vdsim_ros.api.states import MeasuredState, VehicleState, measured_state
 from vdsim_ros.control.ladder import Cmd, order_of
 from vdsim_ros.control.orders import check_numbers, torque_names
 from vdsim_ros.control.settings import CascadeGains
 from vdsim_ros.core.errors import InputError, suggest
 from vdsim_ros.core.settings import load
+from vdsim_ros.engine.batch import Batch
 from vdsim_ros.engine.car import CarParams, TimingParams, build_model
 from vdsim_ros.engine.fleet import Fleet
 from vdsim_ros.engine.snapshot import Snapshot
@@ -58,7 +60,7 @@ def start_state(given: Sequence[float] | Mapping[str, float] | None) -> list[flo
 
 
 class VecSession:
-    """Make one with `make_vec_session`. Every method takes or gives a list, by environment."""
+    """Make one with `make_vec_session`. Every method takes or gives a list or an array, by car."""
 
     def __init__(
         self,
@@ -67,6 +69,7 @@ class VecSession:
         timing: TimingParams,
         seeds: list[int],
         reaction_s: float,
+        threads: int | None = None,
     ) -> None:
         self._fleet, self._given, self._seeds = (
             Fleet(cars, scene.params, timing, seeds[0], scene=scene),
@@ -74,7 +77,9 @@ class VecSession:
             seeds,
         )
         self._fleet.commands.reaction_ticks = round(reaction_s / timing.control_dt)
-        self.reset()
+        self._arrays = StateArrays(self._fleet)
+        self._start(range(len(cars)), self._starts(None), seeds)
+        self._batch = Batch(self._fleet, threads)
 
     def __len__(self) -> int:
         return len(self._given)
@@ -94,14 +99,20 @@ class VecSession:
         `start` is a list of starts of `base_link`, each [x, y, yaw, vx, vy, yaw_rate] or a mapping.
         `only` lists the environments to reset, or is a mask of them, and leaves the others running.
         """
-        fleet, count = self._fleet, len(self)
+        starts, chosen = self._starts(start), _chosen(only, len(self))
+        seeds = self._seeds if seed is None else spread_seeds(seed, len(self))
+        with self._batch.by_hand(chosen):
+            self._start(chosen, starts, seeds)
+
+    def _starts(self, start: Any) -> list[list[float]]:
         start = plain(start)
-        if start is None and (track := fleet.world.scene.track):
+        if start is None and (track := self._fleet.world.scene.track):
             start = [*track.start, 0.0, 0.0, 0.0]
         single = isinstance(start, list | tuple) and all(isinstance(x, Real) for x in start)
-        starts = for_each([start] if single else start, count, "start", start_state)
-        chosen = _chosen(only, count)
-        seeds = self._seeds if seed is None else spread_seeds(seed, count)
+        return for_each([start] if single else start, len(self), "start", start_state)
+
+    def _start(self, chosen: Sequence[int], starts: list[list[float]], seeds: list[int]) -> None:
+        fleet = self._fleet
         for index in chosen:
             self._seeds[index] = seeds[index]
             if fleet.cars[index].actuator is not self._given[index].actuator:
@@ -145,8 +156,23 @@ class VecSession:
 
     def tick(self, count: int = 1) -> None:
         """Advance by `count` ticks of `control_dt`."""
-        for _ in range(whole("the count of ticks", count, 0)):
-            self._fleet.tick()
+        plain_count = type(count) is int and count >= 0
+        self._batch.tick(count if plain_count else whole("the count of ticks", count, 0))
+
+    def state_array(self, names: Sequence[str] = VehicleState._fields) -> np.ndarray:
+        """The true state, with a row for each environment and a column for each name."""
+        return self._arrays.true(names)
+
+    def measured_array(self, names: Sequence[str] = MeasuredState._fields) -> np.ndarray:
+        """The measured state, likewise. A vector or `wheel_speed` takes several columns."""
+        return self._arrays.measured(names)
+
+    def touching_array(self) -> np.ndarray:
+        """`touching`, as an array."""
+        if not self._fleet.bodies:
+            return np.zeros(len(self), bool)
+        boxes = self._fleet.world.boxes.copy_out()
+        return (boxes["on_wall"] | boxes["on_circle"] | boxes["on_box"]) > 0
 
     def state(self) -> list[VehicleState]:
         ticks, summary, dt = self._fleet.ticks.read, self._fleet.summary.read, self.control_dt
@@ -177,13 +203,13 @@ class VecSession:
         carried = self._fleet.equipment
         if name not in carried.get(0, {}):
             raise InputError(f"the cars carry no '{name}'; {suggest(name, carried.get(0, {}))}")
+        if name in self._fleet.cars[0].lidars:
+            return list(self.scan(name))
         return [copy.copy(carried[index][name].reading()) for index in range(len(self))]
 
     def scan(self, name: str) -> np.ndarray:
         """The newest ranges of the lidar with this name, in metres, with a row for each car."""
-        if name not in (lidars := self._fleet.cars[0].lidars):
-            raise InputError(f"the cars have no lidar '{name}'; {suggest(name, lidars)}")
-        return np.array([carried[name].reading() for carried in self._fleet.equipment.values()])
+        return self._batch.scans(name).copy()
 
     def touching(self) -> list[bool]:
         """Whether each car touched a wall, or a solid obstacle, in the last tick."""
@@ -226,11 +252,13 @@ class VecSession:
         self.reset()
 
     def snapshot(self) -> Snapshot:
-        return self._fleet.snapshot(**self._fleet.commands.get_state())
+        with self._batch.by_hand():
+            return self._fleet.snapshot(**self._fleet.commands.get_state())
 
     def restore(self, snapshot: Snapshot) -> None:
         """What follows is the same, to the bit, as what followed the snapshot under the same settings."""
-        self._fleet.restore(snapshot, needs="held")
+        with self._batch.by_hand():
+            self._fleet.restore(snapshot, needs="held")
         self._fleet.commands.set_state(snapshot.rest)
 
     def _torque_names(self, index: int, command: Cmd) -> list[str]:

@@ -2,6 +2,7 @@
 
 A kernel is a function whose arguments are buffers, then numbers. A buffer is a one-dimensional array
 of records or of numbers, of any length. Each number is annotated as `int` or `float`.
+A compiled kernel releases the GIL while it runs.
 
 numba's own cache takes most of a second to load in each process, and does not notice a change in a
 function that another file calls. So the object code is kept under a digest of the kernel's sources,
@@ -114,7 +115,7 @@ def _load(entry: Entry, dtypes: tuple[np.dtype, ...]) -> tuple[Any, Any]:
     engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine)
     engine.add_object_file(llvm.ObjectFileRef.from_data(code))
     engine.finalize_object()
-    prototype = ctypes.PYFUNCTYPE(None, ctypes.c_void_p, *[_C_TYPES[kind] for kind in numbers])
+    prototype = ctypes.CFUNCTYPE(None, ctypes.c_void_p, *[_C_TYPES[kind] for kind in numbers])
     return prototype(engine.get_function_address(_SYMBOL)), engine
 
 

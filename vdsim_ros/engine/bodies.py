@@ -1,9 +1,12 @@
 """The stage across cars: it keeps each car's box in the world, and applies collisions to its motion."""
 
+import functools
 import math
 from typing import TYPE_CHECKING, Any
 
-from vdsim_ros.core.compiler import can_compile, kernel_on
+import numpy as np
+
+from vdsim_ros.core.compiler import Entry, can_compile, kernel_on
 from vdsim_ros.core.geometry import wrap
 from vdsim_ros.core.jit import stage
 from vdsim_ros.core.store import Store
@@ -29,20 +32,32 @@ class Bodies:
 
     def __init__(self, fleet: "Fleet", roads: Store) -> None:
         self._fleet, world, count = fleet, fleet.world, len(fleet.cars)
-        compiled = can_compile()
+        self._roads, self._sweeps = roads, Store(Sweep, count, can_compile())
+        self.touches = np.zeros(count, np.int64)  # ticks in which each car has touched something
+        self._run, rules = self._new_kernel()
+        self._kernel_of = functools.cache(lambda thread: self._new_kernel())
+        self._sizes = (len(world.scene.circles), world.circle_stride)
+        self._task = (TOGETHER if world.shared else APART, 0, count, *self._sizes)
+        self._touching, self._boxes = rules.port("touching"), world.boxes.port()
+        self.cones_hit = world.boxes.port("cones_hit")
+
+    def _new_kernel(self) -> tuple[Entry, Store]:
+        """The kernel with a work space of its own, and its rules."""
+        fleet, world, compiled = self._fleet, self._fleet.world, can_compile()
         params, walls = world.scene.params, world.scene.walls
         rules = Store(Collider, 1, compiled)
         impact = {"restitution": params.impact.restitution, "friction": params.impact.friction}
         solid = int(params.is_solid)
         rules.put(0, Collider(dt=fleet.timing.control_dt, solid=solid, grid=walls.grid, **impact))
-        points = _SPARE_POINTS + _POINTS_PER_CAR * (count if world.shared else 1)
-        work = (Store(Sweep, count, compiled), Store(ContactPoint, points, compiled))
-        stores = (roads, fleet.states, rules, world.circles, world.boxes, *work)
-        self._run = kernel_on(run, walls.squares, *(store.data for store in stores))
-        self._sizes = (len(world.scene.circles), world.circle_stride)
-        self._task = (TOGETHER if world.shared else APART, 0, count, *self._sizes)
-        self._touching, self._boxes = rules.port("touching"), world.boxes.port()
-        self.cones_hit = world.boxes.port("cones_hit")
+        points = _SPARE_POINTS + _POINTS_PER_CAR * (len(fleet.cars) if world.shared else 1)
+        work = (self._sweeps, Store(ContactPoint, points, compiled))
+        stores = (self._roads, fleet.states, rules, world.circles, world.boxes, *work)
+        return kernel_on(run, walls.squares, self.touches, *(s.data for s in stores)), rules
+
+    def collide_apart(self, first: int, last: int, thread: int) -> None:
+        """The stage for some cars that meet no other. Threads may call it at the same time."""
+        kernel, _ = self._kernel_of(thread)
+        kernel(APART, first, last, *self._sizes)
 
     def place(self, index: int) -> None:
         """Give a car's box the shape, pose and velocity that the car has now, with no sweep."""
@@ -51,6 +66,7 @@ class Bodies:
         box.inverse_mass = 1 / car.model.mass
         box.inverse_inertia = 0.0 if car.level == "K" else 1 / car.model.inertia.yaw
         self._fleet.world.boxes.put(index, box)
+        self.touches[index] = 0
         self._run(PLACE, index, index + 1, *self._sizes)
 
     def __call__(self) -> None:
@@ -93,6 +109,7 @@ class Bodies:
 @stage
 def run(
     squares: list[int],
+    touches: list[int],
     roads: list[Road],
     states: list[CarState],
     rules: list[Collider],
@@ -111,7 +128,7 @@ def run(
     collider.touching = 0
     for car in range(first, last):
         box, sweep = boxes[car], sweeps[car]
-        plane = states[car].plane if states[car].plane.own else roads[0].plane
+        plane = states[car].plane if states[car].plane.own else roads[car % len(roads)].plane
         _read_motion(plane, states[car].motion, box, sweep)
         if task == PLACE:
             place_box(box, sweep.end_x, sweep.end_y, sweep.end_yaw)
@@ -122,8 +139,10 @@ def run(
         own = circles[car * circle_stride : car * circle_stride + circle_count]
         collide(collider, squares, own, boxes[car : car + size], sweeps[car : car + size], points)
     for car in range(first, last):
+        box = boxes[car]
+        touches[car] += box.on_wall + box.on_circle + box.on_box > 0
         if sweeps[car].hit:
-            _write_motion(states[car].motion, boxes[car], sweeps[car], collider.dt)
+            _write_motion(states[car].motion, box, sweeps[car], collider.dt)
 
 
 @stage

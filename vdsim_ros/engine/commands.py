@@ -1,5 +1,6 @@
 """One slot for each car, which holds its command until the next. Every way of driving ends here."""
 
+import functools
 from collections import deque
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -25,6 +26,14 @@ class _Delayed(NamedTuple):
     held: list[Any]  # the state of a HeldCommand
 
 
+class _Target(NamedTuple):
+    """A field of every car's record, and the column that fills it or, without one, a constant."""
+
+    field: np.ndarray
+    column: int | None
+    constant: float = 0.0
+
+
 class CommandSlots:
     """The kernel's `Command` records, and the paths and delayed commands that go with them.
 
@@ -42,7 +51,8 @@ class CommandSlots:
         self._delayed: dict[int, deque[_Delayed]] = {}
         self._kernel_is_newer = [False] * count
         self.pending: set[int] = set()  # the cars that `update` must visit before each tick
-        self._wheels_at: tuple[int, tuple[list[str], int]] | None = None
+        self._wheels_at: tuple[int, tuple[tuple[str, ...], int]] | None = None
+        self._plan_for = functools.lru_cache(maxsize=16)(self._plan)
 
     def restart(self, index: int, travels: dict[str, Travel]) -> None:
         """Empty the slot of a car that has just been placed."""
@@ -97,15 +107,12 @@ class CommandSlots:
 
         Compiled, and with no reaction time, driving commands take no Python work for each car.
         """
-        fleet, columns = self._fleet, dict(zip(names, rows.T, strict=True))
-        if len(columns) < len(names):
-            raise InputError("a name is repeated")
-        if not (np.abs(rows) <= orders.LARGEST).all():
-            orders.check_numbers({name: np.abs(column).max() for name, column in columns.items()})
-        torques, gears = self._shared_wheels()
-        for gear in np.unique(columns["gear"]).tolist() if "gear" in columns else ():
-            orders.make_order({"gear": gear}, (), gears)
-        form = orders.make_order(dict.fromkeys(names, 0.0), torques, gears)
+        fleet, (torques, gears) = self._fleet, self._shared_wheels()
+        if not np.abs(rows).max(initial=0.0) <= orders.LARGEST:
+            orders.check_numbers(dict(zip(names, np.abs(rows).max(axis=0), strict=True)))
+        form, targets = self._plan_for(tuple(names), torques)
+        for gear in np.unique(rows[:, list(names).index("gear")]) if form.gear is not None else ():
+            orders.make_order({"gear": float(gear)}, (), gears)
         if form.positions and len(self._travels) < len(rows):
             raise InputError(f"'{min(form.positions)}' needs equipment that it can move")
         slow = (
@@ -116,7 +123,8 @@ class CommandSlots:
             values = dict(zip(names, rows[index].tolist(), strict=True))
             self.take(index, orders.make_order(values, torques, gears))
         if not slow:
-            self._write_columns(form, columns, torques)
+            for field, column, constant in targets:
+                field[:] = constant if column is None else rows[:, column]
             self._kernel_is_newer = [True] * len(rows)
             for index in singly:
                 self._kernel_is_newer[index] = False
@@ -156,36 +164,41 @@ class CommandSlots:
         self._kernel_is_newer = [False] * len(self._held)
         self.pending = set(range(len(self._held)))
 
-    def _shared_wheels(self) -> tuple[list[str], int]:
+    def _shared_wheels(self) -> tuple[tuple[str, ...], int]:
         """The names of the wheels' torques, if all cars have the same, and the lowest top gear."""
         fleet = self._fleet
-        revision, found = self._wheels_at or (-1, ([], 0))
+        revision, found = self._wheels_at or (-1, ((), 0))
         if revision != fleet.revision:
             joints, *others = {tuple(layout.wheel_joints) for layout in fleet.layouts.values()}
-            found = ([] if others else orders.torque_names(joints), min(fleet.gears.values()))
+            torques = () if others else tuple(orders.torque_names(joints))
+            found = (torques, min(fleet.gears.values()))
             self._wheels_at = (fleet.revision, found)
         return found
 
-    def _write_columns(
-        self, form: Order, columns: dict[str, np.ndarray], torques: Sequence[str]
-    ) -> None:
-        """`form` is an order with the same names as `columns`, and gives the modes."""
-        states = self._fleet.states.data
+    def _plan(
+        self, names: tuple[str, ...], torques: tuple[str, ...]
+    ) -> tuple[Order, list[_Target]]:
+        """An order with these names, which gives the modes, and the fields that its columns fill."""
+        columns = {name: column for column, name in enumerate(names)}
+        if len(columns) < len(names):
+            raise InputError("a name is repeated")
+        form = orders.make_order(dict.fromkeys(names, 0.0), torques, 1)
+        if not isinstance(states := self._fleet.states.data, np.ndarray):
+            return form, []
         command = states["command"]
+        targets = [_Target(command[name], columns[name]) for name in orders.LEVERS if name in names]
         if form.lateral:
             mode, _ = form.lateral
-            command["lateral_mode"], command["lateral"] = mode, columns[orders.LATERAL_NAMES[mode]]
+            targets.append(_Target(command["lateral_mode"], None, mode))
+            targets.append(_Target(command["lateral"], columns[orders.LATERAL_NAMES[mode]]))
         if form.forward:
             mode, _, _ = form.forward
-            command["forward_mode"], command["forward"], command["brake"] = mode, 0.0, 0.0
-            for field, name in zip(
-                ("forward", "brake"), orders.FORWARD.get(mode, ()), strict=False
-            ):
-                command[field] = columns.get(name, 0.0)
-        if form.torques:
-            wheels = states["torques"]["wheels"]
-            for wheel, (motor, brake) in enumerate(zip(torques[::2], torques[1::2], strict=True)):
-                wheels["motor"][:, wheel] = columns.get(motor, 0.0)
-                wheels["brake"][:, wheel] = columns.get(brake, 0.0)
-        for lever in columns.keys() & orders.LEVERS:
-            command[lever] = columns[lever]
+            named = dict(zip(("forward", "brake"), orders.FORWARD.get(mode, ()), strict=False))
+            targets.append(_Target(command["forward_mode"], None, mode))
+            for field in ("forward", "brake"):
+                targets.append(_Target(command[field], columns.get(named.get(field, ""))))
+        wheels = states["torques"]["wheels"]
+        for number, name in enumerate(torques if form.torques else ()):
+            field = "brake" if number % 2 else "motor"
+            targets.append(_Target(wheels[field][:, number // 2], columns.get(name)))
+        return form, targets

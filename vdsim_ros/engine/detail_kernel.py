@@ -33,8 +33,8 @@ def run(
     substep: int,
 ) -> None:
     """One task for the detailed cars from `first` up to, but without, `last`."""
-    road, land = roads[0], lands[0]
     for car in range(first, last):
+        road, land = roads[car % len(roads)], lands[0]
         model, state, detail, own = models[car], states[car], details[car], motions[car]
         if not model.detailed:
             continue

@@ -24,7 +24,7 @@ from vdsim_ros.sensors.model import sensor_streams
 from vdsim_ros.vehicle.equipment import Equipment
 from vdsim_ros.vehicle.layout import Layout
 from vdsim_ros.vehicle.readout import Summary, WheelState, pose_and_twist
-from vdsim_ros.world.road import Road, RoadParams, to_map
+from vdsim_ros.world.road import Plane, Road, RoadParams, to_map
 from vdsim_ros.world.settings import SceneParams
 from vdsim_ros.world.world import Scene, World
 
@@ -37,6 +37,7 @@ class Fleet:
     """`cars` must be checked already. Call `start` for each before the first tick.
 
     `shared` cars are in one world, where they can see each other. `targets` are a scenario's.
+    With `own_roads`, each car can be given a road of its own.
     """
 
     def __init__(
@@ -50,6 +51,7 @@ class Fleet:
         scene: Scene | None = None,
         shared: bool = False,
         targets: Mapping[str, Any] | None = None,
+        own_roads: bool = False,
     ) -> None:
         machine_code = compile_kernel(
             kernel.run, tuple(map(dtype_of, (Road, kernel.CarModel, kernel.CarState)))
@@ -61,7 +63,8 @@ class Fleet:
         self.bodies: Bodies | None = None
         self.details: Details | None = None
         self.detailed: set[int] = set()  # the cars whose substeps `details` takes
-        self._roads = Store(Road, 1, compiled)
+        self._roads = Store(Road, count if own_roads else 1, compiled)
+        self._planes: dict[int, Plane] = {}  # of the cars that have their own roads
         self._models = Store(kernel.CarModel, count, compiled)
         self.states = Store(kernel.CarState, count, compiled)
         self.cars, self.revision = list(cars), 0  # the revision counts changes of settings
@@ -85,6 +88,8 @@ class Fleet:
         self.across_cars: Callable[[], None] | None = None
         self._port = functools.cache(self.states.port)
         self._roads.put(0, self.world.road)
+        for index in range(1, len(self._roads.data)):
+            self._roads.data[index] = self._roads.data[0]
         if scene.occupancy or scene.has_cones or scene.params.is_solid:
             self.need_bodies()
         for index, car in enumerate(cars):
@@ -102,6 +107,10 @@ class Fleet:
     def set_road(self, params: RoadParams) -> None:
         self.world.set_road(params)
         self._roads.put(0, self.world.road)
+
+    def set_own_road(self, index: int, road: Road) -> None:
+        self._roads.put(index, road)
+        self._planes[index] = road.plane
 
     def need_bodies(self) -> None:
         """Keep each car's box in the world, and collide it. Call this before any car is placed."""
@@ -184,7 +193,8 @@ class Fleet:
         """Forget everything, and place the car. `state` is x, y, yaw, vx, vy and yaw rate."""
         self.carriers[index].name, self.carriers[index].seed = owner, seed
         x, y, heading, vx, vy, yaw_rate = state
-        plane, rear = self.world.road.plane, 0.0 if at_center else self.layouts[index].rear
+        plane = self._planes.get(index, self.world.road.plane)
+        rear = 0.0 if at_center else self.layouts[index].rear
         yaw = heading
         if plane.rise_east or plane.rise_north:  # the direction in the plane that the map shows
             across = math.sin(heading) / plane.north_per_y
@@ -244,6 +254,21 @@ class Fleet:
             self._run(0, count, kernel.TICK, 0)
         if self.instruments.lines:
             self.instruments.carry()
+
+    @property
+    def runs_python(self) -> bool:
+        """Whether Python code has to run between the stages of `move`."""
+        own = self._stages or (self.details and self.details.parts)
+        return bool(own) or self.across_cars is not self.bodies
+
+    def move_apart(self, first: int, last: int, thread: int) -> None:
+        """The kernels of `move`, for some cars that meet no other. Each thread may take its own."""
+        if not (self.bodies or self.detailed):
+            return self._run(first, last, kernel.TICK, 0)
+        self._move_compiled(first, last)
+        if self.bodies:
+            self.bodies.collide_apart(first, last, thread)
+        self._run(first, last, kernel.OBSERVE, 0)
 
     def _move_all(self) -> None:
         first = 0

@@ -92,10 +92,12 @@ def run(
     task: int,
     substep: int,
 ) -> None:
-    """One task for cars `first` up to, but without, `last`. ACTUATE takes a `substep`."""
-    road = roads[0]
+    """One task for cars `first` up to, but without, `last`. ACTUATE takes a `substep`.
+
+    There is one road for all, or one for each car.
+    """
     for car in range(first, last):
-        model, state = models[car], states[car]
+        road, model, state = roads[car % len(roads)], models[car], states[car]
         if task == TICK:
             _move(road, model, state)
             _observe(road, model, state)

@@ -73,12 +73,12 @@ class Lidar(SampledSensor):
         self._scanner: Scanner = scanners[kind]
 
     def start(self) -> None:
-        self._seed = self.carrier.seed_of(self.name) >> 1
+        self.seed = self.carrier.seed_of(self.name) >> 1
         super().start()
 
     def measure(self) -> np.ndarray:
         carrier = self.carrier
-        return self._scanner.scan(carrier.index, self._seed, carrier.tick, self.params.bias)
+        return self._scanner.scan(carrier.index, self.seed, carrier.tick, self.params.bias)
 
     def value(self, stamp: int, reading: np.ndarray) -> Scan:
         """The stamp of a LaserScan is that of its first beam."""
@@ -96,8 +96,8 @@ class Lidar(SampledSensor):
         )
 
     def get_state(self) -> list[object]:
-        return [self._seed, super().get_state()]
+        return [self.seed, super().get_state()]
 
     def set_state(self, state: Iterable[object]) -> None:
-        self._seed, rest = state  # type: ignore[assignment]
+        self.seed, rest = state  # type: ignore[assignment]
         super().set_state(rest)

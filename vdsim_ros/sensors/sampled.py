@@ -11,7 +11,7 @@ from vdsim_ros.core.geometry import fixed_rotation
 from vdsim_ros.core.settings import setting
 from vdsim_ros.core.topics import Feed, Topic, base_link
 from vdsim_ros.core.values import Transform
-from vdsim_ros.sensors.delivery import DelayLine, SensorSample
+from vdsim_ros.sensors.delivery import DelayLine, SensorSample, is_direct
 from vdsim_ros.sensors.settings import MAX_DELAY_S, OutageParams
 from vdsim_ros.vehicle.equipment import Equipment, EquipmentParams
 
@@ -65,18 +65,35 @@ class SampledSensor(Equipment):
 
     def step(self) -> None:
         params, tick, dt = self.params, self.carrier.tick, self.carrier.dt
-        per_tick = min(params.rate_hz * dt, 1.0) or 1.0
+        per_tick = self.per_tick
         if (
             math.floor(tick * per_tick + 1e-9) != math.floor((tick - 1) * per_tick + 1e-9)
             or not tick
         ):
-            self._taken = SensorSample(tick, self.measure())
-        delay = round((params.delay_s + self.carrier.sensor_delay_s) / dt)
-        self._line.carry(params, delay, tick, tick * dt, self._taken)
+            self.taken = SensorSample(tick, self.measure())
+        self._line.carry(params, self._delay(), tick, tick * dt, self.taken)
+
+    @property
+    def per_tick(self) -> float:
+        """Samples in a tick."""
+        return min(self.params.rate_hz * self.carrier.dt, 1.0) or 1.0
+
+    @property
+    def is_direct(self) -> bool:
+        """Whether the newest sample has arrived, and every later one will as it is taken."""
+        return is_direct(self.params, self._delay()) and self._line.holds_only(self.taken)
+
+    def resume(self, taken: SensorSample) -> None:
+        """Go on from a direct sample that was taken for this sensor elsewhere."""
+        self.taken, self._line = taken, DelayLine()
+        self._line.sample, self._line.fresh = taken, taken.tick == self.carrier.tick
+
+    def _delay(self) -> int:
+        return round((self.params.delay_s + self.carrier.sensor_delay_s) / self.carrier.dt)
 
     def reading(self) -> Any:
         """The newest reading that has arrived or, until one has, the first that was taken."""
-        return (self._line.sample or self._taken).reading
+        return (self._line.sample or self.taken).reading
 
     def feeds(self) -> Iterable[Feed]:
         topic = Topic(f"{self.carrier.name}/{self.name}", self.kind, self.frame)
@@ -88,11 +105,11 @@ class SampledSensor(Equipment):
         return [Transform(base_link(self.carrier.name), self.frame, place, turn)]
 
     def get_state(self) -> Any:
-        return [self.random.bit_generator.state, self._taken, self._line.get_state()]
+        return [self.random.bit_generator.state, self.taken, self._line.get_state()]
 
     def set_state(self, state: Any) -> None:
         self.random.bit_generator.state, taken, line = state
-        self._taken = SensorSample(*taken)
+        self.taken = SensorSample(*taken)
         self._line.set_state(line)
 
     def _arrived(self, now: int) -> Any:

@@ -92,7 +92,8 @@ class Scanner:
         ranges = np.zeros(bundles * LANES, np.float32)
         shapes = (world.scene.walls.squares, world.circles.data, world.boxes.data)
         work = (Store(RayBundle, bundles, compiled).data, np.zeros(bundles, np.int64))
-        self._scan = kernel_on(scan, optics.data, fans.data, _bin_edges(), *shapes, *work, ranges)
+        self.buffers = (optics.data, fans.data, _bin_edges(), *shapes, *work)
+        self._scan = kernel_on(scan, *self.buffers, ranges)
         self._ranges = ranges[:count]
 
     def scan(self, vehicle: int, seed: int, tick: int, bias: float = 0.0) -> np.ndarray:

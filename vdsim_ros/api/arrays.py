@@ -1,0 +1,116 @@
+"""The true and the measured state of all of a fleet's cars, as arrays with a row for each."""
+
+import functools
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from vdsim_ros.api.states import READINGS, MeasuredState, VehicleState, measured_state
+from vdsim_ros.core.errors import InputError, suggest
+from vdsim_ros.core.records import dtype_of
+from vdsim_ros.engine.fleet import Fleet
+from vdsim_ros.engine.kernel import CarState
+from vdsim_ros.sensors import model as groups
+
+_WORD = 8  # bytes in every field of a record
+_AXES = {"gnss_pos": 3, "gnss_vel": 3, "imu_accel": 3, "imu_gyro": 3}
+_ESTIMATES = {"x": "x", "y": "y", "vx": "vx", "vy": "vy", "yaw_rate": "wz"}
+
+
+class _Selection(NamedTuple):
+    """The word of a `CarState` for each column, and the columns that need more than a copy."""
+
+    words: np.ndarray
+    whole: list[tuple[int, float]]  # of integers, with their scale
+    yaws: list[int]
+
+
+def _word_of(*path: str | int) -> int:
+    kind: Any = dtype_of(CarState)
+    offset = 0
+    for key in path:
+        kind, start = (
+            kind.fields[key] if isinstance(key, str) else (kind.base, key * kind.base.itemsize)
+        )
+        offset += start
+    return offset // _WORD
+
+
+_QUATERNION = [_word_of("sensors", "estimate", name) for name in ("qx", "qy", "qz", "qw")]
+
+
+class StateArrays:
+    """Each name gives one column, or one for each axis or wheel. The arrays are new each time."""
+
+    def __init__(self, fleet: Fleet) -> None:
+        self._fleet, data = fleet, fleet.states.data
+        self._live = _as_words(data) if isinstance(data, np.ndarray) else None
+        self._select = functools.lru_cache(maxsize=64)(self._selection)
+        self._wheels_at = (-1, 0)
+
+    def true(self, names: Sequence[str] = VehicleState._fields) -> np.ndarray:
+        return self._gather(self._select(_as_tuple(names), False, 0))
+
+    def measured(self, names: Sequence[str] = MeasuredState._fields) -> np.ndarray:
+        names = _as_tuple(names)
+        wheels = self._wheels() if "wheel_speed" in names else 0
+        rows = self._gather(self._select(names, True, wheels))
+        for index in self._fleet.instruments.lines if names else ():
+            late = measured_state(self._fleet, index)
+            rows[index] = np.hstack([getattr(late, name) for name in names])
+        return rows
+
+    def _gather(self, selection: _Selection) -> np.ndarray:
+        words = _as_words(self._fleet.states.copy_out()) if self._live is None else self._live
+        rows = words.take(selection.words, axis=1)
+        for column, scale in selection.whole:
+            rows[:, column] = rows[:, column].view(np.int64) * scale
+        for column in selection.yaws:
+            x, y, z, w = words.take(_QUATERNION, axis=1).T
+            rows[:, column] = np.arctan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z))
+        return rows
+
+    def _wheels(self) -> int:
+        fleet, (revision, count) = self._fleet, self._wheels_at
+        if revision != fleet.revision:
+            count, *others = {len(layout.corners) for layout in fleet.layouts.values()}
+            if others:
+                raise InputError("wheel_speed needs cars with the same number of wheels")
+            self._wheels_at = (fleet.revision, count)
+        return count
+
+    def _selection(self, names: tuple[str, ...], measured: bool, wheels: int) -> _Selection:
+        known = MeasuredState._fields if measured else VehicleState._fields
+        words: list[int] = []
+        whole, yaws = [], []
+        for name in names:
+            if name not in known:
+                what = "measured" if measured else "true"
+                raise InputError(f"'{name}' is not in the {what} state; {suggest(name, known)}")
+            if name in ("t", "gear"):
+                whole.append((len(words), self._fleet.timing.control_dt if name == "t" else 1.0))
+            if name == "t":
+                words.append(_word_of("tick"))
+            elif not measured:
+                words.append(_word_of("summary", name))
+            elif name == "yaw":
+                yaws.append(len(words))
+                words.append(0)
+            elif name in _ESTIMATES:
+                words.append(_word_of("sensors", "estimate", _ESTIMATES[name]))
+            else:
+                group = READINGS.get(name, groups.STEER)
+                axes = range(wheels if group == groups.WHEELS else _AXES.get(name, 1))
+                words += [_word_of("sensors", "groups", group, "axes", i, "reading") for i in axes]
+        return _Selection(np.array(words, np.intp), whole, yaws)
+
+
+def _as_words(states: np.ndarray) -> np.ndarray:
+    return states.view(np.float64).reshape(len(states), -1)
+
+
+def _as_tuple(names: Sequence[str]) -> tuple[str, ...]:
+    if isinstance(names, str):
+        raise InputError(f"names must be a list, such as ['x', 'y'], got {names!r}")
+    return tuple(names)
