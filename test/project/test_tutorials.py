@@ -1,0 +1,30 @@
+"""Each tutorial is followed in an empty folder: its files are saved, and its commands are run."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+from helpers import VDSIM
+
+TUTORIALS = Path(__file__).resolve().parents[2] / "docs" / "tutorials"
+PRINTS = {
+    "race_a_node": ("pass ego lap_time", "passes up to 0."),
+    "test_an_ecu": ("pass ego speed", "was armed and in the loop"),
+    "gate_in_ci": ("pass ego path_error", "FAIL ego path_error", "It failed.", "passes up to 0."),
+}
+
+
+@pytest.mark.parametrize("name", PRINTS)
+def test_a_tutorial_works_as_it_is_written(name, ros):
+    script = [f'vdsim() {{ {shlex.join(VDSIM)} "$@"; }}', f'python() {{ {VDSIM[0]} "$@"; }}']
+    page = (TUTORIALS / f"{name}.md").read_text()
+    for language, block in re.findall(r"(?ms)^```(\w+)\n(.*?)^```", page):
+        if language == "sh":
+            script.append(block)
+        elif language != "text":
+            (ros.folder / block.splitlines()[0].removeprefix("# ")).write_text(block)
+    shell = ros.start("bash", "-e", "-c", "\n".join(script))
+    assert shell.wait(600) == 0, shell.output + shell.log
+    printed = " ".join(shell.output.split())
+    assert [words for words in PRINTS[name] if words not in printed] == [], shell.output
