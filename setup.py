@@ -78,6 +78,7 @@ setup(
             "commonroad-vehicle-models",
             "dask[distributed]",
             "hypothesis",
+            "mujoco",
             "playwright",
         ],
     },

@@ -82,8 +82,11 @@ class CommonRoadCar:
         }
 
 
-def mujoco_car() -> Callable[[float], float]:
-    """A sedan on four sprung wheels, with no tyre model. Calling it steers for 10 ms, and gives the speed."""
+def mujoco_car(terrain: Any = None, speed: float = 15) -> Callable[[float], float]:
+    """A sedan on four sprung wheels, with no tyre model, on a plane or on one of our terrains.
+
+    Calling it steers for 10 ms, and gives the speed.
+    """
     import mujoco
 
     def corner(name: str, x: float, y: float) -> str:
@@ -95,12 +98,24 @@ def mujoco_car() -> Callable[[float], float]:
             <body><joint name="{name}" axis="0 1 0"/><geom size="0.32" mass="20"/></body>
           </body>"""
 
+    ground, asset, height = 'type="plane" size="0 0 1"', "", 0.55
+    if terrain:
+        (rows, columns), (wide, deep), (west, south) = (
+            terrain.heights.shape,
+            terrain.size,
+            terrain.origin,
+        )
+        top, (cell, _) = terrain.heights.max(), terrain.cell
+        size = f"{(wide - cell) / 2} {(deep - cell) / 2} {top} 1"
+        asset = f'<asset><hfield name="land" nrow="{rows}" ncol="{columns}" size="{size}"/></asset>'
+        ground = f'type="hfield" hfield="land" pos="{west + wide / 2} {south + deep / 2} 0"'
+        height += 0.2 + terrain.heights[int(-south / cell), int(-west / cell)]
     places = [("fl", 1.2, 0.775), ("fr", 1.2, -0.775), ("rl", -1.5, 0.775), ("rr", -1.5, -0.775)]
     model = mujoco.MjModel.from_xml_string(f"""
-      <mujoco><option timestep="0.001"/>
+      <mujoco><option timestep="0.001"/>{asset}
         <default><geom contype="1" conaffinity="0"/></default>
-        <worldbody><geom type="plane" size="0 0 1" contype="0" conaffinity="1"/>
-          <body pos="0 0 0.55"><freejoint/><inertial pos="0 0 0" mass="1340" diaginertia="500 2000 2400"/>
+        <worldbody><geom {ground} contype="0" conaffinity="1"/>
+          <body pos="0 0 {height}"><freejoint/><inertial pos="0 0 0" mass="1340" diaginertia="500 2000 2400"/>
             {"".join(corner(*place) for place in places)}
           </body>
         </worldbody>
@@ -109,8 +124,10 @@ def mujoco_car() -> Callable[[float], float]:
           <velocity joint="rl" kv="20"/><velocity joint="rr" kv="20"/>
         </actuator>
       </mujoco>""")
+    if terrain:
+        model.hfield_data[:] = terrain.heights.ravel() / top
     data = mujoco.MjData(model)
-    data.ctrl[2:] = 15 / 0.32
+    data.ctrl[2:] = speed / 0.32
 
     def step(steer: float) -> float:
         data.ctrl[:2] = steer

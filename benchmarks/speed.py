@@ -1,6 +1,6 @@
 """Our L3 car beside MuJoCo's and CommonRoad's, all at 1 ms steps, stepped from Python every 10 ms.
 
-    python benchmarks/speed.py
+    python benchmarks/speed.py [TYRE.tir]
 
 Times are CPU microseconds for one car and one simulated millisecond: medians of rounds that alternate.
 """
@@ -11,6 +11,7 @@ import statistics
 import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
@@ -18,8 +19,11 @@ import psutil
 from peers import CommonRoadCar, mujoco_car
 
 import vdsim_ros as vdsim
+from vdsim_ros.scenario.loading import load_scenario
 
 CAR = {"level": "L3", "actuator": "actuator.generic_sedan"}
+TIRE = Path(__file__).resolve().parents[1] / "test" / "vehicle" / "small.tir"
+HILLS_SPEED, HILLS_STEER = 8.0, 0.15  # a circle that stays on the hills
 Step = Callable[[float], object]
 
 
@@ -34,6 +38,29 @@ def session(count: int) -> Step:
     cars = vdsim.make_vec_session("generic_sedan", num_envs=count, **CAR)
     cars.reset({"vx": 15})
     return lambda steer: (cars.set_input(vdsim.CmdL6(15, steer)), cars.tick(), cars.state())
+
+
+def on_hills(tire: str) -> tuple[Step, Step, dict[str, float]]:
+    """Ours with a tyre file, and MuJoCo's. Their last speeds show that both kept driving."""
+    setup = load_scenario("hills")
+    vehicle, world = (
+        {"base": "generic_sedan", "tire": tire},
+        {"terrain": setup.scenario.world.terrain},
+    )
+    car, peer = (
+        vdsim.VDSimPlant(vehicle, world=world, **CAR),
+        mujoco_car(setup.scene.terrain, HILLS_SPEED),
+    )
+    speeds = {"ours": 0.0, "MuJoCo": 0.0}
+
+    def ours(steer: float) -> None:
+        force = min(1500 * (HILLS_SPEED - speeds["ours"]), 3000)
+        speeds["ours"] = car.step([HILLS_STEER + steer, force])["vx"]
+
+    def theirs(steer: float) -> None:
+        speeds["MuJoCo"] = peer(HILLS_STEER + steer)
+
+    return ours, theirs, speeds
 
 
 def interpreted() -> Step:
@@ -66,11 +93,14 @@ def memory_over_an_hour() -> list[float]:
 
 
 def main() -> int:
+    ours, theirs, speeds = on_hills(sys.argv[1] if sys.argv[1:] else str(TIRE))
     entries = {
         "MuJoCo": (mujoco_car(), 1, 500),
         "CommonRoad mb": (commonroad(), 1, 40),
         "VDSimPlant": (plant(), 1, 3000),
         **{f"session of {n}": (session(n), n, max(6000 // n, 30)) for n in (10, 64, 1000)},
+        ".tir on hills": (ours, 1, 1000),
+        "MuJoCo on hills": (theirs, 1, 300),
         "without numba": (interpreted(), 1, 100),
     }
     rounds = [{name: cost(*entry) for name, entry in entries.items()} for _ in range(15)]
@@ -83,6 +113,8 @@ def main() -> int:
         ("VDSimPlant against MuJoCo", costs["MuJoCo"] / costs["VDSimPlant"], 4),
         ("VDSimPlant against CommonRoad", costs["CommonRoad mb"] / costs["VDSimPlant"], 70),
         ("64 cars against MuJoCo", costs["MuJoCo"] / costs["session of 64"], 6),
+        (".tir on hills against MuJoCo", costs["MuJoCo on hills"] / costs[".tir on hills"], 3),
+        ("the slower on the hills, in m/s", min(speeds.values()), 5),
         ("speed per car, 1,000 against 10", costs["session of 10"] / costs["session of 1000"], 0.8),
         ("without numba against real time", 1000 / costs["without numba"], 10),
         ("memory, a minute against an hour", early / late, 0.99),

@@ -6,8 +6,9 @@ from typing import Any
 import jinja2
 import numpy as np
 from matplotlib.figure import Figure
+from peers import CommonRoadCar
 
-from validation import closed_forms, multi_body, single_track
+from validation import closed_forms, multi_body, rigid_body, single_track
 
 HERE = Path(__file__).resolve().parent
 DOCS = HERE.parents[1] / "docs"
@@ -60,6 +61,40 @@ def against_multi_body() -> list[tuple[Any, ...]]:
     return rows
 
 
+def against_rigid_body() -> dict[str, Any]:
+    other, sedan = CommonRoadCar(15).as_vehicle(), rigid_body.SEDAN
+    cars = {
+        "Sedan": sedan,
+        "Sedan, detailed": rigid_body.detailed(sedan),
+        "Sedan, roll centres at 80 and 150 mm": rigid_body.detailed(sedan, (0.08, 0.15)),
+        "CommonRoad's car, detailed": rigid_body.detailed(other),
+        "CommonRoad's car": other,
+    }
+    axes, steering = panels(2, 3), {}
+    for name, car in cars.items():
+        runs = [
+            rigid_body.steering(car, kind, speed)
+            for kind in multi_body.INPUTS
+            for speed in (15, 25)
+        ]
+        steering[name] = np.max([multi_body.differences(*run[1:]) for run in runs], axis=0).tolist()
+    times, ours, theirs = runs[-1]
+    for index, name in enumerate(("yaw rate, rad/s", "sideslip, rad", "roll, rad")):
+        axes[0, index].plot(times, ours[:, index], label="L3")
+        axes[0, index].plot(times, theirs[:, index], "k--", label="MuJoCo")
+        axes[0, index].set(xlabel="time, s", ylabel=name)
+    bumps = {}
+    for speed, panel in zip((10, 15, 20), axes[1], strict=True):
+        coarse = rigid_body.bump(speed, both_sides=False, finer=1)
+        runs = [rigid_body.bump(speed, both_sides=both, finer=10) for both in (True, False)]
+        bumps[speed] = [rigid_body.load_difference(*run[1:]) for run in (*runs, coarse)]
+        times, ours, theirs = runs[-1]
+        panel.plot(times, ours[:, 0], times, theirs[:, 0], "k--")
+        panel.set(xlabel=f"time, s, at {speed} m/s", ylabel="front left load, N")
+    save(axes, "rigid_body")
+    return {"rigid_body": steering, "bumps": bumps}
+
+
 def against_closed_forms() -> dict[str, Any]:
     coasting, halving = axes = panels(1, 2)
     errors = {level: closed_forms.convergence(level, SUBSTEPS) for level in LEVELS}
@@ -100,6 +135,7 @@ text = page.from_string((HERE / "page.md.j2").read_text()).render(
     linear=against_single_track(),
     gradient=single_track.GRADIENT,
     multi_body=against_multi_body(),
+    **against_rigid_body(),
     **against_closed_forms(),
 )
 _, heading, real_car = (DOCS / "validation.md").read_text().partition("## A real car")

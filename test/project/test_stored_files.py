@@ -54,3 +54,24 @@ def test_a_sweeps_results():
     header, lines = tabulate(read_rows(STORED / "results.jsonl"))
     assert header[:3] == ["seed", "passed", "ego path_error"]
     assert [line[:2] for line in lines] == [[3, True], [4, True]]
+
+
+def detailed_session():
+    """The session whose snapshot is stored, half a second after a start at 5 m/s."""
+    terrain = {"heights": STORED / "detailed" / "ground.png", "resolution": 10, "height": 2}
+    return vdsim_ros.make_sim_session(
+        STORED / "detailed" / "vehicle.yaml", level="L3", world={"terrain": terrain}
+    )
+
+
+def test_a_snapshot_of_a_detailed_vehicle():
+    session = detailed_session()
+    session.restore(vdsim_ros.Snapshot.load(STORED / "detailed" / "snapshot.npz"))
+    assert 0.79 < session.battery().charge < 0.8 and session.tires()[3].temperature > 50
+    session.tick(1000)
+    assert session.state().vx == pytest.approx(8, abs=0.2)
+
+
+def test_a_bag_with_terrain_a_tyre_file_and_a_battery():
+    done = vdsim("replay", STORED / "detailed" / "bag", "--resimulate", "--json")
+    assert json.loads(done.stdout)["vehicles"]["ego"]["largest_m"] < 0.05

@@ -262,10 +262,10 @@ def test_heat_follows_its_closed_form_and_heat_and_wear_change_the_grip():
 def test_a_file_is_found_beside_its_vehicle_and_travels_in_a_recording(tmp_path):
     (tmp_path / "car").mkdir()
     shutil.copy(SMALL, tmp_path / "car")
-    (tmp_path / "car" / "car.yaml").write_text(
+    (tmp_path / "car" / "generic_sedan.yaml").write_text(
         "base: generic_sedan\naxles: {front: {tire: small.tir}}"
     )
-    file = write_scenario(tmp_path, one_car({"model": "car/car.yaml"}, duration_s=0.1))
+    file = write_scenario(tmp_path, one_car({"model": "car/generic_sedan.yaml"}, duration_s=0.1))
     assert "small.tir: read as MF 5.2" in vdsim("run", file).stderr
     setup = load_scenario(file)
     shutil.rmtree(tmp_path / "car")

@@ -25,6 +25,31 @@ def test_yaw_rate_is_within_five_percent_of_commonroad(kind, speed):
     assert multi_body.differences(*multi_body.compare(kind, speed, camber=False)[1:])[0] < 0.05
 
 
+@pytest.fixture
+def rigid_body():
+    for module in () if os.environ.get("CI") else ("mujoco", "vehiclemodels"):
+        pytest.importorskip(module, reason=f"{module} is not installed")
+    from validation import rigid_body
+
+    return rigid_body
+
+
+@pytest.mark.parametrize(
+    ("kind", "speed", "roll_centers"), [("step", 15, None), ("sine", 25, (0.08, 0.15))]
+)
+def test_yaw_rate_sideslip_and_roll_are_within_five_percent_of_mujoco(
+    rigid_body, kind, speed, roll_centers
+):
+    car = rigid_body.detailed(rigid_body.SEDAN, roll_centers) if roll_centers else rigid_body.SEDAN
+    _, ours, theirs = rigid_body.steering(car, kind, speed)
+    assert (np.abs(ours - theirs).max(axis=0) < 0.05 * np.abs(theirs).max(axis=0)).all()
+
+
+def test_wheel_loads_over_a_bump_are_within_ten_percent_of_mujoco(rigid_body):
+    _, ours, theirs = rigid_body.bump(20, both_sides=False, finer=4)
+    assert theirs.min() == 0 and rigid_body.load_difference(ours, theirs) < 0.1
+
+
 @pytest.mark.parametrize("level", ["K", *LEVELS])
 def test_stopping_coasting_and_standing_match_their_closed_forms(level):
     """The closed forms leave out the milliseconds in which slip builds up, and the body's pitch."""

@@ -204,3 +204,18 @@ def test_a_bag_holds_the_terrain_and_runs_again_without_the_file(tmp_path):
     ).all()
     assert vdsim("replay", tmp_path / "bag", "--resimulate").returncode == 0
     assert "sensor_msgs/msg/BatteryState" in vdsim("info", tmp_path / "bag", "--json").stdout
+
+
+def test_without_numba_a_detailed_car_on_terrain_drives_alike(monkeypatch):
+    def end():
+        car = make_sim_session(
+            "formula_student_2m", {"model": "lugre"}, "L3", world={"terrain": HILLS}
+        )
+        car.reset({"vx": 8})
+        car.set_input(CmdL6(10, 0.05))
+        car.tick(20)
+        return car.state()
+
+    compiled = end()
+    monkeypatch.setenv("VDSIM_INTERPRET", "1")
+    assert end() == pytest.approx(compiled, rel=1e-7, abs=1e-9)

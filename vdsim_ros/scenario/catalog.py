@@ -102,7 +102,7 @@ def expand_vehicle(given: Any, folder: Path, depth: int = 0) -> Any:
         raise SettingError("base", f"goes round in a circle, or over {MAX_BASES} files deep")
     path = find("vehicles", given["base"], folder)
     with in_file(path):
-        content = read_settings(path)
+        content = _with_tire_paths(read_settings(path), path.parent)
         named_like_base = content.get("base") in (path.name, path.stem)
         base = expand_vehicle(
             content, config_folder() if named_like_base else path.parent, depth + 1

@@ -51,7 +51,10 @@ def describe_vehicle(params: ChassisParams) -> list[str]:
 
     wheelbase, loads, speed, understeer, circle = figures_of(params)
     total = sum(loads.values())
-    shares = (f"{name} {load:.4g} N ({100 * load / total:.0f} %)" for name, load in loads.items())
+    shares = (
+        f"{name} {load:.{0 if load > 100 else 2}f} N ({100 * load / total:.0f} %)"
+        for name, load in loads.items()
+    )
     lines = [f"wheelbase {wheelbase:.4g} m", f"static load on each wheel: {', '.join(shares)}"]
     if speed is not None:
         lines.append(f"top speed {speed:.1f} m/s ({3.6 * speed:.0f} km/h)")
