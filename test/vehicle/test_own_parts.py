@@ -106,5 +106,7 @@ def test_a_scenario_lists_its_class_and_its_bag_runs_it_only_with_consent(tmp_pa
         tmp_path, one_car({"model": model, "start": {"speed": 5}}, duration_s=0.3)
     )
     assert "tire.user: runs the Python class" in vdsim("check", file).stdout
+    alone = write_scenario(tmp_path, model, "car.yaml")
+    assert "tire.user: runs the Python class" in vdsim("check", alone).stdout
     assert vdsim("run", file, "--record", tmp_path / "bag").returncode == 0
     assert "--run-code" in vdsim("replay", tmp_path / "bag", "--resimulate").stderr

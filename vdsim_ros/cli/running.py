@@ -191,5 +191,10 @@ def _check_vehicle(source: str, overrides: list[str], as_json: bool) -> None:
         raise
     settings = setup.portable()["vehicles"]["ego"]["model"]
     click.echo(json.dumps(settings) if as_json else format_yaml(settings).rstrip())
-    for line in (*setup.tables.notes, *describe_vehicle(setup.vehicles["ego"].entry.model)):
+    classes = [
+        f"{key.removeprefix('vehicles.ego.model.')}: runs the Python class {name!a}"
+        for key, name in setup.code.items()
+    ]
+    figures = describe_vehicle(setup.vehicles["ego"].entry.model)
+    for line in (*setup.tables.notes, *figures, *classes):
         say(f"# {line}", err=as_json)
