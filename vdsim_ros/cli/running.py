@@ -171,7 +171,7 @@ def check(scenario: str, as_json: bool, **given: Any) -> None:
         if (model := vehicle.entry.model) not in described:
             described.append(model)
             for line in describe_vehicle(model):
-                say(f"# {name}: {line}", err=as_json)
+                say(f"## {name}: {line}", err=as_json)
     for line in uses or ["A run uses no code of the user's, starts no command and opens no port."]:
         say(f"# {line}", err=as_json)
 
@@ -196,5 +196,7 @@ def _check_vehicle(source: str, overrides: list[str], as_json: bool) -> None:
         for key, name in setup.code.items()
     ]
     figures = describe_vehicle(setup.vehicles["ego"].entry.model)
-    for line in (*setup.tables.notes, *figures, *classes):
+    for line in (*setup.tables.notes, *figures):
+        say(f"## {line}", err=as_json)
+    for line in classes:
         say(f"# {line}", err=as_json)
