@@ -61,6 +61,7 @@ setup(
     extras_require={
         "ros": [f"ros-jazzy-rclpy[fastrtps]{WHEELS}", f"ros-jazzy-common-interfaces{WHEELS}"],
         "can": ["python-can>=4.3", "cantools>=39"],
+        "gym": ["gymnasium>=1.1"],
         "cluster": ["dask[distributed]"],
         "lint": [
             "import-linter>=2.5",
@@ -77,6 +78,7 @@ setup(
             "cantools>=39",
             "commonroad-vehicle-models",
             "dask[distributed]",
+            "gymnasium>=1.1",
             "hypothesis",
             "mujoco",
             "playwright",

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from vdsim_ros.control.ladder import CmdL1, CmdL2, CmdL3, CmdL4, CmdL5, CmdL6, CmdL7, CmdL8
     from vdsim_ros.control.settings import CascadeGains
     from vdsim_ros.engine.snapshot import Snapshot
+    from vdsim_ros.learning import make_env, make_vec_env
     from vdsim_ros.scenario.catalog import load_tire, load_vehicle
     from vdsim_ros.sensors.settings import SensorParams
     from vdsim_ros.turret.ballistics import predict_shot, solve_aim
@@ -40,7 +41,9 @@ __all__ = [
     "load_tire",
     "load_vehicle",
     "make_direct_control_session",
+    "make_env",
     "make_sim_session",
+    "make_vec_env",
     "make_vec_session",
     "predict_shot",
     "run_scenario",
@@ -65,7 +68,9 @@ _MODULES = {  # imported on first use, so that importing the package costs nothi
     "load_tire": "scenario.catalog",
     "load_vehicle": "scenario.catalog",
     "make_direct_control_session": "api.sessions",
+    "make_env": "learning",
     "make_sim_session": "api.sessions",
+    "make_vec_env": "learning",
     "make_vec_session": "api.sessions",
     "predict_shot": "turret.ballistics",
     "run_scenario": "analysis.runs",

@@ -47,11 +47,7 @@ def load_scenario(
     source: Source | Mapping[str, Any], overrides: Overrides = (), ports: Iterable[str] = ()
 ) -> Setup:
     """`source` is a path, a bundled name or a mapping. A port is PATH or VEHICLE=PATH."""
-    if isinstance(source, Mapping):
-        data, name, folder = source, "scenario", Path.cwd()
-    else:
-        path = find("scenarios", source, Path())
-        data, name, folder = read_yaml(path), str(path), path.absolute().parent
+    data, name, folder = _read(source)
     with in_file(name):
         data = _override(data, parse_overrides(overrides))
         written = _written_keys(data, folder)
@@ -62,6 +58,21 @@ def load_scenario(
         setup = Setup(load(Scenario, data), name, folder, {}, has_origin=has_origin)
     setup.written = written
     return setup
+
+
+def load_settings(source: Source | Mapping[str, Any], overrides: Overrides = ()) -> Scenario:
+    """The checked settings alone, which is quicker: no map, track or table is read."""
+    data, name, folder = _read(source)
+    with in_file(name):
+        return load(Scenario, _expand(_override(data, parse_overrides(overrides)), folder))
+
+
+def _read(source: Source | Mapping[str, Any]) -> tuple[Any, str, Path]:
+    """The content, its name in messages, and the folder from which its paths count."""
+    if isinstance(source, Mapping):
+        return source, "scenario", Path.cwd()
+    path = find("scenarios", source, Path())
+    return read_yaml(path), str(path), path.absolute().parent
 
 
 def load_bundle(

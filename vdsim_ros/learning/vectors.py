@@ -1,0 +1,166 @@
+"""What the numbers of an action and of an observation mean."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from vdsim_ros.api.states import MeasuredState
+from vdsim_ros.control import orders
+from vdsim_ros.core.errors import InputError, suggest
+from vdsim_ros.learning.progress import Progress
+from vdsim_ros.learning.simulations import Simulation
+from vdsim_ros.learning.task import Line, Task, is_range
+from vdsim_ros.scenario.setup import Vehicle
+
+LARGEST = 1e9  # of an observation that has no natural bound
+LINE_POINTS, CONES = 8, 16
+_TOP_SPEED = 10.0  # m/s, as for a driver with no `speed`
+
+
+class Actions:
+    """From numbers between -1 and 1 to commands. `chosen` are the names that an action sets."""
+
+    def __init__(self, given: Sequence[str] | Mapping[str, Any], vehicle: Vehicle) -> None:
+        if isinstance(given, str):
+            raise InputError(f"actions must be a list, such as ['steer', 'speed'], got {given!r}")
+        ranges = dict(given) if isinstance(given, Mapping) else dict.fromkeys(given)
+        if len(ranges) < len(given):
+            raise InputError("actions: a name is repeated")
+        held = {name: float(ranges.pop(name)) for name in given if isinstance(ranges[name], Real)}
+        torques = orders.torque_names(vehicle.layout.wheel_joints)
+        try:
+            orders.check_numbers(held)
+            form = orders.make_order(dict.fromkeys(ranges, 0.0) | held, torques, vehicle.gears)
+        except InputError as error:
+            raise InputError(f"actions: {error}") from None
+        if form.positions or "gear" in ranges:
+            raise InputError("actions: only a held `gear` and commands that drive can be given")
+        if not (form.forward and ranges):
+            raise InputError(
+                "actions: need a name that the policy sets, and a longitudinal command, which may "
+                "be held, as in {'steer': None, 'speed': 3}"
+            )
+        low, high = np.array([_range_of(name, ends, vehicle) for name, ends in ranges.items()]).T
+        self.chosen, self.names = tuple(ranges), (*ranges, *held)
+        self._middle = np.r_[(low + high) / 2, list(held.values())]
+        self._half = (high - low) / 2
+
+    def clipped(self, actions: Any, shape: tuple[int, ...]) -> np.ndarray:
+        """The actions as rows, limited to their space."""
+        try:
+            rows = np.asarray(actions, float)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"an action must be an array of numbers: {error}") from None
+        if rows.shape != shape:
+            raise InputError(f"the action must have the shape {shape}, got {rows.shape}")
+        if not np.isfinite(rows).all():
+            raise InputError(f"an action must be finite, got {rows[~np.isfinite(rows)][0]}")
+        return np.minimum(np.maximum(rows, -1.0), 1.0).reshape(-1, len(self.chosen))
+
+    def commands(self, rows: np.ndarray) -> np.ndarray:
+        """A column for each of `names`."""
+        commands = np.zeros((len(rows), len(self.names)))
+        commands[:, : len(self.chosen)] = rows * self._half
+        return commands + self._middle
+
+
+def _range_of(name: str, given: Any, vehicle: Vehicle) -> tuple[float, float]:
+    if given is not None:
+        if not is_range(given):
+            raise InputError(f"actions: {name} must be (low, high) or a number, got {given!r}")
+        low, high = given
+        return low, high
+    model, driver = vehicle.entry.model, vehicle.entry.driver
+    curvature = math.tan(model.max_steer) / vehicle.layout.wheelbase
+    usual = {
+        "steer": (-model.max_steer, model.max_steer),
+        "curvature": (-curvature, curvature),
+        "speed": (0.0, (driver and driver.speed) or _TOP_SPEED),
+        "accel": (-model.gains.vx.ax_clamp, model.gains.vx.ax_clamp),
+    } | dict.fromkeys(("throttle", "brake", "handbrake"), (0.0, 1.0))
+    if name not in usual:
+        raise InputError(
+            f"actions: {name} has no usual range, so give it: {{'{name}': (low, high)}}"
+        )
+    return usual[name]
+
+
+class Observations:
+    """One flat row for each car. `slices` says where each name's numbers lie in it."""
+
+    def __init__(self, task: Task, simulation: Simulation, count: int, actions: int) -> None:
+        self._simulation, self._count, entry = simulation, count, task.vehicle.entry
+        self._spacing = 2 * task.vehicle.layout.length * np.arange(LINE_POINTS)
+        self._progress: Progress | None = None
+        self._action = np.zeros((count, actions))
+        readers: dict[str, Callable[[str], np.ndarray]] = {
+            **dict.fromkeys(MeasuredState._fields, self._measured),
+            "line": self._line_ahead,
+            "action": lambda _: self._action,
+            **dict.fromkeys(entry.cone_detectors, self._cones),
+            **dict.fromkeys(entry.lidars, simulation.scans),
+        }
+        names = task.options.observations
+        if names is None:
+            seeing = [*entry.lidars, *entry.cone_detectors] or ["line"] * bool(task.line)
+            names = [*seeing, "vx", "yaw_rate", "steer"]
+        if isinstance(names, str) or not names or len(set(names)) < len(names):
+            raise InputError(f"observations must be a list of different names, got {names!r}")
+        for name in names:
+            if name not in readers:
+                raise InputError(
+                    f"observations: '{name}' is not measured; {suggest(name, readers)}"
+                )
+        if "line" in names and not task.line:
+            raise InputError(
+                "observations: 'line' needs a `world.track`, or a path for the vehicle"
+            )
+        self._readers = {name: readers[name] for name in names}
+        self.start(range(count), task.line)
+        self.slices, size = {}, 0
+        for name, read in self._readers.items():
+            self.slices[name] = slice(size, size := size + read(name).shape[1])
+        self.low, self.high = np.full((2, size), [[-LARGEST], [LARGEST]], np.float32)
+        for name, place in self.slices.items():
+            if name in entry.lidars:
+                self.low[place], self.high[place] = 0.0, entry.lidars[name].range_max
+            elif name == "action":
+                self.low[place], self.high[place] = -1.0, 1.0
+
+    def start(self, cars: Sequence[int], line: Line | None) -> None:
+        if line and "line" in self._readers:
+            if not self._progress or self._progress.line is not line:
+                self._progress = Progress(line, self._count)
+            places = self._simulation.arrays.measured(("x", "y"))
+            for index in cars:
+                self._progress.place(index, *places[index].tolist())
+
+    def read(self, action: np.ndarray) -> np.ndarray:
+        """A miss reads as the lidar's `range_max`, and anything too near as 0."""
+        rows, self._action = np.empty((self._count, len(self.low)), np.float32), action
+        for name, read in self._readers.items():
+            values, place = read(name), self.slices[name]
+            if values.shape[1] != place.stop - place.start:
+                raise InputError(f"randomize: '{name}' must have the same size in every episode")
+            rows[:, place] = values
+        return np.minimum(np.maximum(rows, self.low, out=rows), self.high, out=rows)
+
+    def _measured(self, name: str) -> np.ndarray:
+        return self._simulation.arrays.measured((name,))[: self._count]
+
+    def _line_ahead(self, _: str) -> np.ndarray:
+        assert self._progress
+        x, y, yaw = self._simulation.arrays.measured(("x", "y", "yaw"))[: self._count].T
+        self._progress.update(x, y)
+        points = self._progress.ahead(self._spacing) - (x + 1j * y)[:, None]
+        return (points * np.exp(-1j * yaw)[:, None]).view(float)
+
+    def _cones(self, name: str) -> np.ndarray:
+        rows = np.zeros((self._count, CONES, 3))
+        for index, row in enumerate(rows):
+            x, y, _, kind = self._simulation.fleet.equipment[index][name].reading()[:CONES].T
+            row[: len(x)] = np.c_[x, y, kind]
+        return rows.reshape(self._count, -1)
