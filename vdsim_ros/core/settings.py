@@ -8,6 +8,7 @@ Its `ADVICE`, if any, maps tuples of keys that people try to what they should wr
 """
 
 import copy
+import functools
 import math
 import numbers
 import re
@@ -25,6 +26,7 @@ REQUIRED: Any = attrs.NOTHING
 LARGEST = 1e12
 SMALLEST = 1e-12  # of a setting that must be above zero, for something divides by it
 _TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_SCALARS = {float, int, bool, str, type(None)}
 _NAME = re.compile(r"[A-Za-z](_?[A-Za-z0-9])*")
 
 
@@ -70,7 +72,7 @@ def load(cls: type[T], data: object) -> T:
         data = dump(data)
     if long_form := getattr(cls, "long_form", None):
         data = long_form(data)
-    fields = attrs.fields_dict(typing.cast(Any, cls))
+    fields, required = _fields_of(typing.cast(Any, cls))
     values: dict[str, Any] = {"enabled": True} if "enabled" in fields and data is not None else {}
     if data is None:
         data = {}
@@ -80,10 +82,13 @@ def load(cls: type[T], data: object) -> T:
         if key not in fields:
             advice = (text for keys, text in getattr(cls, "ADVICE", {}).items() if key in keys)
             raise SettingError(str(key), f"unknown key; {next(advice, suggest(key, fields))}")
-        with under_key(key):
-            values[key] = _convert(fields[key].type, value, fields[key].metadata["spec"])
-    for key, field in fields.items():
-        if field.default is REQUIRED and key not in values:
+        try:
+            values[key] = fields[key](value)
+        except SettingError:
+            with under_key(key):
+                raise
+    for key in required:
+        if key not in values:
             raise SettingError(key, "is required")
     loaded = cls(**values)
     if hasattr(loaded, "check"):
@@ -91,8 +96,18 @@ def load(cls: type[T], data: object) -> T:
     return loaded
 
 
+@functools.cache
+def _fields_of(cls: Any) -> tuple[dict[str, Callable[[Any], Any]], list[str]]:
+    """The function that checks and converts each field's value, and the fields that are required."""
+    fields = attrs.fields(cls)
+    readers = {field.name: _reader(field.type, field.metadata["spec"]) for field in fields}
+    return readers, [field.name for field in fields if field.default is REQUIRED]
+
+
 def dump(value: Any) -> Any:
     """Settings as plain mappings, lists and scalars, which `load` reads back."""
+    if type(value) in _SCALARS:
+        return value
     if attrs.has(type(value)):
         return {field.name: dump(getattr(value, field.name)) for field in attrs.fields(type(value))}
     if isinstance(value, dict):
@@ -159,34 +174,43 @@ def check_name(name: str) -> None:
         )
 
 
-def _convert(kind: Any, value: Any, spec: Spec) -> Any:
+def _reader(kind: Any, spec: Spec) -> Callable[[Any], Any]:
     origin, arguments = typing.get_origin(kind), typing.get_args(kind)
     if kind is Any:
-        return value
+        return lambda value: value
     if origin in (types.UnionType, typing.Union):  # only ever `X | None`
-        return None if value is None else _convert(arguments[0], value, spec)
+        inner = _reader(arguments[0], spec)
+        return lambda value: None if value is None else inner(value)
     if attrs.has(kind):
-        return load(kind, value)
+        return functools.partial(load, kind)
     if origin is Literal:
-        if not isinstance(value, str) or value not in arguments:
-            raise SettingError("", f"must be one of {', '.join(arguments)}", value)
-        return value
-    if origin is list:
-        return _list(arguments[0], value, spec)
-    if origin is dict:
-        return _mapping(arguments[1], value, spec)
-    if kind is bool:
-        if str(value).lower() not in _TRUTH:
-            raise SettingError("", "must be true or false", value)
-        return _TRUTH[str(value).lower()]
-    if kind is str:
-        if not isinstance(value, str):
-            raise SettingError("", "must be text", value)
-        return value
-    return _number(kind, value, spec)
+        return functools.partial(_choice, arguments)
+    if origin in (list, dict):
+        return functools.partial(
+            _list if origin is list else _mapping, _reader(arguments[-1], spec)
+        )
+    return {bool: _truth, str: _text}.get(kind) or functools.partial(_number, kind, spec)
 
 
-def _list(kind: Any, value: Any, spec: Spec) -> list[Any]:
+def _choice(choices: tuple[str, ...], value: Any) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise SettingError("", f"must be one of {', '.join(choices)}", value)
+    return value
+
+
+def _truth(value: Any) -> bool:
+    if str(value).lower() not in _TRUTH:
+        raise SettingError("", "must be true or false", value)
+    return _TRUTH[str(value).lower()]
+
+
+def _text(value: Any) -> str:
+    if not isinstance(value, str):
+        raise SettingError("", "must be text", value)
+    return value
+
+
+def _list(read: Callable[[Any], Any], value: Any) -> list[Any]:
     if value is None:
         return []
     if isinstance(value, str | bytes | Mapping) or not hasattr(value, "__len__"):
@@ -194,23 +218,23 @@ def _list(kind: Any, value: Any, spec: Spec) -> list[Any]:
     items = []
     for index, item in enumerate(value):
         with under_key(str(index)):
-            items.append(_convert(kind, item, spec))
+            items.append(read(item))
     return items
 
 
-def _mapping(kind: Any, value: Any, spec: Spec) -> dict[str, Any]:
+def _mapping(read: Callable[[Any], Any], value: Any) -> dict[str, Any]:
     if value is not None and not isinstance(value, Mapping):
         raise SettingError("", "must be a mapping of names to values", value)
     items = {}
     for name, item in (value or {}).items():
         with under_key(str(name)):
-            items[str(name)] = _convert(kind, item, spec)
+            items[str(name)] = read(item)
     return items
 
 
-def _number(kind: type, value: Any, spec: Spec) -> float | int:
+def _number(kind: type, spec: Spec, value: Any) -> float | int:
     try:
-        if isinstance(value, bool) or not isinstance(value, numbers.Real | str):
+        if isinstance(value, bool) or not isinstance(value, (float, int, str, numbers.Real)):
             raise ValueError
         number = float(value)
     except (ValueError, OverflowError):

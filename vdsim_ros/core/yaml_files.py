@@ -1,5 +1,7 @@
 """YAML as users expect it: `1e-3` is a number, `no` is a word, and a repeated key is an error."""
 
+import copy
+import functools
 import re
 from pathlib import Path
 from typing import Any, ClassVar
@@ -103,7 +105,10 @@ def parse_yaml(text: str, source: object) -> Any:
 
 def read_yaml(path: Path) -> Any:
     """The one document in a file."""
-    return parse_yaml(read_text(path, MAX_BYTES), path)
+    return copy.deepcopy(_parsed(read_text(path, MAX_BYTES), path))
+
+
+_parsed = functools.lru_cache(maxsize=32)(parse_yaml)  # a sweep reads the same files for each run
 
 
 def format_yaml(data: Any) -> str:

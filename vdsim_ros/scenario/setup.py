@@ -210,14 +210,17 @@ class Setup:
         if self.code:
             search_in(self.code_folders())
 
-    def bundle(self) -> str:
-        """JSON from which `load_bundle` rebuilds this setup, with no other file."""
+    def bundle(self, scenario: Scenario | None = None) -> str:
+        """JSON from which `load_bundle` rebuilds this setup, with no other file.
+
+        `scenario` gives other settings, which must name the same files.
+        """
         content = {
             "format": BUNDLE_FORMAT,
             "version": __version__,
             "name": FilePath(self.source).stem,
         }
-        content |= {"scenario": dump(self.scenario), "tables": self.tables.texts}
+        content |= {"scenario": dump(scenario or self.scenario), "tables": self.tables.texts}
         return json.dumps(content, default=_name_stage)
 
     def portable(self) -> Any:

@@ -376,6 +376,10 @@ class ChassisParams:
     def wheel_of(self, axle: AxleParams, side: str) -> WheelParams:
         """One wheel's settings with its axle's overrides."""
         with under_key("wheel"):
-            both = load(WheelParams, merge(dump(self.wheel), axle.wheel))
+            both = _wheel_with(self.wheel, axle.wheel)
         with under_key(side):
-            return load(WheelParams, merge(dump(both), getattr(axle, side)))
+            return _wheel_with(both, getattr(axle, side))
+
+
+def _wheel_with(wheel: WheelParams, changes: dict[str, Any]) -> WheelParams:
+    return load(WheelParams, merge(dump(wheel), changes)) if changes else wheel

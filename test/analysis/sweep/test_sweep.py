@@ -10,7 +10,7 @@ import time
 import pytest
 from helpers import VDSIM, one_car, vdsim, write_scenario
 
-from vdsim_ros.analysis.sweep.plan import parse_axis
+from vdsim_ros.analysis.sweep.plan import Plan, parse_axis
 
 DELAY = "vehicles.ego.actuator.steer.dead_time_s"
 GRID = [
@@ -155,6 +155,16 @@ def test_parallel_ros_runs_do_not_see_each_other(ros, tmp_path, request):
     assert (
         repeated.result["checks"] == together["rows"][1]["checks"] != together["rows"][0]["checks"]
     )
+
+
+def test_the_quick_key_of_a_resumed_run_is_its_jobs_key_or_none(tmp_path):
+    plan = Plan("demo", ["duration_s=1"], [f"{DELAY}=0,0.1", "world.mu=0.5,1"], 2, False)
+    keys = [plan.job(variant).key for variant in plan.variants()]
+    assert [plan.quick_key(variant) for variant in plan.variants()] == keys and len(set(keys)) == 8
+    assert plan.quick_key({"vehicles.ego.driver.path": "straight"}) is None
+    (tmp_path / "road.csv").write_text("latitude,longitude\n50,8\n50.001,8\n50.002,8\n")
+    in_degrees = [f"vehicles.ego.driver.path={tmp_path}/road.csv", "checks=[]"]
+    assert Plan("demo", in_degrees, [], 2, False).quick_key({"seed": 1}) is None
 
 
 def test_axes():

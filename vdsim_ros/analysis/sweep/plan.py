@@ -1,5 +1,6 @@
 """Which variants a sweep runs, and each one as a job that any worker can take."""
 
+import functools
 import hashlib
 import itertools
 import json
@@ -14,7 +15,7 @@ from vdsim_ros.core.errors import InputError
 from vdsim_ros.core.plugins import locate
 from vdsim_ros.core.yaml_files import parse_yaml
 from vdsim_ros.run.parts import check_user_stages, make_parts
-from vdsim_ros.scenario.loading import load_scenario, parse_overrides
+from vdsim_ros.scenario.loading import load_scenario, load_settings, parse_overrides
 from vdsim_ros.scenario.settings import Scenario
 from vdsim_ros.scenario.setup import Setup
 from vdsim_ros.scenario.unfelt import warn_of_unfelt, why_unfelt
@@ -77,6 +78,7 @@ class Plan:
         lockstep: bool,
     ) -> None:
         self.scenario, self._overrides, self._lockstep = scenario, list(overrides), lockstep
+        self._changes = parse_overrides(self._overrides)
         axes = [parse_axis(text) for text in vary]
         self.base = self.load({})
         if seeds is not None:
@@ -118,7 +120,7 @@ class Plan:
         ]
 
     def load(self, variant: Variant) -> Setup:
-        setup = load_scenario(self.scenario, parse_overrides(self._overrides) | variant)
+        setup = load_scenario(self.scenario, self._changes | variant)
         make_parts(setup, real_time=False, endless=False)
         check_user_stages(setup)
         return setup
@@ -126,18 +128,31 @@ class Plan:
     def job(self, variant: Variant) -> Job:
         setup = self.load(variant)
         bundle, lockstep = setup.bundle(), self._uses_ros(setup)
-        digest = hashlib.sha256(f"{lockstep}{bundle}".encode())
-        for file in _code_files(setup):
-            digest.update(file.read_bytes())
         source = str(Path(setup.source).absolute())
         return Job(
-            digest.hexdigest()[:32],
+            _key(lockstep, bundle, _code_files(setup)),
             bundle,
             source,
             str(setup.folder),
             self._settings(variant),
             lockstep,
         )
+
+    def quick_key(self, variant: Variant) -> str | None:
+        """The key of a variant's job, with no table or map read again, or None if that is unsure.
+
+        A number names no file, so a variant of numbers has the files of the scenario itself.
+        """
+        if self._base_files is None or not all(type(v) in (int, float) for v in variant.values()):
+            return None
+        bundle = self.base.bundle(load_settings(self.scenario, self._changes | variant))
+        return _key(self._uses_ros(self.base), bundle, self._base_files)
+
+    @functools.cached_property
+    def _base_files(self) -> list[Path] | None:
+        """None if reading its tables changes its settings, as a path in degrees sets the origin."""
+        unchanged = load_settings(self.scenario, self._changes) == self.base.scenario
+        return _code_files(self.base) if unchanged else None
 
     def command(self, variant: Variant) -> str:
         """The shell command that repeats one run."""
@@ -155,6 +170,13 @@ class Plan:
 
     def _settings(self, variant: Variant) -> list[str]:
         return [*self._overrides, *(f"{key}={json.dumps(value)}" for key, value in variant.items())]
+
+
+def _key(lockstep: bool, bundle: str, code: list[Path]) -> str:
+    digest = hashlib.sha256(f"{lockstep}{bundle}".encode())
+    for file in code:
+        digest.update(file.read_bytes())
+    return digest.hexdigest()[:32]
 
 
 def _code_files(setup: Setup) -> list[Path]:

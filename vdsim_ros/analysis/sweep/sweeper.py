@@ -28,20 +28,21 @@ class Sweeper:
 
     def run(self, variants: list[Variant]) -> list[Row]:
         rows: dict[int, Row] = {}
-        waiting = list(enumerate(variants))[::-1]
+        waiting, done = list(enumerate(variants))[::-1], self._journal.done
         running: dict[Future[Row | None], tuple[int, str]] = {}
         while waiting or running:
             while waiting and len(running) < self._in_hand and not self._stop():
                 index, variant = waiting.pop()
                 try:
-                    job = self.plan.job(variant)
+                    key = (self.plan.quick_key(variant) if done else None) or ""
+                    job = None if key in done else self.plan.job(variant)
                 except InputError as error:  # each value is fine, but not together
                     rows[index] = _broken(str(error))
                     continue
-                if job.key in self._journal.done:
-                    rows[index], self.reused = self._journal.done[job.key], self.reused + 1
+                if job and (key := job.key) not in done:
+                    running[self._executor.submit(execute, job)] = (index, key)
                 else:
-                    running[self._executor.submit(execute, job)] = (index, job.key)
+                    rows[index], self.reused = done[key], self.reused + 1
             for future in wait(running, 0.1, FIRST_COMPLETED).done:
                 index, key = running.pop(future)
                 rows[index] = {"key": key, "variant": variants[index], **self._outcome(future)}

@@ -54,12 +54,16 @@ def write_plot(rows: list[Row], path: Path) -> None:
         figure = Figure(figsize=(7, 1 + 2 * max(len(samples), 1)), layout="constrained")
         panels = figure.subplots(max(len(samples), 1), sharex=True, squeeze=False)[:, 0]
         for panel, sample in zip(panels, samples, strict=False):
-            for place, row in zip(places, rows, strict=True):
-                for check in row["checks"]:
-                    if check["name"] == sample["name"] and check["value"] is not None:
-                        panel.plot(
-                            place, check["value"], "oC0" if check["passed"] else "xC3", markersize=5
-                        )
+            points = [
+                (place, check)
+                for place, row in zip(places, rows, strict=True)
+                for check in row["checks"]
+                if check["name"] == sample["name"] and check["value"] is not None
+            ]
+            panel.xaxis.update_units(places)  # names keep the order in which they were swept
+            for passed, style in ((True, "oC0"), (False, "xC3")):
+                if own := [(x, check["value"]) for x, check in points if check["passed"] == passed]:
+                    panel.plot(*zip(*own, strict=True), style, markersize=5)
             for limit in (sample["min"], sample["max"]):
                 if limit is not None:
                     panel.axhline(limit, color="grey", linestyle="--")
