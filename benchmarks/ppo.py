@@ -65,6 +65,8 @@ def main() -> int:
     started, env = time.process_time(), training_env()
     envs = make_vec_env(training_env, 8, seed=0)
     model = PPO("MlpPolicy", envs, n_steps=256, batch_size=128, seed=0, device="cpu")
+    if survives(model, env) or lap_time(model, env, 0):
+        sys.exit("the untrained policy laps already, so this would show nothing")
     while time.process_time() - started < LIMIT_S:
         model.learn(ROUND_STEPS, reset_num_timesteps=False)
         spent, metres = (

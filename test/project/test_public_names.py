@@ -15,6 +15,9 @@ import vdsim_ros
 from vdsim_ros.cli.main import vdsim
 from vdsim_ros.control.orders import NAMES
 from vdsim_ros.core.values import Joints
+from vdsim_ros.learning import ENV_ID
+from vdsim_ros.learning.episodes import Transition
+from vdsim_ros.learning.task import EnvOptions
 from vdsim_ros.link.protocols.vdsim.frames import VERSION
 from vdsim_ros.messages.names import TYPE_NAMES
 from vdsim_ros.ros.options import StackOptions
@@ -54,6 +57,11 @@ def python_names():
         vdsim_ros.solve_aim("machine_gun", (9, 0, 0)),
     ]
     returned += [session.state(), session.measured_state(), session.wheels()[0]]
+    returned += [vdsim_ros.make_env("step_steer"), vdsim_ros.make_vec_env("step_steer")]
+    returned.append(Transition(*Transition._fields))
+    yield from (f"environment option {name}" for name in attrs.fields_dict(EnvOptions))
+    yield from (f"environment info {key}" for key in vdsim_ros.make_env("step_steer").reset()[1])
+    yield f"environment id {ENV_ID}"
     for name in vdsim_ros.__all__:
         yield from arguments(name, getattr(vdsim_ros, name)) if name != "Snapshot" else ()
     for cls in (vdsim_ros.VDSimPlant, vdsim_ros.Snapshot, *map(type, returned)):

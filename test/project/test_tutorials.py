@@ -12,6 +12,7 @@ PRINTS = {
     "race_a_node": ("pass ego lap_time", "passes up to 0."),
     "test_an_ecu": ("pass ego speed", "was armed and in the loop"),
     "gate_in_ci": ("pass ego path_error", "FAIL ego path_error", "It failed.", "passes up to 0."),
+    "train_a_policy": ("generation 3", "pass ego lap_time", "s of network delay"),
 }
 
 
@@ -28,3 +29,10 @@ def test_a_tutorial_works_as_it_is_written(name, ros):
     assert shell.wait(600) == 0, shell.output + shell.log
     printed = " ".join(shell.output.split())
     assert [words for words in PRINTS[name] if words not in printed] == [], shell.output
+
+
+def test_the_example_of_a_policy_is_the_tutorials():
+    page = (TUTORIALS / "train_a_policy.md").read_text()
+    files = re.findall(r"(?ms)^```(?:python|yaml)\n# (\S+)\n(.*?)^```", page)
+    folder = TUTORIALS.parents[1] / "examples" / "lidar_policy"
+    assert [(folder / name).read_text().endswith(text) for name, text in files] == [True] * 4

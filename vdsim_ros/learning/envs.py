@@ -191,4 +191,4 @@ def vector_env(
         )
     envs: Any = SyncVectorEnv([lambda: ScenarioEnv(task, render_mode)] * count, autoreset_mode=mode)
     envs.observation_slices = envs.envs[0].observation_slices
-    return envs  # type: ignore[no-any-return]
+    return envs

@@ -68,8 +68,8 @@ class Task:
     def needs_plant(self) -> bool:
         """Whether episodes need more than independent cars in one scene."""
         entry = self.vehicle.entry
-        own = ("faults", "duration_s", f"vehicles.{self.name}")
-        own += tuple(f"world.{name}" for name in attrs.fields_dict(RoadParams))
+        own = ["faults", "duration_s", f"vehicles.{self.name}"]
+        own += [f"world.{name}" for name in attrs.fields_dict(RoadParams)]
         return bool(
             len(self.setup.vehicles) > 1
             or entry.hardware
@@ -156,7 +156,7 @@ def _is_under(key: str, groups: Sequence[str]) -> bool:
 
 def _sampler(key: str, given: Any) -> Sampler:
     if callable(given):
-        return given  # type: ignore[no-any-return]
+        return given
     if isinstance(given, Mapping) and list(given) == ["choice"]:
         if isinstance(choices := given["choice"], list | tuple) and choices:
             return lambda random: choices[random.integers(len(choices))]

@@ -26,7 +26,7 @@ class Actions:
     def __init__(self, given: Sequence[str] | Mapping[str, Any], vehicle: Vehicle) -> None:
         if isinstance(given, str):
             raise InputError(f"actions must be a list, such as ['steer', 'speed'], got {given!r}")
-        ranges = dict(given) if isinstance(given, Mapping) else dict.fromkeys(given)
+        ranges: dict[str, Any] = dict(given) if isinstance(given, Mapping) else dict.fromkeys(given)
         if len(ranges) < len(given):
             raise InputError("actions: a name is repeated")
         held = {name: float(ranges.pop(name)) for name in given if isinstance(ranges[name], Real)}
