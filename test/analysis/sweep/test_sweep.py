@@ -158,7 +158,7 @@ def test_parallel_ros_runs_do_not_see_each_other(ros, tmp_path, request):
 
 
 def test_the_quick_key_of_a_resumed_run_is_its_jobs_key_or_none(tmp_path):
-    plan = Plan("demo", ["duration_s=1"], [f"{DELAY}=0,0.1", "world.mu=0.5,1"], 2, False)
+    plan = Plan("demo", ["duration_s=1"], ["world.bank=0,0.1", "world.mu=0.5,1"], 2, False)
     keys = [plan.job(variant).key for variant in plan.variants()]
     assert [plan.quick_key(variant) for variant in plan.variants()] == keys and len(set(keys)) == 8
     assert plan.quick_key({"vehicles.ego.driver.path": "straight"}) is None
