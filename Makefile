@@ -9,7 +9,7 @@ export VDSIM_TEST_DATA
 .PHONY: demo test lint docs
 
 demo: .venv/.ros
-	out=$(OUT); $(BIN)/vdsim up demo --record $$out/bag --report $$out/report.html && \
+	out=$(OUT); $(BIN)/vdsim up demo --view --record $$out/bag --report $$out/report.html && \
 	echo "The bag is $$out/bag. Open $$out/report.html in a browser."
 
 test:

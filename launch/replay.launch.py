@@ -10,6 +10,7 @@ from launch_ros.actions import Node
 from vdsim_ros.core.errors import InputError
 from vdsim_ros.messages.names import Namespace
 from vdsim_ros.ros.launching import rviz_action
+from vdsim_ros.view.live.address import launch_address
 
 ARGUMENTS = [
     ("bag", None, "A rosbag2 folder, or one .mcap or .db3 file"),
@@ -20,6 +21,7 @@ ARGUMENTS = [
     ("exclude", "", "Not these topics or patterns"),
     ("wait_for", "", "Start once these topics have a subscriber"),
     ("clock", "true", "Publish /clock"),
+    ("view", "false", "Serve the live page: true, or [HOST:]PORT"),
     ("rviz", "false", "Start RViz too"),
     ("namespace", "", "Under which the bag was recorded, for RViz"),
 ]
@@ -47,6 +49,8 @@ def replay_actions(context: LaunchContext) -> list[Any]:
     for name, flag in (("topics", "--topic"), ("exclude", "--exclude"), ("wait_for", "--wait-for")):
         words += [f"{flag}={topic}" for topic in given[name].split()]
     words += ["--loop"] * is_on(given, "loop") + ["--no-clock"] * (not is_on(given, "clock"))
+    if address := launch_address(given["view"]):
+        words.append(f"--view={address}")
     node = Node(
         package="vdsim_ros",
         executable="replay",

@@ -21,6 +21,7 @@ ARGUMENTS = [
     ("junit", "", "A file for the verdicts as JUnit XML"),
     ("force", "false", "Overwrite a file that is not our own earlier output"),
     ("shutdown", "true", "End the whole launch when the run is over"),
+    ("view", "false", "Serve the live page: true, or [HOST:]PORT"),
     ("rviz", "false", "Start RViz too"),
 ]
 

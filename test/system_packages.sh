@@ -11,6 +11,9 @@ for package in "${packages[@]}"; do
   [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
 done
 command -v chromium chromium-browser google-chrome >/dev/null || missing+=(chromium)
+firefox=firefox-esr
+grep -q '^ID=ubuntu' /etc/os-release && firefox=firefox
+command -v firefox-esr firefox >/dev/null || missing+=("$firefox")
 ((${#missing[@]})) || exit 0
 
 if [[ $1 == advise ]]; then

@@ -3,6 +3,7 @@ import os
 import shutil
 
 import pytest
+from live_runs import LiveRun
 from pages import LAPTOP
 
 
@@ -35,6 +36,15 @@ def browser(playwright):
         give_up(f"Chromium cannot be started: {error.message.splitlines()[0]}")
     with contextlib.closing(launched):
         yield launched
+
+
+@pytest.fixture
+def serve(tmp_path, domain):
+    """Starts a command with --view, and waits for its address."""
+    with contextlib.ExitStack() as started:
+        yield lambda *words: started.enter_context(
+            contextlib.closing(LiveRun(tmp_path, domain, *words))
+        ).listening()
 
 
 @pytest.fixture

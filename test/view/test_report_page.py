@@ -202,11 +202,9 @@ def test_a_scan_lies_on_the_walls_of_the_map(show, tmp_path):
     page.locator("#follow").check()
     on_wall = page.evaluate("""() => {
       const canvas = byId("map"), all = [0, 0, canvas.width, canvas.height];
-      const read = () => canvas.getContext("2d").getImageData(...all).data;
-      const withScan = read(), found = [];
-      view.run.seen.clear();
-      view.draw();
-      const bare = read(), isWall = (i) => bare[i + 3] === 255;
+      const read = (id) => byId(id).getContext("2d").getImageData(...all).data;
+      const withScan = read("map"), bare = read("ground"), found = [];
+      const isWall = (i) => bare[i] === 104 && bare[i + 1] === 116;
       const steps = [-3, 0, 3].flatMap((dx) => [-3, 0, 3].map((dy) => 4 * (dx + dy * canvas.width)));
       for (let i = 0; i < bare.length; i += 4) {
         if (withScan[i] === 0xe0 && withScan[i + 1] === 0x40) found.push(steps.some((step) => isWall(i + step)));

@@ -81,8 +81,13 @@ def run_setup(
     functions: Controllers | None = None,
     stop: Callable[[], bool] = bool,
     progress: Callable[[float, float], None] | None = None,
+    view: str | None = None,
 ) -> tuple[RunResult, Exception | None]:
-    """The result, and the exception that broke the run off, if one did."""
+    """The result, and the exception that broke the run off, if one did.
+
+    With `view`, the run is paced, and its live page is served at that [HOST:]PORT.
+    """
+    setup.viewed = bool(view)
     bag = files.begin(setup, [(csv, TRAJECTORY)])
     warn_of_unfelt(setup)
     runner = Runner(setup, functions)
@@ -90,6 +95,12 @@ def run_setup(
     result, failure = RunResult(0.0, 0.0, []), None
     try:
         with contextlib.ExitStack() as opened:
+            advance = None
+            if view:
+                from vdsim_ros.view.live.in_process import ViewedRun
+
+                viewed = opened.enter_context(contextlib.closing(ViewedRun(runner, view, stop)))
+                advance = viewed.advance
             if bag:
                 from vdsim_ros.bags.recording import Recording
 
@@ -106,7 +117,7 @@ def run_setup(
                 if progress and not plant.tick % _PROGRESS_TICKS:
                     progress(plant.now / SECOND, end)
 
-            result = runner.run(each_tick if rows or progress else None, stop)
+            result = runner.run(each_tick if rows or progress else None, stop, advance)
             if runner.failure:
                 raise runner.failure  # which leaves an earlier CSV as it was
     except Exception as error:

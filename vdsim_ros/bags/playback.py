@@ -3,6 +3,7 @@
 import re
 from collections import deque
 from collections.abc import Iterator, Sequence
+from typing import Protocol
 
 from vdsim_ros.bags.export import matching
 from vdsim_ros.bags.metadata import Channel
@@ -22,6 +23,14 @@ def latched_depth(channel: Channel) -> int:
     return _STATIC_TRANSFORMS_KEPT if channel.name.endswith(topics.TF_STATIC.name) else 1
 
 
+class Conductor(Protocol):
+    """Sees a replay's messages, and sets their pace. `rewound` asks for one more pass."""
+
+    rewound: bool
+
+    def conduct(self, messages: Iterator[Message]) -> Iterator[Message]: ...
+
+
 class Playback:
     """`channels` are played from the stamp `begin` to `end`. `withheld` names the setpoints.
 
@@ -32,6 +41,7 @@ class Playback:
         self, bag: Bag, start_s: float = 0.0, only: Sequence[str] = (), without: Sequence[str] = ()
     ) -> None:
         survey = Survey.of(bag)
+        self.conductor: Conductor | None = None
         self.bag, self._disorder = bag, survey.disorder
         self.begin, self.end = survey.start + values.nanoseconds(start_s), survey.end
         if self.begin > self.end:
@@ -53,6 +63,9 @@ class Playback:
 
     def messages(self) -> Iterator[Message]:
         """One pass. What latched topics held at `begin` comes first, stamped `begin`."""
+        return self.conductor.conduct(self._messages()) if self.conductor else self._messages()
+
+    def _messages(self) -> Iterator[Message]:
         wanted = {*self.channels, self.recorded_clock}
         stream: Iterator[Message] = (
             (channel, stamp, data)

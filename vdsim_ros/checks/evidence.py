@@ -4,10 +4,14 @@ import math
 from typing import NamedTuple
 
 from vdsim_ros.checks.measures import Measure
+from vdsim_ros.checks.results import TOUCHED
+from vdsim_ros.checks.verdicts import Verdict
 from vdsim_ros.core import topics
-from vdsim_ros.core.values import SECOND, Report, nanoseconds
+from vdsim_ros.core.values import SECOND, Report, Text, nanoseconds
 from vdsim_ros.plant.gaps import ARMING, LATERAL, LONGITUDINAL, PAUSE, START, UNEXCUSED, Duty
 from vdsim_ros.scenario.check_settings import CheckParams
+
+_DEEDS_NAMED, _LONGEST_DEED = 6, 120
 
 
 class Gap(NamedTuple):
@@ -94,6 +98,29 @@ class Tipping(Measure):
         self.blocked = self._final and any(s.name == self._vehicle for s in value.statuses)
         if tipped and not self.note:
             self.note = f"it was tipping over at {value.stamp / SECOND:g} s: {tipped[0].message}"
+
+
+class Touches(Measure):
+    """What was done by hand, from the live page. `ended_at` must be kept at the present stamp."""
+
+    def __init__(self) -> None:
+        super().__init__("", topics.ACTIONS)
+        self._count = self._first = 0
+        self._deeds: dict[str, None] = {}
+
+    def take(self, topic: str, value: Text, inside: bool) -> None:
+        self._first = self._first if self._count else self.ended_at
+        self._count += 1
+        if len(self._deeds) <= _DEEDS_NAMED:
+            self._deeds[value.data[:_LONGEST_DEED]] = None
+
+    def verdicts(self) -> list[Verdict]:
+        """One that passes and tells of them, or none if there were none."""
+        deeds = list(self._deeds)
+        named = "; ".join(deeds[:_DEEDS_NAMED] + ["and more"] * (len(deeds) > _DEEDS_NAMED))
+        message = f"touched by hand from {self._first / SECOND:g} s on: {named}"
+        verdict = Verdict(TOUCHED, TOUCHED, True, float(self._count), "", None, None, message)
+        return [verdict] if self._count else []
 
 
 class Unmeasurable(Measure):

@@ -5,7 +5,7 @@ from collections import defaultdict
 from typing import Any
 
 from vdsim_ros.checks.check_list import EVIDENCE, Check, goals, listed_checks, standing_checks
-from vdsim_ros.checks.evidence import Presence
+from vdsim_ros.checks.evidence import Presence, Touches
 from vdsim_ros.checks.measures import Measure
 from vdsim_ros.checks.results import RUN, RunResult
 from vdsim_ros.checks.verdicts import Verdict, judge
@@ -100,6 +100,8 @@ class Monitor(Part):
         self.inputs = list(
             dict.fromkeys([*self.clocks, *(t for m in self._measures for t in m.inputs)])
         )
+        self._touches = Touches()
+        self.inputs += self._touches.inputs if setup.viewed else ()
         self._users = {topic.name for topic in self.inputs if topic.from_user}
         self.outputs = [topics.VERDICTS]
         self.now = 0
@@ -109,6 +111,9 @@ class Monitor(Part):
     def receive(self, topic: str, value: Any) -> None:
         if topic == self._clock:
             self._truth = value
+        elif topic == topics.ACTIONS.name:
+            self._touches.ended_at = self.now
+            self._touches.take(topic, value, True)
         if topic not in self._users:  # whose stamps may be those of any clock
             self.now = max(self.now, getattr(value, "stamp", self.now))
         for measure, after, until in self._readers.get(topic, ()):
@@ -167,7 +172,7 @@ class Monitor(Part):
             return []
         if not math.isfinite(sum(self._truth.position)):
             error = error or "the plant published a position that is not a number"
-        shown, evidence = [], [self._whole_run(error, cut_short)]
+        shown, evidence = [], [self._whole_run(error, cut_short), *self._touches.verdicts()]
         for check in self._checks:
             verdict, listed = self._judge(check, cut_short), check in self._listed
             if isinstance(check.measure, Presence):

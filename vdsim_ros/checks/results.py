@@ -8,6 +8,8 @@ from vdsim_ros.core.values import Report
 
 RUN = "run"
 """The name and type of the verdict on the run as a whole."""
+TOUCHED = "touched"
+"""The same of the evidence that somebody acted on the run from its live page."""
 _EVIDENCE = ("role", "evidence")
 
 
@@ -46,6 +48,10 @@ class RunResult(_Fields):
     def passed(self) -> bool:
         return self.error is None and all(check.passed for check in self.checks)
 
+    @property
+    def touched(self) -> bool:
+        return any(verdict.type == TOUCHED for verdict in self.evidence)
+
     def verdicts(self) -> list[Verdict]:
         """Each verdict once, beginning with that on the run as a whole."""
         blank = Verdict(RUN, RUN, True, None, "", None, None, "")
@@ -73,6 +79,7 @@ class RunResult(_Fields):
     def to_dict(self) -> dict[str, Any]:
         return {
             "passed": self.passed,
+            **({"touched": True} if self.touched else {}),
             **self._asdict(),
             "checks": [check._asdict() for check in self.checks],
             "evidence": [verdict._asdict() for verdict in self.evidence],

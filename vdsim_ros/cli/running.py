@@ -28,6 +28,24 @@ force_option = click.option(
     "--force", is_flag=True, help="Overwrite a file that is not our own earlier output."
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+
+
+def _check_address(context: click.Context, option: click.Parameter, given: str | None) -> str:
+    if given is not None:
+        from vdsim_ros.view.live.address import parse_address
+
+        parse_address(given)
+    return given or ""
+
+
+view_option = click.option(
+    "--view",
+    is_flag=False,
+    flag_value="0",
+    callback=_check_address,
+    metavar="[[HOST:]PORT]",
+    help="Serve a live page, and print its address. By default on a free port of this computer.",
+)
 _SCENARIO_OPTIONS: list[Decorator] = [
     click.argument("scenario"),
     click.option("--duration", metavar="S", help="Simulated seconds."),
@@ -41,6 +59,7 @@ _OUTPUT_OPTIONS: list[Decorator] = [
     click.option("--report", metavar="FILE", help="Draw the run in an HTML file."),
     click.option("--junit", metavar="FILE", help="Write the verdicts as JUnit XML."),
     force_option,
+    view_option,
 ]
 
 
@@ -70,7 +89,7 @@ def _files(scenario: str, given: dict[str, Any]) -> "RunFiles":
 @_with(_SCENARIO_OPTIONS + _OUTPUT_OPTIONS)
 @click.option("--csv", metavar="FILE", help="Write the true state of each vehicle and tick.")
 def run(scenario: str, as_json: bool, **given: Any) -> None:
-    """Run a scenario in one process, without ROS, as fast as it goes.
+    """Run a scenario in one process, without ROS, as fast as it goes or, with --view, in real time.
 
     SCENARIO is a path or a bundled name, such as demo.
     """
@@ -92,6 +111,7 @@ def run(scenario: str, as_json: bool, **given: Any) -> None:
                 csv=given["csv"],
                 humble=given["humble"],
                 stop=stop,
+                view=given["view"],
                 progress=lambda t, end: show(t, 0 if hidden_end else end),
             )
     finish(result, as_json)
@@ -130,7 +150,7 @@ def up(scenario: str, as_json: bool, **given: Any) -> None:
         elsewhere = MONITOR in given["without"] or MONITOR not in (given["only"] or [MONITOR])
         if given["junit"] and elsewhere:
             raise InputError(f"--junit needs the verdicts, so give it where `{MONITOR}` runs")
-        flags = {key: given[key] for key in ("lockstep", "arm", "humble")}
+        flags = {key: given[key] for key in ("lockstep", "arm", "humble", "view")}
         options = StackOptions(
             scenario, _overrides(given), list(given["ports"]), gate=bool(given["junit"]), **flags
         )

@@ -66,9 +66,9 @@ def finish(result: "RunResult", as_json: bool) -> None:
                 click.style("pass", fg="green") if check.passed else click.style("FAIL", fg="red")
             )
             click.echo(f"{mark}  {check.name}: {check.message}")
-        outcome = (
-            "failed" if not result.passed else "passed" if result.verdicts()[1:] else "no checks"
-        )
+        judged = len(result.verdicts()) > 1 + result.touched
+        outcome = "failed" if not result.passed else "passed" if judged else "no checks"
+        outcome += ", touched by hand" * result.touched
         click.echo(
             f"{outcome}: {result.sim_time_s:g} s at {result.real_time_factor:.3g} times real time"
         )

@@ -20,8 +20,12 @@ class Pacer:
     def __init__(self, period_s: float) -> None:
         self._period = period_s
         self.ticks = self.overruns = self._told = 0
-        self._lost_s = 0.0
+        self._planned_s = self._lost_s = 0.0
         self._counts = [0] * (len(_BINS) + 1)
+        self.resume()
+
+    def set_period(self, period_s: float) -> None:
+        self._period = period_s
         self.resume()
 
     def resume(self) -> None:
@@ -40,6 +44,7 @@ class Pacer:
         self._woke = time.monotonic()
         late = self._woke - self._deadline
         self.ticks += 1
+        self._planned_s += self._period
         self.overruns += late > self._period
         self._counts[bisect.bisect(_BINS, late)] += 1
         if late > _MOST_BEHIND_S:
@@ -52,7 +57,7 @@ class Pacer:
 
     def status(self) -> Status:
         fresh, self._told = self.overruns - self._told, self.overruns
-        planned = self.ticks * self._period
+        planned = self._planned_s
         figures = {
             "ticks": self.ticks,
             "overruns": self.overruns,

@@ -68,6 +68,7 @@ TIPPING = Topic("plant/tipping", values.Report, latched=True)
 CHANGES = Topic("plant/changes", values.Text)
 SCENARIO = Topic("plant/scenario", values.Text, latched=True)
 VERDICTS = Topic("verdicts", values.Report, latched=True)
+ACTIONS = Topic("view/actions", values.Text, from_user=True)
 
 
 def frame_problem(frame: str) -> str:

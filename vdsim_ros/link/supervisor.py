@@ -136,6 +136,7 @@ class Supervisor:
         values = {
             "port": self._port_name,
             "state": self.protocol.phase.value,
+            "will_arm": int(self._arm_requested or self.protocol.phase is Phase.ARMING),
             "board": self.protocol.board_name,
             **{key: f"{value:.6g}" for key, value in self.health(0).positions().items()},
             "received": quality.received,

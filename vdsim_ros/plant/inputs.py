@@ -42,7 +42,7 @@ def plant_inputs(setup: Setup) -> list[Topic]:
         found += [
             Topic(f"{name}/{leaf}", kind, MAP, from_user=True)
             for leaf, kind in POSE_REQUESTS.items()
-            if leaf in named
+            if leaf in named or (setup.viewed and leaf == "set_pose")
         ]
         if entry.extra_channels():
             found.append(topics.joints(name, orders.POSITIONS_TOPIC))

@@ -31,6 +31,8 @@ from vdsim_ros.sensors.settings import GROUPS, STANDARD_GROUPS
 
 _LIVE_IN_WORLD = ("world.mu", "world.wind.x", "world.wind.y")
 _FARTHEST = 1e9  # m
+EXTRA_FAULTS = "extra_faults"
+_EXTRA_FAULTS_SPEC = Spec("", "Faults beside the scenario's own, as a list in YAML")
 
 
 class Plant(Part):
@@ -52,7 +54,7 @@ class Plant(Part):
             targets=setup.targets,
         )
         self.faults: list[FaultParams] = []
-        self._edges = sorted({edge for fault in scenario.faults for edge in fault.edges()})
+        self._schedule(scenario.faults)
         self._place()
         vehicles = list(enumerate(setup.vehicles.values()))
         self.vehicles = {v.name: VehicleInputs(v, self.fleet, index) for index, v in vehicles}
@@ -143,6 +145,7 @@ class Plant(Part):
 
     def live_settings(self) -> Iterator[tuple[str, Any, Spec]]:
         """The key, value and declaration of each setting that `change` takes."""
+        yield EXTRA_FAULTS, "[]", _EXTRA_FAULTS_SPEC
         yield from (
             (key, value, spec)
             for key, value, spec in leaves(self._world, "world.")
@@ -156,7 +159,11 @@ class Plant(Part):
         if not changes:
             return
         touched: dict[str, Any] = {}
+        planned = self._planned
         for key, value in changes.items():
+            if key == EXTRA_FAULTS:
+                planned = self._with_extra_faults(value)
+                continue
             owner = key.split(".")[1] if key.startswith("vehicles.") else ""
             live = (
                 [name for name, _, _ in self._live_in(owner)]
@@ -177,12 +184,12 @@ class Plant(Part):
                 for key, params in entries[name].equipment().items():
                     with under_key(entries[name].equipment_key(key)):
                         carried[key].check_change(params)
-                own = [fault for fault in self.setup.scenario.faults if fault.vehicle == name]
-                for stamp in {-1, *(min(fault.edges()) for fault in own)}:
-                    active = [fault for fault in own if fault.is_active(stamp)]
-                    build_model(faulty_car(entries[name], active), self.setup.scenario)
+                self._check_with_faults(name, entries[name], planned)
         self._entries |= entries
         self._configure(entries, road=world is not self._world, world=world)
+        if planned is not self._planned:
+            self._schedule(planned)
+            self._update_faults()
         self.events.append(
             (topics.CHANGES.name, Text(json.dumps({"stamp": self.now, "set": changes})))
         )
@@ -206,6 +213,25 @@ class Plant(Part):
                 for f, note in zip(self.faults, notes, strict=True)
             ],
         )
+
+    def _with_extra_faults(self, text: Any) -> list[FaultParams]:
+        scenario = self.setup.scenario
+        with under_key(EXTRA_FAULTS):
+            extra = scenario.read_faults(text)
+            for name in {fault.vehicle for fault in extra if fault.vehicle}:
+                self._check_with_faults(name, self._entries[name], scenario.faults + extra)
+        return scenario.faults + extra
+
+    def _check_with_faults(self, name: str, entry: VehicleEntry, every: list[FaultParams]) -> None:
+        """Each mix of faults that will occur must leave the vehicle within its limits."""
+        own = [fault for fault in every if fault.vehicle == name]
+        for stamp in {-1, *(min(fault.edges()) for fault in own)}:
+            active = [fault for fault in own if fault.is_active(stamp)]
+            build_model(faulty_car(entry, active), self.setup.scenario)
+
+    def _schedule(self, faults: list[FaultParams]) -> None:
+        self._planned = faults
+        self._edges = sorted({edge for fault in faults for edge in fault.edges()})
 
     def _take_pose(self, name: str, leaf: str, pose: Pose) -> None:
         (x, y, _), problem = pose.position, topics.frame_problem(pose.frame)
@@ -251,7 +277,7 @@ class Plant(Part):
         elapsed = self.now - self.started
         before, self.faults = (
             self.faults,
-            [f for f in self.setup.scenario.faults if f.is_active(elapsed)],
+            [f for f in self._planned if f.is_active(elapsed)],
         )
         self._next_edge = next((edge for edge in self._edges if edge > elapsed), math.inf)
         owners = {

@@ -107,6 +107,10 @@ class Endpoints:
         self._subscribe(topic, True, depth, source)
         self._subscribe(topic, False, depth, source)
 
+    def unsubscribe(self, name: str) -> None:
+        del self.subscriptions[name]
+        self._wait_set.remove(name)
+
     def _subscribe(self, topic: Topic, reliable: bool, depth: int, source: _Source) -> None:
         if kind := self._class_of(topic):
             qos = quality(reliable=reliable or topic.latched, latched=topic.latched, depth=depth)

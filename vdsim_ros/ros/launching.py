@@ -28,6 +28,7 @@ from vdsim_ros.ros.options import StackOptions
 from vdsim_ros.ros.stack.lifetime import Stack
 from vdsim_ros.ros.stack.plan import Process
 from vdsim_ros.scenario.catalog import config_folder
+from vdsim_ros.view.live.address import launch_address
 
 
 def stack_actions(
@@ -86,6 +87,7 @@ def _read_arguments(given: dict[str, str]) -> tuple[StackOptions, Namespace]:
     ]
     plain = {key: given[key] for key in ("scenario", "lockstep", "arm", "humble")}
     more = {"set": overrides, "port": ports, "gate": bool(given["junit"])}
+    more["view"] = launch_address(given.get("view", ""))
     pushed = given.get("ros_namespace", "").strip("/")
     return load(StackOptions, plain | more), Namespace(f"{pushed}/{given['namespace'].strip('/')}")
 

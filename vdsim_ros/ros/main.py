@@ -18,6 +18,7 @@ _HOSTS = {
     "plant": "plant.host.PlantHost",
     "monitor": "monitor.MonitorHost",
     "recorder": "recorder.RecorderHost",
+    "view": "view.ViewHost",
     "bridge": "bridge.BridgeHost",
 }
 
@@ -62,7 +63,7 @@ def _run(node: Any, executable: str, stopping: Callable[[], bool]) -> int:
     from vdsim_ros.ros.parameters import guard_parameters, read_parameters
     from vdsim_ros.ros.stack import names
     from vdsim_ros.ros.stack.plan import executable_of
-    from vdsim_ros.ros.wiring import PLANT, RECORDER, Wiring
+    from vdsim_ros.ros.wiring import PLANT, RECORDER, VIEW, Wiring
 
     options, overrides = read_parameters(node)
     if executable == RECORDER and not options.record:
@@ -70,7 +71,7 @@ def _run(node: Any, executable: str, stopping: Callable[[], bool]) -> int:
     wiring = Wiring(options.load(overrides), options)
     wiring.setup.allow_code()
     fitting = [
-        name for name in (PLANT, RECORDER, *wiring.parts) if executable_of(name) == executable
+        name for name in (PLANT, RECORDER, VIEW, *wiring.parts) if executable_of(name) == executable
     ]
     full, home = node.get_fully_qualified_name(), node.get_namespace()
     named = [name for name in fitting if full.endswith(f"/{name}")]

@@ -16,6 +16,7 @@ class StackOptions:
     arm: bool = setting(False, "", "Arm real hardware at the start")
     record: str = setting("", "", "A new folder to record into")
     humble: bool = setting(False, "", "Write bag metadata that ROS 2 Humble can read")
+    view: str = setting("", "", "Serve the live page at this [HOST:]PORT; port 0 is any free one")
     junit: str = setting("", "", "A file for the verdicts as JUnit XML")
     force: bool = setting(False, "", "Overwrite a file that is not our own earlier output")
     gate: bool = setting(False, "", "A run that is stopped before its planned end has failed")
@@ -30,5 +31,5 @@ class StackOptions:
 
     def load(self, more: dict[str, object] | None = None) -> Setup:
         setup = load_scenario(self.scenario, parse_overrides(self.set) | (more or {}), self.port)
-        setup.as_nodes = True
+        setup.as_nodes, setup.viewed = True, bool(self.view)
         return setup

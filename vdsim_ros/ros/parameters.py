@@ -1,7 +1,7 @@
 """ROS parameters: a node's options and scenario overrides at the start, and the plant's live settings."""
 
 import array
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import attrs
@@ -9,8 +9,7 @@ from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.node import Node
 
 from vdsim_ros.core.errors import InputError, in_file
-from vdsim_ros.core.settings import load
-from vdsim_ros.plant.plant import Plant
+from vdsim_ros.core.settings import Spec, load
 from vdsim_ros.ros.options import StackOptions
 
 _ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides.")
@@ -31,15 +30,17 @@ def read_parameters(node: Node) -> tuple[StackOptions, dict[str, Any]]:
         return load(StackOptions, own), given
 
 
-def offer_live_settings(node: Node, plant: Plant) -> None:
-    for key, value, spec in plant.live_settings():
+def offer_live_settings(
+    node: Node, settings: Iterable[tuple[str, Any, Spec]], change: Callable[[dict[str, Any]], None]
+) -> None:
+    for key, value, spec in settings:
         if not node.has_parameter(key):
             about = f"{spec.doc} [{spec.unit}]" if spec.unit else spec.doc
             descriptor = ParameterDescriptor(
                 description=about, additional_constraints=spec.bounds(), dynamic_typing=True
             )
             node.declare_parameter(key, value, descriptor)
-    guard_parameters(node, plant.change)
+    guard_parameters(node, change)
 
 
 def guard_parameters(node: Node, change: Callable[[dict[str, Any]], None] | None = None) -> None:

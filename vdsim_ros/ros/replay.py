@@ -142,7 +142,7 @@ def replay(
         while not stop():
             began = time.monotonic()
             player.play(rate, progress)
-            if not loop:
+            if not (loop or (playback.conductor and playback.conductor.rewound)):
                 break
             time.sleep(max(began + _SHORTEST_LOOP_S - time.monotonic(), _CLOCK_PERIOD_S))
         player.flush()

@@ -26,6 +26,13 @@ class WaitSet:
     def add(self, subscription: Any, label: Any) -> None:
         self._subscriptions[subscription.handle.pointer] = (subscription, label)
 
+    def remove(self, topic: str) -> None:
+        """Destroy the subscriptions whose label starts with this name of a topic."""
+        for pointer, (subscription, (name, *_)) in list(self._subscriptions.items()):
+            if name == topic:
+                del self._subscriptions[pointer]
+                self._node.destroy_subscription(subscription)
+
     def wait(self, timeout_s: float) -> list[tuple[Any, Any]]:
         """Each subscription that has messages, with its label."""
         services = list(self._node.services)
@@ -55,6 +62,20 @@ class WaitSet:
     def close(self) -> None:
         if self._wait_set is not None:
             self._wait_set.destroy_when_not_in_use()
+
+
+def send_request(client: Any, request: Any) -> int:
+    """Returns the number that the response will bear."""
+    return int(client.handle.send_request(request))
+
+
+def take_responses(client: Any) -> Iterator[tuple[int, Any]]:
+    """Each response that has come, with the number of its request."""
+    while True:
+        header, response = client.handle.take_response(client.srv_type.Response)
+        if header is None:
+            return
+        yield header.request_id.sequence_number, response
 
 
 def take_all(subscription: Any, *, raw: bool) -> Iterator[tuple[Any, dict[str, Any]]]:

@@ -16,7 +16,7 @@ from vdsim_ros.run.parts import make_parts
 from vdsim_ros.scenario.settings import ControllerParams
 from vdsim_ros.scenario.setup import Setup
 
-PLANT, MONITOR, RECORDER = "plant", "monitor", "recorder"
+PLANT, MONITOR, RECORDER, VIEW = "plant", "monitor", "recorder", "view"
 ROSBAG_NODE = "rosbag2_recorder"
 
 

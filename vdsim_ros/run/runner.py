@@ -86,12 +86,13 @@ class Runner:
         self,
         each_tick: Callable[[], None] | None = None,
         stop: Callable[[], bool] = bool,
+        advance: Callable[[], None] | None = None,
     ) -> RunResult:
-        """Until the monitor ends the run, or `stop()` cuts it short.
+        """Until the monitor ends the run, or `stop()` cuts it short. `advance` replaces the plant's.
 
         An exception ends it too: the result then has its account, and `failure` holds it.
         """
-        started, error = time.perf_counter(), None
+        started, error, advance = time.perf_counter(), None, advance or self.plant.advance
         try:
             with no_exit():
                 while True:
@@ -100,7 +101,7 @@ class Runner:
                         each_tick()
                     if self.monitor.result is not None or stop():
                         break
-                    self.plant.advance()
+                    advance()
         except Exception as failure:  # a user's code may raise anything
             self.failure, error = failure, describe_failure(failure)
         finally:

@@ -16,7 +16,7 @@ from vdsim_ros.sensors.settings import GROUPS, MAX_DELAY_S, OutageParams
 from vdsim_ros.world.road import RoadParams
 
 Road = TypeVar("Road", bound=RoadParams)
-_VALUE_RANGES = {
+VALUE_RANGES = {
     "sensor_bias": (-1e6, 1e6),
     "sensor_delay": (0.0, MAX_DELAY_S),
     "actuator_gain": (0.0, 100.0),
@@ -66,11 +66,11 @@ class FaultParams:
                 raise SettingError(key, f"has no meaning for {self.type}", given)
         if self.type == "friction" and self.vehicle is not None:
             raise SettingError("vehicle", "has no meaning for friction, which is the road's")
-        if self.type not in _VALUE_RANGES:
+        if self.type not in VALUE_RANGES:
             if self.value is not None:
                 raise SettingError("value", f"has no meaning for {self.type}", self.value)
             return
-        low, high = _VALUE_RANGES[self.type]
+        low, high = VALUE_RANGES[self.type]
         if self.value is None or not low <= self.value <= high:
             raise SettingError(
                 "value", f"must be from {low:g} to {high:g} for {self.type}", self.value

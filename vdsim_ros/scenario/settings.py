@@ -7,7 +7,8 @@ import attrs
 from vdsim_ros.control.orders import NAMES, POSITIONS
 from vdsim_ros.control.settings import CommandParams, DriverParams
 from vdsim_ros.core.errors import SettingError, suggest, under_key
-from vdsim_ros.core.settings import check_name, group, setting
+from vdsim_ros.core.settings import check_name, group, load, setting
+from vdsim_ros.core.yaml_files import parse_yaml
 from vdsim_ros.engine.car import CarParams, TimingParams
 from vdsim_ros.formation.settings import FormationParams
 from vdsim_ros.link.calibration import Calibration
@@ -172,7 +173,7 @@ class Scenario(TimingParams):
                 raise SettingError(f"vehicles.{name}.turret.target", problem, target)
         for index, fault in enumerate(self.faults):
             with under_key(f"faults.{index}"):
-                self._check_fault(fault)
+                self.check_fault(fault)
         for name, controller in self.controllers.items():
             with under_key(f"controllers.{name}"):
                 self._check_controller(name, controller)
@@ -191,7 +192,19 @@ class Scenario(TimingParams):
         """A period in ticks, at least one."""
         return max(round(seconds / self.control_dt), 1)
 
-    def _check_fault(self, fault: FaultParams) -> None:
+    def read_faults(self, text: object) -> list[FaultParams]:
+        """More faults for this scenario, from a list in YAML."""
+        given = parse_yaml(text, "the faults") or [] if isinstance(text, str) else None
+        if not isinstance(given, list) or len(given) > LIMITS["faults"]:
+            raise SettingError("", f"must be a list of up to {LIMITS['faults']} faults", text)
+        faults = []
+        for index, item in enumerate(given):
+            with under_key(str(index)):
+                faults.append(load(FaultParams, item))
+                self.check_fault(faults[-1])
+        return faults
+
+    def check_fault(self, fault: FaultParams) -> None:
         if fault.type != "friction":
             fault.vehicle = self.vehicle_named(fault.vehicle)
             fault.check_sensor(self.vehicles[fault.vehicle])

@@ -127,6 +127,7 @@ class Setup:
     """`source` names the scenario in messages. `folder` is None if it came from a bag.
 
     `written` lists the dotted keys that the user gave, and `as_nodes` is true in a ROS stack.
+    A run is `viewed` if it has a live page.
     Unless it `has_origin`, the first path in latitude and longitude sets `world.origin`.
     """
 
@@ -141,7 +142,7 @@ class Setup:
     ) -> None:
         self.scenario, self.source, self.folder = scenario, source, folder
         self.written: list[str] = []
-        self.as_nodes = False
+        self.as_nodes = self.viewed = False
         self.names = outside_names(scenario)
         self.tables = TableFiles(folder, texts, Placer(scenario.world.origin, has_origin))
         self.dt = nanoseconds(scenario.control_dt)

@@ -1,5 +1,6 @@
 """The report: read a bag once, and fill the page's template."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from vdsim_ros.bags.survey import Survey
 from vdsim_ros.checks.verdicts import Verdict
 from vdsim_ros.core import values
 from vdsim_ros.core.outputs import check_outputs, writing_text
+from vdsim_ros.core.topics import Topic
 from vdsim_ros.core.values import SECOND
 from vdsim_ros.messages.names import TYPE_NAMES, Namespace
 from vdsim_ros.scenario.loading import load_bundle
@@ -62,10 +64,12 @@ def setup_to_draw(run: RecordedRun) -> Setup:
     return setup
 
 
-def channels_of(run: RecordedRun, setup: Setup, reader: RunReader) -> dict[tuple[str, str], str]:
+def channels_of(
+    run: RecordedRun, setup: Setup, read: Iterable[Topic]
+) -> dict[tuple[str, str], str]:
     """Our name of each topic that is read, by its name and type in the bag."""
     full = Namespace(run.prefix, setup.names).topic
-    return {(full(name), TYPE_NAMES[topic.kind]): name for name, topic in reader.topics.items()}
+    return {(full(topic.name), TYPE_NAMES[topic.kind]): topic.name for topic in read}
 
 
 def _read(bag: Bag, namespace: str | None, share: float) -> dict[str, Any]:
@@ -83,7 +87,7 @@ def _of_run(run: RecordedRun, share: float) -> dict[str, Any]:
     sensors = sum(len(entry.lidars) + len(entry.cone_detectors) for entry in entries)
     sheet = WholeSheet(len(entries) + len(setup.targets) + members + equipped, sensors, share)
     reader, survey = RunReader(sheet, setup, run.prefix[1:]), Survey(bag)
-    ours = channels_of(run, setup, reader)
+    ours = channels_of(run, setup, reader.topics.values())
     for channel, stamp, data in bag.messages():
         survey.add(channel, stamp, data)
         run.watch(channel, data)
@@ -110,16 +114,9 @@ def _checks(
     reader: RunReader, verdicts: list[Verdict], tracks: list[dict[str, Any]]
 ) -> list[dict[str, Any]]:
     """The recorded verdicts, each with the time and the place that decided it."""
-    found, traces = [], list(reader.traces)
+    found = reader.describe(verdicts)
     driven = {track["name"]: track for track in tracks if track["kind"] == "vehicle"}
-    for verdict in verdicts:
-        same = (t for t in traces if (t.name, t.params.type) == (verdict.name, verdict.type))
-        trace = next(same, None)
-        if trace is None:
-            found.append(verdict._asdict() | {"number": None, "worst": None})
-            continue
-        traces.remove(trace)
-        found.append(check := trace.describe(verdict))
+    for check in found:
         if (worst := check["worst"]) and (track := driven.get(worst["vehicle"])):
             worst |= {key: float(np.interp(worst["time"], track["t"], track[key])) for key in "xy"}
     return found

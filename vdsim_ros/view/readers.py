@@ -9,11 +9,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from vdsim_ros.checks.monitor import Monitor
+from vdsim_ros.checks.verdicts import Verdict
 from vdsim_ros.core import topics, values
 from vdsim_ros.core.geometry import yaw_of
 from vdsim_ros.core.topics import Topic
 from vdsim_ros.core.values import OK, SECOND, Odometry, Status, X, Y
 from vdsim_ros.formation import topics as formation_topics
+from vdsim_ros.plant.plant import EXTRA_FAULTS
 from vdsim_ros.scenario.setup import Setup
 from vdsim_ros.view.check_traces import CheckTrace, trace_of
 from vdsim_ros.view.sheet import Chart, Sheet
@@ -42,6 +44,7 @@ class RunReader:
         self.faults: set[str] = set()
         self.touching: dict[str, str] = {}
         self.changed: dict[str, Any] = {}
+        self._levels: dict[str, int] = {}
         self._clock = topics.truth(next(iter(setup.vehicles))).name
         self._cones = [tuple(cone) for cone in setup.scene.track.cones] if setup.scene.track else []
         self._lying: set[tuple[float, ...]] = set(self._cones)
@@ -82,6 +85,18 @@ class RunReader:
         for trace in self.traces:
             trace.look(self.now)
 
+    def describe(self, verdicts: Sequence[Verdict]) -> list[dict[str, Any]]:
+        """The run's own verdicts, each with what its trace knows. One on the whole run has none."""
+        found, traces = [], list(self.traces)
+        for verdict in verdicts:
+            same = (t for t in traces if (t.name, t.params.type) == (verdict.name, verdict.type))
+            if trace := next(same, None):
+                traces.remove(trace)
+                found.append(trace.describe(verdict))
+            else:
+                found.append(verdict._asdict() | {"number": None, "worst": None})
+        return found
+
     def _world_readers(self) -> dict[Topic, Reader]:
         found: dict[Topic, Reader] = {
             topics.FAULTS: self._faults,
@@ -89,6 +104,7 @@ class RunReader:
             topics.DIAGNOSTICS: self._diagnostics,
             topics.RESETS: self._reset,
             topics.CHANGES: self._change,
+            topics.ACTIONS: self._action,
         }
         for name, target in self._setup.targets.items():
             found[target.topic(name)] = functools.partial(self._target, name)
@@ -138,10 +154,11 @@ class RunReader:
 
     def _diagnostics(self, time: float, report: values.Report) -> None:
         for status in report.statuses:
-            if status.name.startswith(self._prefix) and report.stamp:
+            if status.name.startswith(self._prefix):
                 name = status.name.removeprefix(self._prefix)
-                before, self.statuses[name] = self.statuses.get(name), status
-                if status.level != (before.level if before else OK):
+                self.statuses[name] = status
+                if report.stamp and status.level != self._levels.get(name, OK):
+                    self._levels[name] = status.level
                     self._sheet.note(time, f"{name}: {status.message}")
 
     def _reset(self, time: float, _: values.Clock) -> None:
@@ -151,13 +168,18 @@ class RunReader:
         for trace in self.traces:
             trace.measure.restart()
 
+    def _action(self, time: float, text: values.Text) -> None:
+        if not text.data.startswith(("set ", "moved ", "gave ", "switched ", "reset")):
+            self._sheet.note(time, f"by hand: {text.data}")  # the others are told by their effects
+
     def _change(self, time: float, text: values.Text) -> None:
         with contextlib.suppress(ValueError, KeyError, TypeError, AttributeError, RecursionError):
             change = json.loads(text.data)
             time = change["stamp"] / SECOND
             for key, value in change["set"].items():
                 self.changed[key] = value
-                self._sheet.note(time, f"{key} is set to {json.dumps(value)}")
+                if key != EXTRA_FAULTS:
+                    self._sheet.note(time, f"{key} is set to {json.dumps(value)}")
             for name, (x, y, _) in change.get("move", {}).items():
                 self.vehicles[name].restart()
                 self._sheet.note(time, f"{name} is moved to ({x:.1f}, {y:.1f})")

@@ -85,7 +85,8 @@ def _map(occupancy: "OccupancyMap") -> dict[str, Any]:
     step = math.ceil(max(shades.shape) / _LONGEST_SIDE)
     for axis in (0, 1):
         shades = np.maximum.reduceat(shades, np.arange(0, shades.shape[axis], step), axis)
-    return _picture(shades, palette, occupancy.resolution * step, *occupancy.origin)
+    picture = _picture(shades, palette, occupancy.resolution * step, *occupancy.origin)
+    return picture | {"has_unknown": bool((shades == palette.index(_UNKNOWN)).any())}
 
 
 def _picture(

@@ -4,7 +4,8 @@ import time
 from typing import Any
 
 from vdsim_ros.core import topics
-from vdsim_ros.core.errors import RunError
+from vdsim_ros.core.errors import RunError, SettingError, under_key
+from vdsim_ros.core.settings import load, spec_at
 from vdsim_ros.core.values import Status
 from vdsim_ros.plant.broadcast import Broadcast
 from vdsim_ros.plant.laps import print_laps
@@ -13,10 +14,11 @@ from vdsim_ros.ros.host import POLL_S, Host
 from vdsim_ros.ros.parameters import offer_live_settings
 from vdsim_ros.ros.plant.input_types import InputTypes
 from vdsim_ros.ros.plant.lockstep import Lockstep
-from vdsim_ros.ros.plant.real_time import RealTime
+from vdsim_ros.ros.plant.real_time import PACE, RealTime, fixed_pace
 from vdsim_ros.ros.plant.services import PlantServices
 from vdsim_ros.ros.plant.startup import Startup
 from vdsim_ros.ros.wiring import MONITOR, PLANT, ROSBAG_NODE, done_topic
+from vdsim_ros.scenario.settings import RosParams
 
 
 class PlantHost(Host):
@@ -26,7 +28,8 @@ class PlantHost(Host):
         print_laps()
         self.plant = Plant(self.wiring.setup)
         self._broadcast = Broadcast(self.plant)
-        offer_live_settings(self.node, self.plant)
+        pace = (PACE, self.scenario.ros.real_time_factor, spec_at(self.scenario, PACE))
+        offer_live_settings(self.node, [*self.plant.live_settings(), pace], self._change)
         for topic in self._broadcast.topics:
             endpoints.advertise(topic)
         for topic in self.plant.inputs:
@@ -79,7 +82,8 @@ class PlantHost(Host):
             self.plant.receive(topic, value)
 
     def status(self) -> list[Status]:
-        return self.plant.status() + self._timing.status() + self.input_types.status()
+        sources = (self.plant, self._timing, self.input_types, self._services)
+        return [status for source in sources for status in source.status()]
 
     def hint(self) -> str:
         return self.input_types.hint() or self.startup.hint()
@@ -93,6 +97,18 @@ class PlantHost(Host):
         if viewers > self._viewers:
             self._broadcast.show_scenery()
         self._viewers = viewers
+
+    def _change(self, changes: dict[str, Any]) -> None:
+        """The pace is the node's own, and every other setting the plant's."""
+        pace = None
+        if PACE in changes:
+            if problem := fixed_pace(self.wiring):
+                raise SettingError(PACE, f"cannot change while running: {problem}")
+            with under_key("ros"):
+                pace = load(RosParams, {"real_time_factor": changes.pop(PACE)}).real_time_factor
+        self.plant.change(changes)
+        if pace and isinstance(self._timing, RealTime):
+            self._timing.set_pace(pace)
 
     def _choose_topics(self) -> None:
         """Make only what is latched or has a subscriber."""

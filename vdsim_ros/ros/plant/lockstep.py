@@ -9,7 +9,7 @@ from vdsim_ros.core.part import Outbox
 from vdsim_ros.core.values import SECOND, Status
 from vdsim_ros.ros.barrier import Barrier
 from vdsim_ros.ros.plant.answers import Answers
-from vdsim_ros.ros.wiring import RECORDER
+from vdsim_ros.ros.wiring import RECORDER, VIEW
 
 if TYPE_CHECKING:
     from vdsim_ros.ros.plant.host import PlantHost
@@ -41,7 +41,7 @@ class Lockstep:
     def peer_done(self, node: str, topic: str, value: Any) -> None:
         if node == RECORDER:
             self._recorded = value.stamp
-        else:
+        elif node != VIEW:  # which is never waited for
             self._barrier.add(topic, value)
 
     def run_tick(self, outbox: Outbox) -> None:

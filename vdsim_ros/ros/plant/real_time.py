@@ -6,9 +6,21 @@ from vdsim_ros.core.pacing import Pacer
 from vdsim_ros.core.part import Outbox
 from vdsim_ros.core.values import Status
 from vdsim_ros.ros.host import POLL_S
+from vdsim_ros.ros.wiring import Wiring
 
 if TYPE_CHECKING:
     from vdsim_ros.ros.plant.host import PlantHost
+
+PACE = "ros.real_time_factor"
+
+
+def fixed_pace(wiring: Wiring) -> str:
+    """Why a stack's pace cannot change while it runs, or nothing."""
+    scenario = wiring.setup.scenario
+    if wiring.options.lockstep:
+        return "lockstep goes as fast as its nodes answer"
+    wired = any(entry.hardware for entry in scenario.vehicles.values())
+    return "a board keeps real time" if wired and scenario.ros.real_time_factor == 1 else ""
 
 
 class RealTime:
@@ -31,6 +43,9 @@ class RealTime:
             host.serve()
         pacer.wait()
         host.serve(0.0)
+
+    def set_pace(self, factor: float) -> None:
+        self._pacer.set_period(self._host.scenario.control_dt / factor)
 
     def resume(self) -> None:
         self._pacer.resume()

@@ -4,9 +4,12 @@ from typing import Any
 
 from std_srvs.srv import SetBool, Trigger
 
-from vdsim_ros.core.values import SECOND
+from vdsim_ros.core.values import OK, SECOND, Status
 from vdsim_ros.plant.plant import Plant
 from vdsim_ros.ros.endpoints import Endpoints
+
+PAUSED = "plant/pause"
+"""The name of a service, and of the diagnostic that is there while the plant is paused."""
 
 
 class PlantServices:
@@ -27,6 +30,9 @@ class PlantServices:
     def holding(self) -> bool:
         """Whether the plant is paused, with no step or reset to make."""
         return self._paused and not (self._steps or self._resetting)
+
+    def status(self) -> list[Status]:
+        return [Status(PAUSED, OK, "paused")] if self._paused else []
 
     def next_tick(self) -> None:
         """Advance the plant, or reset it if that was asked for."""

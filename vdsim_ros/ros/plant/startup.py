@@ -7,7 +7,7 @@ from vdsim_ros.core import topics
 from vdsim_ros.core.topics import Topic
 from vdsim_ros.core.values import Clock
 from vdsim_ros.ros.endpoints import Endpoints
-from vdsim_ros.ros.wiring import PLANT, RECORDER, ROSBAG_NODE, Wiring
+from vdsim_ros.ros.wiring import PLANT, RECORDER, ROSBAG_NODE, VIEW, Wiring
 
 _SETTLING_S = 0.5
 
@@ -107,7 +107,7 @@ class Startup:
         """Zero until our own readers have names: DDS announces a reader before it names its node."""
         endpoints, full = self._endpoints, self._endpoints.namespace.node
         known = endpoints.listeners(topic)
-        ours = {full(name) for name in (*self._wiring.parts, PLANT, RECORDER)}
+        ours = {full(name) for name in (*self._wiring.parts, PLANT, RECORDER, VIEW)}
         ours |= {name for name in known if ROSBAG_NODE in name}
         due = {full(name) for name in self._readers(topic)}
         matched = endpoints.publishers[topic].get_subscription_count() >= len(known)

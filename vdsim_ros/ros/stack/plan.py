@@ -17,7 +17,7 @@ from vdsim_ros.core.errors import InputError, SettingError, in_file, install_adv
 from vdsim_ros.core.settings import dump
 from vdsim_ros.messages.names import Namespace
 from vdsim_ros.ros.options import StackOptions
-from vdsim_ros.ros.wiring import PLANT, RECORDER, ROSBAG_NODE, Wiring
+from vdsim_ros.ros.wiring import PLANT, RECORDER, ROSBAG_NODE, VIEW, Wiring
 from vdsim_ros.run.parts import check_user_stages
 from vdsim_ros.scenario.setup import Setup
 from vdsim_ros.scenario.unfelt import warn_of_unfelt
@@ -61,6 +61,10 @@ def plan_stack(
     wiring = check_stack(setup, options)
     check_user_stages(setup)
     names, others = [PLANT, *wiring.parts], _controllers(setup, namespace)
+    if options.view:
+        if VIEW in setup.scenario.controllers:
+            raise InputError(f"controllers.{VIEW}: the live page's node has this name; rename it")
+        names.append(VIEW)
     awaited = names[1:]
     if options.record:
         check_new_folder(Path(options.record))

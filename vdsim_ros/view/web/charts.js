@@ -24,6 +24,17 @@ function styleLines(lines, vehicles) {
   }).sort((a, b) => a.number - b.number);
 }
 
+function swatchOf({ dots, hollow, color, dash }) {
+  const [swatch, shape] = ["svg", dots ? "circle" : "path"].map((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag));
+  const look = dots
+    ? { cx: 10, cy: 4.5, r: 3, fill: hollow ? "none" : color, "stroke-width": 1.5 }
+    : { d: "M0 4.5h20", "stroke-dasharray": dash.join(" ") || "none", "stroke-width": 2 };
+  for (const [name, value] of Object.entries({ ...look, stroke: color })) shape.setAttribute(name, value);
+  swatch.classList.add("swatch");
+  swatch.append(shape);
+  return swatch;
+}
+
 function limitText({ min, max }) {
   return [min !== null && `at least ${min}`, max !== null && `at most ${max}`].filter(Boolean).join(", ");
 }
@@ -59,9 +70,9 @@ class TimeChart {
     for (const line of this.lines) {
       const name = line.second ? `${line.label} (B)` : line.label;
       const item = Object.assign(element("button", legend), { type: "button", title: "Hide or show this line" });
-      const swatch = element("canvas", item, "", "swatch");
+      item.append(swatchOf(line));
       element("span", item, `${name} `);
-      Object.assign(line, { key: `${chart.rank} ${name}`, swatch, readout: element("span", item, "", "value") });
+      Object.assign(line, { key: `${chart.rank} ${name}`, readout: element("span", item, "", "value") });
       item.setAttribute("aria-pressed", !view.hidden.has(line.key));
       item.onclick = () => {
         if (!view.hidden.delete(line.key)) view.hidden.add(line.key);
@@ -98,10 +109,7 @@ class TimeChart {
         timeline.zoomAbout(this.timeAt(inside(x)), factor);
       },
     });
-    canvas.ondblclick = () => {
-      timeline.showAll();
-      timeline.seek(beforeClicks);
-    };
+    canvas.ondblclick = () => timeline.unzoom(beforeClicks);
     canvas.onwheel = (event) => {
       if (!event.ctrlKey) return;
       event.preventDefault();
@@ -142,7 +150,6 @@ class TimeChart {
       line.life = lifeOf(t);
       const held = first >= 0 && (line.dots ? t[first] >= from : from - t[first] <= line.life);
       Object.assign(line, { first: first + !held, end: indexAt(t, to) + 1 });
-      this.drawSwatch(line);
     }
     const [low, high] = this.range(shown, check), values = ticks(low, high, 5);
     const label = (value) => (value && Math.abs(value) < 1e-4 ? value.toExponential() : String(value));
@@ -215,14 +222,6 @@ class TimeChart {
     }
   }
 
-  drawSwatch(line) {
-    if (line.swatched) return;
-    const { pen, width, height } = blank(line.swatch);
-    if (line.dots) this.drawDot(pen, line, width / 2, height / 2);
-    else stroke(pen, line.color, 2, [[0, height / 2], [width, height / 2]], line.dash);
-    line.swatched = width > 0;
-  }
-
   drawDot(pen, { hollow, color }, x, y) {
     if (hollow) ring(pen, color, x, y, 3, 1.5); else dot(pen, color, x, y, 3);
   }
@@ -253,6 +252,7 @@ class TimeChart {
       const next = t[i] - t[i - 1] <= life ? Math.min(origin + pace * t[i], this.width - RIGHT) : x + 1.5;
       if (next - x > 3 || !(t[i] - t[i - 1] <= life)) pen.lineTo(next, last);
     }
-    strokePath(pen, line.color, line.dash.length ? 1.3 : 1.7, line.dash);
+    const thin = line.dash.length || this.lines.length > 4;  // one pixel is several times quicker to draw
+    strokePath(pen, line.color, thin ? 1 : 1.7, line.dash);
   }
 }

@@ -2,6 +2,8 @@
 
 const SHOT_LIFE = 3;  // s for which a shot is drawn large
 const SIGHT_LIFE = 0.3;  // s for which a scan is drawn, unless fewer were kept
+const GROUND_LIFE = 1000;  // ms
+const TRAIL_WIDTH = 2.4;  // px
 const SCAN_COLOR = "#e0407a";
 const LEAST_LENGTH = 16, LEAST_WIDTH = 8;  // px of a vehicle
 
@@ -99,9 +101,10 @@ class TopView {
     if (camera.fitted && resized) this.fit();
     else if (camera.fitted && [...run.tracksOf("vehicle"), ...run.tracksOf("target")].some(isAway)) this.fit(0.6);
     if (view.following && chosen) ({ x: camera.x, y: camera.y } = poseAt(chosen, time));
-    const labels = new Labels(pen, width, height), axes = this.drawGrid(pen);
-    this.scenery.draw(pen, time);
-    this.drawTrails(pen, time);
+    const labels = new Labels(pen, width, height), { axes, time: drawnTo } = this.drawGround(time);
+    for (const track of this.shaded && !view.rolling ? [] : run.tracksOf("vehicle")) {
+      drawTrail(pen, camera, track, [drawnTo, time].map((end) => Math.max(indexAt(track.t, end), 0)), this.color(track.name), TRAIL_WIDTH);
+    }
     for (const track of run.tracksOf("shots")) this.drawShots(pen, track, time);
     for (const sensor of run.seen.values()) this.drawSeen(pen, sensor, time);
     for (const track of run.tracksOf("slot")) {
@@ -120,6 +123,19 @@ class TopView {
     this.scenery.label(labels, time);
     for (const [text, left, baseline] of axes) labels.put(text, left, baseline, theme.faint);
     this.showKey();
+  }
+
+  // The grid, the scenery and the trails lie on a canvas of their own, which a moving run seldom redraws.
+  drawGround(time) {
+    const { camera, view, run, ground } = this, moment = performance.now();
+    const states = Object.keys(run.states).map((name) => run.stateAt(name, time)?.t);
+    const look = JSON.stringify([camera, theme, states, view.trailBy, run.tracks.size]);
+    if (view.moving && ground?.look === look && time >= ground.time && moment - ground.moment < GROUND_LIFE) return ground;
+    const { pen } = blank(byId("ground"));
+    this.ground = { look, time, moment, axes: this.drawGrid(pen) };
+    this.scenery.draw(pen, time);
+    this.drawTrails(pen, time);
+    return this.ground;
   }
 
   // Returns the labels of the lines.
@@ -151,7 +167,7 @@ class TopView {
     for (const track of this.shaded ? [] : run.tracksOf("vehicle")) {
       const now = Math.max(indexAt(track.t, time), 0), color = this.color(track.name);
       drawTrail(pen, camera, track, [now, track.t.length - 1], `${color}b0`, 1.2);
-      drawTrail(pen, camera, track, [0, now], color, 2.4);
+      drawTrail(pen, camera, track, [0, now], color, TRAIL_WIDTH);
     }
     for (const track of view.other?.tracksOf("vehicle") ?? []) drawTrail(pen, camera, track, whole(track), theme.ink, 1.2, [6, 4]);
   }
@@ -172,13 +188,14 @@ class TopView {
       x + sensor.x * Math.cos(yaw) - sensor.y * Math.sin(yaw), y + sensor.x * Math.sin(yaw) + sensor.y * Math.cos(yaw));
     const cos = size * Math.cos(yaw + sensor.yaw), sin = size * Math.sin(yaw + sensor.yaw);
     const points = new Int16Array(bytesOf(frame.points).buffer);
+    const isChosen = sensor.vehicle === this.view.subject, spacing = isChosen ? 2 : 6;
     let lastAcross = NaN, lastDown = NaN;
-    pen.fillStyle = sensor.vehicle === this.view.subject ? SCAN_COLOR : this.color(sensor.vehicle);
+    pen.fillStyle = isChosen ? SCAN_COLOR : this.color(sensor.vehicle);
     for (let i = 0; i < points.length; i += 2) {
       const across = left + cos * points[i] - sin * points[i + 1], down = top - sin * points[i] - cos * points[i + 1];
       if (frame.kinds) {
         ring(pen, CONE_COLORS[frame.kinds[i / 2]] ?? CONE_COLORS[0], across, down, Math.max(0.3 * this.camera.scale, 6), 1.3);
-      } else if (!(Math.abs(across - lastAcross) + Math.abs(down - lastDown) < FINEST)) {
+      } else if (!(Math.abs(across - lastAcross) + Math.abs(down - lastDown) < spacing)) {
         pen.fillRect(Math.round(across) - 1, Math.round(down) - 1, 2, 2);
         lastAcross = across;
         lastDown = down;

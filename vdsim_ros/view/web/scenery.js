@@ -28,7 +28,8 @@ class SceneryLayer {
     return [
       terrain && [{ background: terrain.ramp }, `ground from ${figure(terrain.low)} to ${figure(terrain.high)} m high`],
       map && [{ background: "#687488", height: "4px" }, "wall"],
-      track && [{ background: ROAD_COLOR, borderBlock: "1px solid #8893a3" }, "track"],
+      map?.has_unknown && [{ background: "#808a9b28" }, "unknown"],
+      track && !map && [{ background: ROAD_COLOR, borderBlock: "1px solid #8893a3" }, "track"],
       paths.length && [{ background: PATH_COLOR, height: "6px" }, "reference path"],
       discs.length && [{ background: DISC_COLOR, width: "10px", borderRadius: "50%" }, "obstacle"],
       patches.length && [{ background: PATCH_COLOR }, "other friction"],
@@ -46,7 +47,7 @@ class SceneryLayer {
       const left = placed(scenery.track.left), right = placed(scenery.track.right);
       trace(pen, [...left, ...right.toReversed()]);
       pen.fillStyle = ROAD_COLOR;
-      pen.fill();
+      if (!scenery.map) pen.fill();
       for (const edge of [left, right]) stroke(pen, "#8893a3", 1, edge);
       for (const mark of scenery.track.marks) stroke(pen, theme.ink, 3, placed(mark), [3, 3]);
     }

@@ -40,6 +40,12 @@ class Timeline {
     this.show(this.start, Infinity);
   }
 
+  // Shows all, with the cursor at `time`.
+  unzoom(time) {
+    this.showAll();
+    this.seek(time);
+  }
+
   // Acts on a key that was pressed on a chart or on the slider.
   takeKey(event) {
     const step = this.tick * (event.shiftKey ? 10 : 1), page = (this.to - this.from) / 10;

@@ -1,7 +1,7 @@
 // Where things have been and will go, in their own colours or coloured by speed or error.
 
 const SHADES = ["#46327e", "#3f4d8f", "#31688e", "#27828e", "#1fa187", "#3fb86f", "#7cc74a", "#bfc42a", "#f0a81e", "#e8542a"];
-const FINEST = 2;  // px: samples closer than this are passed over
+const FINEST = 4;  // px: samples closer than this are passed over
 
 // Adds a track's samples from `first` to `last` to the path that `pathAt(index)` gives for each.
 function traceTrack(camera, track, first, last, pathAt) {
@@ -10,7 +10,8 @@ function traceTrack(camera, track, first, last, pathAt) {
   let left = west + x[first] * scale, top = north - y[first] * scale, open = null;
   for (let i = first + 1; i <= last; i++) {
     const across = west + x[i] * scale, down = north - y[i] * scale;
-    if (jumps(track, i)) {
+    const beside = Math.max(across, left) < -FINEST || Math.min(across, left) > camera.width + FINEST;
+    if (beside || Math.max(down, top) < -FINEST || Math.min(down, top) > camera.height + FINEST || jumps(track, i)) {
       open = null;
     } else if (Math.abs(across - left) + Math.abs(down - top) < FINEST && i < last) {
       continue;

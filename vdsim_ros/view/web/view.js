@@ -1,14 +1,14 @@
 // Ties the map, the charts and their controls to one time. The report and the live page are each one of these.
 
 const STANDS_IN_FOR = { path_error: "Path", slot_error: "Formation" };  // a check, and the section that it replaces
-const MOVING_CHART_PERIOD = 100;  // ms between two drawings of a chart whose span keeps moving
 
 class RunView {
   // `other` is a run to lay over it. While it is `moving`, only the charts in sight are drawn.
+  // `rolling` charts are drawn only when they are `chartsDue`, for their span changes with every frame.
   // `drawn()` is called after each drawing, and `chosen()` when another vehicle is chosen.
   constructor(run, other, start, end) {
     Object.assign(this, { run, other, charts: [], hidden: new Set(), moving: false, frames: 0, edition: 0 });
-    Object.assign(this, { drawn() {}, chosen() {}, following: false, trailBy: "", chartsAt: -Infinity });
+    Object.assign(this, { drawn() {}, chosen() {}, following: false, trailBy: "", rolling: false, chartsDue: true });
     readTheme();
     this.subject = run.vehicleNames()[0];
     this.timeline = new Timeline(start, end, run.scenery.dt ?? 0.01, () => this.changed());
@@ -18,8 +18,9 @@ class RunView {
         const chart = this.charts.find(({ figure }) => figure === target);
         if (chart) chart.visible = isIntersecting;
       }
+      this.chartsDue = true;
       this.changed();
-    });
+    }, { rootMargin: "20px" });
     for (const name of run.vehicleNames()) element("option", byId("subject"), name).value = name;
     byId("subject").onchange = ({ target }) => this.choose(target.value);
     byId("follow").onchange = ({ target }) => (target.checked ? this.setFollowing(true) : this.fit());
@@ -84,13 +85,13 @@ class RunView {
   }
 
   draw() {
-    const { timeline, run } = this, vehicle = run.vehicle(this.subject), now = performance.now();
+    const { timeline, run } = this, vehicle = run.vehicle(this.subject);
     this.arrangeCharts();
     this.map.draw(timeline.time);
-    if (!this.moving || now - this.chartsAt > MOVING_CHART_PERIOD || !this.rolling) {
-      const version = [this.edition, timeline.from, timeline.to, this.rolling && timeline.newest].join();
+    if (this.chartsDue || !this.rolling || timeline.zoomed) {
+      const version = [this.edition, timeline.from, timeline.to].join();
       for (const chart of this.charts) if (chart.visible || !this.moving) chart.draw(version);
-      this.chartsAt = now;
+      this.chartsDue = false;
     }
     setText(byId("clock"), timeline.text());
     if (vehicle) {
@@ -136,7 +137,7 @@ class RunView {
     });
     for (const chart of this.charts) this.sight.observe(chart.figure);
     byId("trail").querySelector("[value=error]").disabled = !run.vehicleNames().some((name) => run.errorLine(name));
-    this.chartsAt = -Infinity;
+    this.chartsDue = true;
     scrollTo(scrollX, scrolled);
   }
 }

@@ -1,0 +1,1 @@
+"""The live page: a run in the browser while it goes on."""

@@ -1,0 +1,81 @@
+"""What the live page can ask of the host of a run. There is no way here to arm a board."""
+
+import time
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from vdsim_ros.core.settings import Spec
+from vdsim_ros.core.topics import Topic
+
+Done = Callable[[str], None]
+"""Takes the reason for which a request was refused, or nothing if it was carried out."""
+Setting = tuple[str, Any, Spec]
+POLL_S = 0.01
+
+
+class Controls:
+    """A method calls `done` when it knows the outcome, or raises InputError.
+
+    `fixed_pace`, `no_driving` and `no_changes` each say why that cannot be done here, or are empty.
+    """
+
+    paused, pace = False, 1.0
+    fixed_pace = no_driving = no_changes = ""
+
+    def pause(self, paused: bool, done: Done) -> None:
+        raise NotImplementedError
+
+    def step(self, done: Done) -> None:
+        raise NotImplementedError
+
+    def reset(self, done: Done) -> None:
+        raise NotImplementedError
+
+    def set_pace(self, pace: float, done: Done) -> None:
+        raise NotImplementedError
+
+    def settings(self) -> Iterable[Setting]:
+        """The plant's live settings."""
+        return ()
+
+    def change(self, key: str, value: Any, done: Done) -> None:
+        raise NotImplementedError
+
+    def publish(self, topic: Topic, value: Any) -> None:
+        """On one of the topics that `page_topics` lists."""
+
+    def disarm(self, vehicle: str, done: Done) -> None:
+        raise NotImplementedError
+
+
+class OwnClock(Controls):
+    """For a host that steps through time itself, in the page's own process."""
+
+    def __init__(self, stop: Callable[[], bool]) -> None:
+        self._stop, self._steps, self.resetting = stop, 0, False
+
+    def pause(self, paused: bool, done: Done) -> None:
+        self.paused, self._steps = paused, 0
+        done("")
+
+    def step(self, done: Done) -> None:
+        self._steps += self.paused
+        done("" if self.paused else "pause first")
+
+    def reset(self, done: Done) -> None:
+        self.resetting = True
+        done("")
+
+    def set_pace(self, pace: float, done: Done) -> None:
+        self.pace = pace
+        done("")
+
+    def hold(self, poll: Callable[[], None]) -> bool:
+        """Serve the page until the next tick may be made. Returns whether that took a pause."""
+        poll()
+        was_paused = self.paused
+        while self.paused and not (self._steps or self.resetting or self._stop()):
+            time.sleep(POLL_S)
+            poll()
+        self._steps = max(self._steps - 1, 0)
+        return was_paused
