@@ -1,18 +1,22 @@
 """The live page, in real browsers."""
 
+import contextlib
 import math
 import shutil
 
 import pytest
+from firefox import RIGHT_ARROW, Firefox
 from helpers import one_car
-from live_runs import PATIENCE_S, deeds, resimulates
+from live_runs import deeds, resimulates
 from pages import LAPTOP, PHONE, chart, clock, is_too_wide, legend, pose, recorded
 
 from vdsim_ros.analysis.runs import run_scenario
 
 SMALL = {"viewport": {"width": 700, "height": 500}}  # less to draw
 EGO = "poseAt(view.run.vehicle('ego'), view.timeline.newest)"
-FREE_CAR = one_car({"model": "cart", "commands": {"longitudinal_timeout_s": 1000}}, duration_s=3000)
+FREE_CAR = one_car(
+    {"model": "f1tenth", "commands": {"longitudinal_timeout_s": 1000}}, duration_s=3000
+)
 GAMEPAD = """() => {
   window.gamepad = { connected: true, mapping: "standard", axes: [0, 0], buttons: Array.from({ length: 8 }, () => ({ value: 0 })) };
   navigator.getGamepads = () => [null, gamepad];
@@ -40,7 +44,7 @@ def test_a_car_is_driven_round_a_corner_and_stops_whenever_the_hand_is_gone(serv
     page.keyboard.down("ArrowLeft")
     until(page, f"{EGO}.yaw > Math.PI / 2")
     page.keyboard.up("ArrowLeft")
-    assert pose(page)["y"] > 1 and pose(page)["speed"] > 1
+    assert pose(page)["y"] > 0.3 and pose(page)["speed"] > 1
     page.keyboard.up("ArrowUp")
     until(page, f"Math.abs({EGO}.speed) < 0.01")
     page.keyboard.down("s")
@@ -64,8 +68,9 @@ def test_a_car_is_driven_round_a_corner_and_stops_whenever_the_hand_is_gone(serv
 
 
 def test_a_slider_changes_the_response_and_all_that_is_done_is_in_the_bag(serve, show, tmp_path):
-    run = serve("run", FREE_CAR, "--record", "bag")
+    run = serve("run", one_car({"model": "cart"}, duration_s=3000), "--record", "bag")
     page = show(run.url, LAPTOP)
+    page.locator("#vehicles", has_text="nothing drives its wheels").wait_for()
 
     def steer(key, angle):
         page.keyboard.down(key)
@@ -153,34 +158,20 @@ def test_a_phone_sets_a_formations_goal_and_names_stay_text(serve, show):
 def test_both_pages_work_in_firefox(serve, missing, tmp_path):
     if not (program := shutil.which("firefox-esr") or shutil.which("firefox")):
         missing("Firefox is not installed")
-    from marionette_driver import Wait
-    from marionette_driver.marionette import Marionette
-
     checks = [{"type": "speed", "min": 1}]
     run_scenario(one_car(checks=checks), duration=0.5, report=tmp_path / "a.html")
     run = serve("run", FREE_CAR)
-    options = {"gecko_log": str(tmp_path / "firefox.log"), "workspace": str(tmp_path)}
-    firefox = Marionette(
-        bin=program, headless=True, port=0, prefs={"network.dns.disabled": True}, **options
-    )
-    try:
-        firefox.start_session()
-
-        def await_text(name, wanted):
-            Wait(firefox, PATIENCE_S).until(lambda _: wanted(firefox.find_element("id", name).text))
-
-        firefox.navigate((tmp_path / "a.html").as_uri())
-        await_text("pose", lambda text: text.startswith("ego:"))
-        firefox.find_element("css selector", "#charts canvas").send_keys(
-            "\ue014"
-        )  # the right arrow
-        await_text("clock", lambda text: text == "0.01 s")
-        firefox.navigate(run.url)
-        await_text("advice", lambda text: text.startswith("Drive ego"))
-        firefox.actions.sequence("key", "keyboard").key_down("w").perform()
-        await_text("pose", lambda text: float(text.split()[2]) > 0.5)
-        firefox.actions.release()
-        await_text("vehicles", lambda text: "Not moving" in text)
-    finally:
-        firefox.cleanup()
-        firefox.instance.close(clean=True)
+    with contextlib.closing(Firefox(program, tmp_path / "profile")) as firefox:
+        firefox.open((tmp_path / "a.html").as_uri())
+        firefox.until("byId('pose').textContent.startsWith('ego:')")
+        firefox.until("!document.querySelector('#charts canvas').focus()")
+        firefox.key("keyDown", RIGHT_ARROW)
+        firefox.key("keyUp", RIGHT_ARROW)
+        firefox.until("byId('clock').textContent == '0.01 s'")
+        firefox.open(run.url)
+        firefox.until("byId('advice').textContent.startsWith('Drive ego')")
+        firefox.key("keyDown", "w")
+        firefox.until(f"{EGO}.x > 0.5")
+        firefox.key("keyUp", "w")
+        firefox.until("byId('vehicles').textContent.includes('Not moving')")
+        assert firefox.errors == []

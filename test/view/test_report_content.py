@@ -1,18 +1,26 @@
 """What a report says, without a browser."""
 
+import io
+import json
 import math
 import random
+from base64 import b64decode
 
 import numpy as np
 import pytest
 from helpers import one_car, vdsim
+from pages import recorded
+from PIL import Image
 
 from vdsim_ros.analysis.runs import run_scenario
+from vdsim_ros.bags.reader import Bag
+from vdsim_ros.bags.recorded_run import RecordedRun
 from vdsim_ros.core.errors import InputError
 from vdsim_ros.view import sheet as sheets
 from vdsim_ros.view import write_report
 from vdsim_ros.view.lags import LagMeter
 from vdsim_ros.view.packing import pack
+from vdsim_ros.view.page import setup_to_draw
 from vdsim_ros.view.sheet import Chart, WholeSheet
 from vdsim_ros.view.thinning import Frames, fair_share
 
@@ -71,6 +79,31 @@ def test_laps_and_cones_that_were_hit_are_reported(tmp_path):
     assert f"{lap['time']:.3f} s" in (tmp_path / "page.html").read_text()
     assert len(content["drawing"]["states"]["cones"][-1]["moved"]) == cones["value"] > 0
     assert content["drawing"]["seen"][0]["frames"][0]["kinds"]
+
+
+def test_terrain_lies_north_up_and_the_battery_is_charted(tmp_path):
+    Image.fromarray(np.array([[255, 255, 255], [0, 0, 0]], np.uint8)).save(tmp_path / "slope.png")
+    terrain = {"heights": str(tmp_path / "slope.png"), "resolution": 50, "height": 2}
+    entry = {"model": "formula_student_2m", "driver": {"path": "straight"}, "level": "L3"}
+    _, content = report_of(tmp_path, one_car(entry, world={"terrain": terrain}), duration=1)
+    drawn = content["drawing"]["scenery"]["terrain"]
+    assert [drawn[key] for key in ("width", "height", "low", "high")] == [150, 100, 0, 2]
+    south, *_, north = np.asarray(Image.open(io.BytesIO(b64decode(drawn["source"].split(",")[1]))))
+    assert south.max() < north.min()
+    charts = {c["title"]: c["lines"][0]["v"] for c in content["drawing"]["charts"]}
+    battery = recorded(tmp_path / "bag", "/ego/battery")[-1]
+    assert charts["Power drawn"][-1] == -battery.current * battery.voltage / 1e3 > 0
+    assert charts["Charge"][-1] < charts["Charge"][0] <= 100
+
+
+def test_a_report_runs_none_of_the_code_that_its_bag_names(tmp_path):
+    run_scenario(one_car(), duration=0.1, record=tmp_path / "bag")
+    run = RecordedRun.find(Bag(tmp_path / "bag"))
+    bundle = json.loads(run.bundle)
+    ego, code = bundle["scenario"]["vehicles"]["ego"], {"class": "absent_module:Name"}
+    ego["model"]["tire"]["user"] = ego["actuator"]["steer"]["user"] = code
+    run.bundle = json.dumps(bundle)
+    assert setup_to_draw(run).code == {}
 
 
 def test_the_measured_lag_is_the_actuators_own(tmp_path):

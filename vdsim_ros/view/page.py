@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from vdsim_ros.actuators.settings import CHANNELS
 from vdsim_ros.bags.reader import Bag, Progress
 from vdsim_ros.bags.recorded_run import RecordedRun, value_of
 from vdsim_ros.bags.run_files import REPORT
@@ -14,6 +13,7 @@ from vdsim_ros.bags.survey import Survey
 from vdsim_ros.checks.verdicts import Verdict
 from vdsim_ros.core import values
 from vdsim_ros.core.outputs import check_outputs, writing_text
+from vdsim_ros.core.plugins import find_references
 from vdsim_ros.core.topics import Topic
 from vdsim_ros.core.values import SECOND
 from vdsim_ros.messages.names import TYPE_NAMES, Namespace
@@ -52,14 +52,10 @@ def write_report(
 
 
 def setup_to_draw(run: RecordedRun) -> Setup:
-    """A drawing needs no user's stage, so each is taken out. The run may have been one of nodes."""
-    names = run.field("scenario", "vehicles")
-    stages = {
-        f"vehicles.{name}.actuator.{channel}.user": None
-        for name in (names if isinstance(names, dict) else ())
-        for channel in CHANNELS
-    }
-    setup = load_bundle(run.bundle, str(run.bag.path), stages)
+    """A drawing needs no user's code, so all is taken out. The run may have been one of nodes."""
+    code = dict(find_references(run.field("scenario")))
+    models = {key: None for key in code if not key.endswith(".hardware.protocol")}
+    setup = load_bundle(run.bundle, str(run.bag.path), models)
     setup.as_nodes = True
     return setup
 

@@ -13,11 +13,14 @@ from vdsim_ros.scenario.setup import Setup, Vehicle
 
 if TYPE_CHECKING:
     from vdsim_ros.world.occupancy import OccupancyMap
+    from vdsim_ros.world.terrain import Terrain
     from vdsim_ros.world.track import RaceTrack
 
 _PATH_POINTS, _MOST_PER_PATH = 20_000, 4000
 _LONGEST_SIDE = 4096  # pixels of a picture
 _FREE, _UNKNOWN, _WALL = (0, 0, 0, 0), (128, 138, 155, 40), (104, 116, 136, 255)
+_LOWLAND, _HIGHLAND, _SLIPPERY = (120, 180, 110, 35), (150, 95, 40, 150), (53, 182, 224)
+_HEIGHT_BANDS, _FRICTION_SHADES, _LONGEST_TERRAIN = 10, 8, 1024
 
 
 def reference_path(setup: Setup, vehicle: Vehicle) -> Path | None:
@@ -55,6 +58,7 @@ def scenery(setup: Setup) -> dict[str, Any]:
         "track": _track(scene.track) if scene.track else None,
         "cones": [cone._asdict() for cone in scene.track.cones] if scene.track else [],
         "map": _map(scene.occupancy) if scene.occupancy else None,
+        **(_terrain(scene.terrain) if scene.terrain else {}),
     }
 
 
@@ -85,12 +89,44 @@ def _map(occupancy: "OccupancyMap") -> dict[str, Any]:
     step = math.ceil(max(shades.shape) / _LONGEST_SIDE)
     for axis in (0, 1):
         shades = np.maximum.reduceat(shades, np.arange(0, shades.shape[axis], step), axis)
-    picture = _picture(shades, palette, occupancy.resolution * step, *occupancy.origin)
+    rows, columns = shades.shape
+    size = (columns * occupancy.resolution * step, rows * occupancy.resolution * step)
+    picture = _picture(shades, palette, size, *occupancy.origin)
     return picture | {"has_unknown": bool((shades == palette.index(_UNKNOWN)).any())}
 
 
+def _terrain(terrain: "Terrain") -> dict[str, Any]:
+    """Heights in bands, as on a contour map, and a tint where the friction is below its highest."""
+    low, high = float(terrain.heights.min()), float(terrain.heights.max())
+    bands = (_resampled(terrain.heights) - low) / (high - low or 1.0) * _HEIGHT_BANDS
+    palette = np.linspace(_LOWLAND, _HIGHLAND, _HEIGHT_BANDS).astype(int).tolist()
+    shades = np.clip(bands, 0, _HEIGHT_BANDS - 1).astype(np.uint8)
+    ends = ", ".join("#" + bytes(colour).hex() for colour in (_LOWLAND, _HIGHLAND))
+    about = {"low": low, "high": high, "ramp": f"linear-gradient(90deg, {ends})"}
+    found = {"terrain": _picture(shades, palette, terrain.size, *terrain.origin, 0.0) | about}
+    if terrain.friction is not None:
+        loss = 1 - _resampled(terrain.friction) / (terrain.friction.max() or 1.0)
+        shades = np.round(np.clip(loss, 0, 1) * _FRICTION_SHADES).astype(np.uint8)
+        palette = [(*_SLIPPERY, 16 * shade) for shade in range(_FRICTION_SHADES + 1)]
+        found["slippery"] = _picture(shades, palette, terrain.size, *terrain.origin, 0.0)
+    return found
+
+
+def _resampled(grid: np.ndarray) -> np.ndarray:
+    from PIL import Image
+
+    rows, columns = (max(side * _LONGEST_TERRAIN // max(grid.shape), 1) for side in grid.shape)
+    image = Image.fromarray(grid.astype(np.float32))
+    return np.asarray(image.resize((columns, rows), Image.Resampling.BILINEAR))
+
+
 def _picture(
-    shades: np.ndarray, palette: list[Any], pixel_m: float, x: float, y: float, yaw: float
+    shades: np.ndarray,
+    palette: list[Any],
+    size: tuple[float, float],
+    x: float,
+    y: float,
+    yaw: float,
 ) -> dict[str, Any]:
     """`shades` index a palette of RGBA. Row 0 is the lowest, and its left end is at x and y."""
     from PIL import Image
@@ -98,7 +134,6 @@ def _picture(
     image, file = Image.fromarray(shades), io.BytesIO()
     image.putpalette([part for colour in palette for part in colour], "RGBA")
     image.save(file, "PNG")
-    rows, columns = shades.shape
     source = f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"
-    size = {"width": columns * pixel_m, "height": rows * pixel_m}
-    return {"source": source, "x": x, "y": y, "yaw": yaw, **size}
+    width, height = size
+    return {"source": source, "x": x, "y": y, "yaw": yaw, "width": width, "height": height}

@@ -59,6 +59,8 @@ _OF_WHEELS = {
     "fz": _chart(_WHEELS, "Load", "N"),
 }
 _FRICTION = _chart(_WHEELS, "Friction under the wheel", "")
+_CHARGE, _POWER = _chart("Battery", "Charge", "%"), _chart("Battery", "Power drawn", "kW")
+_VOLTAGE, _CURRENT = _chart("Battery", "Voltage", "V"), _chart("Battery", "Current drawn", "A")
 _ROUND_TRIP, _LOSS = _chart("Link", "Round trip", "ms"), _chart("Link", "Frames lost", "%")
 
 
@@ -68,7 +70,9 @@ class VehicleReader:
     def __init__(self, sheet: Sheet, setup: Setup, vehicle: Vehicle) -> None:
         self._sheet, self._vehicle, self.name = sheet, vehicle, vehicle.name
         self._dt, self._path = setup.scenario.control_dt, reference_path(setup, vehicle)
-        self._of_wheels = _OF_WHEELS | ({"mu": _FRICTION} if setup.scenario.world.patches else {})
+        terrain = setup.scene.terrain
+        varied = setup.scenario.world.patches or (terrain and terrain.friction is not None)
+        self._of_wheels = _OF_WHEELS | ({"mu": _FRICTION} if varied else {})
         self.recent: deque[Odometry] = deque(maxlen=_TICKS_KEPT)
         self.commanded: dict[str, float] = {}
         self.link: dict[str, float] = {}
@@ -117,6 +121,7 @@ class VehicleReader:
             topics.joints(name, "truth/wheels"): self._wheels,
             topics.joints(name, "hardware/setpoint"): self._setpoint,
             topics.joints(name, "joint_states"): self._encoders,
+            topics.battery(name): self._battery,
         }
 
     def truth_at(self, stamp: int) -> Odometry | None:
@@ -195,6 +200,12 @@ class VehicleReader:
             label = corner.name.replace("_", " ")
             for field, chart in self._of_wheels.items():
                 self._plot(chart, label, time, figures.get(f"{corner.name}_{field}", math.nan))
+
+    def _battery(self, time: float, battery: values.Battery) -> None:
+        self._plot(_CHARGE, "battery", time, 100 * battery.charge / (battery.capacity or math.nan))
+        self._plot(_POWER, "battery", time, -battery.current * battery.voltage / 1e3)
+        self._plot(_VOLTAGE, "battery", time, battery.voltage)
+        self._plot(_CURRENT, "battery", time, -battery.current)
 
     def _link(self, time: float, link: Joints) -> None:
         before, self.link = self.link, link.positions()

@@ -65,6 +65,8 @@ def _awaited(row: dict[str, Any]) -> str:
 def _why_standing(setup: Setup, reader: RunReader, name: str) -> str:
     commanded, status = reader.vehicles[name].commanded, reader.statuses.get(f"{name}/commands")
     reasons = [reader.touching.get(name, "")]
+    if setup.vehicles[name].entry.model.drive == "none" and not setup.vehicles[name].detailed:
+        reasons.append("nothing drives its wheels")
     if status and status.level != OK:
         reasons.append(status.message)
     for key, formation in setup.scenario.formations.items():

@@ -2,7 +2,7 @@
 
 const SHOT_LIFE = 3;  // s for which a shot is drawn large
 const SIGHT_LIFE = 0.3;  // s for which a scan is drawn, unless fewer were kept
-const GROUND_LIFE = 1000;  // ms
+const GROUND_LIFE = 1000, SHADED_LIFE = 150;  // ms; a shaded trail grows only when the ground is redrawn
 const TRAIL_WIDTH = 2.4;  // px
 const SCAN_COLOR = "#e0407a";
 const LEAST_LENGTH = 16, LEAST_WIDTH = 8;  // px of a vehicle
@@ -102,7 +102,7 @@ class TopView {
     else if (camera.fitted && [...run.tracksOf("vehicle"), ...run.tracksOf("target")].some(isAway)) this.fit(0.6);
     if (view.following && chosen) ({ x: camera.x, y: camera.y } = poseAt(chosen, time));
     const labels = new Labels(pen, width, height), { axes, time: drawnTo } = this.drawGround(time);
-    for (const track of this.shaded && !view.rolling ? [] : run.tracksOf("vehicle")) {
+    for (const track of this.shaded ? [] : run.tracksOf("vehicle")) {
       drawTrail(pen, camera, track, [drawnTo, time].map((end) => Math.max(indexAt(track.t, end), 0)), this.color(track.name), TRAIL_WIDTH);
     }
     for (const track of run.tracksOf("shots")) this.drawShots(pen, track, time);
@@ -130,7 +130,8 @@ class TopView {
     const { camera, view, run, ground } = this, moment = performance.now();
     const states = Object.keys(run.states).map((name) => run.stateAt(name, time)?.t);
     const look = JSON.stringify([camera, theme, states, view.trailBy, run.tracks.size]);
-    if (view.moving && ground?.look === look && time >= ground.time && moment - ground.moment < GROUND_LIFE) return ground;
+    const life = this.shaded && view.rolling ? SHADED_LIFE : GROUND_LIFE;
+    if (view.moving && ground?.look === look && time >= ground.time && moment - ground.moment < life) return ground;
     const { pen } = blank(byId("ground"));
     this.ground = { look, time, moment, axes: this.drawGrid(pen) };
     this.scenery.draw(pen, time);

@@ -7,7 +7,7 @@ const PATH_COLOR = "#8893a355", DISC_COLOR = "#7a8699b0", ROAD_COLOR = "#8893a32
 class SceneryLayer {
   constructor(run, camera, changed) {
     Object.assign(this, { run, camera, scenery: run.scenery });
-    this.pictures = [run.scenery.terrain, run.scenery.map].filter(Boolean).map((picture) => (
+    this.pictures = [run.scenery.terrain, run.scenery.slippery, run.scenery.map].filter(Boolean).map((picture) => (
       { ...picture, image: Object.assign(new Image(), { onload: changed, src: picture.source }) }
     ));
   }
@@ -24,15 +24,15 @@ class SceneryLayer {
 
   // Pairs of a swatch's style and its meaning.
   key() {
-    const { terrain, map, track, paths, discs, patches, cones, places } = this.scenery;
+    const { terrain, slippery, map, track, paths, discs, patches, cones, places } = this.scenery;
     return [
-      terrain && [{ background: terrain.ramp }, `ground from ${figure(terrain.low)} to ${figure(terrain.high)} m high`],
+      terrain && [{ background: terrain.ramp, width: "50px" }, `ground from ${figure(terrain.low)} to ${figure(terrain.high)} m high`],
       map && [{ background: "#687488", height: "4px" }, "wall"],
       map?.has_unknown && [{ background: "#808a9b28" }, "unknown"],
       track && !map && [{ background: ROAD_COLOR, borderBlock: "1px solid #8893a3" }, "track"],
       paths.length && [{ background: PATH_COLOR, height: "6px" }, "reference path"],
       discs.length && [{ background: DISC_COLOR, width: "10px", borderRadius: "50%" }, "obstacle"],
-      patches.length && [{ background: PATCH_COLOR }, "other friction"],
+      (patches.length || slippery) && [{ background: PATCH_COLOR }, "other friction"],
       cones.length && [{ color: CONE_COLORS[2] }, "cone", "▲"],
       places.length && [{}, "waypoint", "+"],
     ];
