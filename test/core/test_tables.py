@@ -34,6 +34,8 @@ SAVED = {
     "thousands with a comma": "x [mm];y\n0;0,25\n1.500,00;-2\n3.000;4\n",
     "thousands with spaces": "x [mm];y\n0;0,25\n1 500;-2\n3\xa0000,0;4\n",
     "three decimals after commas": "x;y\n0;0,250\n1,500;-2,000\n3,000;4,000\n",
+    "decimal commas between tabs": "x [mm]\ty\n0,000\t0,250\n1500,000\t-2,000\n3000,000\t4,000\n",
+    "notes that are mostly numbers": "x,y,note\n0,0.25,a\n1.5,-2,7\n3,4,8\n",
     "an index from pandas": ",x,y\n0,0,0.25\n1,1.5,-2\n2,3,4\n",
     "header repeated": "x,y\n0,0.25\nx,y\n1.5,\u22122\n3,4\n",
 }
@@ -134,6 +136,17 @@ LOGGERS = {
 "0.000","72.0","1","48.5","-11.25"
 "0.050","90.0","1","48.5","-11.25"
 """,
+    "AiM with numbered channels": """"Format","AIM CSV File"
+"Sample Rate","20"
+
+"Time","Distance","GPS_Speed","GPS_Latitude","GPS_Longitude",
+"Time","Distance","GPS_Speed","GPS_Latitude","GPS_Longitude",
+"sec","km","km/h","deg","deg"
+"","","1","2","3"
+
+0.000,0.000,72.0,48.5,-11.25
+0.050,0.001,90.0,48.5,-11.25
+""",
     "RaceChrono": """This file is created using RaceChrono Pro v9.1.3 ( http://racechrono.com/ ).
 Format,3
 Created,31/12/2025,02:54
@@ -176,7 +189,7 @@ sats time lat long velocity YawRate
 
 @pytest.mark.parametrize("text", LOGGERS.values(), ids=LOGGERS)
 def test_a_loggers_export_reads_as_it_is(text):
-    columns = Selection(parse_table(text, "log"), {}, "")
+    columns = Selection(parse_table(text, "log"), {})
     start, end = columns.read("time", "s")
     assert end - start == pytest.approx(0.05, abs=1e-6)
     assert columns.read("speed", "m/s") == pytest.approx([20, 25])
@@ -186,7 +199,7 @@ def test_a_loggers_export_reads_as_it_is(text):
 
 def test_one_line_says_which_column_became_what_and_which_were_left():
     table = parse_table("t,v,Wheel,note\n0,1,36,a\n1,1,72,b\n", "log.csv")
-    columns = Selection(table, {"speed": "3 [km/h]"}, "")
+    columns = Selection(table, {"speed": "3 [km/h]"})
     assert columns.read("speed", "m/s") == pytest.approx([10, 20])
     columns.read("time", "s")
     assert columns.describe() == (
@@ -195,7 +208,7 @@ def test_one_line_says_which_column_became_what_and_which_were_left():
 
 
 def test_a_unit_that_is_only_mentioned_in_a_comment_is_pointed_out():
-    columns = Selection(parse_table("# speeds are in km/h\nt,speed\n0,36\n", "log.csv"), {}, "")
+    columns = Selection(parse_table("# speeds are in km/h\nt,speed\n0,36\n", "log.csv"), {})
     columns.read("speed", "m/s")
     assert "a comment mentions km/h" in columns.describe()
 

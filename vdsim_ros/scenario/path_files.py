@@ -116,7 +116,7 @@ def _has_metres(columns: Selection) -> bool:
     """Beside latitude and longitude, some loggers call their accelerations X, Y and Z."""
     if not (columns.has("x") and columns.has("y")):
         return False
-    trial = Selection(columns.table, {}, "")
+    trial = Selection(columns.table, {})
     try:
         x, y = (trial.read(name, "m", gaps=True) for name in ("x", "y"))
         latitudes = trial.read("latitude", "deg", gaps=True)

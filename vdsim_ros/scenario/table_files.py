@@ -146,7 +146,7 @@ def _select(table: Table, columns: Columns, meanings: Iterable[str]) -> Selectio
                 f"{table.source}: `columns` names '{meaning}', which this table cannot have; "
                 f"{suggest(meaning, meanings)}"
             )
-    return Selection(table, columns, _REMEDY)
+    return Selection(table, columns, _REMEDY.format)
 
 
 def _shape_of(path: Path, closed: bool | None) -> str:

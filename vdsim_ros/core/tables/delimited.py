@@ -39,7 +39,7 @@ def parse_delimited(text: str, source: str) -> Table:
     table.headings = _headings(above, len(body[0].cells), table)
     if _numbers_the_columns(body, bool(table.headings)):
         table.remarks.append(f"line {body[0].line} is taken for the columns' numbers, not for data")
-        table.first_column = int(not body[0].cells[0])
+        table.first_column = int(not (table.headings or body[0].cells[0]))
         body = body[1:]
     _take_rows(table, body, above, shape)
     return table
@@ -67,7 +67,8 @@ def _first_data_row(rows: Sequence[Row], shape: Shape) -> int:
             continue
         numeric = [cell for i, cell in enumerate(cells) if i in shape.numeric]
         words = [cell for cell in numeric if not (is_number(cell) or is_gap(cell))]
-        if words and (all(map(is_unit, words)) or sum(map(is_name, cells)) >= 2):
+        is_units = all(is_unit(cell) or is_gap(cell) for cell in numeric)
+        if words and (is_units or sum(map(is_name, cells)) >= 2):
             break
         if not any(is_number(cell) or (cell.startswith("#") and len(cell) > 1) for cell in numeric):
             break
@@ -139,7 +140,7 @@ def _is_units(row: Row) -> bool:
 def _numbers_the_columns(body: Sequence[Row], has_header: bool) -> bool:
     """Whether the first row counts 0, 1, 2, as pandas and AiM's older exports write it."""
     first, *rest = [row for row in body[:_SAMPLE_LINES] if not row.is_comment]
-    cells = first.cells[1:] if not first.cells[0] else first.cells
+    cells = list(itertools.dropwhile(lambda cell: not cell, first.cells))
     counts = [[str(n + start) for n in range(len(cells))] for start in (0, 1)]
     if has_header:
         return cells in counts and len(cells) > 2 and bool(rest) and rest[0].line > first.line + 1

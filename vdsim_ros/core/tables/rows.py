@@ -32,6 +32,12 @@ class Shape(NamedTuple):
         cells = [cell for i, cell in enumerate(row.cells) if i in self.numeric and not is_gap(cell)]
         return not row.is_comment and len(cells) >= 2 and all(map(is_number, cells))
 
+    def mostly_fits(self, row: Row) -> bool:
+        """The same, but for a word in a column of notes that happen to be mostly numbers."""
+        cells = [cell for i, cell in enumerate(row.cells) if i in self.numeric and not is_gap(cell)]
+        numbers = sum(map(is_number, cells))
+        return numbers >= 2 and len(cells) - numbers <= 1
+
 
 def split_rows(lines: Sequence[str], separator: str) -> Iterator[Row]:
     """The rows that are not blank. A quoted cell may span lines, if its quote is closed properly."""
@@ -73,8 +79,12 @@ def find_separator(lines: Sequence[str]) -> tuple[str, Shape] | None:
                 if is_number(cell) or not is_gap(cell):
                     (numbers if is_number(cell) else words)[index] += 1
         shape = Shape(frozenset(index for index in numbers if numbers[index] > words[index]))
+        # Tabs count as spaces too, and a title with numbers in it must not tip the choice.
+        doubt = 3 if separator == " " and found and found[0] == "\t" else 0
         share = numbers.total() / (numbers.total() + words.total() or 1)
-        if (score := (sum(map(shape.fits, rows)), share)) > best and any(map(shape.fits, rows)):
+        if (score := (sum(map(shape.mostly_fits, rows)) - doubt, share)) > best and any(
+            map(shape.fits, rows)
+        ):
             best, found = score, (separator, shape)
     return found
 

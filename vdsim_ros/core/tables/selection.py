@@ -1,7 +1,7 @@
 """Pick a table's columns by their meaning, and say which became what."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
@@ -18,10 +18,15 @@ class Selection:
     """`chosen` maps a meaning to a column's name, to its number from 1, or to None for no column.
 
     A name or a number may end in a unit, as in `3 [km/h]`, which overrides the file's. Any other
-    meaning is found by its usual names. `remedy` says how to choose, with {} for the meaning.
+    meaning is found by its usual names. `remedy` says how a meaning's column is chosen.
     """
 
-    def __init__(self, table: Table, chosen: Mapping[str, str | int | None], remedy: str) -> None:
+    def __init__(
+        self,
+        table: Table,
+        chosen: Mapping[str, str | int | None],
+        remedy: Callable[[str], str] = str,
+    ) -> None:
         self.table, self._remedy = table, remedy
         self.remarks = list(table.remarks)
         self._columns: dict[str, int | None] = {}
@@ -37,7 +42,7 @@ class Selection:
         try:
             index = self.table.find(*ALIASES.get(meaning, [meaning]))
         except InputError as error:
-            raise InputError(f"{error}, with {self._remedy.format(meaning)}") from None
+            raise InputError(f"{error}, with {self._remedy(meaning)}") from None
         return None if index in self._columns.values() else index
 
     def has(self, meaning: str) -> bool:
@@ -62,7 +67,7 @@ class Selection:
             raise InputError(
                 f"{table.source}: needs a column '{usual}'; {hint.removesuffix('?')}"
                 f"{'? Or' if hint.endswith('?') else '; or'} choose one with "
-                f"{self._remedy.format(meaning)}"
+                f"{self._remedy(meaning)}"
             )
         stated = unit or self._units.get(meaning) or table.unit(index, si_unit)
         values = table.numbers(index, si_unit, "" if unit else stated, gaps=gaps)

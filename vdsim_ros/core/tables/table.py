@@ -13,6 +13,7 @@ from vdsim_ros.core.tables.cells import (
     clock_seconds,
     decimal_marks,
     is_gap,
+    is_number,
     to_numbers,
 )
 from vdsim_ros.core.tables.names import Heading, key
@@ -128,9 +129,14 @@ class Table:
 
     @functools.cached_property
     def _decimal_marks(self) -> set[str]:
-        """With nothing else to go by, semicolons between the cells imply decimal commas."""
+        """With nothing else to go by, commas are decimal between semicolons, or if most have one."""
         cells = list(itertools.islice(itertools.chain(*self.rows.values()), _SAMPLE_CELLS))
-        implied = self.separator == ";" and any("," in cell for cell in cells)
+        commas = ["," in cell for cell in cells if is_number(cell)]
+        implied = (
+            any(commas)
+            if self.separator == ";"
+            else self.separator != "," and sum(commas) > 0.6 * len(commas)
+        )
         return decimal_marks(cells) or ({","} if implied else set())
 
     def _factor(self, index: int, unit: str, si_unit: str) -> float:
