@@ -137,3 +137,14 @@ def test_a_preset_takes_overrides_and_may_be_the_users_file(tmp_path):
 def test_bad_settings_raise_value_error(actuator, words):
     with pytest.raises(ValueError, match=words):
         VDSimPlant(actuator=actuator)
+
+
+@pytest.mark.parametrize("damping", [0.0, 0.3, 1.0, 4.0])
+def test_a_second_order_lag_matches_an_integrator_at_any_substep(damping):
+    def slopes(_, state):
+        return state[1], 225 * (0.1 - state[0]) - 30 * damping * state[1]
+
+    times = [0.05 * step for step in range(1, 21)]
+    expected = solve_ivp(slopes, (0, 1), (0, 0), t_eval=times, rtol=1e-10, atol=1e-12).y[0]
+    found = outputs([0.1] * 20, dt=0.05, natural_frequency=15, damping_ratio=damping)
+    assert found == pytest.approx(expected, abs=1e-8)

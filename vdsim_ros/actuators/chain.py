@@ -8,6 +8,7 @@ import math
 from typing import Annotated
 
 from vdsim_ros.actuators.fade import Fade, build_fade, fade_scale, warm
+from vdsim_ros.actuators.second_order import transition
 from vdsim_ros.actuators.servo import ServoModel, ServoState, build_servo, turn_servo
 from vdsim_ros.actuators.settings import BrakeParams, ChannelParams, SteerParams
 from vdsim_ros.core.errors import SettingError
@@ -16,6 +17,16 @@ from vdsim_ros.core.jit import stage
 from vdsim_ros.core.records import Record
 
 HISTORY = 1024  # ticks of input that a channel remembers
+
+
+class SecondOrder(Record):
+    """A second-order lag's `Transition` over one substep."""
+
+    active: int
+    gap_from_gap: float
+    gap_from_rate: float
+    rate_from_gap: float
+    rate_from_rate: float
 
 
 class ChannelModel(Record):
@@ -31,6 +42,7 @@ class ChannelModel(Record):
     delay_fraction: float
     half_play: float
     lag: float  # share of the gap closed in a substep; 0 when it is off
+    second_order: SecondOrder
     max_change: float
     low: float
     high: float
@@ -44,6 +56,8 @@ class ChannelState(Record):
     output: float  # what the vehicle gets
     limited: float
     lagged: float
+    gap: float  # of the second-order lag's output from `lagged`
+    rate: float  # of that output
     play: float
     warming: float
     servo: ServoState
@@ -71,6 +85,9 @@ def build_channel(params: ChannelParams, substep: float, substeps: int) -> Chann
         low=params.out_min,
         high=params.out_max,
     )
+    if params.natural_frequency:
+        shares = transition(params.natural_frequency, params.damping_ratio, substep)._asdict()
+        channel.second_order = SecondOrder(active=1, **{k: float(v) for k, v in shares.items()})
     if isinstance(params, SteerParams):
         channel.servo = build_servo(params, substep)
     if isinstance(params, BrakeParams):
@@ -83,6 +100,7 @@ def build_channel(params: ChannelParams, substep: float, substeps: int) -> Chann
 def rest_at(state: ChannelState, value: float) -> None:
     """As if the channel had always been there."""
     state.output = state.limited = state.lagged = state.play = value
+    state.gap = state.rate = 0.0
     for tick in range(HISTORY if value else 0):
         state.history[tick] = value
 
@@ -113,7 +131,14 @@ def respond(
         value = turn_servo(channel.servo, state.servo, state.lagged, value)
     elif channel.lag:
         value = state.lagged + channel.lag * (value - state.lagged)
-    state.lagged = value
+    before, state.lagged = state.lagged, value
+    if channel.second_order.active:
+        second, gap = channel.second_order, before + state.gap - value
+        state.gap = second.gap_from_gap * gap + second.gap_from_rate * state.rate
+        state.rate = second.rate_from_gap * gap + second.rate_from_rate * state.rate
+        value += state.gap
+    else:
+        state.gap = state.rate = 0.0
     if channel.max_change:
         value = clamp(value, state.limited - channel.max_change, state.limited + channel.max_change)
     value = state.limited = clamp(value, channel.low, channel.high)

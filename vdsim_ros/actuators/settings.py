@@ -12,12 +12,22 @@ MAX_FADE_POINTS = 16
 
 @attrs.define
 class ChannelParams:
-    """In order: dead zone, dead time, backlash, lag, rate limit, saturation, user stage."""
+    """In order: dead zone, dead time, backlash, two lags, rate limit, saturation, user stage."""
 
     dead_zone: float = setting(0.0, "", "Input ignored around zero", low=0, high=0.99)
     dead_time_s: float = setting(0.0, "s", "Pure delay, interpolated between substeps", low=0)
     backlash: float = setting(0.0, "", "Total width of the backlash", low=0)
     tau_s: float = setting(0.0, "s", "Time constant of a first-order lag", low=0)
+    natural_frequency: float = setting(
+        0.0,
+        "rad/s",
+        "Of a second-order lag, which can overshoot and ring; 0 for none",
+        low=0,
+        high=1e5,
+    )
+    damping_ratio: float = setting(
+        0.7, "", "Of the second-order lag; below 1 it overshoots", low=0, high=100
+    )
     rate_limit: float = setting(0.0, "1/s", "Fastest change; 0 for no limit", low=0)
     out_min: float = setting(-1e9, "", "Lower saturation")
     out_max: float = setting(1e9, "", "Upper saturation")
@@ -26,6 +36,11 @@ class ChannelParams:
     user: Any = setting(
         None, "", 'An object with `step(u, dt)`, or `{class: "module:Name", args: {}}`'
     )
+
+    def mean_delay_s(self) -> float:
+        """How long the output trails a slow ramp, through the dead time and both lags."""
+        second = 2 * self.damping_ratio / self.natural_frequency if self.natural_frequency else 0.0
+        return self.dead_time_s + self.tau_s + second
 
     def check(self) -> None:
         if self.out_max < self.out_min:
