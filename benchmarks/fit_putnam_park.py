@@ -3,7 +3,7 @@
     python benchmarks/fit_putnam_park.py LOG.csv [PLOT.png]
 
 The log is the Putnam Park run from linklab-uva/deep-dynamics (GPL-3.0), which is not part of this
-repository. Exits with 1 if the held-out error with the steering gain fixed reaches 0.016 rad/s.
+repository. Exits with 1 if the held-out error with the steering gain fixed reaches 0.0119 rad/s.
 """
 
 import sys
@@ -19,7 +19,7 @@ VARIANTS = {
     "and no sensor lag": {"steer_gain": 1.0, "sensor_lag_s": 0.0},
     "steering gain free": {},
 }
-TARGET = 0.016
+TARGET = 0.0119
 
 
 def main() -> int:

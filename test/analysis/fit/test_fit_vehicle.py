@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
 from fit_samples import chirp, drive, fit, save, values
+from fit_vehicle_coverage import fit_with_noise, true_log
 from helpers import Sim
+from scipy.integrate import solve_ivp
 
 from vdsim_ros.bags.reader import Bag
 from vdsim_ros.bags.recorded_run import value_of
@@ -57,9 +59,10 @@ def test_the_first_half_of_a_real_log_predicts_the_second(data, tmp_path):
     log = data / "logs/putnam_park.csv"
     found = fit(log, *RACE_CAR, "--fix", "steer_gain=1", "-o", tmp_path / "car.yaml")
     assert found["held_out_from_s"] == pytest.approx(238, abs=0.1)
-    assert found["held_out_rms"] < 0.016
+    assert found["held_out_rms"] < 0.0119
     assert found["baseline_rms"] == pytest.approx(0.037, abs=0.0005)
-    assert any("hardly tell front_stiffness from rear_stiffness" in w for w in found["warnings"])
+    assert "lateral_speed from 'vy(m/s)'" in found["columns"]
+    assert any("rear_stiffness is implausible" in warning for warning in found["warnings"])
 
     # The same again with none of the fit's code: a scenario loads the files, and the plant's own
     # speed loop and gyro do the rest. That loop trails the logged speed, which adds some error.
@@ -85,7 +88,7 @@ def kinematic_log(folder, steer=STEER, speed=SPEED, wheelbase=2.7):
 def test_parameters_on_a_bound_and_assumed_lengths_are_pointed_out(tmp_path):
     """No car with tyres answers as fast as a kinematic one."""
     warnings = " ".join(fit(kinematic_log(tmp_path), "--fix", "steer_gain=1")["warnings"])
-    assert "ended on its bound" in warnings
+    assert "ended on its bound" in warnings and "stiffness is implausible" in warnings
     assert "taken from generic_sedan: mass, front, rear" in warnings
 
 
@@ -126,3 +129,80 @@ def test_two_vehicles_in_one_table_are_refused(tmp_path):
     log = save(tmp_path / "log.csv", t=TIMES // 0.08, steer=STEER, speed=SPEED, yaw_rate=STEER)
     with pytest.raises(InputError, match="one vehicle only"):
         fit(log)
+
+
+def test_lateral_acceleration_parts_the_stiffnesses_and_the_errors_cover_the_truth(tmp_path):
+    """One seed of benchmarks/fit_vehicle_coverage.py, which runs twenty."""
+    shares, errors = np.abs(fit_with_noise(tmp_path, true_log(tmp_path), seed=0)).T
+    assert shares.max() < 0.1 and errors.max() < 2
+
+
+LINEAR = {"front_stiffness": 60e3, "rear_stiffness": 90e3, "yaw_inertia": 2500}
+
+
+@pytest.fixture(scope="module")
+def banked():
+    """The textbook's linear single-track car at 20 m/s, on a road whose bank comes and goes."""
+
+    def inputs(t):
+        return 0.012 * np.sin(2 * np.pi * t * (0.2 + 0.08 * t)), 0.04 * np.sin(0.9 * t)
+
+    def forces(t, vy, r):
+        return 60e3 * (inputs(t)[0] - (vy + 1.2 * r) / 20), -90e3 * (vy - 1.5 * r) / 20
+
+    def slopes(t, state):
+        front, rear = forces(t, *state)
+        sideways = (front + rear) / 1500 - 20 * state[1] - 9.81 * np.sin(inputs(t)[1])
+        return sideways, (1.2 * front - 1.5 * rear) / 2500
+
+    vy, r = solve_ivp(slopes, (0, 16), (0, 0), t_eval=TIMES, rtol=1e-8, atol=1e-10).y
+    (steer, bank), ay = inputs(TIMES), sum(forces(TIMES, vy, r)) / 1500
+    return {
+        "t": TIMES,
+        "steer": steer,
+        "speed": 20 + 0 * r,
+        "yaw_rate": r,
+        "bank": bank,
+        "ay": ay,
+        "vy": vy,
+    }
+
+
+@pytest.mark.parametrize("without", ["--lateral-accel", "--lateral-speed"])
+def test_either_lateral_signal_and_the_bank_recover_an_independent_model(tmp_path, banked, without):
+    log = save(tmp_path / "log.csv", **banked)
+    found = fit(log, *SEDAN, "--fix", "steer_gain=1", "--holdout", 0.2, without, "none")
+    assert {name: values(found)[name] for name in LINEAR} == pytest.approx(LINEAR, rel=0.05)
+    assert len(found["other_signals"]) == 1
+
+
+def test_a_lateral_signal_of_the_wrong_sign_is_left_out_or_refused_if_it_was_named(
+    tmp_path, banked
+):
+    log = save(tmp_path / "log.csv", **banked | {"ay": -banked["ay"], "vy": 0 * TIMES})
+    found = fit(log, *SEDAN)
+    assert not found["other_signals"]
+    assert "--unit lateral-accel=-1" in found["warnings"][0] and "constant" in found["warnings"][1]
+    with pytest.raises(InputError, match="lateral-accel=-1"):
+        fit(log, "--lateral-accel", "ay")
+
+
+def test_a_row_of_units_with_an_unknown_one_keeps_the_speed_in_its_unit(tmp_path):
+    rows = np.c_[TIMES, STEER, 3.6 * SPEED, STEER * SPEED / 2.7, 12 + 0 * TIMES]
+    header = "time,steer,speed,yaw_rate,battery\ns,rad,km/h,rad/s,V"
+    np.savetxt(tmp_path / "log.csv", rows, delimiter=",", header=header, comments="")
+    assert values(fit(tmp_path / "log.csv"))["steer_gain"] == pytest.approx(1, abs=0.15)
+
+
+def test_a_vehicles_advice_keeps_its_presets_and_its_own_files_are_kept(tmp_path):
+    log, out = kinematic_log(tmp_path), tmp_path / "car.yaml"
+    (tmp_path / "car.sensors.yaml").write_text("steer: {noise_std: 0.1}\n")
+    with pytest.raises(InputError, match=r"car\.sensors\.yaml: exists"):
+        fit(log, "-o", out)
+    found = fit(log, "-o", out, "--force", "--fix", "steer_gain=0.9", "--fix", "sensor_lag_s=0.01")
+    assert found["settings"] == {
+        "model": str(out),
+        "actuator.steer.gain": 0.9,
+        "sensors.imu_gyro.lag_tau_s": 0.01,
+        "level": "L1",
+    }

@@ -11,7 +11,7 @@ import numpy as np
 from vdsim_ros.bags.decoding import decode, flatten
 from vdsim_ros.bags.reader import Bag, is_bag
 from vdsim_ros.core.errors import InputError, suggest
-from vdsim_ros.core.tables import ALIASES, Table, read_table
+from vdsim_ros.core.tables import Selection, Table, read_table
 from vdsim_ros.core.units import to_si
 from vdsim_ros.core.values import SECOND
 
@@ -19,11 +19,14 @@ FEWEST_SAMPLES, MOST_SAMPLES = 40, 500_000
 _LONGEST_INTERVAL_S = 0.5
 _MOST_REPEATS = 0.3
 _LARGEST = 1e9
-_USUAL_NAMES = {
-    **ALIASES,
-    "command": ("command", "setpoint"),
-    "response": ("response", "feedback"),
-}
+_LONGEST_PAUSE_S = 86400.0
+_NOTED_PAUSE = 50  # intervals
+_ROLES = (
+    *("time", "command", "response", "steer", "speed", "yaw_rate"),
+    *("lateral_accel", "lateral_speed", "bank"),
+)
+_SAMPLE = np.dtype([("stamp", float), ("logged", float), ("value", float)])  # of a bag
+_NONE = "none"  # as a name, it leaves a signal out
 
 
 class Signal(NamedTuple):
@@ -35,51 +38,125 @@ class Signal(NamedTuple):
     def at(self, times: np.ndarray) -> np.ndarray:
         return np.asarray(np.interp(times, self.times, self.values))
 
+    def between(self, first: float, last: float) -> "Signal":
+        inside = (first <= self.times) & (self.times <= last)
+        return Signal(self.times[inside], self.values[inside])
+
 
 class Log:
     """`names` and `units` are the user's, by role: `time`, `command`, `steer` and so on.
 
-    In a bag, a name is `TOPIC:FIELD`. A unit may also be a number: the factor to SI.
+    In a bag, a name is `TOPIC:FIELD`. A unit may also be a number: the factor to SI. `rate` gives
+    the rows a second of a table without times. `notes` holds the warnings of the last `read`.
     """
 
-    def __init__(self, path: Path, names: Mapping[str, str], units: Mapping[str, str]) -> None:
-        self.path, self._names, self._units = path, names, units
-        self._source: Bag | Table = Bag(path) if is_bag(path) else read_table(path)
+    def __init__(
+        self,
+        path: Path,
+        names: Mapping[str, str],
+        units: Mapping[str, str],
+        rate: float | None = None,
+    ) -> None:
+        self.path, self._units, self._rate = path, units, rate
+        self._names = {role: names[role] for role in _ROLES if role in names}
+        self._source: Bag | Selection
+        if is_bag(path):
+            self._source = Bag(path)
+        else:
+            chosen = {role: None if name == _NONE else name for role, name in self._names.items()}
+            self._source = Selection(read_table(path), chosen, _flag)
         self.notes: list[str] = []
 
     def files(self) -> list[Path]:
         bag = self._source
         return [*bag.files, bag.path / "metadata.yaml"] if isinstance(bag, Bag) else [self.path]
 
-    def has_column(self, role: str) -> bool:
+    def has(self, role: str) -> bool:
+        """Whether the user named this signal, or a table has it under a usual name."""
         table = self._source
-        return isinstance(table, Table) and table.find(*_USUAL_NAMES[role]) is not None
+        return table.has(role) if isinstance(table, Selection) else self.is_named(role)
 
-    def read(self, wanted: Mapping[str, str]) -> dict[str, Signal]:
-        """`wanted` gives each role's SI unit. The last is the output, and is cut to the others."""
+    def is_named(self, role: str) -> bool:
+        return self._names.get(role, _NONE) != _NONE
+
+    def describe(self) -> str | None:
+        """Which of a table's columns became what."""
+        return self._source.describe() if isinstance(self._source, Selection) else None
+
+    def read(
+        self, wanted: Mapping[str, str], optional: Mapping[str, str] | None = None
+    ) -> dict[str, Signal]:
+        """Each maps roles to SI units. The last of `wanted` is the output, and is cut to the others.
+
+        An `optional` signal that the user did not name is left out, with a note, if it is unusable.
+        """
+        self.notes = []
+        extras = {role: unit for role, unit in (optional or {}).items() if self._offers(role)}
         for role in self._units:
-            if role not in (*wanted, "time"):
-                raise InputError(
-                    f"--unit {role}: is not used here; {suggest(role, [*wanted, 'time'])}"
-                )
-        if isinstance(self._source, Table):
-            times = self._column(self._source, "time", "s")
-            self._check_times(self._source, times)
-            found = {
-                role: Signal(times, self._column(self._source, role, unit))
-                for role, unit in wanted.items()
-            }
+            if role not in (*wanted, *extras, "time"):
+                known = [*wanted, *extras, "time"]
+                raise InputError(f"--unit {role}: is not used here; {suggest(role, known)}")
+        if isinstance(self._source, Selection):
+            found = self._columns(self._source, wanted, extras)
         else:
-            found = self._topics(self._source, wanted)
-        found = {role: self._checked(role, signal) for role, signal in found.items()}
-        first = max(signal.times[0] for signal in found.values())
-        last = min(signal.times[-1] for signal in found.values())
-        output, (times, values) = found.popitem()
-        shared = (first <= times) & (times <= last)
-        if shared.sum() < FEWEST_SAMPLES:
+            found = self._topics(self._source, {**wanted, **extras})
+            found = {role: self._checked(role, signal) for role, signal in found.items()}
+        first = max(found[role].times[0] for role in wanted)
+        last = min(found[role].times[-1] for role in wanted)
+        *_, output = wanted
+        found[output] = found[output].between(first, last)
+        if len(found[output].times) < FEWEST_SAMPLES:
             raise InputError(f"{self.path}: its signals must cover the same time, but barely do")
-        found[output] = Signal(times[shared], values[shared])
         return {role: Signal(times - first, values) for role, (times, values) in found.items()}
+
+    def leave_out(self, role: str, reason: object) -> None:
+        """Do without an optional signal, unless the user asked for it."""
+        if self.is_named(role) or role in self._units:
+            raise InputError(str(reason))
+        self.notes.append(f"{role} is left out of the fit: {reason}")
+
+    def _offers(self, role: str) -> bool:
+        try:
+            return self.has(role)
+        except InputError as error:
+            self.leave_out(role, error)
+            return False
+
+    def _columns(
+        self, columns: Selection, wanted: Mapping[str, str], extras: Mapping[str, str]
+    ) -> dict[str, Signal]:
+        """Each signal keeps the rows in which it has a value."""
+        times, found = self._times(columns), {}
+        for role, unit in {**wanted, **extras}.items():
+            try:
+                values = self._column(columns, role, unit)
+                known = ~(np.isnan(values) | np.isnan(times))
+                found[role] = self._checked(role, Signal(times[known], values[known]))
+            except InputError as error:
+                if role in wanted:
+                    raise
+                self.leave_out(role, error)
+                continue
+            if not known.all():
+                self.notes.append(
+                    f"{role} has no value in {(~known).sum()} of {len(known)} rows, and is taken "
+                    "at its own times"
+                )
+        return found
+
+    def _times(self, columns: Selection) -> np.ndarray:
+        table = columns.table
+        if self._rate is not None:
+            columns.remarks.append(f"{self._rate:g} rows a second")
+            return np.arange(len(table)) / self._rate
+        if not columns.has("time"):
+            raise InputError(
+                f"{self.path}: has no column of time; name one with --time, or give the rows a "
+                "second with --rate"
+            )
+        times = self._column(columns, "time", "s")
+        self._check_times(table, times)
+        return times
 
     def _factor(self, role: str, si_unit: str) -> float:
         unit = self._units.get(role, "")
@@ -94,33 +171,32 @@ class Log:
             raise InputError(f"--unit {role}: a factor must be finite and not 0, got {unit}")
         return factor
 
-    def _column(self, table: Table, role: str, si_unit: str) -> np.ndarray:
-        unit = "" if role in self._units else None
-        name = self._names.get(role, "")
-        if name.isdecimal() and table.find(name) is None and int(name) > 0:
-            if int(name) > len(table.header) > 0:
-                raise InputError(
-                    f"{self.path}: has {len(table.header)} columns, and no column {name}"
-                )
-            values = table.numbers(int(name) - 1, si_unit, unit)
-        else:
-            names = (name,) if name else _USUAL_NAMES[role]
-            if table.find(*names) is None:
-                hint = suggest(names[0], table.header) if table.header else "columns count from 1"
-                raise InputError(
-                    f"{self.path}: has no column '{names[0]}' for {_flag(role)}; {hint}"
-                )
-            values = table.column(names, si_unit, unit)
-        return values * self._factor(role, si_unit)
+    def _column(self, columns: Selection, role: str, si_unit: str) -> np.ndarray:
+        factor = self._factor(role, si_unit)
+        return columns.read(role, si_unit, self._units.get(role), gaps=True) * factor
 
     def _check_times(self, table: Table, times: np.ndarray) -> None:
-        if len(back := np.flatnonzero(np.diff(times) < 0)):
-            raise InputError(f"{self.path}: line {table.lines[back[0] + 1]}: the time goes back")
+        rows = np.flatnonzero(~np.isnan(times))
+        steps = np.diff(times[rows])
+        if len(back := np.flatnonzero(steps < 0)):
+            line = table.lines[rows[back[0] + 1]]
+            raise InputError(f"{self.path}: line {line}: the time goes back")
+        if not (steps > 0).any():
+            return
+        longest, usual = int(steps.argmax()), float(np.median(steps[steps > 0]))
+        before, after = (table.lines[row] for row in rows[longest : longest + 2])
+        jump = f"the time jumps by {steps[longest]:.4g} s from line {before} to line {after}"
+        if steps[longest] > max(_LONGEST_PAUSE_S, _NOTED_PAUSE * usual):
+            raise InputError(f"{self.path}: {jump}; delete the rows on one side of that")
+        if steps[longest] > _NOTED_PAUSE * usual:
+            self.notes.append(f"{jump}, and the fit knows nothing of what happened between them")
 
     def _topics(self, bag: Bag, wanted: Mapping[str, str]) -> dict[str, Signal]:
         """Times are the headers' if every signal has them, and else those of logging."""
-        if "time" in self._names or "time" in self._units:
-            raise InputError(f"{self.path}: is a bag, so its time has no name or unit to give")
+        if "time" in self._names or "time" in self._units or self._rate:
+            raise InputError(
+                f"{self.path}: is a bag, so its time has no name, unit or rate to give"
+            )
         fields: dict[str, dict[str, str]] = {}
         for role in wanted:
             topic, _, field = self._names.get(role, "").partition(":")
@@ -139,7 +215,7 @@ class Log:
                     value = cells.get(field, cells.get(f"position.{field}"))
                     if not isinstance(value, int | float):
                         seen[channel.name].update(cells)
-                    elif len(rows[role]) <= 3 * MOST_SAMPLES:
+                    elif rows[role].itemsize * len(rows[role]) <= _SAMPLE.itemsize * MOST_SAMPLES:
                         rows[role].extend((stamp, logged / SECOND, value))
         for topic, roles in fields.items():
             for role, field in roles.items():
@@ -149,16 +225,16 @@ class Log:
                 if not rows[role]:
                     hint = suggest(topic, {name for name, _ in bag.channels} - {topic})
                     raise InputError(f"{self.path}: has no readable message on {topic}; {hint}")
-        tables = {role: np.array(numbers).reshape(-1, 3) for role, numbers in rows.items()}
-        clock = 0 if all(np.ptp(table[:, 0]) for table in tables.values()) else 1
+        tables = {role: np.frombuffer(numbers, _SAMPLE) for role, numbers in rows.items()}
+        clock = "stamp" if all(np.ptp(table["stamp"]) for table in tables.values()) else "logged"
         self.notes += [f"damage: {note}" for note in bag.damage]
         found = {}
         for role, table in tables.items():
-            if spoiled := np.count_nonzero(~np.isfinite(table[:, 2])):
+            if spoiled := np.count_nonzero(~np.isfinite(table["value"])):
                 self.notes.append(f"{spoiled} samples of {role} are not finite, and are left out")
-            table = table[np.isfinite(table[:, 2])]
-            table = table[np.argsort(table[:, clock], kind="stable")]
-            found[role] = Signal(table[:, clock], table[:, 2] * self._factor(role, wanted[role]))
+            table = table[np.isfinite(table["value"])]
+            table = table[np.argsort(table[clock], kind="stable")]
+            found[role] = Signal(table[clock], table["value"] * self._factor(role, wanted[role]))
         return found
 
     def _checked(self, role: str, signal: Signal) -> Signal:

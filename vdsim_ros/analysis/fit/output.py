@@ -3,34 +3,60 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from vdsim_ros.analysis.fit.solver import Fit
+from vdsim_ros.core import outputs
 from vdsim_ros.core.errors import InputError
 from vdsim_ros.core.yaml_files import format_yaml
 
-_SUFFIXES = ("", ".actuator", ".sensors")
 _PICTURES = (".png", ".svg", ".pdf")
+_SETTINGS = outputs.OutputKind("a fit", rb"# Made by `vdsim fit`\. RMS error on held-out data: ")
+_MAKER = "vdsim fit"
+# Release 0.1.0 did not sign its plots. They are Matplotlib's, of 1000 by 500 pixels or 10 by 5 inches.
+_PLOT = outputs.OutputKind(
+    "a plot",
+    rb"(\x89PNG|<\?xml|%PDF).*vdsim fit"
+    rb"|\x89PNG.{8}IHDR\x00\x00\x03\xe8\x00\x00\x01\xf4.{17}Software\x00Matplotlib"
+    rb"|<\?xml.*Matplotlib.*RMS held out"
+    rb"|%PDF.*/MediaBox \[ 0 0 720 360 \].*Matplotlib",
+)
 
 
-def check_outputs(out: Path | None, plot: Path | None, inputs: Iterable[Path]) -> None:
-    """Refuse, before the fit, a file that it reads or that could not be written."""
+def check_outputs(
+    out: Path | None, plot: Path | None, inputs: Iterable[Path], *, vehicle: bool, force: bool
+) -> None:
+    """Refuse, before the fit, a file that it reads, that is a user's own, or that cannot be written."""
     if plot and plot.suffix.lower() not in _PICTURES:
         raise InputError(f"{plot}: a plot's name must end in {', '.join(_PICTURES)}")
     if out and out.is_dir():
         raise InputError(f"{out}: cannot be written: it is a folder")
-    taken = {path.resolve() for path in inputs}
-    for path in [*(_beside(out, suffix) for suffix in _SUFFIXES if out), *filter(None, [plot])]:
-        if path.resolve() in taken:
-            raise InputError(
-                f"{path}: is already one of this fit's files, and would be overwritten"
-            )
-        if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
-            raise InputError(f"{path}: cannot be written: its folder is missing or read-only")
-        taken.add(path.resolve())
+    suffixes = ("", ".actuator", ".sensors") if vehicle else ("",)
+    files = [(_beside(out, suffix), _SETTINGS) for suffix in suffixes if out]
+    outputs.check_outputs([*files, (plot, _PLOT)], force=force, inputs=inputs)
+
+
+def fitted_settings(fit: Fit, out: Path | None) -> dict[str, Any]:
+    """Dotted keys of a scenario's vehicle that put the fit to use, and leave all else as it is.
+
+    A preset file would take the place of the vehicle's own preset, so its values are listed instead.
+    """
+    settings: dict[str, Any] = {}
+    for key, value in fit.entry.items():
+        if "body" in fit.files.get(value, {}):
+            for group, values in fit.files[value]["body"].items():
+                settings |= {f"{key}.{group}.{name}": number for name, number in values.items()}
+        elif value not in fit.files:
+            settings[key] = value
+        elif out:
+            settings[key] = str(_beside(out, value))
+        else:
+            return {}
+    return settings
 
 
 def write_yaml(fit: Fit, out: Path) -> dict[str, str]:
-    """Returns the keys that a scenario's vehicle needs, to use the files."""
+    """Returns a whole vehicle for a scenario, which is ideal in all that was not fitted."""
     figures = fit.to_dict()
     error = f"{figures['held_out_rms']:.3g} {fit.unit}".rstrip()
     remarks = [f"Made by `vdsim fit`. RMS error on held-out data: {error}.", *fit.warnings]
@@ -40,11 +66,8 @@ def write_yaml(fit: Fit, out: Path) -> dict[str, str]:
             content = content | {
                 "base": os.path.join(".", os.path.relpath(base, out.resolve().parent))
             }
-        path = _beside(out, suffix)
-        try:
-            path.write_text(heading + format_yaml(content), encoding="utf-8")
-        except OSError as problem:
-            raise InputError(f"{path}: cannot be written: {problem.strerror}") from None
+        with outputs.writing_text(_beside(out, suffix)) as file:
+            file.write(heading + format_yaml(content))
     return {
         key: str(_beside(out, value)) if value in fit.files else value
         for key, value in fit.entry.items()
@@ -71,10 +94,8 @@ def write_plot(fit: Fit, path: Path) -> None:
         axes.set_ylabel(f"{name}, {fit.unit}" if fit.unit else name)
         axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, frameon=False, borderpad=0)
     below.set(xlabel="Time, s", xlim=(times[0], times[-1]))
-    try:
-        figure.savefig(path, dpi=100)
-    except OSError as problem:
-        raise InputError(f"{path}: cannot be written: {problem.strerror}") from None
+    with outputs.writing(path) as draft:
+        figure.savefig(draft, dpi=100, format=path.suffix[1:].lower(), metadata={"Title": _MAKER})
 
 
 def _beside(out: Path, suffix: str) -> Path:

@@ -1,7 +1,7 @@
 """Bounded least squares on the front of a log, and an account of what the log could not tell.
 
 Standard errors come from the Jacobian at the optimum. Neighbouring residuals are seldom independent,
-so the errors are widened as for a first-order autoregressive residual.
+so each signal's share of the errors is widened by its residual's autocorrelation.
 """
 
 import itertools
@@ -39,27 +39,33 @@ class Parameter(NamedTuple):
 
 
 class Solution(NamedTuple):
+    """With several signals, one after another in `residual`, `starts` says where the later ones begin."""
+
     values: Values
     free: Sequence[Parameter]
     residual: np.ndarray
     jacobian: np.ndarray
+    starts: Sequence[int] = ()
 
     @property
     def rms(self) -> float:
         return rms(self.residual)
 
     def independent_samples(self) -> float:
-        residual = self.residual
-        alike = residual[1:] @ residual[:-1] / (residual @ residual or 1.0)
-        alike = min(max(alike, 0.0), 0.999)
-        return float(len(residual) * (1 - alike) / (1 + alike))
+        return len(self.residual) / inflation(self.residual)
 
     def covariance(self) -> np.ndarray:
         """In units of each parameter's size."""
-        _, strengths, directions = np.linalg.svd(self.jacobian, full_matrices=False)
+        shares, strengths, directions = np.linalg.svd(self.jacobian, full_matrices=False)
         strengths = np.maximum(strengths, 1e-9 * (strengths.max(initial=0.0) or 1.0))
-        variance = (self.residual @ self.residual + 1e-30) / self.independent_samples()
-        return np.asarray(variance * (directions.T / strengths**2) @ directions)
+        spread = np.concatenate(
+            [
+                np.full(len(part), math.sqrt((rms(part) ** 2 + 1e-30) * inflation(part)))
+                for part in np.split(self.residual, self.starts)
+            ]
+        )
+        influence = (directions.T / strengths) @ (shares.T * spread)
+        return np.asarray(influence @ influence.T)
 
     def errors(self) -> Values:
         spread = np.sqrt(np.diag(self.covariance()))
@@ -70,6 +76,8 @@ class Solution(NamedTuple):
         inside = []
         for index, p in enumerate(self.free):
             value = self.values[p.name]
+            if p.nuisance and p.low == 0 and value < p.high / 2:
+                continue  # a sensor without lag is nothing to warn of
             if min(value - p.low, p.high - value) < 1e-3 * p.size:
                 found.append(f"{p.name} ended on its bound, {value:.3g} {p.unit}".rstrip())
             elif not p.nuisance:
@@ -87,8 +95,9 @@ class Solution(NamedTuple):
 class Fit:
     """The first `split` samples of `measured` were fitted. `baseline` is a naive model's answer.
 
-    `files` maps a suffix of the output's name to its YAML content, and `entry` maps keys of a
-    scenario's vehicle to those suffixes or to plain values.
+    `files` maps a suffix of the output's name to its YAML content, and `entry` maps keys of a new
+    vehicle in a scenario to those suffixes or to plain values. `others` holds the RMS errors of any
+    further signals that were fitted.
     """
 
     kind: str
@@ -104,6 +113,7 @@ class Fit:
     files: dict[str, Any]
     entry: dict[str, str]
     warnings: list[str]
+    others: dict[str, dict[str, Any]] = attrs.Factory(dict)
 
     def to_dict(self) -> dict[str, Any]:
         errors, held = self.solution.errors(), slice(self.split, None)
@@ -126,12 +136,31 @@ class Fit:
             "held_out_rms": rms((self.predicted - measured)[held]),
             "baseline": self.baseline_name,
             "baseline_rms": rms((self.baseline - measured)[held]),
+            "other_signals": self.others,
             "warnings": self.warnings,
         }
 
 
 def rms(numbers: np.ndarray) -> float:
     return float(np.sqrt(np.mean(np.square(numbers))))
+
+
+def inflation(residual: np.ndarray) -> float:
+    """How many samples are worth one independent one.
+
+    It is the larger of the figure for a first-order autoregression, and the sum of the
+    autocorrelations up to their first zero, which also sees a slow error under white noise.
+    """
+    spectrum = np.abs(np.fft.rfft(residual, 2 * len(residual))) ** 2
+    alike = np.fft.irfft(spectrum)[: len(residual)] / (residual @ residual or 1.0)
+    first = min(max(float(alike[1]), 0.0), 0.999)
+    summed = 2 * float(alike[: int(np.argmax(alike <= 0))].sum()) - 1
+    return max((1 + first) / (1 - first), summed)
+
+
+def white_noise(values: np.ndarray) -> float:
+    """The standard deviation of the part that is new in each sample, from second differences."""
+    return 1.48 * float(np.median(np.abs(np.diff(values, 2)))) / math.sqrt(6)
 
 
 def split_at(count: int, holdout: float) -> int:
@@ -148,11 +177,20 @@ def check_fixed(fixed: Mapping[str, float], parameters: Sequence[Parameter]) -> 
             raise InputError(f"--fix {name}: is not a parameter; {suggest(name, names)}")
 
 
-def solve(model: Model, measured: np.ndarray, start: Values, free: Sequence[Parameter]) -> Solution:
+def solve(
+    model: Model,
+    measured: np.ndarray,
+    start: Values,
+    free: Sequence[Parameter],
+    method: str = "dogbox",
+    tolerance: float = 1e-5,
+) -> Solution:
     """`start` holds every parameter, and only those that are `free` move."""
     if not free:
         return Solution(start, free, model(start) - measured, np.zeros((len(measured), 0)))
-    low, high, size = (np.array([p[field] for p in free], float) for field in (2, 3, 4))
+    low, high, size = (
+        np.array([getattr(p, key) for p in free], float) for key in ("low", "high", "size")
+    )
     scale = float(np.std(measured)) or 1.0
 
     def values_at(point: np.ndarray) -> Values:
@@ -183,8 +221,8 @@ def solve(model: Model, measured: np.ndarray, start: Values, free: Sequence[Para
         np.clip(first, 1 + _STEP, top - _STEP),
         jacobian,
         bounds=(1, top),
-        method="dogbox",
-        ftol=1e-5,
+        method=method,
+        ftol=tolerance,
         xtol=1e-7,
         max_nfev=_MOST_STEPS,
     )
@@ -193,11 +231,23 @@ def solve(model: Model, measured: np.ndarray, start: Values, free: Sequence[Para
 
 def check_explained(solution: Solution, measured: np.ndarray, output: str, inputs: str) -> None:
     share = 1 - (solution.rms / (float(np.std(measured)) or 1e-30)) ** 2
-    if share < _LEAST_EXPLAINED:
+    if share >= _LEAST_EXPLAINED:
+        return
+    figures = (
+        f"the best fit explains {max(share, 0):.0%} of its variance, and {_LEAST_EXPLAINED:.0%} "
+        "is needed"
+    )
+    if is_misfit(solution.residual):
         raise InputError(
-            f"the log moved too little to tell, or {output} does not follow {inputs}: the best fit "
-            f"explains {max(share, 0):.0%} of its variance, and {_LEAST_EXPLAINED:.0%} is needed"
+            f"{output} moves, but does not follow {inputs} as the model can: {figures}; check that "
+            "these are the right signals, on one clock"
         )
+    raise InputError(f"the log moved too little to tell: {output} is mostly noise, so {figures}")
+
+
+def is_misfit(residual: np.ndarray) -> bool:
+    """Whether most of what a fit leaves is motion that it missed, and not noise."""
+    return rms(residual) > 2 * white_noise(residual)
 
 
 def held_out_doubts(predicted: np.ndarray, measured: np.ndarray, split: int) -> list[str]:

@@ -1,136 +1,29 @@
-"""Fit a vehicle's lateral response: its yaw rate, from steering and speed.
+"""Fit a vehicle's lateral response to its steering and speed.
 
-The model is the plant itself. Each tick it is given the logged steering, and its forward speed and
-wheel spin are set from the logged speed. Sideslip and yaw rate run free from a straight start, and
-never see the logged yaw rate. A first-order lag, as in the plant's gyro, stands for the sensor.
+The yaw rate alone gives little more than the balance of the two axles. Lateral acceleration or
+lateral speed shows the sideslip too, and with it each axle's own stiffness.
 """
 
 import math
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from scipy.signal import lfilter
 
-from vdsim_ros.analysis.fit import solver
-from vdsim_ros.analysis.fit.logs import MOST_SAMPLES, Log, Signal
-from vdsim_ros.analysis.fit.solver import Fit, Parameter, Values, rounded
+from vdsim_ros.analysis.fit import readings, solver
+from vdsim_ros.analysis.fit.log_replay import KNOWN, WIDEST_STEER, FittedCar, LogReplay, load_on
+from vdsim_ros.analysis.fit.logs import FEWEST_SAMPLES, Log, Signal
+from vdsim_ros.analysis.fit.readings import LATERAL
+from vdsim_ros.analysis.fit.solver import Fit, Parameter, Solution, Values, rounded
 from vdsim_ros.core.errors import InputError, SettingError, in_file
 from vdsim_ros.core.geometry import GRAVITY
-from vdsim_ros.core.settings import dump, load, merge
-from vdsim_ros.engine.car import CarParams, TimingParams
-from vdsim_ros.engine.fleet import Fleet
-from vdsim_ros.scenario.catalog import load_vehicle
-from vdsim_ros.vehicle.layout import Layout
-from vdsim_ros.world.road import RoadParams
 
 HOLDOUT = 0.5
-_SHORTEST_TICK_S, _LONGEST_TICK_S = 0.01, 0.05
-_KNOWN = ("mass", "front", "rear", "friction")  # yaw rate alone cannot give these
 _LEAST_TURN = 0.01  # rad/s of spread, in the yaw rate that the steering implies
 _PLAUSIBLE_GAIN = (0.15, 3.0)
-_WIDEST_STEER = 1.2
-
-
-class Car:
-    """A two-axle vehicle file, and how the fit's parameters change it."""
-
-    def __init__(self, model: str, level: str) -> None:
-        self.base, self.level = load_vehicle(model), level
-        self._plain = dump(self.base)
-        axles = sorted(self.base.axles, key=lambda name: -self.base.axles[name].x)
-        if len(axles) != 2:
-            raise InputError(f"{model}: the fit needs a vehicle with two axles, got {len(axles)}")
-        tires = [self.base.tire, *map(self.base.tire_of, self.base.axles.values())]
-        if not all(tire.is_plain and tire.lateral == self.base.tire.lateral for tire in tires):
-            raise InputError(f"{model}: the fit needs the default tyre model, with one curve")
-        self._axles = dict(zip(("front", "rear"), axles, strict=True))
-        curve = self.base.tire.lateral
-        self._per_load = curve.B * curve.C * curve.D
-
-    def first_values(self, fixed: Values) -> Values:
-        """The file's own, scaled to the mass and lengths that are fixed."""
-        base, layout = self.base, Layout(self.base)
-        values = {"mass": base.mass, "front": layout.front, "rear": layout.rear}
-        values |= {"friction": base.wheel.friction * base.tire.lateral.D}
-        for name in _KNOWN:
-            if not fixed.get(name, 1) > 0:
-                raise InputError(f"--fix {name}: must be above 0, got {fixed[name]:g}")
-        values |= {"steer_gain": 1.0, "steer_offset": 0.0, "sensor_lag_s": 0.05} | fixed
-        size = values["mass"] * values["front"] * values["rear"]
-        values["yaw_inertia"] = base.inertia.yaw * size / (base.mass * layout.front * layout.rear)
-        for end, corner in (("front", layout.corners[0]), ("rear", layout.corners[-1])):
-            stiffness = self._per_load * corner.wheel.lateral_stiffness * _load_on(end, values)
-            values[f"{end}_stiffness"] = stiffness
-        return values | fixed
-
-    def changes(self, values: Values, widest: float, tidy: Callable[[float], float]) -> Any:
-        """The settings that differ from the file's. `widest` is the largest logged steering."""
-        base = self.base
-        axles = {}
-        for end, sign in (("front", 1), ("rear", -1)):
-            scale = values[f"{end}_stiffness"] / (self._per_load * _load_on(end, values))
-            wheel = {"lateral_stiffness": tidy(scale)}
-            axles[self._axles[end]] = {"x": sign * values[end], "wheel": wheel}
-        changes = {"mass": values["mass"], "inertia": {"yaw": tidy(values["yaw_inertia"])}}
-        if (friction := values["friction"] / base.tire.lateral.D) != base.wheel.friction:
-            changes["wheel"] = {"friction": tidy(friction)}
-        if (needed := widest * max(values["steer_gain"], 1.0)) > base.max_steer:
-            changes["max_steer"] = min(rounded(1.01 * needed), _WIDEST_STEER)
-        return changes | {"axles": axles}
-
-    def params(self, changes: Any) -> CarParams:
-        return load(CarParams, {"model": merge(self._plain, changes), "level": self.level})
-
-
-class Drive:
-    """The plant's yaw rate at `times`, as its gyro would give it."""
-
-    def __init__(self, car: Car, steer: Signal, speed: Signal, times: np.ndarray) -> None:
-        interval = float(np.median(np.diff(times)))
-        self._dt = round(min(max(interval, _SHORTEST_TICK_S), _LONGEST_TICK_S), 3)
-        ticks = math.ceil(times[-1] / self._dt)
-        if ticks > MOST_SAMPLES:
-            longest = MOST_SAMPLES * self._dt
-            raise InputError(f"the log must span at most {longest:g} s, got {times[-1]:g} s")
-        self._grid = np.arange(ticks + 1) * self._dt
-        middles = self._grid[:-1] + self._dt / 2
-        self._steer, self._speeds = steer.at(middles), speed.at(middles).tolist()
-        self.widest = float(np.abs(steer.values).max())
-        self._car, self._times = car, times
-        self._runs: dict[tuple[float, ...], np.ndarray] = {}
-
-    def __call__(self, values: Values) -> np.ndarray:
-        key = tuple(value for name, value in values.items() if name != "sensor_lag_s")
-        if key not in self._runs:
-            self._runs = dict(list(self._runs.items())[-10:]) | {key: self._run(values)}
-        true, tau = self._runs[key], values["sensor_lag_s"]
-        if tau > 0:  # exact for a yaw rate that is linear between ticks
-            decay = math.exp(-self._dt / tau)
-            ramp = tau / self._dt * (1 - decay)
-            true = lfilter([1 - ramp, ramp - decay], [1, -decay], true)
-        return np.asarray(np.interp(self._times, self._grid, true))
-
-    def _run(self, values: Values) -> np.ndarray:
-        car = self._car.params(self._car.changes(values, self.widest, float))
-        fleet = Fleet([car], RoadParams(), TimingParams(control_dt=self._dt), 0, sensing=False)
-        fleet.start(0, "fit", 0, (0.0, 0.0, 0.0, self._speeds[0], 0.0, 0.0))
-        port = fleet.states.port
-        forward, turn = port("motion", "vx"), port("motion", "yaw_rate")
-        spins = [port("motion", "wheels", i, "spin") for i in range(4 if car.level > "L1" else 2)]
-        radii = [corner.wheel.radius for corner in fleet.layouts[0].corners][:: 4 // len(spins)]
-        steers = values["steer_gain"] * (self._steer - values["steer_offset"])
-        rates = [0.0]
-        for steer, speed in zip(steers.tolist(), self._speeds, strict=True):
-            gained = speed - forward.read(0)
-            forward.write(0, speed)
-            for spin, radius in zip(spins, radii, strict=True):
-                spin.write(0, spin.read(0) + gained / radius)
-            fleet.commands.take_force(0, steer, 0.0, gear=0)
-            fleet.tick()
-            rates.append(turn.read(0))
-        return np.array(rates)
+_STEEPEST_BANK = 0.7  # rad
+_WEIGHINGS = 3
+_ROUGH, _FINE = 1e-2, 1e-5  # shares of the squared error, by which a step must improve it
 
 
 def fit_vehicle(
@@ -141,56 +34,74 @@ def fit_vehicle(
     level: str = "L1",
     progress: Callable[[float, float], None] | None = None,
 ) -> Fit:
-    steer, speed, yaw_rate = log.read(
-        {"steer": "rad", "speed": "m/s", "yaw_rate": "rad/s"}
-    ).values()
-    car = Car(model, level)
-    start = car.first_values(fixed)
-    parameters = _parameters(start)
-    solver.check_fixed(fixed, parameters)
-    if start["sensor_lag_s"] < 0 or start["steer_gain"] <= 0:
-        raise InputError("--fix: sensor_lag_s must be at least 0, and steer_gain above 0")
+    signals = log.read(
+        {"steer": "rad", "speed": "m/s", "yaw_rate": "rad/s"}, LATERAL | {"bank": "rad"}
+    )
+    steer, speed, yaw_rate = (signals[role] for role in ("steer", "speed", "yaw_rate"))
+    car = FittedCar(model, level)
+    start = readings.FIRST_VALUES | car.first_values(fixed)
+    if min(start[name] for name in start if name.endswith("lag_s")) < 0 or start["steer_gain"] <= 0:
+        raise InputError("--fix: a lag must be at least 0, and steer_gain above 0")
     split = solver.split_at(len(yaw_rate.times), holdout)
     times, measured = yaw_rate.times[:split], yaw_rate.values[:split]
+    outputs = {"yaw_rate": Signal(times, measured)} | _lateral_signals(log, signals, times)
+    solver.check_fixed(fixed, _parameters(start) + readings.parameters(outputs, start))
     angles = start["steer_gain"] * steer.at(yaw_rate.times)
     per_radian = speed.at(yaw_rate.times) / (start["front"] + start["rear"])
     _check_movement(angles[:split], per_radian[:split], measured)
-    drive, runs = Drive(car, steer, speed, times), 0
-    whole = Drive(car, steer, speed, yaw_rate.times)
-
-    def counted(values: Values) -> np.ndarray:
-        nonlocal runs
-        runs += 1
-        if progress:
-            progress(runs, 0)
-        try:
-            return drive(values)
-        except SettingError:  # too stiff to integrate, so the search must turn back
-            return np.full(len(times), 10.0)
-
+    bank = _bank(log, signals)
+    replay, whole = (LogReplay(car, steer, speed, bank, span) for span in (times, yaw_rate.times))
     with in_file(f"{model}, with the fixed values (another --model may suit them better)"):
-        drive(start)
-    free = [p for p in parameters if p.name not in (*fixed, *_KNOWN)]
-    best = solver.solve(counted, measured, start, free)
-    solver.check_explained(best, measured, "the yaw rate", "steering and speed")
-    predicted = whole(best.values)
+        replay(start)
+    search = _WeightedSearch(replay, start, fixed, progress)
+    best = search.fit(outputs)
+    while misfits := search.misfits(best, outputs):
+        for role, reason in misfits.items():
+            log.leave_out(role, reason)
+            del outputs[role]
+        best = search.fit(outputs)
+    if len(outputs) > 1 and best.errors().get("yaw_inertia", 0) > best.values["yaw_inertia"]:
+        best = search.refit(outputs, best, "yaw_inertia")
+        log.notes.append(f"the log cannot tell yaw_inertia, so it is scaled from {model}'s")
+    motion = whole(best.values)
+    predicted = readings.predict("yaw_rate", motion, best.values, yaw_rate.times)
+    plain = best._replace(residual=predicted[:split] - measured)
+    solver.check_explained(plain, measured, "the yaw rate", "steering and speed")
+    others = {}
+    for role in outputs.keys() - {"yaw_rate"}:
+        when, values = signals[role].between(0.0, yaw_rate.times[-1])
+        error = readings.predict(role, motion, best.values, when) - values
+        held = error[when > times[-1]]
+        others[role] = {
+            "unit": LATERAL[role],
+            "fitted_rms": solver.rms(error[when <= times[-1]]),
+            "held_out_rms": solver.rms(held) if len(held) else None,
+        }
     warnings = log.notes + best.doubts() + solver.held_out_doubts(predicted, yaw_rate.values, split)
-    if assumed := [name for name in _KNOWN[:3] if name not in fixed]:
+    warnings += _implausible(best, float(speed.values.max()))
+    if len(outputs) == 1 and any("_stiffness" in warning for warning in warnings):
+        warnings.append("with --lateral-accel or --lateral-speed, the stiffnesses would come apart")
+    if assumed := [name for name in KNOWN[:3] if name not in fixed]:
         warnings.append(f"taken from {model}: {', '.join(assumed)}; give yours with --fix")
     base = str(Path(model).resolve()) if Path(model).is_file() else model
     changes = car.changes(best.values, whole.widest, rounded)
     files, entry = {"": {"schema": "vehicle_v1", "base": base, **changes}}, {"model": ""}
+    # A delay within one sample says only when the logger read the steering.
+    delay = best.values["steer_delay_s"]
+    delay = delay if delay > np.median(np.diff(steer.times)) else 0.0
     for key, group, name, value, ideal in (
         ("actuator", "steer", "gain", best.values["steer_gain"], 1),
+        ("actuator", "steer", "dead_time_s", delay, 0),
         ("sensors", "imu_gyro", "lag_tau_s", best.values["sensor_lag_s"], 0),
     ):
         if value != ideal:
-            files[f".{key}"] = {"schema": f"{key}_v1", "body": {group: {name: rounded(value)}}}
+            file = files.setdefault(f".{key}", {"schema": f"{key}_v1", "body": {group: {}}})
+            file["body"][group][name] = rounded(value)
             entry[key] = f".{key}"
     return Fit(
         kind="vehicle",
         unit="rad/s",
-        parameters=parameters,
+        parameters=_parameters(start) + readings.parameters(outputs, start),
         solution=best,
         fixed=fixed,
         measured=yaw_rate,
@@ -201,12 +112,156 @@ def fit_vehicle(
         files=files,
         entry=entry | {"level": level},
         warnings=warnings,
+        others=dict(sorted(others.items())),
     )
 
 
-def _load_on(end: str, values: Values) -> float:
-    wheelbase = values["front"] + values["rear"]
-    return values["mass"] * GRAVITY * (1 - values[end] / wheelbase)
+class _WeightedSearch:
+    """Fits several signals at once, each weighed by how much its residual can be trusted."""
+
+    def __init__(
+        self,
+        replay: LogReplay,
+        start: Values,
+        fixed: Values,
+        progress: Callable[[float, float], None] | None,
+    ) -> None:
+        self._replay, self._start, self._fixed, self._progress = replay, start, fixed, progress
+        self._calls = 0
+        self._doubts = np.ones(1)
+
+    def fit(self, outputs: dict[str, Signal]) -> Solution:
+        parameters = _parameters(self._start) + readings.parameters(outputs, self._start)
+        free = [p for p in parameters if p.name not in (*self._fixed, *KNOWN)]
+        if len(outputs) == 1:
+            measured = outputs["yaw_rate"].values
+            return solver.solve(lambda v: self._predict(v, outputs), measured, self._start, free)
+        # Lags that are free too early stand in for soft tyres, and the search stays there.
+        doubts = np.array([np.std(signal.values) for signal in outputs.values()])
+        timeless = [p for p in free if not p.name.endswith(("lag_s", "delay_s", "lead"))]
+        start = self._start | {p.name: 0.01 for p in free if p.name.endswith("lag_s")}
+        best, doubts = self._weighed(outputs, doubts, start, timeless, _ROUGH)
+        for _ in range(_WEIGHINGS):
+            before = doubts
+            best, doubts = self._weighed(outputs, doubts, best.values, free)
+            if (doubts / before).max() < 1.5 * (doubts / before).min():
+                break
+        self._doubts = doubts
+        return best
+
+    def refit(self, outputs: dict[str, Signal], best: Solution, name: str) -> Solution:
+        """Again, with one parameter held at its first value."""
+        free = [p for p in best.free if p.name != name]
+        start = best.values | {name: self._start[name]}
+        again, _ = self._weighed(outputs, self._doubts, start, free)
+        return again
+
+    def _weighed(
+        self,
+        outputs: dict[str, Signal],
+        doubts: np.ndarray,
+        start: Values,
+        free: list[Parameter],
+        tolerance: float = _FINE,
+    ) -> tuple[Solution, np.ndarray]:
+        """One fit with each signal divided by its doubt, and the doubts that its residuals give."""
+        counts = [len(signal.times) for signal in outputs.values()]
+        starts, weights = np.cumsum(counts)[:-1].tolist(), np.repeat(1 / doubts, counts)
+        measured = weights * np.concatenate([signal.values for signal in outputs.values()])
+        best = solver.solve(
+            lambda values: weights * self._predict(values, outputs),
+            measured,
+            start,
+            free,
+            "trf",
+            tolerance,
+        )
+        parts = np.split(best.residual / weights, starts)
+        found = [solver.rms(part) * math.sqrt(solver.inflation(part)) + 1e-12 for part in parts]
+        return best._replace(starts=starts), np.array(found)
+
+    def misfits(self, best: Solution, outputs: dict[str, Signal]) -> dict[str, str]:
+        """The lateral signals that the fit cannot follow, each with the reason."""
+        found = {}
+        for role in outputs.keys() - {"yaw_rate"}:
+            signal = outputs[role]
+            error = self._predict(best.values, {role: signal}) - signal.values
+            if solver.is_misfit(error) and (share := np.var(error) / np.var(signal.values)) > 0.5:
+                found[role] = (
+                    f"the best fit explains {max(1 - share, 0):.0%} of the variance of {role}; "
+                    "check its sign and unit"
+                )
+        return found
+
+    def _predict(self, values: Values, outputs: dict[str, Signal]) -> np.ndarray:
+        self._calls += 1
+        if self._progress:
+            self._progress(self._calls, 0)
+        try:
+            motion = self._replay(values)
+        except SettingError:  # too stiff to integrate, so the search must turn back
+            return np.full(sum(len(signal.times) for signal in outputs.values()), 100.0)
+        return np.concatenate(
+            [readings.predict(role, motion, values, times) for role, (times, _) in outputs.items()]
+        )
+
+
+def _lateral_signals(log: Log, signals: dict[str, Signal], times: np.ndarray) -> dict[str, Signal]:
+    """Those that the log has and that can be right, cut to the fitted `times`."""
+    found = {}
+    for role in (role for role in LATERAL if role in signals):
+        signal = signals[role].between(0.0, times[-1])
+        if len(signal.times) < FEWEST_SAMPLES // 2 or np.ptp(signal.values) < 1e-9:
+            log.leave_out(role, f"{role} is constant or missing while fitted")
+            continue
+        turning = signals["speed"].at(signal.times) * signals["yaw_rate"].at(signal.times)
+        if role == "lateral_accel" and np.ptp(turning):
+            alike = np.corrcoef(turning, signal.values)[0, 1]
+            ratio = float(np.std(signal.values) / np.std(turning))
+            if alike < -0.3 or not 0.25 < ratio < 4:
+                log.leave_out(
+                    role,
+                    f"{role} is {math.copysign(ratio, alike):.2g} times speed by yaw rate; give its "
+                    "sign or unit, as in --unit lateral-accel=-1 or --unit lateral-accel=g",
+                )
+                continue
+        found[role] = signal
+    return found
+
+
+def _bank(log: Log, signals: dict[str, Signal]) -> Signal | None:
+    bank = signals.get("bank")
+    if bank and (steepest := np.abs(bank.values).max()) > _STEEPEST_BANK:
+        log.leave_out("bank", f"the bank reaches {steepest:.3g} rad; try --unit bank=deg")
+        return None
+    return bank
+
+
+def _implausible(solution: Solution, top_speed: float) -> list[str]:
+    """Fitted values outside what road and race vehicles have."""
+    values, fitted, found = solution.values, solution.errors(), []
+    size = values["mass"] * values["front"] * values["rear"]
+    for name, scale, low, high, measure in (
+        ("front_stiffness", load_on("front", values), 4, 40, " times the axle's load, per radian"),
+        ("rear_stiffness", load_on("rear", values), 4, 40, " times the axle's load, per radian"),
+        ("yaw_inertia", size, 0.45, 1.6, " times mass by front by rear"),
+        ("steer_gain", 1, 0.7, 1.4, ""),
+        ("sensor_lag_s", 1, 0, 0.5, " s"),
+    ):
+        if name in fitted and not low <= values[name] / scale <= high:
+            found.append(
+                f"{name} is implausible: it is {values[name] / scale:.3g}{measure}, where vehicles "
+                f"have {low:g} to {high:g}"
+            )
+    front, rear = (load_on(end, values) / values[f"{end}_stiffness"] for end in ("front", "rear"))
+    if rear > front:
+        critical = math.sqrt(GRAVITY * (values["front"] + values["rear"]) / (rear - front))
+        if critical < top_speed:
+            found.append(
+                f"the stiffnesses are implausible: the vehicle would spin above {critical:.3g} m/s, "
+                f"and the log reaches {top_speed:.3g} m/s"
+            )
+    return found
 
 
 def _parameters(start: Values) -> list[Parameter]:
@@ -214,11 +269,11 @@ def _parameters(start: Values) -> list[Parameter]:
     inertia = start["mass"] * start["front"] * start["rear"]
     units = {"mass": "kg", "front": "m", "rear": "m", "friction": ""}
     return [
-        *(Parameter(name, units[name], 0, math.inf, 1) for name in _KNOWN),
+        *(Parameter(name, units[name], 0, math.inf, 1) for name in KNOWN),
         *(
             Parameter(f"{end}_stiffness", "N/rad", 1 * load, 60 * load, 10 * load)
             for end in ("front", "rear")
-            for load in [_load_on(end, start)]
+            for load in [load_on(end, start)]
         ),
         Parameter("yaw_inertia", "kg m²", 0.3 * inertia, 3 * inertia, inertia),
         Parameter("steer_gain", "", 0.2, 3, 1),
@@ -240,7 +295,7 @@ def _check_movement(angles: np.ndarray, per_radian: np.ndarray, measured: np.nda
     if np.corrcoef(implied, measured)[0, 1] < -0.5:
         raise InputError("the yaw rate turns against the steering; turn one, as in --unit steer=-1")
     ratio, (low, high) = float(np.std(measured) / np.std(implied)), _PLAUSIBLE_GAIN
-    if not low < ratio < high or np.abs(angles).max() > _WIDEST_STEER:
+    if not low < ratio < high or np.abs(angles).max() > WIDEST_STEER:
         raise InputError(
             f"the steering reaches {np.abs(angles).max():.3g} rad, and the yaw rate is {ratio:.3g} "
             "times what steering and speed imply. Check the wheelbase and each --unit: steering is "

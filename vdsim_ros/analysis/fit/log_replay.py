@@ -1,0 +1,190 @@
+"""The plant as the model of a vehicle's fit.
+
+Each tick it is given the logged steering, and its forward speed and wheel spin are set from the
+logged speed. The tyres carry the force that this takes, so loads shift as they did in the log.
+A logged bank adds gravity's share to the lateral speed. Sideslip and yaw rate run
+free from a straight start, and never see the signals that are fitted.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.interpolate import Akima1DInterpolator
+from scipy.ndimage import uniform_filter1d
+
+from vdsim_ros.analysis.fit.logs import MOST_SAMPLES, Signal
+from vdsim_ros.analysis.fit.solver import Values, rounded
+from vdsim_ros.core.errors import InputError
+from vdsim_ros.core.geometry import GRAVITY, clamp
+from vdsim_ros.core.settings import dump, load, merge
+from vdsim_ros.engine.car import CarParams, TimingParams
+from vdsim_ros.engine.fleet import Fleet
+from vdsim_ros.scenario.catalog import load_vehicle
+from vdsim_ros.vehicle.layout import Layout
+from vdsim_ros.world.road import RoadParams
+
+KNOWN = ("mass", "front", "rear", "friction")  # the lateral response cannot give these
+WIDEST_STEER = 1.2
+_SHORTEST_TICK_S, _LONGEST_TICK_S = 0.01, 0.05
+_ENOUGH_TICKS = 8000  # a short log is run in finer ticks than its samples, up to about this many
+_SPAN_S = 0.4  # over which the logged speed gives an acceleration
+_FORCE_LAG_S = 0.5  # in which the force makes up for drag
+_ROLLING = 2.0  # m/s
+_MOST_GRIP = 0.2  # share of the weight's grip that the drive or the brakes may take
+_OF_THE_PLANT = (
+    *KNOWN,
+    "front_stiffness",
+    "rear_stiffness",
+    "yaw_inertia",
+    "steer_gain",
+    "steer_offset",
+)
+
+
+def load_on(end: str, values: Values) -> float:
+    """The static load on the `front` or `rear` axle, in N."""
+    wheelbase = values["front"] + values["rear"]
+    return values["mass"] * GRAVITY * (1 - values[end] / wheelbase)
+
+
+class FittedCar:
+    """A two-axle vehicle file, and how the fit's parameters change it."""
+
+    def __init__(self, model: str, level: str) -> None:
+        self.base, self.level = load_vehicle(model), level
+        self._plain = dump(self.base)
+        axles = sorted(self.base.axles, key=lambda name: -self.base.axles[name].x)
+        if len(axles) != 2:
+            raise InputError(f"{model}: the fit needs a vehicle with two axles, got {len(axles)}")
+        tires = [self.base.tire, *map(self.base.tire_of, self.base.axles.values())]
+        if not all(tire.is_plain and tire.lateral == self.base.tire.lateral for tire in tires):
+            raise InputError(f"{model}: the fit needs the default tyre model, with one curve")
+        self._axles = dict(zip(("front", "rear"), axles, strict=True))
+        curve = self.base.tire.lateral
+        self._per_load = curve.B * curve.C * curve.D
+
+    def first_values(self, fixed: Values) -> Values:
+        """The file's own, scaled to the mass and lengths that are fixed."""
+        base, layout = self.base, Layout(self.base)
+        values = {"mass": base.mass, "front": layout.front, "rear": layout.rear}
+        values |= {"friction": base.wheel.friction * base.tire.lateral.D}
+        for name in KNOWN:
+            if not fixed.get(name, 1) > 0:
+                raise InputError(f"--fix {name}: must be above 0, got {fixed[name]:g}")
+        values |= {"steer_gain": 1.0, "steer_offset": 0.0, "sensor_lag_s": 0.05} | fixed
+        size = values["mass"] * values["front"] * values["rear"]
+        values["yaw_inertia"] = base.inertia.yaw * size / (base.mass * layout.front * layout.rear)
+        for end, corner in (("front", layout.corners[0]), ("rear", layout.corners[-1])):
+            stiffness = self._per_load * corner.wheel.lateral_stiffness * load_on(end, values)
+            values[f"{end}_stiffness"] = stiffness
+        return values | fixed
+
+    def changes(self, values: Values, widest: float, tidy: Callable[[float], float]) -> Any:
+        """The settings that differ from the file's. `widest` is the largest logged steering."""
+        base = self.base
+        axles = {}
+        for end, sign in (("front", 1), ("rear", -1)):
+            scale = values[f"{end}_stiffness"] / (self._per_load * load_on(end, values))
+            wheel = {"lateral_stiffness": tidy(scale)}
+            axles[self._axles[end]] = {"x": sign * values[end], "wheel": wheel}
+        changes = {"mass": values["mass"], "inertia": {"yaw": tidy(values["yaw_inertia"])}}
+        if (friction := values["friction"] / base.tire.lateral.D) != base.wheel.friction:
+            changes["wheel"] = {"friction": tidy(friction)}
+        if (needed := widest * max(values["steer_gain"], 1.0)) > base.max_steer:
+            changes["max_steer"] = min(rounded(1.01 * needed), WIDEST_STEER)
+        return changes | {"axles": axles}
+
+    def params(self, changes: Any) -> CarParams:
+        return load(CarParams, {"model": merge(self._plain, changes), "level": self.level})
+
+
+class LateralMotion(NamedTuple):
+    """The motion of the centre of mass. The accelerations are each tick's mean, at its middle.
+
+    `lateral_accel` is what an accelerometer reads, so a bank's gravity is no part of it.
+    """
+
+    ticks: np.ndarray
+    yaw_rate: np.ndarray
+    lateral_speed: np.ndarray
+    middles: np.ndarray
+    speed: np.ndarray
+    steer_rate: np.ndarray
+    yaw_accel: np.ndarray
+    lateral_accel: np.ndarray
+
+
+class LogReplay:
+    """Runs the plant through a log, as far as the last of `times`. It remembers its latest runs."""
+
+    def __init__(
+        self, car: FittedCar, steer: Signal, speed: Signal, bank: Signal | None, times: np.ndarray
+    ) -> None:
+        interval = min(float(np.median(np.diff(times))), (speed.times[-1]) / _ENOUGH_TICKS)
+        self._dt = round(min(max(interval, _SHORTEST_TICK_S), _LONGEST_TICK_S), 3)
+        ticks = math.ceil(times[-1] / self._dt)
+        if ticks > MOST_SAMPLES:
+            longest = MOST_SAMPLES * self._dt
+            raise InputError(f"the log must span at most {longest:g} s, got {times[-1]:g} s")
+        self._grid = np.arange(ticks + 1) * self._dt
+        self._middles = middles = self._grid[:-1] + self._dt / 2
+        # Straight lines between samples would shave the peaks of quick steering.
+        self._steer = Akima1DInterpolator(*steer)(middles.clip(steer.times[0], steer.times[-1]))
+        self._speeds = speed.at(middles)
+        ahead, behind = (speed.at(middles + shift) for shift in (_SPAN_S / 2, -_SPAN_S / 2))
+        self._accels = uniform_filter1d((ahead - behind) / _SPAN_S, round(_SPAN_S / self._dt))
+        self._slides = -GRAVITY * self._dt * np.sin(bank.at(middles) if bank else 0 * middles)
+        self.widest = float(np.abs(steer.values).max())
+        self._car = car
+        self._runs: dict[tuple[float, ...], LateralMotion] = {}
+
+    def __call__(self, values: Values) -> LateralMotion:
+        key = tuple(values[name] for name in _OF_THE_PLANT)
+        if key not in self._runs:
+            self._runs = dict(list(self._runs.items())[-10:]) | {key: self._run(values)}
+        return self._runs[key]
+
+    def _run(self, values: Values) -> LateralMotion:
+        car = self._car.params(self._car.changes(values, self.widest, float))
+        fleet = Fleet([car], RoadParams(), TimingParams(control_dt=self._dt), 0, sensing=False)
+        fleet.start(0, "fit", 0, (0.0, 0.0, 0.0, float(self._speeds[0]), 0.0, 0.0))
+        port = fleet.states.port
+        forward, turn = port("motion", "vx"), port("motion", "yaw_rate")
+        spins = [port("motion", "wheels", i, "spin") for i in range(4 if car.level > "L1" else 2)]
+        radii = [corner.wheel.radius for corner in fleet.layouts[0].corners][:: 4 // len(spins)]
+        steers = values["steer_gain"] * (self._steer - values["steer_offset"])
+        sideways = port("motion", "vy")
+        drag, gain = 0.0, values["mass"] / _FORCE_LAG_S
+        most = _MOST_GRIP * values["friction"] * values["mass"] * GRAVITY
+        rates, slips = [0.0], [0.0]
+        inputs = (
+            x.tolist() for x in (steers, self._speeds, values["mass"] * self._accels, self._slides)
+        )
+        for steer, speed, push, slide in zip(*inputs, strict=True):
+            gained = speed - forward.read(0)
+            forward.write(0, speed)
+            for spin, radius in zip(spins, radii, strict=True):
+                spin.write(0, spin.read(0) + gained / radius)
+            if slide:  # half before the tick and half after it, which is right to second order
+                sideways.write(0, slips[-1] + slide / 2)
+            rolling = speed > _ROLLING
+            drag = clamp(drag + gained * gain, -most, most) if rolling and len(rates) > 1 else 0.0
+            force = clamp(push + drag, -most, most) if rolling else 0.0
+            fleet.commands.take_force(0, steer, force, gear=0)
+            fleet.tick()
+            rates.append(turn.read(0))
+            slips.append(sideways.read(0) + slide / 2)
+        yaw_rate, lateral_speed = np.array(rates), np.array(slips)
+        turning = self._speeds * (yaw_rate[1:] + yaw_rate[:-1]) / 2
+        return LateralMotion(
+            ticks=self._grid,
+            yaw_rate=yaw_rate,
+            lateral_speed=lateral_speed,
+            middles=self._middles,
+            speed=self._speeds,
+            steer_rate=np.gradient(steers, self._dt),
+            yaw_accel=np.diff(yaw_rate) / self._dt,
+            lateral_accel=(np.diff(lateral_speed) - self._slides) / self._dt + turning,
+        )
