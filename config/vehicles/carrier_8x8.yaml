@@ -49,5 +49,5 @@ gearbox:
   clutch_strength: 150
   switch_time_s: 0.4
   shift_up: 0.85
-gains: {vx: {kp: 0.6, ki: 0.1, ax_clamp: 2}, pp_lookahead_min: 6, pp_lookahead_k: 0.9}
+gains: {vx: {kp: 0.55, ki: 0.01, i_max: 1, ax_clamp: 2}, pp_lookahead_min: 6, pp_lookahead_k: 0.9}
 handling: {lateral_accel: 2.2, accel: 1.2, decel: 1.8, lookahead_min: 6, lookahead_s: 0.9, prediction_s: 0.3}

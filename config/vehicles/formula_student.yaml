@@ -40,5 +40,8 @@ engine:
   regen_coast: 0.05
   regen_brake: 0.2
 gearbox: {final_drive: 3.8}
-gains: {vx: {kp: 1.2, ax_clamp: 6}, yaw_kp: 0.05}
+gains:
+  vx: {kp: 2, ki: 0.1, i_max: 0.5, ax_clamp: 6}
+  ax: {kp: 0.2, kff: 0.2, filter_tau_s: 0.05}
+  yaw_kp: 0.05
 handling: {lateral_accel: 8, accel: 4, decel: 5, lookahead_min: 2.5, lookahead_s: 0.35, prediction_s: 0.1}

@@ -34,7 +34,13 @@ engine:
   inertia: 6e-6
   damping_full: 2e-6
 gearbox: {final_drive: 10}
-gains: {pp_lookahead_min: 0.6, pp_lookahead_k: 0.25, yaw_kp: 0.03, yaw_ki: 0.05}
+gains:
+  vx: {kp: 3, ki: 0.2, i_max: 0.3, ax_clamp: 6}
+  ax: {kp: 0.1, ki: 1, kff: 0.2, i_max: 1, filter_tau_s: 0.03}
+  pp_lookahead_min: 0.6
+  pp_lookahead_k: 0.25
+  yaw_kp: 0.03
+  yaw_ki: 0.05
 handling:
   lateral_accel: 5
   accel: 3
