@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from helpers import Sim, one_car
 
 from vdsim_ros import CascadeGains, CmdL4, CmdL5, CmdL6, make_sim_session
 from vdsim_ros.core.settings import dump
@@ -43,6 +44,19 @@ def test_every_vehicles_gains_settle_without_a_limit_cycle(vehicle, level, laggi
     assert [car.tick(5) or car.state().ax for _ in range(20)] == pytest.approx([-2] * 20, abs=0.5)
 
 
+@pytest.mark.parametrize("lagging", [False, True])
+@pytest.mark.parametrize(
+    ("vehicle", "rise_s"),
+    [("racer_1to10", 1), ("f1tenth", 1), ("formula_student", 1.5), ("carrier_8x8", 5)],
+)
+def test_a_vehicles_own_gains_reach_a_speed_soon_and_hardly_overshoot(vehicle, rise_s, lagging):
+    car = make_sim_session(vehicle, actuator=f"actuator.{vehicle}" if lagging else None)
+    car.set_input(CmdL6(speed=3))
+    speeds = np.array([car.tick(5) or car.state().vx for _ in range(300)])
+    assert speeds[: round(20 * rise_s) - 1].max() > 0.9 * 3 and speeds.max() < 1.05 * 3
+    assert speeds[round(60 * rise_s) - 1 :] == pytest.approx(3, rel=0.02)
+
+
 def arrivals(count=3000, **options):
     """For each tick, the number of the command that the steering shows."""
     car = make_sim_session("generic_sedan", **options)
@@ -70,3 +84,10 @@ def test_a_lost_command_holds_the_last():
     assert np.mean(np.diff(arrivals(network={"drop_rate": 0.3})) == 0) == pytest.approx(
         0.3, abs=0.03
     )
+
+
+def test_a_gear_change_does_not_floor_the_throttle():
+    sim = Sim(one_car({"actuator": "actuator.generic_sedan", "start": {"speed": 5}}))
+    states = [sim.drive(0.05, steer=0, accel=0.8) for _ in range(300)][40:]
+    assert states[-1].gear > states[0].gear
+    assert max(state.throttle for state in states) < 0.65  # a loop that chased the gap gives 0.77

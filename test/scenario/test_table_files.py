@@ -151,6 +151,18 @@ def test_a_drawn_path_is_left_as_it_is(read, points):
     )
 
 
+def test_a_scribble_at_a_halt_of_a_sparse_recording_is_no_reason_to_reverse(read):
+    before, after = ([(x, 0) for x in range(start, start + 300, 20)] for start in (-300, 20))
+    path = read("x,y\n" + rows([*before, (0, 0), (1.5, 0), (-1.5, 0.6), (-0.5, 3), *after]))
+    assert len(path.legs) == 1 and "cleaned of" in read.note
+
+
+def test_a_receiver_that_drifts_before_the_start_is_a_standstill(read):
+    drift = [(math.cos(turn) - 1, math.sin(turn), 0.5) for turn in np.linspace(0, 6, 60)]
+    path = read("x,y,speed\n" + rows([*drift, *((x, 0, 5 + x / 5) for x in range(2, 200, 2))]))
+    assert path.length == pytest.approx(199, abs=0.2) and "cleaned of" in read.note
+
+
 def test_real_racing_lines_are_left_as_they_are(data):
     for file in (data / "tracks").glob("*.csv"):
         setup = load_scenario(one_car({"driver": {"path": str(file)}}))

@@ -125,7 +125,7 @@ def test_our_driver_stuck_at_a_wall_ends_the_run(tmp_path):
     car = {"model": "f1tenth", "level": "K", "driver": {"path": "straight", "speed": 4}}
     world = {"map": room(tmp_path), "contact": False}
     result = run_scenario(one_car(car, world=world, checks=[{"type": "lap_time"}], control_dt=0.05))
-    assert not result.passed and 30 < result.sim_time_s < 35
+    assert not result.passed and 10 < result.sim_time_s < 15
 
 
 def test_a_reset_voids_the_lap_and_stands_the_cones_up(tmp_path):

@@ -11,10 +11,12 @@ from vdsim_ros.checks.evidence import Presence, Tipping, Unmeasurable
 from vdsim_ros.checks.manoeuvres import METRICS, Manoeuvre
 from vdsim_ros.checks.measures import Extreme, Measure, Tally
 from vdsim_ros.checks.racing import race_measure
+from vdsim_ros.control.progress import ProgressWatch
 from vdsim_ros.core import topics
 from vdsim_ros.core.errors import SettingError, suggest, under_key
 from vdsim_ros.core.geometry import Quat, compose, inverse
 from vdsim_ros.core.values import Joints, X, Y
+from vdsim_ros.link.settings import EMULATED
 from vdsim_ros.plant.gaps import Duty, list_duties
 from vdsim_ros.plant.truth_feeds import acceleration_topic
 from vdsim_ros.scenario.check_settings import LAP_CHECKS, CheckParams
@@ -183,7 +185,9 @@ def _of_vehicle(setup: Setup, params: CheckParams, vehicle: Vehicle) -> Measure 
             path = driving_line(track, vehicle.layout)
         laps = vehicle.laps if math.isfinite(vehicle.laps) else 1.0
         if path and kind == "arrival":
-            return measures.PathArrival(name, path, laps, vehicle.layout.length)
+            return measures.PathArrival(
+                name, path, laps, vehicle.layout.length, _watch(setup, name)
+            )
         return measures.PathError(name, path) if path else None
     if kind in LAP_CHECKS or kind in _PENALTIES:
         return race_measure(setup, params, vehicle)
@@ -233,3 +237,13 @@ def _lean(turn: Quat) -> float:
 def _if_armed(link: Joints, key: str) -> float | None:
     figures = link.positions()
     return figures.get(key) if figures.get("armed") else None
+
+
+def _watch(setup: Setup, name: str) -> ProgressWatch | None:
+    """Our own driver gives up, but not on a fault that is yet to pass or a board yet to be armed."""
+    vehicle = setup.vehicles[name]
+    if not vehicle.path:
+        return None
+    from_s = max((f.start_s + (f.duration_s or 0) for f in setup.scenario.faults), default=0.0)
+    hardware = vehicle.entry.hardware
+    return ProgressWatch(vehicle.layout, from_s, waits=bool(hardware and hardware.port != EMULATED))

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from vdsim_ros.control.path import Cursor, Path
+from vdsim_ros.control.progress import ProgressWatch
 from vdsim_ros.core import topics
 from vdsim_ros.core.topics import Topic
 from vdsim_ros.core.values import SECOND, Joints, Odometry, Poses, Report, X, Y
@@ -107,37 +108,46 @@ class PathError(Measure):
 
 
 class PathArrival(Measure):
-    """The time at which a vehicle finished its laps, or stood within `reach` of its path's end."""
+    """The time at which a vehicle finished its laps, or stood within `reach` of its path's end.
 
-    def __init__(self, vehicle: str, path: Path, laps: float, reach: float) -> None:
+    With a `watch`, it is `blocked` while the vehicle cannot go on, and its note says where and why.
+    """
+
+    def __init__(
+        self,
+        vehicle: str,
+        path: Path,
+        laps: float,
+        reach: float,
+        watch: ProgressWatch | None = None,
+    ) -> None:
         super().__init__("s", topics.truth(vehicle))
-        self._stride = 0.0
-        self._cursor, self._laps, self._reach, self.note = (
-            Cursor(path),
-            laps,
-            reach,
-            "never arrived",
-        )
+        self._cursor, self._laps, self._reach, self._watch = Cursor(path), laps, reach, watch
+        self._stride = self._looked_s = 0.0  # it looks less often from afar, but every second
+        self.note, self.blocked = "never arrived", False
 
     def restart(self) -> None:
         self._cursor = Cursor(self._cursor.path)
+        if self._watch:
+            self._watch.restart()
 
     def take(self, topic: str, value: Odometry, inside: bool) -> None:
-        cursor = self._cursor
-        if self.span or (cursor.last and math.dist(cursor.last, value.xy) < self._stride):
+        cursor, time_s = self._cursor, value.stamp / SECOND
+        if self.span:
             return
-        cursor.follow(*value.xy, value.orientation)
-        remaining = cursor.remaining(self._laps)
-        self._stride = min(
-            self._reach / 2, remaining / 2 - self._reach
-        )  # it looks less often from afar
-        if cursor.path.closed:
-            there = remaining <= 0
-        else:
-            there = max(remaining, cursor.error) < self._reach and abs(value.speed) < _STANDING
+        is_due = time_s >= self._looked_s + 1
+        if is_due or not cursor.last or math.dist(cursor.last, value.xy) >= self._stride:
+            cursor.follow(*value.xy, value.orientation)
+            self._looked_s = time_s
+            if not cursor.path.cusps:
+                self._stride = min(self._reach / 2, cursor.remaining(self._laps) / 2 - self._reach)
+        there = cursor.has_arrived(self._laps, self._reach, abs(value.speed) < _STANDING)
         if there and inside:
-            self.add(value.stamp / SECOND)
-            self.note = ""
+            self.add(time_s)
+            self.note, self.blocked = "", False
+        elif self._watch and not there:
+            reason = self._watch.why_stuck(time_s, value.xy, cursor)
+            self.note, self.blocked = reason or "never arrived", bool(reason)
 
 
 class FormationArrival(Measure):

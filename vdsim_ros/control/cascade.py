@@ -148,7 +148,9 @@ def lower(
 ) -> None:
     """Turn the held command into this tick's demand on the actuators."""
     change = (motion.vx - state.last_speed) / cascade.dt
-    state.accel += cascade.accel_filter * (change - state.accel)
+    # A gear change cuts the drive for a moment. Answering that would floor the throttle.
+    if motion.drive.gear == motion.drive.next_gear or not out.throttle:
+        state.accel += cascade.accel_filter * (change - state.accel)
     state.last_speed = motion.vx
     steer = _steer(cascade, state, chassis, motion, command)
     out.steer = clamp(steer, -chassis.max_steer, chassis.max_steer)

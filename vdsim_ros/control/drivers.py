@@ -14,6 +14,11 @@ from vdsim_ros.core.values import Joints, Odometry, nanoseconds
 Answer = tuple[Sequence[str], Sequence[float]]
 
 
+class _Decision(NamedTuple):
+    due: int
+    answer: Answer
+
+
 class CommandTable(NamedTuple):
     """Rows of named commands, each held from its stamp until the next."""
 
@@ -31,7 +36,7 @@ class _Driver(Part):
         self.outputs = [topics.command(vehicle)]
         self._reaction = nanoseconds(reaction_time_s)
         self._odom: Odometry | None = None
-        self._decided: deque[tuple[int, Answer]] = deque()
+        self._decided: deque[_Decision] = deque()
 
     def receive(self, topic: str, value: Odometry) -> None:
         self._odom = value if is_sound(value) else None
@@ -41,10 +46,10 @@ class _Driver(Part):
 
     def _answer(self, now: int, decision: Answer | None) -> Outbox:
         if decision is not None:
-            self._decided.append((now + self._reaction, decision))
+            self._decided.append(_Decision(now + self._reaction, decision))
         answer = None
-        while self._decided and self._decided[0][0] <= now:
-            answer = self._decided.popleft()[1]
+        while self._decided and self._decided[0].due <= now:
+            answer = self._decided.popleft().answer
         return [(self.outputs[0].name, Joints(now, *answer))] if answer else []
 
 
@@ -61,9 +66,14 @@ class PathDriver(_Driver):
         if self._odom is None:
             return []
         guidance = self._follower.guide(self._odom)
-        if guidance.arrived:
-            return self._answer(now, (("steer", "speed"), (guidance.steer, 0.0)))
-        return self._answer(now, (("steer", "accel"), (guidance.steer, guidance.accel)))
+        command = {"steer": guidance.steer}
+        if guidance.brake:
+            command |= {"throttle": 0.0, "brake": guidance.brake}
+        else:
+            command |= {"speed": 0.0} if guidance.stopping else {"accel": guidance.accel}
+        if self._follower.reverses:
+            command["gear"] = float(guidance.direction)
+        return self._answer(now, (tuple(command), tuple(command.values())))
 
 
 class TableDriver(_Driver):

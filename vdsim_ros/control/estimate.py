@@ -2,10 +2,14 @@
 
 import math
 
-from vdsim_ros.core.geometry import wrap
-from vdsim_ros.core.values import SECOND, UNKNOWN_VARIANCE, Odometry
+from vdsim_ros.core.geometry import clamp, wrap
+from vdsim_ros.core.values import SECOND, UNKNOWN_VARIANCE, YAW, Odometry, X, Y
 
 _JUMP = 25.0  # m; no noise is this large, so the vehicle was moved
+_HEADING_JUMP = 0.5  # rad, likewise
+_SLIP_LAG = 0.1  # share of `tau_s`; more would take the damping out of a quick lane change
+_LEARNING_S = 20.0  # time constant of the biases
+_FASTEST_LEARNED = 2.0  # m/s; a faster correction is a jump in the position, and no bias
 
 
 def is_sound(odom: Odometry) -> bool:
@@ -29,11 +33,11 @@ class PoseFilter:
         dt = 0.0 if self.stamp is None else max(odom.stamp - self.stamp, 0) / SECOND
         self.x, self.y, self.yaw = self.predict(dt)
         self.stamp = odom.stamp
-        self.speed, self.sideways, self.yaw_rate = odom.linear[0], odom.linear[1], odom.angular[2]
-        if odom.pose_variance[5] < UNKNOWN_VARIANCE or not self._count:
+        self.speed, self.sideways, self.yaw_rate = odom.speed, odom.linear[Y], odom.yaw_rate
+        if odom.pose_variance[YAW] < UNKNOWN_VARIANCE or not self._count:
             self.yaw = odom.yaw
-        if odom.pose_variance[0] < UNKNOWN_VARIANCE or not self._count:
-            x, y, _ = odom.position
+        if odom.pose_variance[X] < UNKNOWN_VARIANCE or not self._count:
+            x, y = odom.xy
             self._count = 1 if math.hypot(x - self.x, y - self.y) > _JUMP else self._count + 1
             pull = max(dt / (min(self._tau_s, tau_s) + dt) if dt else 0.0, 1 / self._count)
             self.x += pull * (x - self.x)
@@ -48,3 +52,47 @@ class PoseFilter:
             self.y + dt * (self.speed * sin + self.sideways * cos),
             wrap(self.yaw + dt * self.yaw_rate),
         )
+
+
+class MotionFilter(PoseFilter):
+    """A pose to steer by. It also smooths the heading, and learns the biases of the velocities.
+
+    The heading follows the gyro, and is drawn toward the measured one as the position is, so neither
+    lags. What they keep being drawn by is a bias of the gyro or of the velocity.
+    """
+
+    def __init__(self, tau_s: float) -> None:
+        super().__init__(tau_s)
+        self._headings = 0
+        self._gyro_bias = self._east_bias = self._north_bias = 0.0
+        self.slip = 0.0  # the sideways speed, smoothed
+
+    def update(self, odom: Odometry, tau_s: float = math.inf) -> None:
+        dt = 0.0 if self.stamp is None else max(odom.stamp - self.stamp, 0) / SECOND
+        x, y, yaw = self.predict(dt)
+        super().update(odom, tau_s)
+        if self._tau_s:
+            self._steady(dt, x, y, yaw)
+        cos, sin = math.cos(self.yaw), math.sin(self.yaw)
+        self.speed -= self._east_bias * cos + self._north_bias * sin
+        self.sideways -= self._north_bias * cos - self._east_bias * sin
+        self.yaw_rate -= self._gyro_bias
+        self.slip += share_of(dt, _SLIP_LAG * self._tau_s) * (self.sideways - self.slip)
+
+    def _steady(self, dt: float, x: float, y: float, yaw: float) -> None:
+        """`x`, `y` and `yaw` are the pose by dead reckoning alone."""
+        turned = wrap(self.yaw - yaw)
+        self._headings = 1 if abs(turned) > _HEADING_JUMP else self._headings + 1
+        pull = max(share_of(dt, self._tau_s), 1 / self._headings)
+        self.yaw = wrap(yaw + pull * turned)
+        if self._headings * dt > 2 * self._tau_s:
+            self._gyro_bias -= pull * turned / _LEARNING_S
+        if self._count * dt > 2 * self._tau_s:
+            most = _FASTEST_LEARNED * dt
+            self._east_bias -= clamp(self.x - x, -most, most) / _LEARNING_S
+            self._north_bias -= clamp(self.y - y, -most, most) / _LEARNING_S
+
+
+def share_of(dt: float, tau_s: float) -> float:
+    """The share of a gap that a first-order lag closes in `dt`."""
+    return dt / (tau_s + dt) if dt else 0.0

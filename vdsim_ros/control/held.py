@@ -15,6 +15,7 @@ from vdsim_ros.vehicle.readout import Summary
 
 _STOPPING_DECEL = 1.5  # m/s², toward the end of an open path
 _STOPPING_LAG_S = 1.0  # of the speed loop
+_LOOKAHEAD_PER_LAG = 2.0  # seconds of look-ahead added for each second that the steering lags
 
 
 class HeldCommand:
@@ -56,21 +57,29 @@ class HeldCommand:
         if not (self.cursor and np.array_equal(path.points, self.cursor.path.points)):
             self.cursor, self._ending = Cursor(path), None
 
-    def steer_along(self, car: Summary, gains: CascadeGains) -> None:
-        x, y, yaw, speed = car.x, car.y, car.yaw, car.vx
+    def steer_along(self, car: Summary, gains: CascadeGains, lag_s: float) -> None:
+        """Steer from where the car will be once its steering, which lags by `lag_s`, has answered.
+
+        A negative speed, or else the reverse gear, drives the path backwards.
+        """
         assert self.cursor
-        cursor = self.cursor
-        cursor.follow(x, y, yaw)
-        lookahead = max(gains.pp_lookahead_min, gains.pp_lookahead_k * speed)
-        self.lateral = (
-            cascade.CURVATURE,
-            pursue(cursor.path, cursor.distance + lookahead, x, y, yaw),
-        )
+        cursor, (mode, amount, _) = self.cursor, self.forward
+        wanted = amount if mode == cascade.SPEED else car.vx
+        backward = (wanted or car.vx) < 0 if mode == cascade.SPEED else self.gear < 0
+        direction = -1.0 if backward else 1.0
+        speed, course = direction * car.vx, car.yaw + math.pi * backward
+        cursor.follow(car.x, car.y, course)
+        seconds = gains.pp_lookahead_k + _LOOKAHEAD_PER_LAG * lag_s
+        lookahead = max(gains.pp_lookahead_min, seconds * speed)
+        travel, turn = speed * lag_s, car.yaw_rate * lag_s
+        x = car.x + travel * math.cos(course + turn / 2)
+        y = car.y + travel * math.sin(course + turn / 2)
+        curvature = pursue(cursor.path, cursor.distance + travel + lookahead, x, y, course + turn)
+        self.lateral = (cascade.CURVATURE, direction * curvature)
         room = max(cursor.remaining(math.inf) - _STOPPING_LAG_S * speed, 0.0)
         limit = math.sqrt(2 * _STOPPING_DECEL * room)
-        mode, amount, _ = self.forward
-        wanted = amount if mode == cascade.SPEED else speed
-        self._ending = (cascade.SPEED, limit, 0.0) if limit < wanted or not room else None
+        slows = limit < direction * wanted or not room
+        self._ending = (cascade.SPEED, direction * limit, 0.0) if slows else None
 
     def fields(self) -> tuple[Any, ...]:
         """The kernel's `Command`."""

@@ -5,12 +5,13 @@ import math
 
 import numpy as np
 
-from vdsim_ros.control.path import SAME_PLACE, Leg, Path, turns_of
+from vdsim_ros.control.path import SAME_PLACE, Leg, Path, as_complex, turns_of
 from vdsim_ros.core.errors import InputError
 
 STANDSTILL = 0.05  # m/s; a path's speed below this is 0
-_CUSP = math.radians(150)  # with no negative speed to say so; a lesser turn is a sharp corner
+CUSP = math.radians(150)  # with no negative speed to say so; a lesser turn is a sharp corner
 _LONGEST_STOP = 2.0  # m of zero speed that still count as one stop
+_PULLING_AWAY = 0.5  # m/s; the plan's speed at a stop, where the driver brakes by itself
 _LONGEST_FIRST_GUESS = 50.0  # m in reverse
 
 
@@ -39,7 +40,7 @@ def plan_path(
         path.speeds = np.abs(path.speeds)
         _add_stops(path, path.speeds)
     if backward := sum(leg.end - leg.start for leg in path.legs if leg.direction < 0):
-        remarks.append(f"{backward:.3g} m are driven in reverse")
+        remarks.append(f"{backward:.4g} m are driven in reverse")
     return path, remarks
 
 
@@ -54,7 +55,7 @@ def _with_speeds(path: Path, speeds: np.ndarray | None) -> Path:
 
 def _without_overlap(path: Path) -> int | None:
     """How many rows to keep of a lap that runs on a little past its start."""
-    places = path.points[:, 0] + 1j * path.points[:, 1]
+    places = as_complex(path.points)
     heading, count = np.conj(places[1] - places[0]), len(places)
     reach = 2 * np.abs(np.diff(places)).max()
     while count > 4 and SAME_PLACE < abs(offset := places[count - 1] - places[0]) < reach:
@@ -67,7 +68,7 @@ def _without_overlap(path: Path) -> int | None:
 
 def _legs(path: Path, recorded: bool) -> list[Leg]:
     """The stretches between changes of direction."""
-    places = path.points[:, 0] + 1j * path.points[:, 1]
+    places = as_complex(path.points)
     turns, last, speeds = turns_of(places), len(places) - 1, path.speeds
     directions: list[int] = []
     if speeds is not None and speeds.min() < 0:
@@ -77,9 +78,9 @@ def _legs(path: Path, recorded: bool) -> list[Leg]:
             for start, end in itertools.pairwise(ends)
         ]
     if -1 not in directions:
-        ends = [0, *(np.flatnonzero(turns > _CUSP) + 1).tolist(), last]
+        ends = [0, *(np.flatnonzero(turns > CUSP) + 1).tolist(), last]
         if path.closed:
-            seam = turns_of(places[[-2, 0, 1]])[0] > _CUSP
+            seam = turns_of(places[[-2, 0, 1]])[0] > CUSP
             if (len(ends) + seam) % 2:  # an odd number of cusps cannot be lapped
                 ends = [0, last]
         lengths = np.diff([path.distances[end] for end in ends])
@@ -116,9 +117,13 @@ def _add_stops(path: Path, speeds: np.ndarray) -> None:
     for first, after in np.flatnonzero(edges).reshape(-1, 2).tolist():
         start, end = path.distances[first], path.distances[after - 1]
         if first and end - start > _LONGEST_STOP and path.dead_end is None:
-            path.dead_end = (start, end)
+            path.dead_end = Leg(start, end, 0)
         at_cusp = any(start - _LONGEST_STOP / 10 <= cusp <= end for cusp in path.cusps)
-        if first and not at_cusp and (path.closed or after < len(speeds)):
+        if (
+            first
+            and (not at_cusp or end - start > _LONGEST_STOP)
+            and (path.closed or after < len(speeds))
+        ):
             path.stops.append(start)
-        # The driver plans its own braking and pulling away, at the speeds on either side.
-        speeds[first:after] = max(speeds[max(first - 1, 0)], speeds[min(after, len(speeds) - 1)])
+        beside = max(speeds[max(first - 1, 0)], speeds[min(after, len(speeds) - 1)])
+        speeds[first:after] = min(beside, _PULLING_AWAY)

@@ -1,6 +1,7 @@
 """A polyline measured by distance along it, and a cursor that follows a vehicle on it."""
 
 import bisect
+import cmath
 import math
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from vdsim_ros.core.errors import InputError
 from vdsim_ros.core.geometry import Quat, yaw_of
+from vdsim_ros.core.values import X, Y
 
 MAX_POINTS = 500_000
 SAME_PLACE = 1e-6  # m
@@ -20,6 +22,11 @@ class Leg(NamedTuple):
     start: float
     end: float
     direction: int
+
+
+def as_complex(points: np.ndarray) -> np.ndarray:
+    """Rows of x and y, as x + iy."""
+    return np.asarray(points[:, X] + 1j * points[:, Y])
 
 
 def turns_of(places: np.ndarray) -> np.ndarray:
@@ -62,7 +69,7 @@ class Path:
             self.points[:-1], chords / lengths[:, None], lengths
         ].tolist()
         self.stops: list[float] = []
-        self.dead_end: tuple[float, float] | None = None
+        self.dead_end: Leg | None = None
         self.set_legs([Leg(0.0, self.length, 1)])
 
     def set_legs(self, legs: list[Leg]) -> None:
@@ -98,6 +105,20 @@ class Path:
         x, y, ux, uy, _ = self._segments[index]
         along = distance - self.distances[index]
         return x + along * ux, y + along * uy, ux, uy
+
+    def ahead_on(self, leg: Leg, distance: float, span: float) -> tuple[float, float]:
+        """x and y at `distance`. Past the end of a manoeuvre's leg, its last `span` bends on."""
+        if distance <= leg.end or not self.cusps:
+            x, y, _, _ = self.at(distance)
+            return x, y
+        half = min(span, leg.end - leg.start) / 2
+        first, middle, last = (
+            complex(*self.at(leg.end - SAME_PLACE - share * half)[:2]) for share in (1.999, 1, 0)
+        )
+        bend, beyond = cmath.phase((last - middle) / (middle - first)) / half, distance - leg.end
+        bearing = cmath.phase(last - middle) + bend * (half + beyond) / 2
+        goal = last + cmath.rect(beyond, bearing)
+        return goal.real, goal.imag
 
     def locate(self, x: float, y: float, yaw: float | None = None) -> float:
         """The distance to the nearest point anywhere. `yaw` picks the branch at a crossing."""
@@ -146,10 +167,11 @@ class Cursor:
     """Searches only near its last place, so a path that crosses itself cannot mislead it.
 
     On a path with cusps it keeps to one `leg`, until the vehicle goes back from near that leg's end.
+    With `keeps_leg`, it changes only when told to `enter` another.
     """
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, *, keeps_leg: bool = False) -> None:
+        self.path, self._keeps_leg = path, keeps_leg
         self.start = self.distance = self.error = 0.0
         self.last: tuple[float, float] | None = None
         self.leg = path.legs[0]
@@ -178,12 +200,30 @@ class Cursor:
         self.distance, self.error = path.project(x, y, min(start, end), end)
         self._furthest = max(self._furthest, self.distance)
         short, near = leg.end - self._furthest, min(_NEAR_CUSP, (leg.end - leg.start) / 2)
-        following = path.leg_at(leg.end)
-        if short < near and following != leg:
-            went_back = self._furthest - self.distance > min(near, following.end - leg.end) / 30
-            if went_back or (following.direction == leg.direction and short < SAME_PLACE):
-                self.leg, self.distance = following, following.start
-                self._follow_leg(x, y, following.start, following.start + 2 * near)
+        if (short < near and not self._keeps_leg) or short < 2 * SAME_PLACE:
+            following = path.leg_at(leg.end)
+            if following.direction == leg.direction:  # the start of another lap
+                leaves = short < 2 * SAME_PLACE and following != leg
+            else:
+                went_back = self._furthest - self.distance
+                leaves = not self._keeps_leg and went_back > min(near, following.end - leg.end) / 30
+            if leaves:
+                self.enter(following)
+                self.distance, self.error = path.project(x, y, self.distance, self.distance + near)
+
+    def enter(self, leg: Leg) -> None:
+        """Go on to this leg, if it is another."""
+        if self.path.cusps and leg.start > self.leg.start + SAME_PLACE:
+            self.leg, self.distance = leg, leg.start + SAME_PLACE
+
+    def has_arrived(self, laps: float, reach: float, standing: bool) -> bool:
+        """Whether it has done its laps, or stands within `reach` of the end, past every stop."""
+        path, remaining = self.path, self.remaining(laps)
+        if path.closed:
+            return remaining <= 0
+        last_start = max([0.0, *path.cusps[-1:], *path.stops[-1:]])
+        near = remaining < min(reach, (path.length - last_start) / 2) and self.error < reach
+        return near and standing and not path.dead_end
 
     def remaining(self, laps: float) -> float:
         """Distance to the end of an open path, or of `laps` laps from where it started."""
@@ -195,6 +235,12 @@ class Cursor:
 def pursue(path: Path, distance: float, x: float, y: float, yaw: float) -> float:
     """The curvature of the arc from a pose to the path at `distance` (Coulter's pure pursuit)."""
     goal_x, goal_y, _, _ = path.at(distance)
+    return arc_to((goal_x, goal_y), x, y, yaw)
+
+
+def arc_to(goal: tuple[float, float], x: float, y: float, yaw: float) -> float:
+    """The curvature of the arc from a pose to a point."""
+    goal_x, goal_y = goal
     bearing = math.atan2(goal_y - y, goal_x - x) - yaw
     chord = max(math.hypot(goal_x - x, goal_y - y), SAME_PLACE)
     if math.cos(bearing) < 0:  # it lies behind: turn as hard as the car can

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vdsim_ros.control.path import SAME_PLACE, turns_of
+from vdsim_ros.control.legs import CUSP, STANDSTILL
+from vdsim_ros.control.path import SAME_PLACE, as_complex, turns_of
 
 _FEWEST_POINTS = 20  # for statistics of jitter and outliers
 _REVERSAL = math.radians(110)
@@ -18,6 +19,7 @@ _JITTER_SHARE = 0.02  # of a step; less does not disturb a driver
 _SIDE_CHANGES = (0.55, 0.93)  # white noise gives 0.73, and a drawn slalom 1
 _LARGEST_JITTER = 3.0  # m
 _STANDING = 0.3  # m/s, as a satellite receiver reads it at rest
+_DRIFTING = 1.0  # m/s, as it may while its position drifts
 _LONGEST_WINDOW = 24.0  # m; it cuts a hairpin of 8 m radius by about 0.15 m
 _PASSES = 20
 
@@ -32,7 +34,12 @@ class Cleaned(NamedTuple):
 
 def clean(points: np.ndarray, speeds: np.ndarray | None) -> Cleaned | None:
     """None if the path needs no cleaning. `points` has the columns x and y, in metres."""
-    places = points[:, 0] + 1j * points[:, 1]
+    places = as_complex(points)
+    drifts = [] if speeds is None else _drifts(places, speeds)
+    if speeds is not None and drifts:
+        speeds = speeds.copy()
+        for rows in drifts:
+            places[rows], speeds[rows] = places[rows].mean(), 0.0
     moved = places[np.r_[True, np.abs(np.diff(places)) > SAME_PLACE]]
     if len(moved) < 4:
         return None
@@ -40,7 +47,7 @@ def clean(points: np.ndarray, speeds: np.ndarray | None) -> Cleaned | None:
     extent = math.hypot(*np.ptp(points, axis=0))
     shortest = max(8 * jitter, min(0.01 * extent, 1.0))  # a shorter leg is a back-step
     steps_back = len(_without_back_steps(moved, None, shortest)) < len(moved)
-    if not (jitter or steps_back or _outliers(moved).any()):
+    if not (jitter or drifts or steps_back or _outliers(moved).any() or _scribbles(moved).any()):
         return None
     radius = max(4 * jitter, shortest / 2 if steps_back else SAME_PLACE)
     starts = _clusters(places, radius)
@@ -52,6 +59,10 @@ def clean(points: np.ndarray, speeds: np.ndarray | None) -> Cleaned | None:
         )
         speeds = np.where(standing, 0.0, np.add.reduceat(speeds, starts) / counts)
     kept = np.flatnonzero(~_outliers(places))
+    for _ in range(_PASSES):  # dropping a scribble's tip may leave another
+        if not (tips := _scribbles(places[kept])).any():
+            break
+        kept = kept[~tips]
     kept = kept[
         _without_back_steps(places[kept], None if speeds is None else speeds[kept], shortest)
     ]
@@ -59,6 +70,19 @@ def clean(points: np.ndarray, speeds: np.ndarray | None) -> Cleaned | None:
         speeds = np.where(np.minimum.reduceat(np.abs(speeds), kept) == 0, 0.0, speeds[kept])
     places = _smoothed(places[kept], jitter)
     return Cleaned(np.c_[places.real, places.imag], speeds, jitter)
+
+
+def _drifts(places: np.ndarray, speeds: np.ndarray) -> list[slice]:
+    """The rows in which a receiver at rest drifts smoothly about, and reads a small speed."""
+    slow = (speeds > -STANDSTILL) & (speeds < min(_DRIFTING, 0.03 * speeds.max()))
+    found = []
+    for first, after in np.flatnonzero(np.diff(np.r_[0, slow, 0])).reshape(-1, 2).tolist():
+        run = places[first:after]
+        run = run[np.r_[True, np.abs(np.diff(run)) > SAME_PLACE]]
+        near = np.abs(run - run.mean()).max() < _LARGEST_JITTER
+        if len(run) >= _FEWEST_POINTS and near and turns_of(run).sum() > math.pi:
+            found.append(slice(first, after))
+    return found
 
 
 def _jitter(places: np.ndarray) -> float:
@@ -87,6 +111,20 @@ def _outliers(places: np.ndarray) -> np.ndarray:
             (nearer > 1.2 * across) & (nearer > 2 * np.maximum(steps[:-3], steps[3:])) & onward
         )
     return found
+
+
+def _scribbles(places: np.ndarray) -> np.ndarray:
+    """The points that only look like cusps.
+
+    A receiver that stands draws such a turn next to another sharp one, and then the path goes on.
+    """
+    if len(places) < _FEWEST_POINTS:
+        return np.zeros(len(places), bool)
+    turns = turns_of(places)
+    sharp = (turns > math.pi / 2) & (turns <= CUSP)
+    here = places[3:-3]
+    goes_on = ((places[:-6] - here) * np.conj(places[6:] - here)).real < 0
+    return np.pad((turns[2:-2] > CUSP) & (sharp[1:-3] | sharp[3:-1]) & goes_on, 3)
 
 
 def _clusters(places: np.ndarray, radius: float) -> np.ndarray:

@@ -141,7 +141,9 @@ class CommandSlots:
                     path, held.cursor = held.cursor.path, cursor
                     held.follow(path)
             if held.cursor:
-                held.steer_along(fleet.summary.view(index), fleet.cars[index].model.gains)
+                car = fleet.cars[index]
+                lag_s = car.actuator.steer.mean_delay_s()
+                held.steer_along(fleet.summary.view(index), car.model.gains, lag_s)
             elif not queue:
                 self.pending.discard(index)
             self.commit(index)

@@ -55,6 +55,9 @@ class Vehicle:
         self.table: CommandTable | None = None
         if (driver := self.entry.driver) and driver.path is not None:
             self.path = tables.path(driver.path, driver.closed, driver.columns)
+            on_board = self.entry.hardware and self.entry.hardware.mode == "controller"
+            if on_board and any(leg.direction < 0 for leg in self.path.legs):
+                raise SettingError("driver.path", "reverses, and a board only drives forwards")
         elif driver and driver.commands is not None:
             with under_key("driver.commands"):
                 self.table = tables.commands(driver.commands, self.gears, driver.columns)
