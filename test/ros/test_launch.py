@@ -71,6 +71,13 @@ def test_however_a_launch_is_stopped_it_fails_and_leaves_no_node_and_no_armed_bo
     assert "seed 1: failed" in vdsim("info", ros.folder / "bag").stdout
 
 
+def test_both_launch_files_serve_the_live_page(launch, ros):
+    stack = launch("view:=true", "duration:=0.5", "lockstep:=true", "record:=bag")
+    assert stack.wait() == 0 and "live page is at http://127.0.0.1:" in stack.output, stack.output
+    replay = ros.start("ros2", "launch", "vdsim_ros", "replay.launch.py", "bag:=bag", "view:=true")
+    assert replay.wait() == 0 and "live page is at http://127.0.0.1:" in replay.output
+
+
 def test_a_second_launch_with_the_same_names_is_refused(launch, ros):
     first = launch(
         "set:=checks=[] vehicles.ego.hardware=null vehicles.ego.commands.longitudinal_timeout_s=5"

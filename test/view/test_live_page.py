@@ -63,7 +63,7 @@ def test_a_car_is_driven_round_a_corner_and_stops_whenever_the_hand_is_gone(serv
     watcher = run.connect()
     watcher.until(lambda _: abs(watcher.poses["ego"]["speed"]) < 0.01)
     result = run.stop()
-    assert result["touched"] and deeds(result) == ["drove ego"]
+    assert result["passed"] and result["touched"] and deeds(result) == ["drove ego"]
     assert resimulates(tmp_path / "bag") and recorded(tmp_path / "bag", "/ego/cmd/actuators")
 
 
@@ -111,7 +111,7 @@ def test_a_slider_changes_the_response_and_all_that_is_done_is_in_the_bag(serve,
     until(page, f"Math.abs({EGO}.y) < 0.01")
     assert page.locator("#touched").is_visible() and not is_too_wide(page)
     result, bag = run.stop(), tmp_path / "bag"
-    page.locator("#outcome", has_text="failed").wait_for()  # for it was cut short
+    page.locator("#outcome", has_text="ended").wait_for()
 
     assert "set vehicles.ego.actuator.steer.dead_time_s" in deeds(result)
     demands, angles = (

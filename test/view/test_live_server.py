@@ -40,7 +40,7 @@ def status_of(url, **headers):
 
 
 def test_only_its_own_token_origin_and_host_are_let_in(serve):
-    run = serve("run", one_car(duration_s=3000))
+    run = serve("run", one_car(duration_s=3000), "--junit", "gate.xml")
     own = urlsplit(run.url)
     assert own.hostname == "127.0.0.1" and status_of(run.url) == 200
     assert status_of(run.url, Host="localhost:9", Origin="http://localhost:9") == 200  # a tunnel
@@ -57,7 +57,8 @@ def test_only_its_own_token_origin_and_host_are_let_in(serve):
     ]:
         with pytest.raises(websocket.WebSocketBadStatusException, match="403"):
             websocket.create_connection(url, 60, http_no_proxy=["*"], **options)
-    assert "touched" not in run.stop()
+    result = run.stop()
+    assert "touched" not in result and "cut short" in result["error"]
     assert run.log.count(own.query) == 1
 
 

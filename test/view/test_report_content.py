@@ -107,10 +107,11 @@ def test_a_report_runs_none_of_the_code_that_its_bag_names(tmp_path):
 
 
 def test_the_measured_lag_is_the_actuators_own(tmp_path):
-    actuator = {"steer": {"dead_time_s": 0.12, "gain": 0.8}, "throttle": {"tau_s": 0.05}}
+    actuator = {"steer": {"dead_time_s": 0.12, "gain": 0.8}, "throttle": {"tau_s": 0.15}}
     entry = {"actuator": actuator, "driver": {"path": "demo_circuit"}, "start": {"y": 1}}
     _, content = report_of(tmp_path, one_car(entry), duration=6)
     assert content["lags"]["ego"]["steer"] == pytest.approx(0.12, abs=0.001)
+    assert content["lags"]["ego"]["throttle"] == pytest.approx(0.15, abs=0.015)
     assert content["lags"]["ego"]["brake"] is None
 
 

@@ -77,7 +77,7 @@ def test_one_click_finds_where_a_check_failed(show, lap, size):
     assert float(legend(page, "ego path_error")["value"]) == float(f"{value:.4g}")
     assert "at most 0.01 · from 2 s" in chart(page, "ego path_error").inner_text()
     x, y = recorded(lap / "bag", "/ego/truth/odom")[round(100 * clock(page))].xy
-    assert f"ego at ({x:.1f}, {y:.1f})" in link.inner_text()
+    assert f"ego at ({round(x, 1) + 0.0}, {round(y, 1) + 0.0})" in link.inner_text()
     assert page.evaluate("[view.map.mark.x, view.map.mark.y]") == pytest.approx([x, y])
     assert 0 <= page.locator("#map").bounding_box()["y"] < size["viewport"]["height"] / 2
     page.locator("#trail").select_option("error")

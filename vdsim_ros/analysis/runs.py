@@ -101,6 +101,7 @@ def run_setup(
 
                 viewed = opened.enter_context(contextlib.closing(ViewedRun(runner, view, stop)))
                 advance = viewed.advance
+                runner.gate = files.has_junit or runner.monitor.has_listed_checks
             if bag:
                 from vdsim_ros.bags.recording import Recording
 

@@ -42,6 +42,10 @@ class RunFiles(contextlib.AbstractContextManager["RunFiles"]):
         self._begun = self._finished = False
         self._scratch = contextlib.ExitStack()
 
+    @property
+    def has_junit(self) -> bool:
+        return bool(self._junit)
+
     def begin(self, setup: Setup, more: Sequence[tuple[Output, OutputKind]] = ()) -> Path | None:
         """Refuse what must not be written. Returns the folder to record into, if one is needed."""
         outputs = [(self._junit, JUNIT), (self._report, REPORT), *more]

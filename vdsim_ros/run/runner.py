@@ -44,6 +44,7 @@ class Runner:
         ]
         self.parts.append(self.monitor)
         self.failure: Exception | None = None
+        self.gate = True  # whether the run fails by being stopped before its end
         self._broadcast = Broadcast(self.plant)
         made = [*self._broadcast.topics, *(t for part in self.parts for t in part.outputs)]
         self.topics = {topic.name: topic for topic in (*made, topics.DIAGNOSTICS)}
@@ -107,7 +108,7 @@ class Runner:
         finally:
             for part in self.parts:
                 part.close()
-        self.deliver(self.monitor.stop(error))
+        self.deliver(self.monitor.stop(error, gate=self.gate))
         result = self.monitor.result
         assert result is not None
         return result._replace(

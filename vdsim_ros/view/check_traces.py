@@ -20,6 +20,7 @@ from vdsim_ros.view.sheet import Chart, Sheet
 
 SECTION = "Checks"
 _SAMPLED = (measures.Extreme, measures.PathError, measures.SlotError, EstimateError, Tipping)
+_ONLY_LAST = (Manoeuvre, measures.Tally, measures.EnergyUsed)  # may pass a limit, and come back
 _PERIOD_S = 0.1  # at which a value over the whole window is looked at again
 _SLOWING = 0.01  # of the window so far: the least time between two looks at a manoeuvre
 
@@ -87,8 +88,7 @@ class CheckTrace:
 
     def decisive(self, verdict: Verdict) -> tuple[str, Moment] | None:
         """The moment to look at, and what happened then. A count that stayed at zero has none."""
-        is_count = not isinstance(self.measure, Manoeuvre | measures.Tally)
-        if is_count and self._broke and not verdict.passed:
+        if not isinstance(self.measure, _ONLY_LAST) and self._broke and not verdict.passed:
             return "first broken", self._broke
         whole = isinstance(self.measure, Presence) and verdict.passed
         return ("reached", self._settled) if self._settled and self._changed and not whole else None
@@ -105,6 +105,7 @@ class CheckTrace:
             number = value if math.isfinite(value) else None
             worst = {"words": words, "time": time, "value": number, "vehicle": vehicle}
         window = {"after": params.after_s, "until": params.until_s}
+        window["only_last"] = isinstance(self.measure, _ONLY_LAST)
         return verdict._asdict() | window | {"number": self.number, "worst": worst}
 
     def _plot(self, label: str, moment: Moment) -> None:

@@ -55,6 +55,8 @@ class Sensor(NamedTuple):
 class Sheet:
     """`states` holds, for each of a few things such as `cones`, what it became at each time."""
 
+    is_whole = False  # whether it is given every message of the run
+
     def __init__(self) -> None:
         self.events: list[dict[str, Any]] = []
         self.laps: list[dict[str, Any]] = []
@@ -92,6 +94,8 @@ class Sheet:
 
 class WholeSheet(Sheet):
     """A whole run. `share` is how much of a page's budget it may take, among `tracks` and `sensors`."""
+
+    is_whole = True
 
     def __init__(self, tracks: int, sensors: int = 0, share: float = 1.0) -> None:
         super().__init__()

@@ -6,7 +6,7 @@ from typing import Any
 
 import jinja2
 
-_BEFORE_UNIT = re.compile(r"(?<=\d) (?=(m|s|ms|rad|%)(\W|$))")
+_BEFORE_UNIT = re.compile(r"(?<=\d) (?=(m|s|ms|rad|W|J|%)(\W|$))|((?<=most)|(?<=least)) (?=-?\d)")
 
 
 def render(name: str, content: dict[str, Any]) -> str:
@@ -20,5 +20,5 @@ def render(name: str, content: dict[str, Any]) -> str:
 
 
 def keep_figures(text: str) -> str:
-    """Join each number to its unit with a space that does not break."""
+    """Join each number to its unit, and each limit to its word, with a space that does not break."""
     return _BEFORE_UNIT.sub("\N{NO-BREAK SPACE}", text)

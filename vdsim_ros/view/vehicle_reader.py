@@ -182,7 +182,7 @@ class VehicleReader:
         realised = joints.positions()
         self._follow("realised", time, realised)
         self._plot(_STEER, "true", time, realised.get("steer", math.nan))
-        if self._demanded.stamp == joints.stamp:
+        if self._sheet.is_whole and self._demanded.stamp == joints.stamp:
             for channel, demand in self._demanded.positions().items():
                 if math.isfinite(demand + (output := realised.get(channel, math.nan))):
                     if channel not in self.lags:

@@ -171,6 +171,7 @@ class Viewer:
                 "changed": reader.changed,
                 "paused": self._controls.paused,
                 "pace": self._controls.pace,
+                "wall": time.monotonic(),
                 "lock": desk.lock(),
                 "touched": desk.touched,
                 "judged": self._final is not None,

@@ -54,8 +54,9 @@ class Labels {
     const meets = (box) => left < box.right && box.left < right && top < box.bottom && box.top < bottom;
     if (left < 1 || top < 0 || right > this.width - 1 || bottom > this.height || this.taken.some(meets)) return false;
     this.reserve(left - 3, top, right + 3, bottom);
-    Object.assign(pen, { strokeStyle: theme.card, lineWidth: 3, fillStyle: color });
-    pen.strokeText(text, left, baseline);
+    Object.assign(pen, { fillStyle: theme.card, globalAlpha: 0.8 });
+    pen.fillRect(left - 2, top, right - left + 4, bottom - top);
+    Object.assign(pen, { fillStyle: color, globalAlpha: 1 });
     pen.fillText(text, left, baseline);
     return true;
   }
@@ -64,7 +65,7 @@ class Labels {
     if (x < 0 || y < 0 || x > this.width || y > this.height) return;
     const width = this.pen.measureText(text).width;
     for (const away of [reach + 2, reach + 16, reach + 30]) {
-      for (const [east, south] of [[1, 0], [0, -1], [0, 1], [-1, 0], [1, -1], [-1, -1], [1, 1], [-1, 1]]) {
+      for (const [east, south] of [[0, -1], [0, 1], [1, -1], [-1, -1], [1, 1], [-1, 1], [1, 0], [-1, 0]]) {
         const left = x + east * away + (east - 1) * width / 2, baseline = y + south * (away + 7) + 3.5;
         if (!this.put(text, left, baseline, color)) continue;
         if (away > reach + 2) stroke(this.pen, theme.faint, 0.7, [[x, y], [x + east * (away - 2), y + south * away]]);

@@ -143,7 +143,9 @@ class TimeChart {
   }
 
   layOut() {
-    const { pen, width, height } = blank(this.canvas), { from, to } = this.timeline, check = this.check;
+    const { check } = this;
+    this.figure.classList.toggle("quiet", Boolean(check?.passed) && check.value === 0);
+    const { pen, width, height } = blank(this.canvas), { from, to } = this.timeline;
     const shown = this.lines.filter((line) => !this.view.hidden.has(line.key));
     for (const line of this.lines) {
       const { t } = line.data, first = indexAt(t, from);
@@ -151,7 +153,7 @@ class TimeChart {
       const held = first >= 0 && (line.dots ? t[first] >= from : from - t[first] <= line.life);
       Object.assign(line, { first: first + !held, end: indexAt(t, to) + 1 });
     }
-    const [low, high] = this.range(shown, check), values = ticks(low, high, 5);
+    const [low, high] = this.range(shown, check), values = ticks(low, high, height / 27);
     const label = (value) => (value && Math.abs(value) < 1e-4 ? value.toExponential() : String(value));
     this.width = width;
     this.left = Math.max(LEFT, ...values.map((value) => pen.measureText(label(value)).width + 7));
@@ -199,6 +201,7 @@ class TimeChart {
       this.chart.subject,
       check && (limitText(check) || "no limit"),
       windowed && `from ${check.after} s${check.until === null ? "" : ` to ${check.until} s`}`,
+      check?.only_last && limitText(check) && "only the last value counts",
       thinned && `thinned to ${thinned.t.length} of ${thinned.of} samples, with their peaks`,
     ].filter(Boolean).join(" · ");
   }

@@ -105,7 +105,7 @@ class Placing {
   grab(point) {
     const name = this.allowed() && !this.aiming && this.map.vehicleAt(point);
     if (!name) return false;
-    this.pose = { name, ...poseAt(this.view.run.vehicle(name), this.view.timeline.time) };
+    this.pose = { name, text: "Hold Shift to turn it", ...poseAt(this.view.run.vehicle(name), this.view.timeline.time) };
     const { x, y } = this.map.camera.world(point);
     this.offset = { x: this.pose.x - x, y: this.pose.y - y };
     return true;
@@ -123,7 +123,7 @@ class Placing {
   drop() {
     const { name, x, y, yaw } = this.pose;
     this.ask({ do: "move", vehicle: name, x, y, yaw });
-    this.map.ghost = null;
+    this.map.ghost = { ...this.pose, text: "Moves here at the next tick", droppedAt: this.view.timeline.newest };
     this.view.changed();
   }
 }

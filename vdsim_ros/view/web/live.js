@@ -2,7 +2,8 @@
 
 const PACES = [0.1, 0.25, 0.5, 1, 2, 4, 16];
 const ROLLING_SPAN = 20, SEEN_SPAN = 2;  // s of the run that the charts show, and for which scans are kept
-const FORGET_PERIOD = 1000, NOTICE_TIME = 8000, PACE_PERIOD = 2000;  // ms
+const FORGET_PERIOD = 1000, NOTICE_TIME = 8000;  // ms
+const PACE_SPAN = 3;  // s of wall time, over which the pace is measured
 
 // The charts' span rolls with the run, until the user goes to a time or zooms.
 class RollingTimeline extends Timeline {
@@ -119,9 +120,10 @@ class LivePage {
       this.forgotAt = moment;
       run.forget(timeline.start, frame.now - SEEN_SPAN);
     }
-    if (frame.tables) this.showTables(frame.tables, frame.now, moment);
+    if (frame.tables) this.showTables(frame.tables, frame.now);
     if (frame.refusal) this.tell(frame.refusal);
     if (!timeline.held) view.map.mark = null;
+    if (frame.now > view.map.ghost?.droppedAt || frame.refusal) view.map.ghost = null;
     this.owed = view.due;  // one frame may be on its way while another waits to be drawn
     if (!this.owed) this.socket.send("next");
     view.changed();
@@ -148,17 +150,16 @@ class LivePage {
     this.fading = setTimeout(() => { byId("notice").textContent = ""; }, NOTICE_TIME);
   }
 
-  showTables(tables, now, moment) {
+  showTables(tables, now) {
     this.tables = tables;
     this.view.moving = !tables.paused;
     showTables(tables, this.view, this.offers.no_changes ? null : (request) => this.ask(request));
     this.settings.show(tables.changed);
     if (tables.paused || !this.timed) {
-      this.timed = { now, moment };
-      this.achieved = "";
-    } else if (moment - this.timed.moment > PACE_PERIOD) {
-      this.achieved = `${(1000 * (now - this.timed.now) / (moment - this.timed.moment)).toPrecision(2)}× real time`;
-      this.timed = { now, moment };
+      Object.assign(this, { timed: { now, wall: tables.wall }, achieved: "" });
+    } else if (tables.wall - this.timed.wall > PACE_SPAN) {
+      this.achieved = `${Number(((now - this.timed.now) / (tables.wall - this.timed.wall)).toPrecision(2))}× real time`;
+      this.timed = { now, wall: tables.wall };
     }
     this.showControls();
     document.body.removeAttribute("aria-busy");

@@ -1,7 +1,7 @@
 // The run from above.
 
 const SHOT_LIFE = 3;  // s for which a shot is drawn large
-const SIGHT_LIFE = 0.3;  // s for which a scan is drawn, unless fewer were kept
+const SIGHT_LIFE = 0.6;  // s for which a scan is drawn, unless fewer were kept
 const GROUND_LIFE = 1000, SHADED_LIFE = 150;  // ms; a shaded trail grows only when the ground is redrawn
 const TRAIL_WIDTH = 2.4;  // px
 const SCAN_COLOR = "#e0407a";
@@ -62,7 +62,7 @@ class TopView {
   // With `spare`, it leaves room for the vehicles to go on.
   fit(spare = 0) {
     const moving = this.runs().flatMap((run) => [...run.tracksOf("vehicle"), ...run.tracksOf("target")]);
-    const still = this.scenery.landmarks();
+    const still = this.scenery.landmarks(!this.view.rolling);
     const along = (axis, name) => moving.reduce((range, track) => extent(track[name], range), extent(still.map((point) => point[axis])));
     const [across, up] = [along(0, "x"), along(1, "y")], size = Math.max(across[1] - across[0], up[1] - up[0]);
     const length = Math.max(0.5, ...this.run.scenery.vehicles.map((vehicle) => vehicle.length));
@@ -96,7 +96,7 @@ class TopView {
   draw(time) {
     const { pen, width, height } = blank(this.canvas), { camera, view, run } = this;
     const resized = camera.width !== width || camera.height !== height, chosen = run.vehicle(view.subject);
-    const isAway = (track) => !camera.shows(track.x.at(-1), track.y.at(-1), 12);
+    const isAway = (track) => !camera.shows(track.x.at(-1), track.y.at(-1), 12 + run.body(track.name).length * camera.scale);
     Object.assign(camera, { width, height });
     if (camera.fitted && resized) this.fit();
     else if (camera.fitted && [...run.tracksOf("vehicle"), ...run.tracksOf("target")].some(isAway)) this.fit(0.6);
@@ -227,7 +227,7 @@ class TopView {
     }
     for (const track of run.tracksOf("vehicle")) body(track.name, poseAt(track, time), track.name, this.color(track.name));
     for (const track of view.other?.tracksOf("vehicle") ?? []) body(track.name, poseAt(track, time), `${track.name} (B)`);
-    if (ghost) body(ghost.name, ghost, "Hold Shift to turn it");
+    if (ghost) body(ghost.name, ghost, ghost.text);
     return named;
   }
 

@@ -21,9 +21,10 @@ function fillTable(table, rows) {
 }
 
 function checkRow(check, judged, view) {
-  const { passed, value, worst } = check, waiting = !judged && value === null;
-  const badge = judged ? (passed ? "pass" : "fail") : waiting ? "waiting" : passed ? "met" : "not met";
-  const link = worst && worst.time >= view.timeline.start && {
+  const { passed, value, worst } = check, open = !judged && check.only_last;
+  const waiting = !judged && (value === null || (open && !passed));
+  const badge = judged ? (passed ? "pass" : "fail") : waiting ? "not yet" : passed ? "met" : "not met";
+  const link = worst && !open && worst.time >= view.timeline.start && {
     button: `${worst.words} at\u00a0${worst.time.toFixed(2)}\u00a0s`, style: "link", act: () => view.showCheck(check),
   };
   return [{ badge, style: waiting ? "idle" : passed ? "pass" : "fail" }, check.name, { text: check.message, ...link }];
