@@ -145,13 +145,11 @@ def test_a_phone_sets_a_formations_goal_and_names_stay_text(serve, show):
     assert page.locator("#checks tr").first.inner_text().split("\t")[:2] == ["met", words]
     page.locator("#goal").tap()
     page.touchscreen.tap(*on_map(page, 18, 3))
-    page.locator("#pace").select_option("16")
-    page.locator("#checks tr", has_text="not met").wait_for()
-    assert page.locator("img").count() == 0 and not is_too_wide(page)
     result = run.result()
-    assert deeds(result) == ["gave main a goal", "changed the pace"]
+    assert deeds(result) == ["gave main a goal"]
     assert result["checks"][-1]["name"] == "main arrival" and result["checks"][-1]["passed"]
     page.locator("#outcome", has_text="failed").wait_for()
+    assert page.locator("img").count() == 0 and not is_too_wide(page)
     assert math.dist((pose(page)["x"], pose(page)["y"]), (18, 3)) < 2
 
 

@@ -19,7 +19,7 @@ def lap(tmp_path_factory):
     """Six seconds of the demo, with a fault, and a check that fails."""
     folder = tmp_path_factory.mktemp("lap")
     fault = {"type": "sensor_bias", "sensor": "imu_gyro", "value": 0.1, "start_s": 3}
-    checks = [{"type": "path_error", "max": 0.01, "after_s": 2}]
+    checks = [{"type": "path_error", "max": 0.01, "after_s": 4}]
     changes = {"faults": [fault], "checks": checks, "vehicles.ego.start.yaw": 0.3}
     run_scenario("demo", changes, duration=6, record=folder / "bag", report=folder / "page.html")
     return folder
@@ -73,16 +73,16 @@ def test_one_click_finds_where_a_check_failed(show, lap, size):
     value = float(dict(verdicts.statuses[0].values)["value"])
     link = page.locator("#checks tr", has_text="ego path_error").locator("button")
     link.click()
-    assert clock(page) >= 2  # the error is larger before the check's window
+    assert clock(page) >= 4  # the error is larger before the check's window
     assert float(legend(page, "ego path_error")["value"]) == float(f"{value:.4g}")
-    assert "at most 0.01 · from 2 s" in chart(page, "ego path_error").inner_text()
+    assert "at most 0.01 · from 4 s" in chart(page, "ego path_error").inner_text()
     x, y = recorded(lap / "bag", "/ego/truth/odom")[round(100 * clock(page))].xy
     assert f"ego at ({round(x, 1) + 0.0}, {round(y, 1) + 0.0})" in link.inner_text()
     assert page.evaluate("[view.map.mark.x, view.map.mark.y]") == pytest.approx([x, y])
     assert 0 <= page.locator("#map").bounding_box()["y"] < size["viewport"]["height"] / 2
     page.locator("#trail").select_option("error")
     largest = float(page.locator("#key").inner_text().split()[4])
-    assert "error from 0 to" in page.locator("#key").inner_text() and largest > value
+    assert "error from 0 to" in page.locator("#key").inner_text() and largest > 1.1 * value
     page.locator("summary", has_text="Topics").click()
     assert not is_too_wide(page)
 
