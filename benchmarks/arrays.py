@@ -136,11 +136,13 @@ def release(checkout: str) -> bool:
 
 
 def cores() -> bool:
-    steps = {f"{count} threads": sedans(threads=count) for count in (1, 2)}
-    costs = medians(
-        {name: lambda s=step: timed(s, 40, CARS, "perf_counter") for name, step in steps.items()}
-    )
-    return judge("two cores against one", costs["1 threads"] / costs["2 threads"], 1.7)
+    """By the clock. Other programs only ever slow a step, so the ratio is of the fastest 1 %."""
+    steps = [sedans(threads=count) for count in (1, 2)]
+    times = [[timed(step, 1, CARS, "perf_counter") for step in steps] for _ in range(1500)]
+    for name, share in (("median", 50), ("fastest 1 %", 1)):
+        one, two = np.percentile(times, share, axis=0) * 1e6
+        print(f"{name:34}{one:8.2f} µs on one thread, and {two:.2f} on two: {one / two:.2f}")
+    return judge("two cores against one", one / two, 1.7)
 
 
 if __name__ == "__main__":

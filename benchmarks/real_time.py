@@ -2,6 +2,7 @@
 
 python benchmarks/real_time.py kilohertz          one L3 car at 1 kHz, against an empty rclpy timer
 python benchmarks/real_time.py fleet 20 30 40     L2 cars in formation at 100 Hz
+python benchmarks/real_time.py cost 60            the CPU time of each node of such a fleet
 python benchmarks/real_time.py lidars 10          cars that race on a map, each with a 40 Hz lidar
 python benchmarks/real_time.py endurance          thirty minutes of `convoy`, recorded
 """
@@ -118,27 +119,54 @@ def kilohertz() -> None:
     sys.exit(int(ratio > 0.7 or found["real_time_factor"] < 0.995))
 
 
+def formation_of(count: int) -> dict[str, Any]:
+    side = math.ceil(math.sqrt(count))
+    places = [
+        [-12.0 * (index // side), 10.0 * (index % side - (side - 1) / 2)] for index in range(count)
+    ]
+    vehicles = {f"car{i}": {**REAL, "start": {"x": x, "y": y}} for i, (x, y) in enumerate(places)}
+    formation = {"members": list(vehicles), "shape": "matrix", "matrix": places, "speed": 8}
+    formation["goal"] = {"x": 1000, "y": 200}
+    return {"duration_s": 20, "vehicles": vehicles, "formations": {"main": formation}}
+
+
 @main.command()
 @click.argument("counts", type=int, nargs=-1, required=True)
 def fleet(counts: tuple[int, ...]) -> None:
     for count in counts:
-        side = math.ceil(math.sqrt(count))
-        places = [
-            [-12.0 * (index // side), 10.0 * (index % side - (side - 1) / 2)]
-            for index in range(count)
-        ]
-        vehicles = {
-            f"car{i}": {**REAL, "start": {"x": x, "y": y}} for i, (x, y) in enumerate(places)
-        }
-        formation = {
-            "members": list(vehicles),
-            "shape": "matrix",
-            "matrix": places,
-            "speed": 8,
-            "goal": {"x": 1000, "y": 200},
-        }
-        found = watch({"duration_s": 20, "vehicles": vehicles, "formations": {"main": formation}})
-        print(f"{count} cars: {describe(found)}", flush=True)
+        print(f"{count} cars: {describe(watch(formation_of(count)))}", flush=True)
+
+
+@main.command()
+@click.argument("count", default=60)
+def cost(count: int) -> None:
+    """CPU seconds for a simulated second, from the second to the seventh. It suits a busy machine."""
+    node, marks = rclpy.create_node("watcher"), {}
+
+    def take(report: DiagnosticArray) -> None:
+        now = report.header.stamp.sec + report.header.stamp.nanosec / 1e9
+        if any(status.name == "plant/timing" for status in report.status) and now >= 2:
+            marks[now] = {
+                node_name(child): sum(child.cpu_times()[:2])
+                for child in psutil.Process(process.pid).children()
+            }
+
+    node.create_subscription(DiagnosticArray, "/diagnostics", take, 100)
+    patient = {"real_time_factor": 0.5, "answer_timeout_s": 60, "start_timeout_s": 300}
+    with stack(formation_of(count) | {"ros": patient}) as process:
+        while max(marks, default=0) < 7 and process.poll() is None:
+            rclpy.spin_once(node, timeout_sec=0.2)
+    first, last = min(marks), max(marks)
+    costs = {
+        name: (spent - marks[first][name]) / (last - first) for name, spent in marks[last].items()
+    }
+    listed = ", ".join(f"{name} {value:.3f}" for name, value in costs.items() if value)
+    print(f"{count} cars: {listed}; {sum(costs.values()):.3f} in all")
+
+
+def node_name(process: psutil.Process) -> str:
+    words = [word for word in process.cmdline() if word.startswith("__node:=")]
+    return words[0].partition(":=")[2] if words else str(process.pid)
 
 
 @main.command()

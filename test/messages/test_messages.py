@@ -1,11 +1,13 @@
 import pytest
 
+from vdsim_ros.control.estimate import is_sound
 from vdsim_ros.core import values as v
 from vdsim_ros.core.topics import Topic
 from vdsim_ros.messages.decode import DECODERS
 from vdsim_ros.messages.encode import Encoder
 from vdsim_ros.messages.libraries import BagClasses, RosClasses, ros_class
 from vdsim_ros.messages.names import TYPE_NAMES, Namespace
+from vdsim_ros.messages.packed import UNPACKERS, packer
 
 T, P, Q = 12_000_000_345, (0.1, 0.2, 0.3), (0.5, -0.5, 0.5, 0.5)
 SAMPLES = [
@@ -44,6 +46,34 @@ def test_a_value_comes_back_unchanged_from_either_library(ros, value):
     assert DECODERS[kind](bags.store.deserialize_cdr(from_bags, name)) == value
     for data in (from_ros, from_bags):
         assert DECODERS[kind](deserialize_message(data, ros_class(name))) == value
+
+
+LINKS = [v.Transform("map", "ego/odom", P), v.Transform("ego/odom", "ego/base_link", P, Q)]
+BOX = v.Marker("ego", 1, "cube", P, P, (0.5, 0.25, 0.0, 1.0))
+PACKED = [
+    v.Transforms(T, LINKS),
+    v.Transforms(T, []),
+    v.Markers(T, [BOX, BOX._replace(points=[P, P])] * 2),
+]
+PACKED.append(v.Fix(T, False, 1.0, 2.0, 3.0, 0.0))
+PACKED += [value for value in SAMPLES if packer(Namespace(), Topic("t", type(value)), jazzy=True)]
+
+
+@pytest.mark.parametrize("value", PACKED, ids=lambda value: type(value).__name__)
+def test_packed_bytes_are_those_of_the_codec_at_every_alignment(value):
+    kind, bags = type(value), BagClasses()
+    for length in range(1, 10):
+        frames = {v.Joints: (), v.Odometry: ("a", "ego/base_link")}.get(kind, ("a",))
+        namespace, topic = Namespace("n" * length), Topic("t", kind, *frames)
+        message = Encoder(bags, namespace, topic)(value)
+        little, big = (
+            bytes(bags.store.serialize_cdr(message, TYPE_NAMES[kind], little_endian=order))
+            for order in (True, False)
+        )
+        assert packer(namespace, topic, jazzy=True)(value) == little
+        if kind is v.Odometry:
+            assert UNPACKERS[kind](little) == UNPACKERS[kind](big) == value
+            assert not is_sound(UNPACKERS[kind](little[:-1]))
 
 
 def test_a_namespace_prefixes_every_frame_but_the_map():

@@ -1,4 +1,4 @@
-"""The bridge's own JointState bytes, against those of rosbags."""
+"""Our own JointState bytes, against those of rosbags."""
 
 import numpy as np
 from hypothesis import given, settings

@@ -4,6 +4,7 @@ Jazzy (version 9) names its QoS policies and nests them in the file. Humble (ver
 them and keeps them as YAML inside a string; Jazzy reads that form too.
 """
 
+import functools
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -17,6 +18,7 @@ from vdsim_ros.core.text import read_text
 from vdsim_ros.core.yaml_files import MAX_BYTES, parse_yaml
 
 FILE_NAME = "metadata.yaml"
+_DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 _ROOT = "rosbag2_bagfile_information"
 _ERROR_KEY = "vdsim_error"
 _MOST_BYTES = 2**25
@@ -58,6 +60,7 @@ def is_latched(profiles: str) -> bool:
     return bool(offered) and all(word.lower() in ("1", "transient_local") for word in offered)
 
 
+@functools.cache
 def qos_text(latched: bool, *, humble: bool) -> str:
     return yaml.safe_dump(_profiles(latched, humble), sort_keys=False)
 
@@ -94,7 +97,7 @@ def metadata_text(
     }
     if not humble:
         information |= {"custom_data": None, "ros_distro": "jazzy"}
-    return yaml.safe_dump({_ROOT: information}, sort_keys=False)
+    return yaml.dump({_ROOT: information}, Dumper=_DUMPER, sort_keys=False)
 
 
 def read_declared(path: Path) -> Declared | None:

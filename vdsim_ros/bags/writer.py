@@ -9,7 +9,7 @@ import os
 import time
 from collections import Counter
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from vdsim_ros.bags import metadata
 from vdsim_ros.bags.metadata import Channel, Split
@@ -17,8 +17,7 @@ from vdsim_ros.core.errors import InputError, RunError, install_advice
 from vdsim_ros.messages.libraries import BagClasses
 
 FLUSH_S = 0.4
-CHUNKS_PER_FILE = 2000  # the library keeps an index entry for each chunk of the open file
-_CHUNK_BYTES = 2**20
+CHUNKS_PER_FILE = 2000  # an index entry is kept for each chunk of the open file
 
 
 def check_new_folder(folder: Path) -> None:
@@ -50,8 +49,6 @@ class BagWriter:
         self._counts: Counter[str] = Counter()
         self._splits: list[Split] = []
         self._due, self._ended = 0.0, False
-        self._first = self._last = self._count = 0  # of the open file, as are the next
-        self._flushed = self._flushes = self._bytes = 0
         try:
             folder.mkdir(parents=True)
             self._open_file()
@@ -77,35 +74,28 @@ class BagWriter:
         if self._ended:
             return
         try:
-            if self._flushes + self._bytes // _CHUNK_BYTES >= CHUNKS_PER_FILE:
+            if len(self._writer.chunks) >= CHUNKS_PER_FILE:
                 self._close_file()
                 self._open_file()
-            self._writer.add_message(self._ids[name], stamp, data, stamp)
+            self._writer.add_message(self._ids[name], stamp, data)
         except OSError as error:
             self._fail(error)
-        self._first = min(self._first, stamp) if self._count else stamp
-        self._last = max(self._last, stamp)
-        self._counts[name] += 1
-        self._count += 1
-        self._bytes += len(data)
 
     def flush_if_due(self) -> None:
-        if (moment := time.monotonic()) > self._due and self._count > self._flushed:
-            self._due, self._flushed = moment + FLUSH_S, self._count
-            self._flushes += 1
+        if (moment := time.monotonic()) > self._due and not self._ended:
             try:
-                if not self._ended:
-                    self._writer.flush()
+                if self._writer.flush():
+                    self._due = moment + FLUSH_S
             except OSError as error:
                 self._fail(error)
 
     def close(self) -> None:
         if self._ended:
             return
-        counts = [(channel, self._counts[name]) for name, channel in self._channels.items()]
         draft = self._folder / f"{metadata.FILE_NAME}.part"
         try:
             self._close_file()
+            counts = [(channel, self._counts[name]) for name, channel in self._channels.items()]
             text = metadata.metadata_text(counts, self._splits, humble=self._humble)
             draft.write_text(text, encoding="utf-8")
             draft.rename(self._folder / metadata.FILE_NAME)
@@ -114,32 +104,32 @@ class BagWriter:
         self._ended = True
 
     def _open_file(self) -> None:
-        from mcap.writer import Writer
+        from vdsim_ros.bags.mcap_writer import McapWriter
 
         self._path = self._folder / f"{self._folder.name}_{len(self._splits)}.mcap"
         self._file = self._path.open("xb")
-        self._writer: Any = Writer(self._file, chunk_size=_CHUNK_BYTES)
-        self._writer.start("ros2")
+        self._writer = McapWriter(self._file)
         self._ids: dict[str, int] = {}
         self._schemas: dict[str, int] = {}
-        self._first = self._last = self._count = self._flushed = self._flushes = self._bytes = 0
         for channel in self._channels.values():
             self._register(channel)
 
     def _register(self, channel: Channel) -> None:
         if channel.type not in self._schemas:
-            self._schemas[channel.type] = self._writer.register_schema(
+            self._schemas[channel.type] = self._writer.add_schema(
                 channel.type, "ros2msg", channel.definition.encode()
             )
         qos = {"offered_qos_profiles": metadata.qos_text(channel.latched, humble=self._humble)}
-        self._ids[channel.name] = self._writer.register_channel(
+        self._ids[channel.name] = self._writer.add_channel(
             channel.name, channel.serialization, self._schemas[channel.type], qos
         )
 
     def _close_file(self) -> None:
         self._writer.finish()
         self._file.close()
-        self._splits.append(Split(self._path.name, self._first, self._last, self._count))
+        done = self._writer
+        self._counts.update({name: done.counts[number] for name, number in self._ids.items()})
+        self._splits.append(Split(self._path.name, done.first, done.last, done.counts.total()))
 
     def _fail(self, error: OSError) -> NoReturn:
         self._ended = True

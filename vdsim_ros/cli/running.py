@@ -1,6 +1,7 @@
 """`vdsim run`, `vdsim up` and `vdsim check`."""
 
 import contextlib
+import gc
 import json
 import sys
 from collections.abc import Callable
@@ -62,6 +63,8 @@ _OUTPUT_OPTIONS: list[Decorator] = [
     view_option,
 ]
 
+_OBJECTS_PER_COLLECTION = 50_000  # a run makes few cycles, and its imports many lasting objects
+
 
 def _with(options: list[Decorator]) -> Decorator:
     def decorate(command: Any) -> Any:
@@ -93,6 +96,7 @@ def run(scenario: str, as_json: bool, **given: Any) -> None:
 
     SCENARIO is a path or a bundled name, such as demo.
     """
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     from vdsim_ros.analysis.runs import run_setup
     from vdsim_ros.plant.laps import print_laps
     from vdsim_ros.scenario.loading import load_scenario
@@ -114,6 +118,7 @@ def run(scenario: str, as_json: bool, **given: Any) -> None:
                 view=given["view"],
                 progress=lambda t, end: show(t, 0 if hidden_end else end),
             )
+    gc.freeze()  # or leaving would search all that was imported for cycles
     finish(result, as_json)
 
 

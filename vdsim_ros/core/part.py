@@ -20,12 +20,18 @@ class Part:
 
     In real time a part steps whenever a newer stamp arrives on one of its `clocks`, so it may miss
     ticks, and its other inputs may be a tick older or newer. In `run` and lockstep it sees them all.
+    A part with a `period`, in nanoseconds, acts only in the first tick of each, and needs only the
+    newest value of each clock.
     """
 
     name: str
     inputs: Sequence[Topic] = ()
     outputs: Sequence[Topic] = ()
     clocks: Sequence[Topic] = ()
+    period = 0
+
+    def prepare(self) -> None:
+        """Do whatever is slow only once, such as an import, before real time starts."""
 
     def receive(self, topic: str, value: Any) -> None:
         """Take one value. It may come from anyone, so it may hold NaN or be malformed."""

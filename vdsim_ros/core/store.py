@@ -76,6 +76,16 @@ class Store:
                 kind, _ = fields(kind)[key]
         return self._array_port(path, kind) if self._compiled else self._object_port(path, kind)
 
+    def list_reader(self, *path: Key) -> Callable[[int, int], list[Any]]:
+        """One number of the first items of a list of records. `path` ends with that number's name."""
+        *to_list, name = path
+        if self._compiled:
+            return self._array_port(path, float).read_list
+        items = self.port(*to_list)
+        assert items._view
+        place, read = items._view._fields.index(name), items.read_list
+        return lambda index, count: [item[place] for item in read(index, count)]
+
     def _array_port(self, path: tuple[Key, ...], kind: type) -> Column[Any]:
         view = self.data
         for key in path:

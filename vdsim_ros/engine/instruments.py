@@ -1,5 +1,7 @@
 """The fleet's sensors as their users see them: kernel samples, after delay, outage and freeze."""
 
+import math
+import operator
 from collections.abc import Iterable
 from typing import Any
 
@@ -11,7 +13,7 @@ from vdsim_ros.sensors.delivery import DelayLine, SensorSample, is_direct
 from vdsim_ros.sensors.settings import GROUPS, SensorNoise, SensorParams
 from vdsim_ros.vehicle.readout import pose_and_twist
 
-_IN_ODOM = (model.POSITION, model.HEADING, model.VELOCITY, model.GYRO)
+_IN_ODOM = operator.itemgetter(model.POSITION, model.HEADING, model.VELOCITY, model.GYRO)
 
 
 class Instruments:
@@ -22,7 +24,7 @@ class Instruments:
         self._tick, self._estimate = states.port("tick"), states.port("sensors", "estimate")
         groups = [("sensors", "groups", group) for group in range(len(GROUPS))]
         self._sampled = [states.port(*group, "sampled") for group in groups]
-        self._axes = [states.port(*group, "axes") for group in groups]
+        self._readings = [states.list_reader(*group, "axes", "reading") for group in groups]
         self._params: list[list[SensorNoise]] = [[] for _ in range(count)]
         self._delays: list[list[int]] = [[] for _ in range(count)]
         self._sizes: list[tuple[int, ...]] = [()] * count
@@ -60,9 +62,9 @@ class Instruments:
             )
 
     def _taken(self, index: int, group: int) -> SensorSample:
-        axes = self._axes[group].read_list(index, self._sizes[index][group])
-        reading = [value for value, _error, _lagged, _walk, _wander in axes]
-        return SensorSample(self._sampled[group].read(index), reading, self._estimate.read(index))
+        reading = self._readings[group](index, self._sizes[index][group])
+        sample = (self._sampled[group].read(index), reading, self._estimate.read(index))
+        return tuple.__new__(SensorSample, sample)
 
     def _line(self, index: int, group: int) -> DelayLine | None:
         line = self.lines[index].get(group) if index in self.lines else None
@@ -70,21 +72,30 @@ class Instruments:
 
     def latest(self, index: int, group: int) -> SensorSample:
         """The newest sample that has arrived."""
-        line = self._line(index, group)
+        line = self._line(index, group) if self.lines else None
         return line.sample if line and line.sample else self._taken(index, group)
+
+    def reading(self, index: int, group: int) -> list[float]:
+        """That sample's numbers alone, which is quicker."""
+        if index in self.lines:
+            return list(self.latest(index, group).reading)
+        return self._readings[group](index, self._sizes[index][group])
+
+    def rate(self, index: int, group: int) -> float:
+        """The group's `rate_hz`, which is infinite if it samples every tick."""
+        return self._params[index][group].rate_hz or math.inf
 
     def is_due(self, index: int, group: int) -> bool:
         """Whether the sensor took a sample in this tick, arrived or not."""
         return bool(self._sampled[group].read(index) == self._tick.read(index))
 
     def is_out(self, index: int, group: int) -> bool:
-        line = self._line(index, group)
+        line = self._line(index, group) if self.lines else None
         return bool(line and line.out)
 
     def fresh(self, index: int, group: int) -> SensorSample | None:
         """The sample that arrived in this tick, if one did."""
-        line = self._line(index, group)
-        if line:
+        if self.lines and (line := self._line(index, group)):
             return line.sample if line.fresh else None
         return self._taken(index, group) if self.is_due(index, group) else None
 
@@ -96,9 +107,11 @@ class Instruments:
     def odometry(self, index: int, stamp: int) -> Odometry:
         """The estimate. A part whose sensor is out holds its value, with UNKNOWN_VARIANCE."""
         tick, spreads = self._tick.read(index), self._spreads[index]
-        place, yaw, speed, rate = [
-            noise + walk * tick for noise, walk in map(spreads.__getitem__, _IN_ODOM)
-        ]
+        (place, place_walk), (yaw, yaw_walk), (speed, speed_walk), (rate, rate_walk) = _IN_ODOM(
+            spreads
+        )
+        place, yaw = place + place_walk * tick, yaw + yaw_walk * tick
+        speed, rate = speed + speed_walk * tick, rate + rate_walk * tick
         position, orientation, linear, angular = pose_and_twist(self._estimate.read(index))
         if index in self.lines:
             if line := self._line(index, model.POSITION):
@@ -116,9 +129,8 @@ class Instruments:
                 angular = late.angular
         pose_variance = (place, place, place, 0.0, 0.0, yaw)
         twist_variance = (speed, speed, speed, rate, rate, rate)
-        return Odometry(
-            stamp, position, orientation, linear, angular, pose_variance, twist_variance
-        )
+        fields = (stamp, position, orientation, linear, angular, pose_variance, twist_variance)
+        return tuple.__new__(Odometry, fields)
 
     def get_state(self) -> list[Any]:
         return [

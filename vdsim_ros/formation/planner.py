@@ -25,6 +25,7 @@ from vdsim_ros.core.values import (
 from vdsim_ros.formation import topics as formation_topics
 from vdsim_ros.formation.search import Discs
 from vdsim_ros.formation.settings import FormationParams, Shape
+from vdsim_ros.formation.shapes import assign
 from vdsim_ros.formation.team import Team
 from vdsim_ros.formation.tracks import STANDING, Body, Track
 from vdsim_ros.world.settings import FARTHEST
@@ -75,8 +76,11 @@ class FormationPlanner(Part):
             for make in (formation_topics.leader, formation_topics.slots, formation_topics.progress)
         ]
         self.outputs = [*self._commands, *self._reports]
-        self._period = nanoseconds(1 / params.rate_hz)
+        self.period = nanoseconds(1 / params.rate_hz)
         self.restart()
+
+    def prepare(self) -> None:
+        assign([0j], [0j])  # which imports SciPy
 
     def restart(self) -> None:
         for track in self._tracks.values():
@@ -110,7 +114,7 @@ class FormationPlanner(Part):
                 self._refusal = (self._now, f"refused the shape '{value.data[:40]}'; {hint}")
 
     def step(self, now: int) -> Outbox:
-        if now // self._period == self._now // self._period:
+        if now // self.period == self._now // self.period:
             return []
         if self._started is None:
             self._started = self._now = now

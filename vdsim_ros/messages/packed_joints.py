@@ -1,33 +1,35 @@
-"""sensor_msgs/JointState straight to and from its CDR bytes, for the bridge's round trip.
-
-Building rclpy's message objects takes a sixth of that trip. In CDR each number is aligned to its
-size, counted from the end of the four bytes that give the byte order.
-"""
+"""sensor_msgs/JointState straight to and from its CDR bytes, as `packed` does for other types."""
 
 import functools
 import struct
 
 from vdsim_ros.core.values import SECOND, Joints
 
-_LITTLE_ENDIAN = b"\0\1\0\0"
-_START = len(_LITTLE_ENDIAN)
+LITTLE_ENDIAN = b"\0\1\0\0"
+_START = len(LITTLE_ENDIAN)
 
 
 def pack_joints(value: Joints) -> bytes:
     """The message with an empty frame."""
-    data = struct.pack("<iI", *divmod(value.stamp, SECOND)) + _names(tuple(value.names))
-    for column in (value.position, value.velocity, value.effort):
-        padding = -(len(data) + 4) % 8 if len(column) else 0
-        data += struct.pack(f"<I{padding}x{len(column)}d", len(column), *column)
-    return _LITTLE_ENDIAN + data
+    stamp, names, position, velocity, effort = value
+    positions, velocities, efforts = len(position), len(velocity), len(effort)
+    layout, text = _layout(tuple(names), positions, velocities, efforts)
+    numbers = (positions, *position, velocities, *velocity, efforts, *effort)
+    return layout.pack(LITTLE_ENDIAN, *divmod(stamp, SECOND), text, *numbers)
 
 
-@functools.lru_cache(maxsize=64)
-def _names(names: tuple[str, ...]) -> bytes:
-    return _text("") + struct.pack("<I", len(names)) + b"".join(map(_text, names))
+@functools.lru_cache(maxsize=256)
+def _layout(names: tuple[str, ...], *counts: int) -> tuple[struct.Struct, bytes]:
+    text = text_bytes("") + struct.pack("<I", len(names)) + b"".join(map(text_bytes, names))
+    layout = f"iI{len(text)}s"
+    for count in counts:
+        padding = -struct.calcsize(f"<{layout}I") % 8 if count else 0
+        layout += f"I{padding}x{count}d"
+    return struct.Struct(f"<{_START}s{layout}"), text
 
 
-def _text(text: str) -> bytes:
+def text_bytes(text: str) -> bytes:
+    """A string, padded to four bytes."""
     data = text.encode() + b"\0"
     return struct.pack("<I", len(data)) + data + bytes(-len(data) % 4)
 

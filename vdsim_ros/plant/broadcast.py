@@ -115,7 +115,8 @@ class Broadcast:
             (rival, rival_name), *_ = others
             topic = topics.odom(rival_name)._replace(name=f"{name}/other/odom")
             feeds.append(Feed(topic, lambda now: plant.fleet.instruments.odometry(rival, now)))
-        feeds.append(Feed(description, when_changed(lambda _: Text(make_urdf(vehicle)), tuple)))
+        urdf = when_changed(lambda _: Text(make_urdf(vehicle)), tuple)
+        feeds.append(Feed(description, urdf, self._detail))
         feeds.append(
             Feed(topics.refusals(name), when_changed(refused, lambda: inputs.arbiter.refused))
         )

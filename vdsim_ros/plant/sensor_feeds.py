@@ -3,7 +3,7 @@
 import math
 
 from vdsim_ros.core import topics
-from vdsim_ros.core.geometry import compose, inverse, rotate
+from vdsim_ros.core.geometry import IDENTITY, Quat, compose, inverse, rotate
 from vdsim_ros.core.topics import MAP, Feed, Topic
 from vdsim_ros.core.values import SECOND, Fix, Imu, Joints, Transform, Velocity
 from vdsim_ros.engine.car import sensors_of
@@ -12,6 +12,7 @@ from vdsim_ros.scenario.interfaces import PLAIN
 from vdsim_ros.scenario.setup import Setup, Vehicle
 from vdsim_ros.sensors import model
 from vdsim_ros.sensors.delivery import SensorSample
+from vdsim_ros.sensors.geodesy import to_geodetic
 from vdsim_ros.vehicle.readout import pose_and_twist
 
 
@@ -26,6 +27,7 @@ class SensorFeeds:
         self._started: int | None = None  # the stamp at which the vehicle was placed
         self._turned: list[float] = []  # each wheel's angle, from its measured spin
         self._turned_at = 0
+        self._turns: dict[str, tuple[int, Quat]] = {}
         self._joint_names = (vehicle.entry.interface or PLAIN).joints
 
     def feeds(self) -> list[Feed]:
@@ -57,6 +59,14 @@ class SensorFeeds:
             for place in [sensors.mount_of(group)]
         ] + [mount for item in self._equipment for mount in item.mounts()]
 
+    def _turn_of(self, group: str) -> Quat:
+        """The rotation of a group's mounting, looked up again whenever settings change."""
+        revision, turn = self._turns.get(group, (-1, IDENTITY))
+        if revision != self._fleet.revision:
+            turn = sensors_of(self._fleet.cars[self._index]).mount_of(group).rotation()
+            self._turns[group] = (self._fleet.revision, turn)
+        return turn
+
     def _stamp(self, sample: SensorSample, now: int) -> int:
         return self._carrier.stamp_of(sample.tick, now)
 
@@ -66,8 +76,7 @@ class SensorFeeds:
     def _imu(self, now: int) -> Imu | None:
         """One message for each sample of the faster half, with the other half's latest."""
         instruments, index = self._instruments, self._index
-        sensors = sensors_of(self._fleet.cars[index])
-        faster = (sensors.imu_accel.rate_hz or math.inf) > (sensors.imu_gyro.rate_hz or math.inf)
+        faster = instruments.rate(index, model.ACCEL) > instruments.rate(index, model.GYRO)
         sample = instruments.fresh(index, model.ACCEL if faster else model.GYRO)
         if (
             not sample
@@ -77,11 +86,10 @@ class SensorFeeds:
             return None
         gyro = instruments.latest(index, model.GYRO) if faster else sample
         accel = sample if faster else instruments.latest(index, model.ACCEL)
-        place = sensors.mount_of("imu_gyro")
         _, orientation, _, _ = pose_and_twist(sample.estimate)
         return Imu(
             self._stamp(sample, now),
-            compose(orientation, place.rotation()),
+            compose(orientation, self._turn_of("imu_gyro")),
             gyro.vector(),
             accel.vector(),
             self._variance(model.HEADING, sample),
@@ -95,15 +103,10 @@ class SensorFeeds:
             return Fix(now, False, math.nan, math.nan, math.nan, 0.0) if due else None
         if not (sample := self._instruments.fresh(self._index, model.POSITION)):
             return None
-        import pymap3d
-
         origin = self._setup.scenario.world.origin
-        place = pymap3d.enu2geodetic(
-            *sample.reading, origin.latitude, origin.longitude, origin.altitude
-        )
-        latitude, longitude, altitude = map(float, place)
+        place = to_geodetic(sample.vector(), (origin.latitude, origin.longitude, origin.altitude))
         variance = self._variance(model.POSITION, sample)
-        return Fix(self._stamp(sample, now), True, latitude, longitude, altitude, variance)
+        return Fix(self._stamp(sample, now), True, *place, variance)
 
     def _velocity(self, now: int) -> Velocity | None:
         sample = self._instruments.fresh(self._index, model.VELOCITY)
@@ -117,8 +120,7 @@ class SensorFeeds:
             return None
         sample = self._instruments.latest(self._index, model.VELOCITY)
         _, orientation, _, _ = pose_and_twist(sample.estimate)
-        place = sensors_of(self._fleet.cars[self._index]).mount_of("gnss_pos")
-        linear = rotate(inverse(compose(orientation, place.rotation())), velocity.linear)
+        linear = rotate(inverse(compose(orientation, self._turn_of("gnss_pos"))), velocity.linear)
         sideways = self._variance(model.HEADING, sample) * math.hypot(*linear) ** 2
         return Velocity(velocity.stamp, linear, velocity.variance + sideways)
 

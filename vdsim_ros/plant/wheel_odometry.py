@@ -37,8 +37,8 @@ class WheelOdometry:
         if now == self._stamp:
             return
         instruments, index, layout = self._fleet.instruments, self._index, self._layout
-        (steer,) = instruments.latest(index, model.STEER).reading
-        spins = instruments.latest(index, model.WHEELS).reading
+        (steer,) = instruments.reading(index, model.STEER)
+        spins = instruments.reading(index, model.WHEELS)
         speed = self._scale * layout.rolling_speed(layout.corners, spins, steer)
         yaw_rate = speed * math.tan(steer) / layout.turn_base
         if self._stamp is None:
@@ -79,7 +79,5 @@ class WheelOdometry:
         yaw_rate = (steering + speed) / layout.wheelbase**2
         place = (_SLIP * self._travelled) ** 2 + _LEAST_VARIANCE
         heading, unknown = place / layout.wheelbase**2, (UNKNOWN_VARIANCE,) * 3
-        return pose._replace(
-            pose_variance=(place, place, *unknown, heading),
-            twist_variance=(speed, speed, *unknown, yaw_rate),
-        )
+        variances = ((place, place, *unknown, heading), (speed, speed, *unknown, yaw_rate))
+        return Odometry(now, pose.position, pose.orientation, pose.linear, pose.angular, *variances)

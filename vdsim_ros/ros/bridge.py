@@ -20,8 +20,6 @@ _BOOT_S = 5.0
 class BridgeHost(PartHost):
     """It obeys one plant only, and only one whose scenario gives this vehicle a board."""
 
-    packs_joints = True
-
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         assert isinstance(self.part, Bridge)

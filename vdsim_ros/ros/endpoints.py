@@ -9,12 +9,12 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from vdsim_ros.core.part import Outbox
 from vdsim_ros.core.topics import Topic
-from vdsim_ros.core.values import Joints, nanoseconds
+from vdsim_ros.core.values import nanoseconds
 from vdsim_ros.messages.decode import DECODERS
 from vdsim_ros.messages.encode import Encoder
 from vdsim_ros.messages.libraries import RosClasses, ros_class
 from vdsim_ros.messages.names import TYPE_NAMES, Namespace
-from vdsim_ros.messages.packed_joints import pack_joints, unpack_joints
+from vdsim_ros.messages.packed import UNPACKERS, packer
 from vdsim_ros.ros.wait_set import WaitSet, take_all
 
 DEPTH = 1000
@@ -37,6 +37,7 @@ class _Source(NamedTuple):
     decode: Callable[[Any], Any] | None
     seen: dict[Any, None] | None = None
     relay: Any = None
+    as_bytes: bool = False
 
 
 def quality(*, reliable: bool = True, latched: bool = False, depth: int = DEPTH) -> QoSProfile:
@@ -50,11 +51,11 @@ def quality(*, reliable: bool = True, latched: bool = False, depth: int = DEPTH)
 class Endpoints:
     """A topic whose message package is not installed is left out, and its package is in `missing`.
 
-    With `packs_joints`, named numbers go to and from the middleware as bytes, which is quicker.
+    The messages of every tick go to and from the middleware as bytes, which is quicker.
     """
 
-    def __init__(self, node: Node, namespace: Namespace, packs_joints: bool = False) -> None:
-        self.node, self.namespace, self._packs_joints = node, namespace, packs_joints
+    def __init__(self, node: Node, namespace: Namespace) -> None:
+        self.node, self.namespace = node, namespace
         self.publishers: dict[str, Any] = {}
         self.subscriptions: dict[str, Any] = {}
         self.counts: dict[str, int] = {}
@@ -68,9 +69,6 @@ class Endpoints:
             self.missing.add(TYPE_NAMES[topic.kind].partition("/")[0])
         return found
 
-    def _is_packed(self, topic: Topic) -> bool:
-        return self._packs_joints and topic.kind is Joints and not topic.frame
-
     def advertise(self, topic: Topic, depth: int | None = None) -> None:
         if topic.name not in self.publishers and (kind := self._class_of(topic)):
             depth = depth or (1 if topic.latched else DEPTH)
@@ -79,9 +77,8 @@ class Endpoints:
                 quality(latched=topic.latched, depth=depth),
             )
             self.publishers[topic.name] = self.node.create_publisher(kind, name, qos)
-            self._encoders[topic.name] = Encoder(RosClasses(), self.namespace, topic)
-            if self._is_packed(topic):
-                self._encoders[topic.name] = pack_joints
+            packed = packer(self.namespace, topic)
+            self._encoders[topic.name] = packed or Encoder(RosClasses(), self.namespace, topic)
             self.counts[topic.name] = 0
 
     def subscribe(
@@ -89,10 +86,9 @@ class Endpoints:
     ) -> None:
         """A raw subscription yields bytes in place of values."""
         if topic.name not in self.subscriptions:
-            decode = None if raw else DECODERS[topic.kind]
-            if decode and self._is_packed(topic):
-                decode = unpack_joints
-            self._subscribe(topic, reliable, depth, _Source(topic.name, decode))
+            decode = None if raw else UNPACKERS.get(topic.kind) or DECODERS[topic.kind]
+            as_bytes = raw or topic.kind in UNPACKERS
+            self._subscribe(topic, reliable, depth, _Source(topic.name, decode, as_bytes=as_bytes))
 
     def subscribe_to_user(self, topic: Topic, relay: Topic | None, depth: int = DEPTH) -> None:
         """Listen both reliably and best-effort, so that a message from any publisher comes once.
@@ -128,8 +124,8 @@ class Endpoints:
     def take(self, timeout_s: float) -> list[Arrival]:
         """Wait for anything, serve the services, and return all messages in the order of sending."""
         arrivals = []
-        for subscription, (name, decode, seen, relay) in self._wait_set.wait(timeout_s):
-            for message, info in take_all(subscription, raw=decode in (None, unpack_joints)):
+        for subscription, (name, decode, seen, relay, as_bytes) in self._wait_set.wait(timeout_s):
+            for message, info in take_all(subscription, raw=as_bytes):
                 sent, number = info["source_timestamp"], info.get("publication_sequence_number")
                 if seen is not None:
                     if (sent, number) in seen:

@@ -25,8 +25,6 @@ _LOG_PAUSE_S = 10.0
 class Host:
     """`stopping()` turns true on SIGINT or SIGTERM. `now` is the stamp of the node's latest tick."""
 
-    packs_joints = False
-
     def __init__(
         self,
         node: Node,
@@ -37,7 +35,7 @@ class Host:
     ) -> None:
         self.node, self.name, self.wiring, self.stopping = node, name, wiring, stopping
         self.options, self.scenario = wiring.options, wiring.setup.scenario
-        self.endpoints = Endpoints(node, namespace, self.packs_joints)
+        self.endpoints = Endpoints(node, namespace)
         self.endpoints.advertise(topics.DIAGNOSTICS, depth=20)
         self.endpoints.advertise(done_topic(name))
         self.endpoints.advertise(HEARTBEATS, depth=1)

@@ -1,16 +1,18 @@
 """The node that hosts one part: it only converts, calls and publishes."""
 
+import time
 from typing import Any
 
 from vdsim_ros.core import topics
 from vdsim_ros.core.part import Part
 from vdsim_ros.core.values import SECOND, Status
 from vdsim_ros.ros.barrier import Barrier
-from vdsim_ros.ros.endpoints import Arrival
-from vdsim_ros.ros.host import Host
+from vdsim_ros.ros.endpoints import DEPTH, Arrival
+from vdsim_ros.ros.host import POLL_S, Host
 from vdsim_ros.ros.wiring import MONITOR, PLANT, RECORDER, done_topic
 
 _JUMP = 5 * SECOND
+_MANY_CLOCKS = 16
 
 
 class PartHost(Host):
@@ -20,8 +22,13 @@ class PartHost(Host):
         lockstep, makers = self.options.lockstep, self.wiring.makers
         for topic in self.part.outputs:
             self.endpoints.advertise(topic)
+        self.part.prepare()
+        many = len(self.part.clocks) >= _MANY_CLOCKS
+        self._rests = many and not lockstep and self.part.period > self.wiring.setup.dt
+        newest_only = set(self.part.clocks if self._rests else ())
         for topic in (*self.part.inputs, topics.RESETS):
-            self.subscribe(topic, reliable=lockstep or self.name == MONITOR)
+            depth = 1 if topic in newest_only else DEPTH
+            self.subscribe(topic, reliable=lockstep or self.name == MONITOR, depth=depth)
         self._barrier = None
         if lockstep:
             others = {makers.get(topic.name) for topic in self.part.inputs} - {self.name}
@@ -31,6 +38,7 @@ class PartHost(Host):
             self._barrier = Barrier(upstream, self.endpoints.subscriptions)
         self._clocks = {topic.name: -1 for topic in self.part.clocks}
         self._stepped = self._seen = -1
+        self._last_step = (0, 0.0)
 
     def run(self) -> int:
         handle = self._handle_lockstep if self._barrier else self._handle
@@ -109,5 +117,16 @@ class PartHost(Host):
         if newest > self._stepped and (
             min(clocks.values()) == newest or newest > self._seen > self._stepped
         ):
+            began = time.monotonic()
             self.step(newest)
+            if self._rests:
+                self._rest(newest, began)
         self._seen = newest
+
+    def _rest(self, stamp: int, began: float) -> None:
+        """Sleep until the part's next period, as waking for each message of a fleet costs more than it."""
+        idle_s = (self.part.period - stamp % self.part.period - self.wiring.setup.dt / 2) / SECOND
+        (last_stamp, last_began), self._last_step = self._last_step, (stamp, began)
+        pace = (stamp - last_stamp) / SECOND / max(began - last_began, 1e-3)  # it can be changed
+        wake = began + idle_s / max(pace, self.scenario.ros.real_time_factor)
+        time.sleep(min(max(wake - time.monotonic(), 0.0), 4 * POLL_S))

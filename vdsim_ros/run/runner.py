@@ -49,6 +49,7 @@ class Runner:
         made = [*self._broadcast.topics, *(t for part in self.parts for t in part.outputs)]
         self.topics = {topic.name: topic for topic in (*made, topics.DIAGNOSTICS)}
         self._readers: dict[str, list[Callable[[str, Any], None]]] = defaultdict(list)
+        self._listeners: dict[str, list[Listener]] = defaultdict(list)
         for reader in (self.plant, *self.parts):
             for topic in reader.inputs:
                 self._readers[topic.name].append(reader.receive)
@@ -59,19 +60,22 @@ class Runner:
     def listen(self, listener: Listener, names: list[str] | None = None) -> None:
         """Pass on each value of the named topics, or of all."""
         for name in self.topics if names is None else names:
-            self._readers[name].append(
-                lambda key, value: listener(self.topics[key], value, self.plant.now)
-            )
-        self._broadcast.want(set(self._readers))
+            self._listeners[name].append(listener)
+        self._broadcast.want({*self._readers, *self._listeners})
 
     def _restart(self, topic: str, value: Any) -> None:
         for part in self.parts:
             part.restart()
 
     def deliver(self, outbox: Outbox) -> None:
+        readers, listeners = self._readers, self._listeners
         for name, value in outbox:
-            for receive in self._readers.get(name, ()):
-                receive(name, value)
+            if name in readers:
+                for receive in readers[name]:
+                    receive(name, value)
+            if name in listeners:
+                for listener in listeners[name]:
+                    listener(self.topics[name], value, self.plant.now)
 
     def answer(self) -> None:
         """Publish the present tick, and let every part answer it."""
@@ -79,9 +83,12 @@ class Runner:
         self.deliver(self._broadcast.publish())
         for part in self.parts:
             self.deliver(part.step(plant.now))
-        if topics.DIAGNOSTICS.name in self._readers and not plant.tick % self._diagnose_every:
+        name = topics.DIAGNOSTICS.name
+        if (
+            name in self._listeners or name in self._readers
+        ) and not plant.tick % self._diagnose_every:
             statuses = [status for part in (plant, *self.parts) for status in part.status()]
-            self.deliver([(topics.DIAGNOSTICS.name, Report(plant.now, statuses))])
+            self.deliver([(name, Report(plant.now, statuses))])
 
     def run(
         self,

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from vdsim_ros.messages.encode import Encoder
 
 
-_SHAPES = {
+SHAPES = {
     "cube": 1,
     "sphere": 2,
     "cylinder": 3,
@@ -60,7 +60,7 @@ def _encode_markers(encoder: Encoder, message: Any, value: values.Markers) -> No
         item = encoder.stamped_item(
             "visualization_msgs/msg/Marker", slot, value.stamp, encoder.topic.frame
         )
-        item.ns, item.id, item.type = given.group, given.number, _SHAPES[given.shape]
+        item.ns, item.id, item.type = given.group, given.number, SHAPES[given.shape]
         write_pose(item.pose, given.position, given.orientation)
         write_xyz(item.scale, given.scale)
         item.color.r, item.color.g, item.color.b, item.color.a = given.color
@@ -75,7 +75,7 @@ def _encode_markers(encoder: Encoder, message: Any, value: values.Markers) -> No
 
 def _decode_markers(message: Any) -> values.Markers:
     """Shapes that we never publish are left out."""
-    names = {number: name for name, number in _SHAPES.items()}
+    names = {number: name for name, number in SHAPES.items()}
     markers = [
         values.Marker(
             item.ns,

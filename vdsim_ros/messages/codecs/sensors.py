@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from vdsim_ros.messages.encode import Encoder
 
 
-_FIX, _NO_FIX, _GPS, _DIAGONAL_KNOWN = 0, -1, 1, 2
+FIX, NO_FIX, GPS, DIAGONAL_KNOWN = 0, -1, 1, 2
 _CHARGING, _DISCHARGING, _NOT_CHARGING, _GOOD = 1, 2, 3, 1
 _XX, _ZZ, _DIAGONAL = 0, 8, slice(None, None, 4)  # of a 3 by 3 covariance
 
@@ -57,17 +57,17 @@ def _decode_imu(message: Any) -> values.Imu:
 
 
 def _encode_fix(_: Encoder, message: Any, value: values.Fix) -> None:
-    message.status.status, message.status.service = _FIX if value.valid else _NO_FIX, _GPS
+    message.status.status, message.status.service = FIX if value.valid else NO_FIX, GPS
     message.latitude, message.longitude = value.latitude, value.longitude
     message.altitude = value.altitude
     message.position_covariance[_DIAGONAL] = value.variance
-    message.position_covariance_type = _DIAGONAL_KNOWN if value.valid else 0
+    message.position_covariance_type = DIAGONAL_KNOWN if value.valid else 0
 
 
 def _decode_fix(message: Any) -> values.Fix:
     place = (message.latitude, message.longitude, message.altitude)
     variance = float(message.position_covariance[_XX])
-    return values.Fix(read_stamp(message), message.status.status >= _FIX, *place, variance)
+    return values.Fix(read_stamp(message), message.status.status >= FIX, *place, variance)
 
 
 def _encode_battery(_: Encoder, message: Any, value: values.Battery) -> None:

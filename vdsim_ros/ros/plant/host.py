@@ -1,5 +1,6 @@
 """The `plant` node: it publishes each tick, lets it end in real time or in lockstep, and advances."""
 
+import itertools
 import time
 from typing import Any
 
@@ -19,6 +20,8 @@ from vdsim_ros.ros.plant.services import PlantServices
 from vdsim_ros.ros.plant.startup import Startup
 from vdsim_ros.ros.wiring import MONITOR, PLANT, ROSBAG_NODE, done_topic
 from vdsim_ros.scenario.settings import RosParams
+
+_TOPICS_PER_POLL = 200  # so that no tick of a large fleet has to look at them all
 
 
 class PlantHost(Host):
@@ -44,6 +47,8 @@ class PlantHost(Host):
         self._timing = Lockstep(self) if lockstep else RealTime(self)
         self._services = PlantServices(endpoints, self.plant)
         self._judged = False
+        self._heard: set[str] = set()
+        self._outputs = itertools.cycle(self._broadcast.topics)
         if endpoints.missing:
             self.node.get_logger().info(
                 f"{' and '.join(sorted(endpoints.missing))} not installed: going on without those topics"
@@ -55,7 +60,7 @@ class PlantHost(Host):
         self._refuse_second_plant()
         self.say_ready()
         self.watch(self._peers.values())
-        self._choose_topics()
+        self._choose_topics(len(self._broadcast.topics))
         while not self.stopping():
             self.now = self.plant.now
             self._timing.run_tick(self._broadcast.publish())
@@ -90,7 +95,7 @@ class PlantHost(Host):
 
     def poll(self, moment: float) -> None:
         super().poll(moment)
-        self._choose_topics()
+        self._choose_topics(min(len(self._broadcast.topics), _TOPICS_PER_POLL))
         self._refuse_second_plant()
         self.input_types.poll()
         viewers = self.endpoints.publishers[topics.MARKERS.name].get_subscription_count()
@@ -110,13 +115,17 @@ class PlantHost(Host):
         if pace and isinstance(self._timing, RealTime):
             self._timing.set_pace(pace)
 
-    def _choose_topics(self) -> None:
-        """Make only what is latched or has a subscriber."""
-        publishers = self.endpoints.publishers
-        heard = {
-            name for name, publisher in publishers.items() if publisher.get_subscription_count()
-        }
-        self._broadcast.want(heard | {t.name for t in self._broadcast.topics if t.latched})
+    def _choose_topics(self, count: int) -> None:
+        """Look at the next topics, and make only those that are latched or have a subscriber."""
+        publishers, changed = self.endpoints.publishers, set()
+        for topic in itertools.islice(self._outputs, count):
+            publisher = publishers.get(topic.name)
+            heard = topic.latched or bool(publisher and publisher.get_subscription_count())
+            if heard != (topic.name in self._heard):
+                changed.add(topic.name)
+        if changed:
+            self._heard ^= changed
+            self._broadcast.want(self._heard)
 
     def _refuse_second_plant(self) -> None:
         if self.node.count_publishers(self.endpoints.namespace.topic(done_topic(PLANT).name)) > 1:

@@ -9,7 +9,7 @@ from vdsim_ros.core.values import ERROR, Status
 from vdsim_ros.messages.names import TYPE_NAMES
 from vdsim_ros.ros.endpoints import Endpoints
 
-_POLLS_FOR_ALL = 20
+_POLLS_FOR_ALL, _MOST_PER_POLL = 20, 5
 _TWISTS = {"geometry_msgs/msg/Twist": "false", "geometry_msgs/msg/TwistStamped": "true"}
 
 
@@ -18,11 +18,11 @@ class InputTypes:
 
     def __init__(self, endpoints: Endpoints, inputs: Sequence[Topic]) -> None:
         self._endpoints, self._inputs = endpoints, itertools.cycle(inputs)
-        self._batch = math.ceil(len(inputs) / _POLLS_FOR_ALL)
+        self._batch = min(math.ceil(len(inputs) / _POLLS_FOR_ALL), _MOST_PER_POLL)
         self.problems: dict[str, str] = {}
 
     def poll(self) -> None:
-        """Look at the next few inputs, so that each is seen about once a second."""
+        """Look at the next few inputs: each about once a second, or 100 a second in a large fleet."""
         for topic in itertools.islice(self._inputs, self._batch):
             self.problems.pop(topic.name, None)
             name, ours = self._endpoints.namespace.topic(topic.name), TYPE_NAMES[topic.kind]
