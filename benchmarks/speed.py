@@ -110,7 +110,7 @@ def main() -> int:
     early, late = memory_over_an_hour()
     print(f"memory: {early:.1f} MiB after a minute, {late:.1f} MiB after an hour")
     targets = [
-        ("VDSimPlant against MuJoCo", costs["MuJoCo"] / costs["VDSimPlant"], 4),
+        ("VDSimPlant against MuJoCo", costs["MuJoCo"] / costs["VDSimPlant"], 8),
         ("VDSimPlant against CommonRoad", costs["CommonRoad mb"] / costs["VDSimPlant"], 70),
         ("64 cars against MuJoCo", costs["MuJoCo"] / costs["session of 64"], 6),
         (".tir on hills against MuJoCo", costs["MuJoCo on hills"] / costs[".tir on hills"], 3),

@@ -16,11 +16,8 @@ from vdsim_ros.engine.fleet import Fleet
 from vdsim_ros.engine.snapshot import Snapshot
 from vdsim_ros.scenario.catalog import load_preset, load_vehicle
 from vdsim_ros.scenario.scene_files import SceneFiles
-from vdsim_ros.vehicle.readout import Center
 from vdsim_ros.world.road import RoadParams
 from vdsim_ros.world.settings import SceneParams
-
-_KEYS = tuple(Center.__annotations__)
 
 
 class VDSimPlant:
@@ -65,7 +62,9 @@ class VDSimPlant:
         scene = SceneFiles(Path()).load(checked)
         timing = load(TimingParams, {"control_dt": control_dt, "substep_dt": substep_dt})
         self._fleet = Fleet([self._car], checked, timing, 0, sensing=False, scene=scene)
-        self._wheels = len(self._fleet.layouts[0].corners)
+        states, wheels = self._fleet.states, len(self._fleet.layouts[0].corners)
+        self._center = states.fixed_reader(0, "center")
+        self._tires = states.fixed_reader(0, "tires", wheels)
         self.reset()
 
     @property
@@ -90,7 +89,8 @@ class VDSimPlant:
     def step(self, u: Sequence[float]) -> dict[str, Any]:
         """`u` is [steering angle, total force], held for one `control_dt`."""
         try:
-            steer, force = map(float, u)
+            steer, force = u
+            steer, force = float(steer), float(force)
             if not abs(steer) + abs(force) <= LARGEST:
                 raise ValueError
         except (TypeError, ValueError):
@@ -109,9 +109,23 @@ class VDSimPlant:
         return self._observe()
 
     def _observe(self) -> dict[str, Any]:
-        observation = dict(zip(_KEYS, self._fleet.center.read(0), strict=False))
-        observation["wheel"] = [
-            {"Fx": fx, "Fy": fy, "Fz": fz, "alpha": alpha, "kappa": kappa, "mu": mu}
-            for fx, fy, fz, alpha, kappa, mu in self._fleet.tires.read_list(0, self._wheels)
-        ]
-        return observation
+        """Written out, because building it from the records' names costs a sixth of a step."""
+        ((x, y, psi, vx, vy, r, ax, ay, beta, roll, pitch, delta_rw),) = self._center()
+        return {
+            "X": x,
+            "Y": y,
+            "psi": psi,
+            "vx": vx,
+            "vy": vy,
+            "r": r,
+            "ax": ax,
+            "ay": ay,
+            "beta": beta,
+            "roll": roll,
+            "pitch": pitch,
+            "delta_rw": delta_rw,
+            "wheel": [
+                {"Fx": fx, "Fy": fy, "Fz": fz, "alpha": alpha, "kappa": kappa, "mu": mu}
+                for fx, fy, fz, alpha, kappa, mu in self._tires()
+            ],
+        }

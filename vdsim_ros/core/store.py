@@ -1,7 +1,9 @@
 """A row of records that Python and the kernel share, and quick access to their fields."""
 
+import functools
 import operator
-from collections.abc import Callable
+import struct
+from collections.abc import Callable, Iterable
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -85,6 +87,28 @@ class Store:
         assert items._view
         place, read = items._view._fields.index(name), items.read_list
         return lambda index, count: [item[place] for item in read(index, count)]
+
+    def fixed_reader(self, index: int, name: str, count: int = 1) -> Callable[[], Iterable[Any]]:
+        """The quickest way to a flat record of one row, or to a list's first `count`, as tuples."""
+        (kind, length), port = fields(self._cls)[name], self.port(name)
+        if not self._compiled:
+            return lambda: port.read_list(index, count) if length else [port.read(index)]
+        layout, memory = self._memory_of(index, name, kind)
+        return functools.partial(layout.iter_unpack, memory[: count * layout.size])
+
+    def fixed_writer(self, index: int, name: str) -> Callable[..., None]:
+        """The same for writing a flat record. It takes each value, of its field's own type."""
+        if not self._compiled:
+            write = self.port(name).write
+            return lambda *values: write(index, values)
+        kind, _ = fields(self._cls)[name]
+        layout, memory = self._memory_of(index, name, kind)
+        return functools.partial(layout.pack_into, memory, 0)
+
+    def _memory_of(self, index: int, name: str, kind: type) -> tuple[struct.Struct, memoryview]:
+        codes = "".join("d" if own is float else "q" for own, _ in fields(kind).values())
+        _, offset = self.data.dtype.fields[name]
+        return struct.Struct(codes), self.data[index : index + 1].view(np.uint8).data[offset:]
 
     def _array_port(self, path: tuple[Key, ...], kind: type) -> Column[Any]:
         view = self.data

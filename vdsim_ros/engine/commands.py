@@ -52,6 +52,7 @@ class CommandSlots:
         self._kernel_is_newer = [False] * count
         self.pending: set[int] = set()  # the cars that `update` must visit before each tick
         self._wheels_at: tuple[int, tuple[tuple[str, ...], int]] | None = None
+        self._writer_of = functools.cache(fleet.states.fixed_writer)
         self._plan_for = functools.lru_cache(maxsize=16)(self._plan)
 
     def restart(self, index: int, travels: dict[str, Travel]) -> None:
@@ -100,7 +101,7 @@ class CommandSlots:
     def take_force(self, index: int, steer: float, force: float, gear: int) -> None:
         """The quickest way in, for a car that is given nothing else: no delay, path or check."""
         self._kernel_is_newer[index] = True
-        self._command.write(index, cascade.force_command(steer, force, gear))
+        self._writer_of(index, "command")(*cascade.force_command(steer, force, gear))
 
     def take_array(self, names: Sequence[str], rows: np.ndarray) -> None:
         """A row for each car and a column for each name of `cmd/actuators`: all, or none if one is bad.
