@@ -98,7 +98,7 @@ def test_a_link_that_fails_by_itself_fails_the_run():
     result = run_scenario(
         "demo", {"vehicles.ego.hardware.device.faults": {"start_s": 2, "silent": True}}, duration=4
     )
-    assert not result.passed and "the link failed" in result.checks[-1].message
+    assert not result.passed and any("the link failed" in one.message for one in result.checks)
 
 
 def test_a_check_that_got_no_data_fails():

@@ -6,7 +6,15 @@ import numpy as np
 import pytest
 from helpers import Sim, one_car
 
-from vdsim_ros import CmdL1, CmdL4, CmdL6, load_vehicle, make_sim_session, run_scenario
+from vdsim_ros import (
+    CmdL1,
+    CmdL4,
+    CmdL6,
+    load_vehicle,
+    make_sim_session,
+    make_vec_session,
+    run_scenario,
+)
 from vdsim_ros.core.errors import InputError
 
 CAR, RATIO = "formula_student_2m", 13
@@ -151,3 +159,15 @@ def test_the_torque_vectoring_example_halves_the_error():
         "yaw_rate_error"
     ]
     assert error(True) < 0.5 * error(False)
+
+
+def test_torque_for_a_wheel_with_no_motor_is_named_once(caplog):
+    car = racer()
+    car.set_input(CmdL1(motor_torque=[0, 0, 10, 10], brake_torque=[5, 5, 0, 0]))
+    assert not caplog.messages
+    for _ in range(3):
+        car.set_input(CmdL1(motor_torque=[10, 0, 10, 10]))
+    assert caplog.messages == ["front_left_wheel: no motor drives there, so its torque is lost"]
+    cars = make_vec_session(CAR, num_envs=2)
+    cars.set_input_array(["front_right_wheel", "rear_left_wheel"], np.array([[0, 1], [1.0, 1]]))
+    assert caplog.messages[1].startswith("front_right_wheel: no motor")

@@ -1,8 +1,9 @@
 """One slot for each car, which holds its command until the next. Every way of driving ends here."""
 
 import functools
+import logging
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -19,6 +20,8 @@ from vdsim_ros.vehicle.settings import MAX_WHEELS
 
 if TYPE_CHECKING:
     from vdsim_ros.engine.fleet import Fleet
+
+_log = logging.getLogger(__name__)
 
 
 class _Delayed(NamedTuple):
@@ -53,6 +56,7 @@ class CommandSlots:
         self.pending: set[int] = set()  # the cars that `update` must visit before each tick
         self._wheels_at: tuple[int, tuple[tuple[str, ...], int]] | None = None
         self._writer_of = functools.cache(fleet.states.fixed_writer)
+        self._motorless: set[str] = set()  # wheels whose torque is lost, until that has been said
         self._plan_for = functools.lru_cache(maxsize=16)(self._plan)
 
     def restart(self, index: int, travels: dict[str, Travel]) -> None:
@@ -61,6 +65,10 @@ class CommandSlots:
         self._kernel_is_newer[index] = False
         self._delayed.pop(index, None)
         self.pending.discard(index)
+        if motors := self._fleet.cars[index].model.motors:
+            layout = self._fleet.layouts[index]
+            driven = {wheel for name in motors for wheel in layout.wheels_of(name)}
+            self._motorless |= {n for i, n in enumerate(layout.wheel_joints) if i not in driven}
         if travels:
             self._travels[index] = travels
             held.positions |= {name: travel.start for name, travel in travels.items()}
@@ -86,6 +94,14 @@ class CommandSlots:
         if held.torques:
             for wheel, pair in zip(self._torques, held.torques, strict=False):
                 wheel.write(index, pair)
+            if self._motorless and self._fleet.cars[index].model.motors:
+                joints = zip(self._fleet.layouts[index].wheel_joints, held.torques, strict=False)
+                self._name_lost_torque(name for name, (drive, _) in joints if drive)
+
+    def _name_lost_torque(self, driven: Iterable[str]) -> None:
+        if lost := sorted(self._motorless.intersection(driven)):
+            _log.warning("%s: no motor drives there, so its torque is lost", ", ".join(lost))
+            self._motorless.difference_update(lost)
 
     def take(self, index: int, order: Order) -> None:
         if not self.reaction_ticks:
@@ -114,6 +130,8 @@ class CommandSlots:
         form, targets = self._plan_for(tuple(names), torques)
         for gear in np.unique(rows[:, list(names).index("gear")]) if form.gear is not None else ():
             orders.make_order({"gear": float(gear)}, (), gears)
+        if form.torques and self._motorless:
+            self._name_lost_torque(n for n, used in zip(names, rows.any(0), strict=True) if used)
         if form.positions and len(self._travels) < len(rows):
             raise InputError(f"'{min(form.positions)}' needs equipment that it can move")
         slow = (
