@@ -3,7 +3,8 @@
     python benchmarks/driver_calm.py
 
 Travel is the sum of all changes in `truth/demand`, over the run's duration. Exits with 1 if, over
-one lap, that is above 0.6 a second for the throttle or 0.25 rad a second for the steering.
+one lap, that is above 0.6 a second for the throttle or 0.25 rad a second for the steering, or if
+the path error passes 0.6 m in the hour.
 """
 
 import sys
@@ -17,7 +18,8 @@ HOUR = {"duration_s": 3600}
 RUNS = {
     "one lap": {},
     "an hour": HOUR,
-    "an hour, with no drift of gnss_pos": HOUR | {"vehicles.ego.sensors.gnss_pos.bias_rw": 0},
+    "an hour, with the random walk of sensors.standard": HOUR
+    | {"vehicles.ego.sensors.gnss_pos": {"bias_rw": 0.01, "wander_std": 0}},
 }
 
 
@@ -42,7 +44,8 @@ def main() -> int:
             f"{name}: throttle {throttle:.2f} /s, steering {steer:.3f} rad/s, error {error:.2f} m"
         )
     throttle, steer, _ = found["one lap"]
-    return int(throttle > 0.6 or steer > 0.25)
+    *_, error = found["an hour"]
+    return int(throttle > 0.6 or steer > 0.25 or error > 0.6)
 
 
 if __name__ == "__main__":

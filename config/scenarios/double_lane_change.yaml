@@ -25,7 +25,7 @@ vehicles:
   ego:
     model:
       base: generic_sedan
-      handling: {lateral_accel: 12, lookahead_s: 0.47, prediction_s: 0.22}
+      handling: {lateral_accel: 12, lookahead_s: 0.51, prediction_s: 0.24}
     level: L3
     start: {speed: 22.2}
     driver: {path: tables/lane_change.csv, speed: 22.2}

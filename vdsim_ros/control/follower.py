@@ -15,12 +15,13 @@ from vdsim_ros.control.path import SAME_PLACE, Cursor, Path, arc_to
 from vdsim_ros.control.settings import HandlingParams
 from vdsim_ros.control.speed_plan import SpeedProfile
 from vdsim_ros.core.geometry import GRAVITY, clamp
-from vdsim_ros.core.values import SECOND, Odometry
+from vdsim_ros.core.values import SECOND, YAW, Odometry, X
 from vdsim_ros.vehicle.layout import Layout
 
 _SPEED_GAIN = 1.2  # 1/s
 _PEDAL_LAG_S = 0.35
 _HANDS, _FEET = 0.5, 1.5  # their lags, as multiples of `prediction_s`
+_EXACT = 1e-8  # a variance below which the pose has no noise, and the hands need no lag
 _NUDGE = 0.25  # m/s² for each metre to the next stop, so that lagging pedals can still meet it
 _REVERSING = 1.0  # wheelbases a second, where the path gives no speed
 _SHUNTING = 0.6  # share of `lookahead_min`, on a path that changes direction
@@ -93,12 +94,13 @@ class PathFollower:
         direction = cursor.leg.direction
         speed = max(direction * pose.speed, 0.0)
         lookahead = max(self._nearest, handling.lookahead_s * speed, 1.5 * cursor.error)
-        curvature, heading = self._aim(speed, lookahead)
+        hands = _HANDS if max(odom.pose_variance[X], odom.pose_variance[YAW]) > _EXACT else 0.0
+        curvature, heading = self._aim(speed, lookahead, (1 + hands) * handling.prediction_s)
         steer = direction * steering_for(
             self._layout.turn_base, self._layout.understeer * (direction > 0), curvature, speed
         )
         steer = clamp(steer, -self._layout.max_steer, self._layout.max_steer)
-        self._steer += share_of(dt, _HANDS * handling.prediction_s) * (steer - self._steer)
+        self._steer += share_of(dt, hands * handling.prediction_s) * (steer - self._steer)
 
         wanted, accel = self._pace(speed, curvature, self._to_next_stop(dt, speed, lookahead))
         accel = 0.0 if self._stopping else clamp(accel, -2 * handling.decel, handling.accel)
@@ -116,10 +118,9 @@ class PathFollower:
         fastest = self._handling.decel * (_PEDAL_STOP_S - self._stopping_s / 2)
         return self._stopping_pedal if self._stopping and _STANDING < speed < fastest else 0.0
 
-    def _aim(self, speed: float, lookahead: float) -> tuple[float, float]:
+    def _aim(self, speed: float, lookahead: float, lag: float) -> tuple[float, float]:
         """The curvature to drive, as seen in the direction of travel, and the bearing of the goal."""
         pose, cursor = self._pose, self._cursor
-        lag = (1 + _HANDS) * self._handling.prediction_s
         x, y, yaw = pose.predict(lag)
         goal = self._path.ahead_on(cursor.leg, cursor.distance + speed * lag + lookahead, lookahead)
         if cursor.leg.direction > 0:
