@@ -1,6 +1,7 @@
 """One slot for each car, which holds its command until the next. Every way of driving ends here."""
 
 import functools
+import itertools
 import logging
 from collections import deque
 from collections.abc import Iterable, Sequence
@@ -131,7 +132,7 @@ class CommandSlots:
         for gear in np.unique(rows[:, list(names).index("gear")]) if form.gear is not None else ():
             orders.make_order({"gear": float(gear)}, (), gears)
         if form.torques and self._motorless:
-            self._name_lost_torque(n for n, used in zip(names, rows.any(0), strict=True) if used)
+            self._name_lost_torque(itertools.compress(names, np.abs(rows).sum(axis=0)))
         if form.positions and len(self._travels) < len(rows):
             raise InputError(f"'{min(form.positions)}' needs equipment that it can move")
         slow = (
