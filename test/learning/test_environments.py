@@ -204,6 +204,7 @@ def test_the_picture_shows_the_car_in_the_middle_with_its_scan_on_the_walls():
         ({"randomize": {f"{EGO}.driver.speed": (1, 3)}}, "no effect"),
         ({"randomize": {f"{EGO}.lidars.scan.beams": {"choice": [9]}}}, "same lidars"),
         ({"randomize": {f"{EGO}.start.x": (0, 1)}, "random_start": True}, "chooses the pose"),
+        ({"randomize": {f"{EGO}.hardware": {"choice": [{"port": "emulated"}]}}}, "in the scenario"),
         ({"reward": lambda step: None}, "finite number"),
         ({"render_mode": "human"}, "rgb_array"),
     ],

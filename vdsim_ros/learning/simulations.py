@@ -79,6 +79,10 @@ class LoneCars:
             lidar.beams != before.lidars[name].beams for name, lidar in entry.lidars.items()
         ):
             raise InputError("randomize: every episode must have the same lidars and `beams`")
+        if entry.hardware or entry.extra_channels():
+            raise InputError(
+                "randomize: a board, or equipment with actuators, must be in the scenario"
+            )
         given = attrs.asdict(entry.start) | {k.rpartition(".")[2]: v for k, v in pose.items()}
         usual = task.vehicle.start._asdict()
         start = Placement(**{k: usual[k] if v is None else v for k, v in given.items()})

@@ -48,7 +48,7 @@ class Task:
         self.setup = load_scenario(scenario, self._overrides)
         self.name, self.vehicle = next(iter(self.setup.vehicles.items()))
         self.line = line_of(self.setup)
-        self._refuse_other_drivers()
+        self._refuse_other_drivers(self.setup)
         check_user_stages(self.setup)
         warn_of_unfelt(self.setup)
         dt = self.setup.scenario.control_dt
@@ -108,15 +108,17 @@ class Task:
         return load_settings(self._source, self._overrides | dict(changes))
 
     def load(self, changes: Mapping[str, Any]) -> Setup:
-        return load_scenario(self._source, self._overrides | dict(changes))
+        setup = load_scenario(self._source, self._overrides | dict(changes))
+        self._refuse_other_drivers(setup)
+        return setup
 
     def _starts_randomized(self) -> list[str]:
         pose = [f"vehicles.{self.name}.start.{key}" for key in ("x", "y", "yaw")]
         return [key for key in self._samplers if key in pose]
 
-    def _refuse_other_drivers(self) -> None:
-        scenario, hardware = self.setup.scenario, self.vehicle.entry.hardware
-        with in_file(self.setup.source):
+    def _refuse_other_drivers(self, setup: Setup) -> None:
+        scenario, hardware = setup.scenario, setup.scenario.vehicles[self.name].hardware
+        with in_file(setup.source):
             if hardware and hardware.mode == "controller":
                 problem = "is `controller`, so the board drives the vehicle and a policy cannot"
                 raise SettingError(f"vehicles.{self.name}.hardware.mode", problem)
