@@ -11,14 +11,16 @@ from urllib.parse import urlsplit
 import pytest
 import websocket
 from helpers import PATIENT, Sim, one_car, vdsim
-from live_runs import deeds, resimulates
+from live_runs import PATIENCE_S, Client, deeds, resimulates
 from pages import recorded
 
 from vdsim_ros.analysis.runs import run_scenario
 from vdsim_ros.core.errors import InputError
 from vdsim_ros.core.topics import ACTIONS
 from vdsim_ros.scenario.loading import load_scenario
+from vdsim_ros.view.live import viewer
 from vdsim_ros.view.live.address import launch_address, parse_address
+from vdsim_ros.view.live.controls import Controls
 from vdsim_ros.view.live.desk import page_topics
 from vdsim_ros.view.live.rolling import KEPT_S, RollingSheet
 
@@ -111,6 +113,28 @@ def test_a_page_that_stops_reading_holds_nothing_up_and_its_car_stops(serve, tmp
     other.until(lambda seen: seen["now"] > stopped + 3)
     run.stop()
     assert frozen.socket.recv() and len([*iter(frozen.socket.recv, "")]) <= 1  # and the last frame
+
+
+def test_scans_are_read_only_while_a_page_takes_frames(monkeypatch, capsys):
+    monkeypatch.setattr(viewer, "_ASLEEP_S", 0.2)
+    setup = load_scenario(one_car({"lidars": {"scan": {}}}))
+    with contextlib.closing(viewer.Viewer(setup, Controls(), "0")) as served:
+
+        def until(is_read):
+            deadline = time.monotonic() + PATIENCE_S
+            while ("ego/scan" in served.wanted) != is_read:
+                assert time.monotonic() < deadline
+                served.poll()
+                time.sleep(0.01)
+
+        assert "ego/scan" not in served.wanted
+        address = capsys.readouterr().err.split()[-1]
+        client = Client(address.replace("http:", "ws:").replace("/?", "/socket?"))
+        until(True)
+        until(False)
+        client.socket.send("next")
+        until(True)
+        client.socket.shutdown()
 
 
 def test_under_ros_a_page_acts_through_topics_and_services(serve, rclpy, tmp_path):

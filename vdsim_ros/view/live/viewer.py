@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from vdsim_ros.view.live.server import Tab
 
 _FRAME_S, _SEEN_S, _CHART_S, _TABLE_S = 0.015, 0.05, 0.1, 0.25
+_ASLEEP_S = 3.0  # without asking for a frame, as in a hidden or frozen tab
 
 
 class _Visitor:
@@ -34,6 +35,7 @@ class _Visitor:
     def __init__(self, subject: str) -> None:
         self.subject, self.refusal = subject, ""
         self.marks: Marks = {}
+        self.awake, self.heard = True, time.monotonic()
         self._due: dict[float, float] = {}
 
     def is_due(self, period_s: float, moment: float) -> bool:
@@ -105,6 +107,10 @@ class Viewer:
             closed = tab.closed
             while tab.requests:
                 self._answer(tab, visitor, tab.requests.popleft())
+            visitor.heard = moment if tab.ready else visitor.heard
+            if visitor.awake != (moment < visitor.heard + _ASLEEP_S):
+                visitor.awake = not visitor.awake
+                self._choose_topics()
             if closed:
                 self._desk.let_go(tab)
                 del self._visitors[tab]
@@ -120,10 +126,10 @@ class Viewer:
         self._server.close()
 
     def _choose_topics(self) -> None:
-        """Scans cost nothing until a page is open, and a vehicle's details until it is watched."""
+        """Scans cost nothing unless a page is drawing, and a vehicle's details until it is watched."""
         watched = {visitor.subject for visitor in self._visitors.values()} or {self._first}
         unwatched = [own for name, own in self.reader.details.items() if name not in watched]
-        unseen = set() if self._visitors else self.reader.sensors
+        unseen = set() if any(v.awake for v in self._visitors.values()) else self.reader.sensors
         self.wanted = set(self.topics).difference(unseen, *unwatched)
 
     def _answer(self, tab: "Tab", visitor: _Visitor, request: Any) -> None:
