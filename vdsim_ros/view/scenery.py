@@ -1,7 +1,9 @@
 """What stands still in a scenario, in the form in which a page draws it."""
 
 import base64
+import cmath
 import io
+import itertools
 import math
 from typing import TYPE_CHECKING, Any
 
@@ -92,7 +94,15 @@ def _map(occupancy: "OccupancyMap") -> dict[str, Any]:
     rows, columns = shades.shape
     size = (columns * occupancy.resolution * step, rows * occupancy.resolution * step)
     picture = _picture(shades, palette, size, *occupancy.origin)
-    return picture | {"has_unknown": bool((shades == palette.index(_UNKNOWN)).any())}
+    walls, (x, y, yaw) = shades == palette.index(_WALL), occupancy.origin
+    across, up = (np.flatnonzero(walls.any(axis)) for axis in (0, 1))
+    ends = itertools.product([*across[:1], *across[-1:]], [*up[:1], *up[-1:]])
+    pixel = cmath.rect(occupancy.resolution * step, yaw)
+    corners = [complex(x, y) + pixel * complex(*end) for end in ends]
+    return picture | {
+        "has_unknown": bool((shades == palette.index(_UNKNOWN)).any()),
+        "wall_corners": [[corner.real, corner.imag] for corner in corners],
+    }
 
 
 def _terrain(terrain: "Terrain") -> dict[str, Any]:

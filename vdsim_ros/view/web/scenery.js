@@ -14,12 +14,11 @@ class SceneryLayer {
 
   // The points that a fitted view must hold. Of a finished run, an open path counts only as far as it was driven.
   landmarks(finished) {
-    const { paths, track, places, map } = this.scenery, turn = map && [Math.cos(map.yaw), Math.sin(map.yaw)];
-    const corners = map && !track ? [[0, 0], [map.width, 0], [0, map.height], [map.width, map.height]] : [];
+    const { paths, track, places, map } = this.scenery;
     const isClosed = (path) => String(path[0]) === String(path.at(-1));
     return [
       ...paths.filter((path) => !finished || isClosed(path)).flat(), ...track?.left ?? [], ...track?.right ?? [], ...places.map(({ x, y }) => [x, y]),
-      ...corners.map(([u, v]) => [map.x + u * turn[0] - v * turn[1], map.y + u * turn[1] + v * turn[0]]),
+      ...(!track && map?.wall_corners) || [],
     ];
   }
 
