@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from vdsim_ros.turret.ballistics import predict_shot, solve_aim
     from vdsim_ros.vehicle.tires.steady import tire_forces
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "ActuatorParams",
     "CascadeGains",

@@ -75,3 +75,28 @@ def test_a_snapshot_of_a_detailed_vehicle():
 def test_a_bag_with_terrain_a_tyre_file_and_a_battery():
     done = vdsim("replay", STORED / "detailed" / "bag", "--resimulate", "--json")
     assert json.loads(done.stdout)["vehicles"]["ego"]["largest_m"] < 0.05
+
+
+def test_a_scenario_with_a_map_a_track_an_interface_and_a_dbc():
+    result = vdsim_ros.run_scenario(STORED / "racing" / "scenario.yaml")
+    assert result.passed and [check.type for check in result.checks] == [
+        "cones_hit",
+        "contact",
+        "link",
+    ]
+
+
+def test_a_bag_with_a_map_scans_cones_and_can_frames(tmp_path):
+    bag = STORED / "racing" / "bag"
+    assert json.loads(vdsim("info", bag, "--json").stdout)["messages"] == 495
+    assert vdsim("replay", bag, "--resimulate", "--tolerance", 0.05).returncode == 0
+    assert vdsim("report", bag, "-o", tmp_path / "page.html").returncode == 0
+
+
+def test_a_snapshot_with_a_lidar_and_cones():
+    world = {"map": STORED / "racing" / "room.yaml", "track": STORED / "racing" / "cones.csv"}
+    lidar = {"beams": 19, "fov": 3.1416, "noise_std": 0.01}
+    session = vdsim_ros.make_sim_session("f1tenth", world=world, lidars={"scan": lidar})
+    session.restore(vdsim_ros.Snapshot.load(STORED / "racing" / "snapshot.npz"))
+    assert session.state().x == pytest.approx(0.279, abs=1e-3)
+    assert session.scan("scan")[[0, 9, 18]] == pytest.approx([4.5, 14.22, 14.5], abs=0.04)
