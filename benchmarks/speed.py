@@ -35,7 +35,7 @@ def plant() -> Step:
 
 def session(count: int) -> Step:
     """Through the cascade and the engine, with a new command and a read of every state each tick."""
-    cars = vdsim.make_vec_session("generic_sedan", num_envs=count, **CAR)
+    cars = vdsim.make_vec_session("generic_sedan", num_envs=count, threads=1, **CAR)
     cars.reset({"vx": 15})
     return lambda steer: (cars.set_input(vdsim.CmdL6(15, steer)), cars.tick(), cars.state())
 
