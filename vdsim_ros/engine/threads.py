@@ -1,12 +1,13 @@
 """Share a range of cars among threads. Kernels release the GIL, so the threads use several cores."""
 
 import functools
+import itertools
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 MAX_THREADS = 256
-_BLOCKS_PER_THREAD = 4  # so that a thread which is held up leaves its share to the others
+_BLOCKS_PER_THREAD = 6  # so that a thread which is held up leaves its share to the others
 
 
 def usable_cores() -> int:
@@ -25,13 +26,11 @@ if hasattr(os, "register_at_fork"):  # a forked child has none of its parent's t
 
 @functools.lru_cache(maxsize=64)
 def _blocks(count: int, threads: int) -> list[tuple[int, int]]:
-    """Each thread's first block is half of its share, and those that follow shrink by halves."""
-    edges = [
-        round(count * (1 - 0.5**turn * (1 - 0.5 * thread / threads)))
-        for turn in range(_BLOCKS_PER_THREAD)
-        for thread in range(threads)
-    ]
-    return [(a, b) for a, b in zip(edges, [*edges[1:], count], strict=True) if a < b]
+    """Each thread's first block is half of its share. They shrink, so that all threads end together."""
+    shares = [0.5**turn for turn in range(1, _BLOCKS_PER_THREAD)]
+    sizes = [share / threads for share in [*shares, shares[-1]] for _ in range(threads)]
+    edges = [round(count * done) for done in itertools.accumulate(sizes, initial=0.0)]
+    return [(first, last) for first, last in itertools.pairwise(edges) if first < last]
 
 
 def spread(work: Callable[[int, int, int], None], count: int, threads: int) -> None:
