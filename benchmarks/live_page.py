@@ -1,6 +1,6 @@
 """The live page's frame rate, its cost to the plant, and its memory.
 
-    python benchmarks/live_page.py speed [SECONDS]
+    python benchmarks/live_page.py speed [SECONDS [TICK_S]]
     python benchmarks/live_page.py memory [MINUTES]
 
 `speed` runs ten cars with lidars under `run` and `up`: without the page, with it, and with one that
@@ -88,12 +88,12 @@ def watch(browser: Any, address: str, seconds: float, *, stuck: bool) -> float:
     )
 
 
-def speed(browser: Any, seconds: float = 30) -> bool:
-    met = True
+def speed(browser: Any, seconds: float = 30, tick_s: float = 0.01) -> bool:
+    met, scenario = True, race(10, seconds) | {"control_dt": tick_s}
     for command, base in (("run", 1.0), ("up", 0.0)):
         for case in ("without the page", "with the page", "with a stuck page")[bool(base) :]:
             flags = ["--view"] * (case != "without the page")
-            with started(command, race(10, seconds), *flags) as (process, address):
+            with started(command, scenario, *flags) as (process, address):
                 frames = address and watch(browser, address, seconds, stuck="stuck" in case)
                 pace = json.loads(process.communicate()[0])["real_time_factor"]
             for context in browser.contexts:
