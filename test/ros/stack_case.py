@@ -75,8 +75,10 @@ class Running(unittest.TestCase):
             "/plant",
             "vehicles.other.actuator.brake.out_min",
         ]
-        self.assertIn("successful", subprocess.check_output([*command, "1"], text=True))
-        self.wait_for(JointState, "/other/truth/actuators", lambda joints: joints.position[2] == 1)
+        self.assertIn("successful", subprocess.check_output([*command, "0.01"], text=True))
+        self.wait_for(
+            JointState, "/other/truth/actuators", lambda joints: joints.position[2] == 0.01
+        )
         self.assertIn(
             "must be a finite number",
             subprocess.run([*command, ".nan"], text=True, capture_output=True).stderr,
