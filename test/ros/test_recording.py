@@ -7,7 +7,7 @@ import sys
 from helpers import one_car, vdsim
 
 from vdsim_ros.messages.libraries import ros_class
-from vdsim_ros.ros.losses import LossCounter
+from vdsim_ros.ros.recorder.losses import LossCounter
 
 
 def lost(*publishers):

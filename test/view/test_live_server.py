@@ -20,7 +20,7 @@ from vdsim_ros.core.topics import ACTIONS
 from vdsim_ros.scenario.loading import load_scenario
 from vdsim_ros.view.live import viewer
 from vdsim_ros.view.live.address import launch_address, parse_address
-from vdsim_ros.view.live.controls import Controls
+from vdsim_ros.view.live.controls import RunControls
 from vdsim_ros.view.live.desk import page_topics
 from vdsim_ros.view.live.rolling import KEPT_S, RollingSheet
 
@@ -118,7 +118,7 @@ def test_a_page_that_stops_reading_holds_nothing_up_and_its_car_stops(serve, tmp
 def test_scans_are_read_only_while_a_page_takes_frames(monkeypatch, capsys):
     monkeypatch.setattr(viewer, "_ASLEEP_S", 0.2)
     setup = load_scenario(one_car({"lidars": {"scan": {}}}))
-    with contextlib.closing(viewer.Viewer(setup, Controls(), "0")) as served:
+    with contextlib.closing(viewer.Viewer(setup, RunControls(), "0")) as served:
 
         def until(is_read):
             deadline = time.monotonic() + PATIENCE_S

@@ -20,7 +20,7 @@ HISTORY = 1024  # ticks of input that a channel remembers
 
 
 class SecondOrder(Record):
-    """A second-order lag's `Transition` over one substep."""
+    """A second-order lag's `StepMatrix` over one substep."""
 
     active: int
     gap_from_gap: float

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 
-class Transition(NamedTuple):
+class StepMatrix(NamedTuple):
     """The gap x - u and the rate x' after a step, as multiples of each before it."""
 
     gap_from_gap: Any
@@ -14,10 +14,10 @@ class Transition(NamedTuple):
     rate_from_rate: Any
 
 
-def transition(frequency: float, damping: float, step: Any) -> Transition:
+def transition(frequency: float, damping: float, step: Any) -> StepMatrix:
     """`frequency` is in rad/s, and `step` is one time or an array of them."""
     decay = damping * frequency
     root = frequency * np.sqrt(complex(damping**2 - 1 or 1e-12))
     slow, fast = np.exp((root - decay) * step), np.exp((-root - decay) * step)
     even, odd = ((slow + fast) / 2).real, ((slow - fast) / (2 * root)).real
-    return Transition(even + decay * odd, odd, -(frequency**2) * odd, even - decay * odd)
+    return StepMatrix(even + decay * odd, odd, -(frequency**2) * odd, even - decay * odd)

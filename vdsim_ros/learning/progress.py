@@ -7,14 +7,14 @@ import numpy as np
 from vdsim_ros.core.compiler import kernel_on
 from vdsim_ros.core.geometry import clamp
 from vdsim_ros.core.jit import stage
-from vdsim_ros.learning.task import Line
+from vdsim_ros.learning.task import ProgressLine
 from vdsim_ros.world import polyline
 
 
 class Progress:
     """`along` counts on through the laps, `offset` is to the left, and `strayed` is 0 or 1."""
 
-    def __init__(self, line: Line, count: int) -> None:
+    def __init__(self, line: ProgressLine, count: int) -> None:
         self.line, self._marks = line, polyline.distances(line.points)
         self._x, self._y, self._moved, self.along, self.offset, self.strayed = np.zeros((6, count))
         points = (line.points.real.copy(), line.points.imag.copy(), self._marks, line.reach.copy())

@@ -179,7 +179,7 @@ def is_range(given: Any) -> bool:
 
 
 @attrs.frozen(eq=False)
-class Line:
+class ProgressLine:
     """What progress is measured along. `reach` is how far from each point the vehicle may stray."""
 
     points: np.ndarray
@@ -188,7 +188,7 @@ class Line:
     length: float
 
 
-def line_of(setup: Setup) -> Line | None:
+def line_of(setup: Setup) -> ProgressLine | None:
     """The track's centre line, or else the path of the first vehicle's driver, or of its check."""
     name, vehicle = next(iter(setup.vehicles.items()))
     if track := setup.scene.track:
@@ -200,4 +200,4 @@ def line_of(setup: Setup) -> Line | None:
             return None
         points, closed = path.points @ np.array([1, 1j]), path.closed
         reach = np.full(len(points), _PATH_LENGTHS * vehicle.layout.length)
-    return Line(points, reach, closed, float(polyline.distances(points)[-1]))
+    return ProgressLine(points, reach, closed, float(polyline.distances(points)[-1]))

@@ -12,7 +12,7 @@ from vdsim_ros.control import orders
 from vdsim_ros.core.errors import InputError, suggest
 from vdsim_ros.learning.progress import Progress
 from vdsim_ros.learning.simulations import Simulation
-from vdsim_ros.learning.task import Line, Task, is_range
+from vdsim_ros.learning.task import ProgressLine, Task, is_range
 from vdsim_ros.scenario.setup import Vehicle
 
 LARGEST = 1e9  # of an observation that has no natural bound
@@ -130,7 +130,7 @@ class Observations:
             elif name == "action":
                 self.low[place], self.high[place] = -1.0, 1.0
 
-    def start(self, cars: Sequence[int], line: Line | None) -> None:
+    def start(self, cars: Sequence[int], line: ProgressLine | None) -> None:
         if line and "line" in self._readers:
             if not self._progress or self._progress.line is not line:
                 self._progress = Progress(line, self._count)

@@ -17,7 +17,7 @@ from vdsim_ros.ros.run_folder import Failure, RunFolder
 _HOSTS = {
     "plant": "plant.host.PlantHost",
     "monitor": "monitor.MonitorHost",
-    "recorder": "recorder.RecorderHost",
+    "recorder": "recorder.host.RecorderHost",
     "view": "view.ViewHost",
     "bridge": "bridge.BridgeHost",
 }

@@ -19,7 +19,7 @@ from vdsim_ros.ros.plant.real_time import PACE, fixed_pace
 from vdsim_ros.ros.plant.services import PAUSED
 from vdsim_ros.ros.wait_set import send_request, take_responses
 from vdsim_ros.ros.wiring import MONITOR, PLANT, RECORDER
-from vdsim_ros.view.live.controls import POLL_S, Controls, Done, Setting
+from vdsim_ros.view.live.controls import POLL_S, Done, RunControls, Setting
 from vdsim_ros.view.live.desk import page_topics
 from vdsim_ros.view.live.viewer import Viewer
 
@@ -28,7 +28,7 @@ _PATIENCE_S = 3.0
 _NICENESS = 5  # so that on a busy computer, the plant and its controllers come first
 
 
-class ViewHost(Host, Controls):
+class ViewHost(Host, RunControls):
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         setup, names = self.wiring.setup, self.endpoints.namespace

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 from scipy.linalg.lapack import dtbtrs
 
-from vdsim_ros.actuators.second_order import Transition, transition
+from vdsim_ros.actuators.second_order import StepMatrix, transition
 from vdsim_ros.analysis.fit.logs import Signal
 from vdsim_ros.analysis.fit.solver import Values
 from vdsim_ros.core.compiler import can_compile
@@ -28,7 +28,7 @@ def _lag(first: float, inputs: np.ndarray, shares: np.ndarray) -> np.ndarray:
     return np.asarray(outputs)
 
 
-def _ring(first: float, inputs: np.ndarray, step: Transition) -> np.ndarray:
+def _ring(first: float, inputs: np.ndarray, step: StepMatrix) -> np.ndarray:
     """Likewise. The unknowns are the output and its rate, by turns."""
     ones, zeros = np.ones(len(inputs)), np.zeros(len(inputs))
     of_output = (ones, zeros, -step.gap_from_gap, -step.rate_from_gap)
@@ -99,7 +99,7 @@ class Response:
         outputs = _lag(first, inputs, -np.expm1(-steps / max(values["tau_s"], 1e-9)))
         if frequency := values["natural_frequency"]:
             shares = transition(frequency, values["damping_ratio"], self._sizes)
-            outputs = _ring(first, outputs[1:], Transition(*(s[self._size_of] for s in shares)))
+            outputs = _ring(first, outputs[1:], StepMatrix(*(s[self._size_of] for s in shares)))
         if values["rate_limit"]:
             outputs = _run(_limit, outputs, values["rate_limit"] * steps)
         return outputs

@@ -11,7 +11,7 @@ from vdsim_ros.core.values import SECOND, nanoseconds
 from vdsim_ros.link.settings import ServoSettings
 
 
-class _Order(NamedTuple):
+class _Move(NamedTuple):
     arrival: int
     target: float
 
@@ -22,13 +22,13 @@ class EmulatedServo:
         self.jammed = False
         self._settings = settings
         self._dead_time = nanoseconds(settings.dead_time_s)
-        self._on_the_way: deque[_Order] = deque()
+        self._on_the_way: deque[_Move] = deque()
         self._time = 0
 
     def command(self, target: float, now: int) -> None:
         if target != self._commanded:
             self._commanded = target
-            self._on_the_way.append(_Order(now + self._dead_time, target))
+            self._on_the_way.append(_Move(now + self._dead_time, target))
 
     def advance(self, now: int) -> None:
         while self._on_the_way and self._on_the_way[0].arrival <= now:

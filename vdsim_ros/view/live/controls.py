@@ -13,7 +13,7 @@ Setting = tuple[str, Any, Spec]
 POLL_S = 0.01
 
 
-class Controls:
+class RunControls:
     """A method calls `done` when it knows the outcome, or raises InputError.
 
     `fixed_pace`, `no_driving` and `no_changes` each say why that cannot be done here, or are empty.
@@ -48,7 +48,7 @@ class Controls:
         raise NotImplementedError
 
 
-class OwnClock(Controls):
+class OwnClock(RunControls):
     """For a host that steps through time itself, in the page's own process."""
 
     def __init__(self, stop: Callable[[], bool]) -> None:

@@ -21,7 +21,7 @@ from vdsim_ros.plant.plant import EXTRA_FAULTS
 from vdsim_ros.scenario.faults import VALUE_RANGES, FaultParams
 from vdsim_ros.scenario.setup import Setup
 from vdsim_ros.sensors.settings import STANDARD_GROUPS
-from vdsim_ros.view.live.controls import Controls, Done
+from vdsim_ros.view.live.controls import Done, RunControls
 from vdsim_ros.view.live.driving import Hand, commander_of
 from vdsim_ros.view.readers import RunReader
 
@@ -40,7 +40,9 @@ def page_topics(setup: Setup, driving: bool = True) -> list[Topic]:
 class Desk:
     """`reader()` gives what has been heard of the run."""
 
-    def __init__(self, setup: Setup, controls: Controls, reader: Callable[[], RunReader]) -> None:
+    def __init__(
+        self, setup: Setup, controls: RunControls, reader: Callable[[], RunReader]
+    ) -> None:
         self._setup, self._controls, self._reader = setup, controls, reader
         self._hands = {name: Hand(v, controls.publish) for name, v in setup.vehicles.items()}
         self._settings = {

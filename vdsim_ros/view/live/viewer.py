@@ -15,7 +15,7 @@ from vdsim_ros.core.values import SECOND
 from vdsim_ros.scenario.setup import Setup
 from vdsim_ros.view.live import tables
 from vdsim_ros.view.live.address import parse_address
-from vdsim_ros.view.live.controls import Controls
+from vdsim_ros.view.live.controls import RunControls
 from vdsim_ros.view.live.desk import Desk
 from vdsim_ros.view.live.rolling import KEPT_S, Marks, RollingSheet
 from vdsim_ros.view.readers import RunReader
@@ -54,7 +54,7 @@ class Viewer:
     """
 
     def __init__(
-        self, setup: Setup, controls: Controls, address: str, prefix: str = "", title: str = ""
+        self, setup: Setup, controls: RunControls, address: str, prefix: str = "", title: str = ""
     ) -> None:
         try:
             from vdsim_ros.view.live.server import Server

@@ -14,7 +14,7 @@ from vdsim_ros.messages.libraries import ros_class
 from vdsim_ros.messages.names import TYPE_NAMES
 from vdsim_ros.ros.endpoints import Arrival
 from vdsim_ros.ros.host import Host
-from vdsim_ros.ros.losses import LossCounter
+from vdsim_ros.ros.recorder.losses import LossCounter
 from vdsim_ros.ros.wiring import PLANT, relay_topic
 
 _DEPTH = 4000
