@@ -41,7 +41,7 @@ class Line(NamedTuple):
     label: str
 
 
-class MountedSensor(NamedTuple):
+class DrawnSensor(NamedTuple):
     """A lidar or a cone detector, with its mounting on `base_link`."""
 
     vehicle: str
@@ -70,7 +70,7 @@ class Sheet:
         """`row` is as in TRACK_COLUMNS. `a` is the yaw or, for a shot, whether it hit."""
         raise NotImplementedError
 
-    def see(self, sensor: MountedSensor, time: float, reading: Scan | Cones) -> None:
+    def see(self, sensor: DrawnSensor, time: float, reading: Scan | Cones) -> None:
         raise NotImplementedError
 
     def note(self, time: float, text: str) -> None:
@@ -104,7 +104,7 @@ class WholeSheet(Sheet):
         self._per_sensor = int(share * _SEEN_POINTS) // max(sensors, 1)
         self._lines: dict[Line, Series] = {}
         self._tracks: dict[tuple[str, str], Frames[tuple[float, ...]]] = {}
-        self._seen: dict[MountedSensor, Frames[tuple[float, Scan | Cones]]] = {}
+        self._seen: dict[DrawnSensor, Frames[tuple[float, Scan | Cones]]] = {}
 
     def plot(self, subject: str, chart: Chart, label: str, time: float, value: float) -> None:
         if abs(value) < _LARGEST_VALUE:
@@ -121,7 +121,7 @@ class WholeSheet(Sheet):
                 frames = self._tracks[kind, name] = Frames(self._per_track)
             frames.add(row)
 
-    def see(self, sensor: MountedSensor, time: float, reading: Scan | Cones) -> None:
+    def see(self, sensor: DrawnSensor, time: float, reading: Scan | Cones) -> None:
         if (frames := self._seen.get(sensor)) is None:
             frames = self._seen[sensor] = Frames(self._per_sensor // min(sensor.beams, _MOST_BEAMS))
         frames.add((time, reading))

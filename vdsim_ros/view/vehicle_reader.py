@@ -16,7 +16,7 @@ from vdsim_ros.plant.truth_feeds import acceleration_topic
 from vdsim_ros.scenario.setup import Setup, Vehicle
 from vdsim_ros.view.lags import LagMeter
 from vdsim_ros.view.scenery import reference_path
-from vdsim_ros.view.sheet import Chart, MountedSensor, Sheet
+from vdsim_ros.view.sheet import Chart, DrawnSensor, Sheet
 
 Reader = Callable[[float, Any], None]
 """Takes a time in seconds and a value."""
@@ -102,7 +102,7 @@ class VehicleReader:
         for kind, group in ((values.Scan, entry.lidars), (values.Cones, entry.cone_detectors)):
             for name, mount in group.items():
                 beams = getattr(mount, "beams", _USUAL_DETECTIONS)
-                sensor = MountedSensor(self.name, name, mount.x, mount.y, mount.yaw, beams)
+                sensor = DrawnSensor(self.name, name, mount.x, mount.y, mount.yaw, beams)
                 read: Reader = functools.partial(self._sheet.see, sensor)
                 found[Topic(f"{self.name}/{name}", kind)] = read
         return found

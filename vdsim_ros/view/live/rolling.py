@@ -10,8 +10,8 @@ from vdsim_ros.core.values import Cones, Scan
 from vdsim_ros.view.sheet import (
     TRACK_COLUMNS,
     Chart,
+    DrawnSensor,
     Line,
-    MountedSensor,
     Sheet,
     group_lines,
     sighting,
@@ -49,7 +49,7 @@ class RollingSheet(Sheet):
         super().__init__()
         self._lines: dict[Any, _Rows] = {}
         self._tracks: dict[tuple[str, str], _Rows] = {}
-        self._seen: dict[MountedSensor, tuple[float, Scan | Cones]] = {}
+        self._seen: dict[DrawnSensor, tuple[float, Scan | Cones]] = {}
 
     def plot(self, subject: str, chart: Chart, label: str, time: float, value: float) -> None:
         if is_finite(row := (time, value)):
@@ -63,7 +63,7 @@ class RollingSheet(Sheet):
                 rows = self._tracks[kind, name] = _Rows(len(TRACK_COLUMNS))
             rows.add(row)
 
-    def see(self, sensor: MountedSensor, time: float, reading: Scan | Cones) -> None:
+    def see(self, sensor: DrawnSensor, time: float, reading: Scan | Cones) -> None:
         self._seen[sensor] = (time, reading)
 
     def tracks_since(self, marks: Marks) -> list[dict[str, Any]]:
