@@ -33,7 +33,10 @@ def torques(car):
 
 def test_over_a_lap_the_energy_balances_and_the_limit_holds():
     """Each side is summed here from what the topics carry. The driver asks for more than 80 kW."""
-    eager = {"handling": {"accel": 9}, "gains": {"vx": {"kp": 3, "ax_clamp": 9}}}
+    eager = {
+        "handling": {"accel": 9, "lateral_accel": 7},
+        "gains": {"vx": {"kp": 3, "ax_clamp": 9}},
+    }
     entry = {"model": {"base": CAR, **eager}, "driver": {"path": "demo_circuit", "speed": 40}}
     checks = [{"type": "lap_time", "laps": 1}, {"type": "power", "max": 80000}, {"type": "energy"}]
     scenario = one_car(entry, checks=checks, ros={"detail_rate_hz": 100})

@@ -14,7 +14,7 @@ from typing import Any
 
 from vdsim_ros.core.errors import InputError
 
-LISTENING_S = 2.0
+LISTENING_S = 4.0  # DDS repeats an announcement that was missed after 3 s
 _LEAVING_S = 2.0  # a stack that was just stopped may need this long to go
 
 
