@@ -136,10 +136,10 @@ def release(checkout: str) -> bool:
 
 
 def cores() -> bool:
-    """By the clock. Other programs only ever slow a step, so the ratio is of the fastest 1 %."""
+    """By the clock, so run it on an idle machine. The median step is what is judged."""
     steps = [sedans(threads=count) for count in (1, 2)]
     times = [[timed(step, 1, CARS, "perf_counter") for step in steps] for _ in range(1500)]
-    for name, share in (("median", 50), ("fastest 1 %", 1)):
+    for name, share in (("fastest 1 %", 1), ("median", 50)):
         one, two = np.percentile(times, share, axis=0) * 1e6
         print(f"{name:34}{one:8.2f} µs on one thread, and {two:.2f} on two: {one / two:.2f}")
     return judge("two cores against one", one / two, 1.7)
