@@ -12,6 +12,7 @@ vehicles:
 controllers:
   cone_follower:
     command: "{python} cone_follower.py --ros-args -r __ns:={namespace}"
+    reads: cones
 checks:
   - {type: lap_time, laps: 1, max: 40}
   - {type: off_track, max: 0}

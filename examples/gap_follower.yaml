@@ -11,5 +11,6 @@ vehicles:
 controllers:
   gap_follower:
     command: "{python} gap_follower.py --ros-args -r __ns:={namespace}"
+    reads: scan
 checks:
   - {type: lap_time, laps: 1, max: 14}
