@@ -62,6 +62,7 @@ setup(
     extras_require={
         "ros": [f"ros-jazzy-rclpy[fastrtps]{WHEELS}", f"ros-jazzy-common-interfaces{WHEELS}"],
         "can": ["python-can>=4.3", "cantools>=39"],
+        "geotiff": ["rasterio>=1.3"],
         "gym": ["gymnasium>=1.1"],
         "cluster": ["dask[distributed]"],
         "lint": [
@@ -83,6 +84,7 @@ setup(
             "hypothesis",
             "mujoco",
             "playwright",
+            "rasterio>=1.3",
             "websocket-client",
         ],
     },

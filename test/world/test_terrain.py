@@ -14,7 +14,6 @@ from vdsim_ros.world.world import World
 LEVELS = ["K", "L1", "L2", "L3"]
 HILLS = {"heights": "hills", "resolution": 1, "height": 6, "origin": [-80, -40]}
 NO_AIR = {"base": "generic_sedan", "aero": {"area": 0}}
-UTM = (1, 1, 0, 1, 1024, 0, 1, 1)
 
 
 def surface(folder, height, cell=0.5, half=60):
@@ -26,12 +25,6 @@ def surface(folder, height, cell=0.5, half=60):
 
 def world_of(terrain):
     return World(load_scenario(one_car(world={"terrain": terrain})).scene)
-
-
-def geotiff(folder, values, scale, keys=UTM, more=None):
-    tags = {33550: scale, 34735: keys, **(more or {})}
-    Image.fromarray(np.array(values, np.float32)).save(folder / "dem.tif", tiffinfo=tags)
-    return str(folder / "dem.tif")
 
 
 @pytest.mark.parametrize(
@@ -46,24 +39,12 @@ def test_an_image_lies_north_up_with_white_at_its_height(tmp_path, kind, suffix)
     assert world.ground_at(7, 99).normal == pytest.approx(np.array([-5, 0, 1]) / math.hypot(5, 1))
 
 
-def test_a_geotiff_gives_its_own_scale_in_metres_feet_or_degrees(tmp_path):
-    values = [[300, 301], [302, 303]]
-    terrain = world_of(geotiff(tmp_path, values, (2.0, 3.0, 0.0))).scene.terrain
-    assert terrain.cell == (2, 3) and terrain.heights.tolist() == values[::-1]
-    feet = (*UTM, 3076, 0, 1, 9002, 4099, 0, 1, 9002)
-    terrain = world_of(geotiff(tmp_path, values, (10.0, 10.0, 0.0), feet)).scene.terrain
-    assert (*terrain.cell, terrain.heights.min()) == pytest.approx((3.048, 3.048, 91.44))
-    tie = {33922: (0.0, 0.0, 0.0, 10.0, 60.0, 0.0)}
-    file = geotiff(tmp_path, values, (1e-4, 1e-4, 0.0), (*UTM[:-1], 2), tie)
-    assert world_of(file).scene.terrain.cell == pytest.approx((5.58, 11.141), rel=1e-3)
-
-
 def test_a_file_that_cannot_be_read_rightly_is_refused(tmp_path):
     Image.new("RGB", (4, 4), (200, 30, 30)).save(tmp_path / "red.png")
     (tmp_path / "text.png").write_text("no")
-    gap = geotiff(tmp_path, [[1, 2], [3, -9999]], (1.0, 1.0, 0.0), more={42113: "-9999"})
+    Image.fromarray(np.eye(2, dtype=np.uint16)).save(tmp_path / "holed.png", transparency=1)
     for terrain, words in [
-        (gap, "has no data in 1 pixels"),
+        (str(tmp_path / "holed.png"), "has no data in 2 pixels"),
         (str(tmp_path / "red.png"), "is in colour"),
         (str(tmp_path / "text.png"), "cannot be read"),
         ({"heights": "hills", "resolution": 1}, "terrain.height: is required"),

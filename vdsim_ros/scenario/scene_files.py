@@ -11,8 +11,7 @@ from vdsim_ros.world.world import Scene
 
 if TYPE_CHECKING:
     from vdsim_ros.world.occupancy import OccupancyMap
-    from vdsim_ros.world.terrain import Terrain
-    from vdsim_ros.world.terrain_files import Relief
+    from vdsim_ros.world.terrain import Relief, Terrain
     from vdsim_ros.world.track import RaceTrack
 
 

@@ -8,10 +8,30 @@ from typing import NamedTuple
 
 import numpy as np
 
+from vdsim_ros.core.errors import InputError
 from vdsim_ros.core.geometry import Vec3, clamp
 from vdsim_ros.core.jit import stage
 from vdsim_ros.core.records import Record
 from vdsim_ros.world.road import Road, plane_height
+
+MAX_CELLS = 4097**2
+
+
+class Relief(NamedTuple):
+    """A file's pixels, with row 0 in the south: metres, or else shares of white.
+
+    `cell` is a pixel's size to the east and to the north, if the file gives it.
+    """
+
+    values: np.ndarray
+    in_metres: bool
+    cell: tuple[float, float] | None
+
+
+def check_size(columns: int, rows: int, source: object) -> None:
+    if min(columns, rows) < 2 or columns * rows > MAX_CELLS:
+        limits = f"must be at least 2 by 2 pixels, and have at most {MAX_CELLS:,}"
+        raise InputError(f"{source}: {limits}, got {columns} by {rows}")
 
 
 class Raster(Record):
