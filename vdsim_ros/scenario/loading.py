@@ -5,7 +5,7 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from vdsim_ros.actuators.settings import ActuatorParams
 from vdsim_ros.core.errors import InputError, SettingError, in_file, suggest, under_key
@@ -29,6 +29,17 @@ _NAMED = ("vehicles", "targets", "formations", "controllers")
 _PRESETS = (("actuator", ActuatorParams), ("sensors", SensorParams))
 
 
+class ScenarioContent(NamedTuple):
+    """A scenario as it was written, its name in messages, and the folder of its paths."""
+
+    data: Any
+    name: str
+    folder: Path
+
+
+ScenarioSource = Source | Mapping[str, Any] | ScenarioContent
+
+
 def parse_overrides(overrides: Overrides) -> dict[str, Any]:
     """Dotted keys and their values, from `key=value` texts whose values are YAML."""
     if isinstance(overrides, Mapping):
@@ -44,10 +55,10 @@ def parse_overrides(overrides: Overrides) -> dict[str, Any]:
 
 
 def load_scenario(
-    source: Source | Mapping[str, Any], overrides: Overrides = (), ports: Iterable[str] = ()
+    source: ScenarioSource, overrides: Overrides = (), ports: Iterable[str] = ()
 ) -> Setup:
     """`source` is a path, a bundled name or a mapping. A port is PATH or VEHICLE=PATH."""
-    data, name, folder = _read(source)
+    data, name, folder = read_scenario(source)
     with in_file(name):
         data = _override(data, parse_overrides(overrides))
         written = _written_keys(data, folder)
@@ -60,19 +71,20 @@ def load_scenario(
     return setup
 
 
-def load_settings(source: Source | Mapping[str, Any], overrides: Overrides = ()) -> Scenario:
+def load_settings(source: ScenarioSource, overrides: Overrides = ()) -> Scenario:
     """The checked settings alone, which is quicker: no map, track or table is read."""
-    data, name, folder = _read(source)
+    data, name, folder = read_scenario(source)
     with in_file(name):
         return load(Scenario, _expand(_override(data, parse_overrides(overrides)), folder))
 
 
-def _read(source: Source | Mapping[str, Any]) -> tuple[Any, str, Path]:
-    """The content, its name in messages, and the folder from which its paths count."""
+def read_scenario(source: ScenarioSource) -> ScenarioContent:
+    if isinstance(source, ScenarioContent):
+        return source
     if isinstance(source, Mapping):
-        return source, "scenario", Path.cwd()
+        return ScenarioContent(source, "scenario", Path.cwd())
     path = find("scenarios", source, Path())
-    return read_yaml(path), str(path), path.absolute().parent
+    return ScenarioContent(read_yaml(path), str(path), path.absolute().parent)
 
 
 def load_bundle(
