@@ -1,5 +1,7 @@
 """Environments keep Gymnasium's rules, and simulate what a run of the same scenario does."""
 
+import copy
+import pickle
 import warnings
 
 import gymnasium
@@ -187,6 +189,79 @@ def test_the_picture_shows_the_car_in_the_middle_with_its_scan_on_the_walls():
     assert np.abs(beams[:, None] - walls).max(axis=2).min(axis=1).max() <= 3
 
 
+def test_the_path_can_change_between_episodes():
+    paths = {f"{EGO}.driver.path": {"choice": ["circle_250m"]}}
+    env = make_env({"vehicles": {"ego": {"driver": {"path": "circle_40m"}}}}, randomize=paths)
+    env.reset(seed=0)
+    *_, (*_, info) = drive(env, [0, 1], 10)
+    assert info["distance"] / info["laps"] == pytest.approx(2 * np.pi * 250, rel=1e-3)
+
+
+@pytest.mark.parametrize("side", [1, -1])
+def test_each_side_of_a_track_has_its_own_width(tmp_path, side):
+    rows = "".join(f"{x},0,2,8\n" for x in range(0, 301, 10))
+    (track := tmp_path / "track.csv").write_text(f"# x_m,y_m,w_tr_right_m,w_tr_left_m\n{rows}")
+    scenario = {"world": {"track": str(track)}, "vehicles": {"ego": {"model": "formula_student"}}}
+    env = make_env(scenario, actions={"steer": None, "speed": 3}, reward=lambda step: step.offset)
+    env.reset(seed=0)
+    *_, (_, offset, _, _, info) = drive(env, [0.1 * side])
+    assert info["off_track"] and side * offset == pytest.approx(5 + 3 * side + 0.75, abs=0.15)
+
+
+def test_at_a_crossing_the_heading_picks_the_branch(tmp_path):
+    turn = np.linspace(0, 2 * np.pi, 200, endpoint=False)
+    np.savetxt(path := tmp_path / "eight.csv", 60 * np.c_[np.sin(turn), np.sin(2 * turn) / 2])
+    start = {"x": -0.3, "y": 0.3, "yaw": np.pi / 4}  # nearer to the other branch
+    car = {"driver": {"path": str(path)}, "start": start, "sensors": {"gnss_pos": {"noise_std": 1}}}
+    seen, _ = make_env({"vehicles": {"ego": car}}, observations=["line"]).reset(seed=0)
+    ahead, left = seen[2:4]
+    assert ahead > 6 and abs(left) < 3
+
+
+def test_a_start_off_the_track_is_drawn_again():
+    envs = make_vec_env("steady_circle", 20, randomize={f"{EGO}.start.y": (-100, 100)})
+    envs.reset(seed=0)
+    assert not envs.step(np.zeros((20, 2)))[2].any()
+
+
+def test_what_an_episode_cannot_feel_is_named(caplog):
+    late = {"type": "friction", "value": 0.2, "start_s": 70}
+    unseen = {"type": "sensor_outage", "sensor": "gnss_pos"}
+    felt = {"type": "sensor_outage", "sensor": "gnss_vel"}
+    ranges = {"steer": (-24, 24), "throttle": (-1, 1), "brake": (0, 1)}
+    make_env("f1tenth", overrides={"faults": [late, unseen, felt]}, actions=ranges)
+    starts = ["faults.0 has", "faults.1 has", "actions: steer goes", "actions: throttle goes"]
+    for message, start in zip(caplog.messages, starts, strict=True):
+        assert message.startswith(f"warning: {start}")
+
+
+def test_episodes_outlast_an_edit_of_the_scenario_and_a_change_of_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "car.yaml").write_text("vehicles: {ego: {start: {speed: 5}}}")
+    env = make_env("car.yaml", overrides=None, randomize={"world.mu": (0.5, 1)})
+    (tmp_path / "car.yaml").write_text("vehicles: {ego: {}}")
+    monkeypatch.chdir(tmp_path.parent)
+    assert env.reset(seed=0)[0][0] == 5
+
+
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
+def test_a_copy_has_the_same_options_and_awaits_a_reset(duplicate):
+    options = {"overrides": FEW_BEAMS, "randomize": RANDOM}
+    for env in (make_env("f1tenth", **options), make_vec_env("f1tenth", 2, **options)):
+        first, other = env.reset(seed=3), duplicate(env)
+        with pytest.raises(InputError, match="reset"):
+            other.step(other.action_space.sample())
+        assert data_equivalence(other.reset(seed=3), first, exact=True)
+
+
+def test_a_vector_takes_a_seed_or_none_for_each_and_steps_only_once_all_are_reset():
+    envs = make_vec_env("f1tenth", 2, overrides=FEW_BEAMS)
+    seen, _ = envs.reset(seed=[None, 4], options={"reset_mask": np.array([False, True])})
+    assert seen[1].tolist() == make_env("f1tenth", overrides=FEW_BEAMS).reset(seed=4)[0].tolist()
+    with pytest.raises(InputError, match="reset"):
+        envs.step(np.zeros((2, 2)))
+
+
 @pytest.mark.parametrize(
     ("options", "words"),
     [
@@ -196,6 +271,15 @@ def test_the_picture_shows_the_car_in_the_middle_with_its_scan_on_the_walls():
         ({"actions": {"steer": (1, -1), "speed": 2}}, "low, high"),
         ({"observations": ["roll"]}, "not measured"),
         ({"observations": "scan"}, "must be a list"),
+        ({"observations": {"scan", "vx"}}, "must be a list"),
+        ({"actions": {"steer", "speed"}}, "must be a list"),
+        ({"reward": "progress"}, "must be a function"),
+        ({"randomize": ["world.mu"]}, "must be a mapping"),
+        ({"random_start": "no"}, "True or False"),
+        ({"overrides": {f"{EGO}.start.y": 1e3}}, "off the track"),
+        ({"randomize": {f"{EGO}.model.body.width": (8, 9)}}, "overlaps"),
+        ({"randomize": {f"{EGO}.sensors.gnss_pos.bias": (0, 1)}}, "from the sensor gnss_pos"),
+        ({"randomize": {f"{EGO}.lidars.scan.x": (0, 1)}, "observations": ["vx"]}, "sensor scan"),
         ({"step_s": 0.015}, "multiple of control_dt"),
         ({"randomize": {"world.muu": (0.5, 1)}}, "did you mean 'mu'"),
         ({"randomize": {"world.mu": (0, 1)}}, "at least 0.01"),

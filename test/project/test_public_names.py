@@ -17,7 +17,7 @@ from vdsim_ros.control.orders import NAMES
 from vdsim_ros.core.values import Joints
 from vdsim_ros.learning import ENV_ID
 from vdsim_ros.learning.episodes import Transition
-from vdsim_ros.learning.task import EnvOptions
+from vdsim_ros.learning.options import EnvOptions
 from vdsim_ros.link.protocols.vdsim.frames import VERSION
 from vdsim_ros.messages.names import TYPE_NAMES
 from vdsim_ros.ros.options import StackOptions

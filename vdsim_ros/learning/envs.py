@@ -1,10 +1,10 @@
 """Episodes behind Gymnasium's two interfaces."""
 
 import dataclasses
+import functools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import attrs
 import gymnasium
 import numpy as np
 from gymnasium.utils import seeding
@@ -16,7 +16,8 @@ from vdsim_ros.core.errors import InputError, suggest
 from vdsim_ros.engine.threads import MAX_THREADS
 from vdsim_ros.learning import ENV_ID
 from vdsim_ros.learning.episodes import Episodes
-from vdsim_ros.learning.task import EnvOptions, Task
+from vdsim_ros.learning.options import checked_options
+from vdsim_ros.learning.task import Task
 from vdsim_ros.scenario.catalog import Source
 
 _RENDER_MODES = ["rgb_array"]
@@ -27,12 +28,9 @@ def spec_with(**arguments: Any) -> Any:
 
 
 def _task(scenario: Source | Mapping[str, Any], render_mode: str | None, given: Any) -> Task:
-    known = attrs.fields_dict(EnvOptions)
-    for key in given.keys() - known.keys():
-        raise TypeError(f"an environment has no option '{key}'; {suggest(key, known)}")
     if render_mode not in (None, *_RENDER_MODES):
         raise InputError(f"render_mode must be None or 'rgb_array', got {render_mode!r}")
-    return Task(scenario, EnvOptions(**given))
+    return Task(scenario, checked_options(given))
 
 
 def _spaces(episodes: Episodes) -> tuple[gymnasium.spaces.Box, gymnasium.spaces.Box]:
@@ -68,6 +66,10 @@ class ScenarioEnv(gymnasium.Env):
         self.observation_space, self.action_space = _spaces(self._episodes)
         self.observation_slices = self._episodes.observations.slices
         self._shape = (len(self._episodes.actions.chosen),)
+
+    def __reduce__(self) -> Any:
+        """As with Gymnasium's own simulators, a copy has the same options and awaits a reset."""
+        return type(self), (self._episodes.task, self.render_mode), {"spec": self.spec}
 
     @property
     def overrides(self) -> dict[str, Any]:
@@ -107,10 +109,16 @@ class ScenarioVectorEnv(VectorEnv):
     """Gives what Gymnasium's `SyncVectorEnv` gives of single environments, from one fleet."""
 
     def __init__(
-        self, episodes: Episodes, render_mode: str | None, autoreset_mode: AutoresetMode
+        self,
+        task: Task,
+        count: int,
+        threads: int | None,
+        render_mode: str | None,
+        autoreset_mode: AutoresetMode,
     ) -> None:
-        self._episodes, self.render_mode, self._mode = episodes, render_mode, autoreset_mode
-        count = self.num_envs = episodes.count
+        self._arguments = (task, count, threads, render_mode, autoreset_mode)
+        episodes = self._episodes = Episodes(task, count, threads)
+        self.num_envs, self.render_mode, self._mode = count, render_mode, autoreset_mode
         self.metadata = {"render_modes": _RENDER_MODES, "render_fps": 1 / episodes.task.step_s}
         self.metadata["autoreset_mode"] = autoreset_mode
         self.single_observation_space, self.single_action_space = _spaces(episodes)
@@ -121,8 +129,14 @@ class ScenarioVectorEnv(VectorEnv):
         self._ended = np.zeros(count, bool)
         self._shape = (count, len(episodes.actions.chosen))
 
+    def __reduce__(self) -> Any:
+        return type(self), self._arguments, {"spec": self.spec}
+
     def reset(
-        self, *, seed: int | Sequence[int] | None = None, options: dict[str, Any] | None = None
+        self,
+        *,
+        seed: int | Sequence[int | None] | None = None,
+        options: dict[str, Any] | None = None,
     ) -> tuple[np.ndarray, dict[str, Any]]:
         options = dict(options or {})
         mask = np.asarray(options.pop("reset_mask", np.ones(self.num_envs, bool)))
@@ -130,9 +144,10 @@ class ScenarioVectorEnv(VectorEnv):
         if mask.dtype != bool or mask.shape != (self.num_envs,):
             raise InputError(f"reset_mask must be {self.num_envs} booleans, got {mask!r}")
         cars = np.flatnonzero(mask).tolist()
-        if seed is not None:
-            seeds = spread_seeds(seed, self.num_envs)
-            for index in cars:
+        seeds = self._seeds(seed)
+        super().reset(seed=seeds[0])
+        for index in cars:
+            if seeds[index] is not None:
                 self._randoms[index], _ = seeding.np_random(seeds[index])
         self._episodes.start(cars, self._randoms)
         self._ended[mask] = False
@@ -158,6 +173,14 @@ class ScenarioVectorEnv(VectorEnv):
         cars = range(self.num_envs)
         return tuple(_picture(self._episodes, i) for i in cars) if self.render_mode else None
 
+    def _seeds(self, given: Any) -> Sequence[int | None]:
+        """One for each environment. Where it is None, that environment's draws go on."""
+        if given is None:
+            return [None] * self.num_envs
+        if isinstance(given, list | tuple) and len(given) == self.num_envs:
+            return [None if seed is None else whole("a seed", seed, 0) for seed in given]
+        return spread_seeds(given, self.num_envs)
+
     def _info(self, mask: np.ndarray) -> dict[str, Any]:
         info = self._episodes.info()
         return info | {f"_{key}": mask.copy() for key in info}
@@ -179,16 +202,21 @@ def vector_env(
     render_mode: str | None = None,
     **options: Any,
 ) -> VectorEnv:
+    modes = [mode.value for mode in AutoresetMode]
+    if not isinstance(autoreset_mode, AutoresetMode) and autoreset_mode not in modes:
+        advice = suggest(autoreset_mode, modes)
+        raise InputError(f"autoreset_mode: {autoreset_mode!r} is not a mode; {advice}")
     count, mode = whole("num_envs", num_envs, 1, MAX_ENVIRONMENTS), AutoresetMode(autoreset_mode)
     threads = None if threads is None else whole("threads", threads, 1, MAX_THREADS)
     task = _task(scenario, render_mode, options)
     if not task.needs_plant:
-        return ScenarioVectorEnv(Episodes(task, count, threads), render_mode, mode)
+        return ScenarioVectorEnv(task, count, threads, render_mode, mode)
     if threads and threads > 1:
         raise InputError(
             "threads: these episodes each need a whole plant, so they run one by one; for several "
             "cores, put make_env in gymnasium.vector.AsyncVectorEnv"
         )
-    envs: Any = SyncVectorEnv([lambda: ScenarioEnv(task, render_mode)] * count, autoreset_mode=mode)
+    make = functools.partial(ScenarioEnv, task, render_mode)
+    envs: Any = SyncVectorEnv([make] * count, autoreset_mode=mode)
     envs.observation_slices = envs.envs[0].observation_slices
     return envs

@@ -7,12 +7,13 @@ import numpy as np
 
 from vdsim_ros.api.states import VehicleState
 from vdsim_ros.core.errors import InputError, SettingError
-from vdsim_ros.learning.progress import Progress
+from vdsim_ros.learning.progress import Progress, line_of
 from vdsim_ros.learning.simulations import LoneCars, Simulation, WholeScenario
-from vdsim_ros.learning.task import EPISODE_S, Task, line_of
+from vdsim_ros.learning.task import Task
+from vdsim_ros.learning.unfelt import EPISODE_S
 from vdsim_ros.learning.vectors import Actions, Observations
 
-_MOST_DRAWS = 100  # of a start that overlaps something
+_MOST_DRAWS = 100  # of a start at which no episode can begin
 
 
 class Transition(NamedTuple):
@@ -51,20 +52,15 @@ class Episodes:
         self._distance, self._duration = np.zeros((2, count))
         self._steps, self._cones = np.zeros((2, count), np.int64)
         self._crashed, self._off_track = np.zeros((2, count), bool)
-        self._ticks = 0  # in a step; 0 until the first start
+        self._ticks = task.ticks_in_step(task.setup.scenario)
+        self._unstarted = set(range(count))
         self.overrides: list[dict[str, Any]] = [{} for _ in range(count)]
 
     def start(self, cars: Sequence[int], randoms: Sequence[np.random.Generator]) -> None:
         """Each of these environments begins an episode, drawn from its own generator."""
         for index in cars:
             self._start(index, randoms[index])
-        if self.task.needs_plant and (line := line_of(self.simulation.setup)):
-            self._progress = Progress(line, self.count)
-        if self._progress:
-            for index in cars:
-                car = self.simulation.fleet.summary.view(index)
-                self._progress.place(index, car.x, car.y)
-        self.observations.start(cars, self._progress.line if self._progress else None)
+        self.observations.start(cars, self._progress)
         self._action = self._action.copy()
         for figure in (self._action, self._distance, self._steps, self._cones):
             figure[cars] = 0
@@ -75,7 +71,7 @@ class Episodes:
 
     def step(self, action: np.ndarray) -> Outcome:
         """`action` comes from `Actions.clipped`."""
-        if not self._ticks:
+        if self._unstarted:
             raise InputError("call reset() before step()")
         simulation, previous, self._action = self.simulation, self._action, action
         commands = self.actions.commands(action)
@@ -91,7 +87,7 @@ class Episodes:
         self._distance += progress
         terminated = self._crashed | self._off_track
         if follower and not follower.line.closed:
-            terminated |= follower.along >= follower.line.length - self.task.vehicle.layout.length
+            terminated |= follower.along >= self._finish(follower)
         observation, cones = self.observe(), self._count_cones()
         reward = progress
         if self.task.options.reward:
@@ -119,12 +115,14 @@ class Episodes:
 
     def _start(self, index: int, random: np.random.Generator) -> None:
         task = self.task
+        self._unstarted.add(index)
         for draws_left in range(_MOST_DRAWS, -1, -1):
             seed, changes, pose = int(random.integers(2**53)), task.draw(random), {}
             if task.options.random_start:
                 pose = task.pose_keys(changes, random)
             try:
                 scenario = self.simulation.start(index, seed, changes, pose)
+                self._place_on_line(index)
                 break
             except SettingError as error:
                 if not (draws_left and (changes or pose) and error.key.endswith(".start")):
@@ -132,6 +130,25 @@ class Episodes:
         self.overrides[index] = {**changes, **pose, "seed": seed}
         self._ticks = task.ticks_in_step(scenario)
         self._duration[index] = (scenario.duration_s or EPISODE_S) - 1e-9
+        self._unstarted.remove(index)
+
+    def _place_on_line(self, index: int) -> None:
+        """Refuses a start at which the episode would end with its first step."""
+        if isinstance(self.simulation, WholeScenario):
+            line = line_of(self.simulation.setup)
+            self._progress = Progress(line, self.count) if line else None
+        if not (follower := self._progress):
+            return
+        car, key = self.simulation.fleet.summary.view(index), f"vehicles.{self.task.name}.start"
+        follower.place(index, car.x, car.y, follower.line.locate(car.x, car.y, car.yaw))
+        if follower.strayed[index]:
+            gap = abs(follower.offset[index])
+            raise SettingError(key, f"is off the track, {gap:.3g} m from the line; move it")
+        if not follower.line.closed and follower.along[index] >= self._finish(follower):
+            raise SettingError(key, "is at the end of the line, where an episode ends; move it")
+
+    def _finish(self, follower: Progress) -> float:
+        return follower.line.length - self.task.vehicle.layout.length
 
     def _count_cones(self) -> np.ndarray:
         """Returns how many each car has hit since the last call."""

@@ -5,6 +5,7 @@ import cmath
 import numpy as np
 from PIL import Image, ImageDraw
 
+from vdsim_ros.learning.progress import line_of
 from vdsim_ros.learning.simulations import Simulation
 from vdsim_ros.world.occupancy import OCCUPIED, OccupancyMap
 from vdsim_ros.world.shapes import CONE_COLOURS
@@ -34,8 +35,8 @@ def draw(simulation: Simulation, index: int) -> np.ndarray:
     if track := scene.track:
         for edge in (track.left, track.right):
             pen.line(pixels(edge), EDGE)
-    elif path := next(iter(simulation.setup.vehicles.values())).path:
-        pen.line(pixels(path.points @ np.array([1, 1j])), EDGE)
+    elif line := line_of(simulation.setup):
+        pen.line(pixels(line.points), EDGE)
     for obstacle in scene.params.obstacles:
         disc(obstacle.x, obstacle.y, obstacle.radius, WALL)
     for cone in fleet.world.cones(index) if scene.has_cones else ():

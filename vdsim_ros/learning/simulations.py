@@ -10,6 +10,7 @@ import numpy as np
 from vdsim_ros.api.arrays import StateArrays
 from vdsim_ros.core import topics
 from vdsim_ros.core.errors import InputError, SettingError
+from vdsim_ros.core.part import Part
 from vdsim_ros.core.values import Joints
 from vdsim_ros.engine.batch import Batch
 from vdsim_ros.engine.contact import Placement, outline_at
@@ -98,7 +99,11 @@ class LoneCars:
         held = fleet.commands.held(index)
         held.gear = -1 if start.speed < 0 else max(held.gear, 1)
         fleet.commands.commit(index)
-        if fleet.bodies and start != task.vehicle.start:
+        if (
+            fleet.bodies
+            and (changes or pose)
+            and (scenario.world.contact or scenario.world.is_solid)
+        ):
             for other in fleet.world.overlap(outline_at(fleet.layouts[index], start)):
                 raise SettingError(f"vehicles.{task.name}.start", f"overlaps {other}")
         return scenario
@@ -148,7 +153,8 @@ class WholeScenario:
     """One episode at a time on the plant, with the other vehicles' drivers and any emulated board."""
 
     def __init__(self, task: Task) -> None:
-        self._task, self._parts = task, []  # type: ignore[var-annotated]
+        self._task = task
+        self._parts: list[Part] = []
         self.start(0, 0, {}, {})
 
     def start(

@@ -1,86 +1,86 @@
 """What an environment is asked to be: its scenario, its options, and each episode's settings."""
 
 import cmath
-import math
-from collections.abc import Callable, Mapping, Sequence
-from numbers import Real
+import copy
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import attrs
 import numpy as np
 
 from vdsim_ros.core.errors import InputError, SettingError, in_file
+from vdsim_ros.learning.options import EnvOptions, is_range
+from vdsim_ros.learning.progress import line_of
+from vdsim_ros.learning.unfelt import is_under, warn_of_unfelt, why_unfelt
 from vdsim_ros.link.settings import EMULATED
 from vdsim_ros.run.parts import check_user_stages
-from vdsim_ros.scenario.catalog import Source
-from vdsim_ros.scenario.loading import Overrides, load_scenario, load_settings, parse_overrides
+from vdsim_ros.scenario.loading import (
+    ScenarioSource,
+    load_scenario,
+    load_settings,
+    parse_overrides,
+    read_scenario,
+)
 from vdsim_ros.scenario.settings import Scenario
 from vdsim_ros.scenario.setup import Setup
-from vdsim_ros.scenario.unfelt import warn_of_unfelt, why_unfelt
 from vdsim_ros.world import polyline
 from vdsim_ros.world.road import RoadParams
 
-EPISODE_S = 60.0  # in a scenario with no `duration_s`
 _STEP_S = 0.05
-_PATH_LENGTHS = 4  # of the vehicle, from a path to the edges that are assumed for it
 Sampler = Callable[[np.random.Generator], Any]
 
 
-@attrs.define(kw_only=True)
-class EnvOptions:
-    """docs/learning.md describes each."""
-
-    overrides: Overrides = ()
-    actions: Sequence[str] | Mapping[str, Any] = ("steer", "speed")
-    observations: Sequence[str] | None = None
-    reward: Callable[[Any], Any] | None = None
-    randomize: Mapping[str, Any] = attrs.Factory(dict)
-    random_start: bool = False
-    step_s: float | None = None
-
-
 class Task:
-    """`setup` is the scenario before any randomising, and `vehicle` the one that the policy drives."""
+    """`setup` is the scenario before any randomising, and `vehicle` the one that the policy drives.
 
-    def __init__(self, scenario: Source | Mapping[str, Any], options: EnvOptions) -> None:
-        self.options, self._source = options, scenario
-        self._overrides = parse_overrides(options.overrides)
-        self.setup = load_scenario(scenario, self._overrides)
+    The scenario is read once, so that editing it or changing folder leaves later episodes alone.
+    """
+
+    def __init__(self, scenario: ScenarioSource, options: EnvOptions) -> None:
+        self._source = copy.deepcopy(read_scenario(scenario))
+        self._overrides = copy.deepcopy(parse_overrides(options.overrides))
+        self.options = attrs.evolve(
+            options, overrides=self._overrides, randomize=dict(options.randomize)
+        )
+        self.setup = load_scenario(self._source, self._overrides)
         self.name, self.vehicle = next(iter(self.setup.vehicles.items()))
-        self.line = line_of(self.setup)
+        self.line, entry = line_of(self.setup), self.vehicle.entry
+        seeing = [*entry.lidars, *entry.cone_detectors] or ["line"] * bool(self.line)
+        self.observed = list(options.observations or [*seeing, "vx", "yaw_rate", "steer"])
         self._refuse_other_drivers(self.setup)
         check_user_stages(self.setup)
-        warn_of_unfelt(self.setup)
-        dt = self.setup.scenario.control_dt
-        self.step_s = (
-            self.setup.scenario.ticks(_STEP_S) * dt if options.step_s is None else options.step_s
-        )
-        self.ticks_in_step(self.setup.scenario)
+        warn_of_unfelt(self.setup, self.observed)
+        timing = self.setup.scenario
+        self.step_s = options.step_s or timing.ticks(_STEP_S) * timing.control_dt
+        self.ticks_in_step(timing)
         self._samplers = {key: _sampler(key, given) for key, given in options.randomize.items()}
         for key, given in options.randomize.items():
             self._try(key, given)
         if options.random_start and not self.line:
             raise InputError("random_start needs a `world.track`, or a path for the vehicle")
-        if options.random_start and self._starts_randomized():
+        pose = {f"vehicles.{self.name}.start{key}" for key in ("", ".x", ".y", ".yaw")}
+        if options.random_start and pose & self._samplers.keys():
             raise InputError("random_start chooses the pose, so `randomize` cannot set it too")
+
+    def __reduce__(self) -> Any:
+        return Task, (self._source, self.options)
 
     @property
     def needs_plant(self) -> bool:
-        """Whether episodes need more than independent cars in one scene."""
-        entry = self.vehicle.entry
-        own = ["faults", "duration_s", f"vehicles.{self.name}"]
-        own += [f"world.{name}" for name in attrs.fields_dict(RoadParams)]
+        """Whether episodes need more than independent cars in one scene, along one line."""
+        entry, vehicle = self.vehicle.entry, f"vehicles.{self.name}"
+        own = ["faults", "duration_s"]
+        own += [f"{vehicle}.{key}" for key in attrs.fields_dict(type(entry)) if key != "driver"]
+        own += [f"world.{key}" for key in attrs.fields_dict(RoadParams)]
         return bool(
             len(self.setup.vehicles) > 1
             or entry.hardware
             or entry.extra_channels()
-            or not all(_is_under(key, own) for key in self._samplers)
+            or not all(is_under(key, own) for key in self._samplers)
         )
 
     def ticks_in_step(self, scenario: Scenario) -> int:
         dt, step = scenario.control_dt, self.step_s
-        if not (isinstance(step, Real) and 0 < step <= 60):
-            raise InputError(f"step_s must be above 0 and at most 60, got {step!r}")
         if abs(scenario.ticks(step) * dt - step) > 1e-9:
             raise InputError(f"step_s must be a multiple of control_dt, {dt:g}, got {step!r}")
         return scenario.ticks(step)
@@ -112,10 +112,6 @@ class Task:
         self._refuse_other_drivers(setup)
         return setup
 
-    def _starts_randomized(self) -> list[str]:
-        pose = [f"vehicles.{self.name}.start.{key}" for key in ("x", "y", "yaw")]
-        return [key for key in self._samplers if key in pose]
-
     def _refuse_other_drivers(self, setup: Setup) -> None:
         scenario, hardware = setup.scenario, setup.scenario.vehicles[self.name].hardware
         with in_file(setup.source):
@@ -136,11 +132,7 @@ class Task:
                     raise SettingError(f"controllers.{name}", problem)
 
     def _try(self, key: str, given: Any) -> None:
-        """A slip shows now, and not an hour in."""
-        unused = ("driver", "commands", "interface", "wheel_odometry", "model.handling")
-        own = [f"vehicles.{self.name}.{part}" for part in unused]
-        if _is_under(key, ("seed", "ros", "checks", "controllers", "stop_when_done", *own)):
-            raise InputError(f"randomize: {key}: has no effect in an environment")
+        """Load the scenario with this setting now, so that a mistake does not wait for its draw."""
         random = np.random.default_rng(0)
         if callable(given):
             values = [given(random)]
@@ -148,12 +140,9 @@ class Task:
             values = given["choice"] if isinstance(given, Mapping) else [*given, sum(given) / 2]
         others = self.draw(random)
         tried = [self.settings(others | {key: value}) for value in values]
-        if all(why_unfelt(scenario, key) for scenario in tried):
-            raise InputError(f"randomize: {key}: has no effect: {why_unfelt(tried[0], key)}")
-
-
-def _is_under(key: str, groups: Sequence[str]) -> bool:
-    return any(f"{key}.".startswith(f"{group}.") for group in groups)
+        reasons = [why_unfelt(scenario, key, self.observed) for scenario in tried]
+        if all(reasons):
+            raise InputError(f"randomize: {key}: has no effect: {reasons[0]}")
 
 
 def _sampler(key: str, given: Any) -> Sampler:
@@ -168,36 +157,3 @@ def _sampler(key: str, given: Any) -> Sampler:
         f"randomize: {key}: must be (low, high), {{'choice': [...]}} or a function of a NumPy "
         f"generator, got {given!r}"
     )
-
-
-def is_range(given: Any) -> bool:
-    """Whether it is two finite numbers in rising order."""
-    if not (isinstance(given, list | tuple) and len(given) == 2):
-        return False
-    low, high = given
-    return all(isinstance(end, Real) and math.isfinite(end) for end in given) and low < high
-
-
-@attrs.frozen(eq=False)
-class ProgressLine:
-    """What progress is measured along. `reach` is how far from each point the vehicle may stray."""
-
-    points: np.ndarray
-    reach: np.ndarray
-    closed: bool
-    length: float
-
-
-def line_of(setup: Setup) -> ProgressLine | None:
-    """The track's centre line, or else the path of the first vehicle's driver, or of its check."""
-    name, vehicle = next(iter(setup.vehicles.items()))
-    if track := setup.scene.track:
-        points, closed = track.centre, track.closed
-        reach = track.half_widths + vehicle.layout.width / 2
-    else:
-        named = [c.path for c in setup.scenario.checks if c.path and c.vehicle in (None, name)]
-        if not (path := vehicle.path or (setup.tables.path(named[0], None) if named else None)):
-            return None
-        points, closed = path.points @ np.array([1, 1j]), path.closed
-        reach = np.full(len(points), _PATH_LENGTHS * vehicle.layout.length)
-    return ProgressLine(points, reach, closed, float(polyline.distances(points)[-1]))

@@ -1,8 +1,8 @@
 """What the numbers of an action and of an observation mean."""
 
+import logging
 import math
 from collections.abc import Callable, Mapping, Sequence
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -10,26 +10,24 @@ import numpy as np
 from vdsim_ros.api.states import MeasuredState
 from vdsim_ros.control import orders
 from vdsim_ros.core.errors import InputError, suggest
+from vdsim_ros.learning.options import is_number, is_range
 from vdsim_ros.learning.progress import Progress
 from vdsim_ros.learning.simulations import Simulation
-from vdsim_ros.learning.task import ProgressLine, Task, is_range
+from vdsim_ros.learning.task import Task
 from vdsim_ros.scenario.setup import Vehicle
 
 LARGEST = 1e9  # of an observation that has no natural bound
 LINE_POINTS, CONES = 8, 16
 _TOP_SPEED = 10.0  # m/s, as for a driver with no `speed`
+_ROUNDING = 0.05  # of a travel, by which a range may pass it with no warning
 
 
 class Actions:
     """From numbers between -1 and 1 to commands. `chosen` are the names that an action sets."""
 
     def __init__(self, given: Sequence[str] | Mapping[str, Any], vehicle: Vehicle) -> None:
-        if isinstance(given, str):
-            raise InputError(f"actions must be a list, such as ['steer', 'speed'], got {given!r}")
         ranges: dict[str, Any] = dict(given) if isinstance(given, Mapping) else dict.fromkeys(given)
-        if len(ranges) < len(given):
-            raise InputError("actions: a name is repeated")
-        held = {name: float(ranges.pop(name)) for name in given if isinstance(ranges[name], Real)}
+        held = {name: float(ranges.pop(name)) for name in given if is_number(ranges[name])}
         torques = orders.torque_names(vehicle.layout.wheel_joints)
         try:
             orders.check_numbers(held)
@@ -68,24 +66,28 @@ class Actions:
 
 
 def _range_of(name: str, given: Any, vehicle: Vehicle) -> tuple[float, float]:
-    if given is not None:
-        if not is_range(given):
-            raise InputError(f"actions: {name} must be (low, high) or a number, got {given!r}")
-        low, high = given
-        return low, high
     model, driver = vehicle.entry.model, vehicle.entry.driver
     curvature = math.tan(model.max_steer) / vehicle.layout.wheelbase
-    usual = {
-        "steer": (-model.max_steer, model.max_steer),
+    travels = {"steer": (-model.max_steer, model.max_steer)}
+    travels |= dict.fromkeys(("throttle", "brake", "handbrake"), (0.0, 1.0))
+    usual = travels | {
         "curvature": (-curvature, curvature),
         "speed": (0.0, (driver and driver.speed) or _TOP_SPEED),
         "accel": (-model.gains.vx.ax_clamp, model.gains.vx.ax_clamp),
-    } | dict.fromkeys(("throttle", "brake", "handbrake"), (0.0, 1.0))
-    if name not in usual:
-        raise InputError(
-            f"actions: {name} has no usual range, so give it: {{'{name}': (low, high)}}"
-        )
-    return usual[name]
+    }
+    if given is None:
+        if name not in usual:
+            raise InputError(
+                f"actions: {name} has no usual range, so give it: {{'{name}': (low, high)}}"
+            )
+        return usual[name]
+    if not is_range(given) or max(map(abs, given)) > orders.LARGEST:
+        raise InputError(f"actions: {name} must be (low, high) or a number, got {given!r}")
+    (low, high), (least, most) = given, travels.get(name, (-math.inf, math.inf))
+    if max(least - low, high - most) > _ROUNDING * (most - least):
+        problem = f"{name} goes only from {least:.3g} to {most:.3g}, so part of {given!r}"
+        logging.getLogger(__name__).warning("warning: actions: %s has no effect", problem)
+    return low, high
 
 
 class Observations:
@@ -103,23 +105,13 @@ class Observations:
             **dict.fromkeys(entry.cone_detectors, self._cones),
             **dict.fromkeys(entry.lidars, simulation.scans),
         }
-        names = task.options.observations
-        if names is None:
-            seeing = [*entry.lidars, *entry.cone_detectors] or ["line"] * bool(task.line)
-            names = [*seeing, "vx", "yaw_rate", "steer"]
-        if isinstance(names, str) or not names or len(set(names)) < len(names):
-            raise InputError(f"observations must be a list of different names, got {names!r}")
-        for name in names:
+        for name in task.observed:
             if name not in readers:
                 raise InputError(
                     f"observations: '{name}' is not measured; {suggest(name, readers)}"
                 )
-        if "line" in names and not task.line:
-            raise InputError(
-                "observations: 'line' needs a `world.track`, or a path for the vehicle"
-            )
-        self._readers = {name: readers[name] for name in names}
-        self.start(range(count), task.line)
+        self._readers = {name: readers[name] for name in task.observed}
+        self.start([], Progress(task.line, count) if task.line else None)
         self.slices, size = {}, 0
         for name, read in self._readers.items():
             self.slices[name] = slice(size, size := size + read(name).shape[1])
@@ -130,13 +122,20 @@ class Observations:
             elif name == "action":
                 self.low[place], self.high[place] = -1.0, 1.0
 
-    def start(self, cars: Sequence[int], line: ProgressLine | None) -> None:
-        if line and "line" in self._readers:
-            if not self._progress or self._progress.line is not line:
-                self._progress = Progress(line, self._count)
-            places = self._simulation.arrays.measured(("x", "y"))
-            for index in cars:
-                self._progress.place(index, *places[index].tolist())
+    def start(self, cars: Sequence[int], truth: Progress | None) -> None:
+        """A measured pose may be nearer to another stretch of the line, so it starts from `truth`."""
+        if "line" not in self._readers:
+            return
+        if not truth:
+            raise InputError(
+                "observations: 'line' needs a `world.track`, or a path for the vehicle"
+            )
+        if not self._progress or self._progress.line is not truth.line:
+            self._progress = Progress(truth.line, self._count)
+        places = self._simulation.arrays.measured(("x", "y"))
+        for index in cars:
+            x, y = places[index].tolist()
+            self._progress.place(index, x, y, truth.along[index])
 
     def read(self, action: np.ndarray) -> np.ndarray:
         """A miss reads as the lidar's `range_max`, and anything too near as 0."""
