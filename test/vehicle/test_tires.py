@@ -19,6 +19,7 @@ from vdsim_ros import (
 from vdsim_ros.core.errors import InputError
 from vdsim_ros.scenario.loading import load_bundle, load_scenario
 from vdsim_ros.scenario.unfelt import why_unfelt
+from vdsim_ros.vehicle.layout import Layout
 
 SMALL = Path(__file__).with_name("small.tir")
 TABLED = ["Sedan_Pac02Tire", "335_65R22_5_G275MSA_60psi", "pacejka_tir52"]
@@ -126,7 +127,9 @@ def test_a_file_in_other_units_gives_the_same_forces(tmp_path):
     [
         ("= 6 ", "= 62 ", "FITTYP must be"),
         ("FITTYP   = 6", "PROPERTY_FILE_FORMAT = 'FTIRE'", "PROPERTY_FILE_FORMAT must be"),
-        ("USE_MODE = 4", "USE_MODE = 25", "USE_MODE must be"),
+        ("USE_MODE = 4", "USE_MODE = 25", "USE_MODE .* no turn slip"),
+        ("USE_MODE = 4", "USE_MODE = 134", "USE_MODE .* no rigid ring"),
+        ("USE_MODE = 4", "USE_MODE = 414", "USE_MODE .* smooth road"),
         ("'meter'", "'furlong'", "LENGTH must be one of"),
         ("= 0.32", "= 320", "UNLOADED_RADIUS must be from"),
         ("PKY1 = -18", "", "PKY1 is needed"),
@@ -184,6 +187,26 @@ def test_a_step_of_slip_builds_force_over_the_relaxation_length(tmp_path, speed)
         assert np.interp(1 - 1 / math.e, np.array(forces) / forces[-1], rolled) == pytest.approx(
             length, rel=0.02
         )
+
+
+def test_mf_61_relaxes_by_its_carcass_at_the_wheels_load_and_pressure(tmp_path):
+    """124 is the mode that fitting tools write by default. The load is 1.5 times the nominal."""
+    carcass = (
+        "LATERAL_STIFFNESS = 1e5\nPCFY1 = 0.2\nPCFY2 = 0.4\nPCFY3 = 0.5\nNOMPRES = 2\nINFLPRES = 3"
+    )
+    file = edited(tmp_path, "= 6 ", "= 61 ", "MODE = 4", "MODE = 124", "PHY1 = 0.003", carcass)
+    mass = 6000 * 2 * 2.7 / 1.5 / 9.81
+    front, *_ = Layout(
+        load_vehicle({"base": "generic_sedan", "tire": file, "mass": mass})
+    ).tire_fits
+    cornering = 18 * 4000 * math.sin(2 * math.atan(1.5 / 1.8))
+    assert front.relaxation_y == pytest.approx(cornering / (1e5 * 1.2 * 1.25), rel=1e-4)
+
+
+def test_camber_thrust_away_from_the_lean_gets_a_warning(tmp_path):
+    for file, wrong in ((SMALL, False), (edited(tmp_path, "PVY3 = -0.6", "PVY3 = 0.6"), True)):
+        setup = load_scenario(one_car({"model": {"base": "generic_sedan", "tire": file}}))
+        assert any("sign of camber" in note for note in setup.tables.notes) == wrong
 
 
 def test_lugre_settles_where_its_equation_does():
@@ -281,3 +304,12 @@ def test_another_file_replaces_what_was_read_of_the_first(tmp_path):
     assert tire_forces(load_vehicle(vehicle).tire, 1e-5, 0, 4000).fx == pytest.approx(0.4)
     with pytest.raises(InputError, match="model: cannot be given with `file`"):
         load_tire({"model": "linear", "file": SMALL})
+
+
+@pytest.mark.parametrize("model", ["similarity", "lugre"])
+def test_choosing_a_model_ends_the_choice_of_the_base(tmp_path, model):
+    base = tmp_path / "car.yaml"
+    base.write_text(f"base: generic_sedan\ntire: {SMALL}\naxles: {{rear: {{tire: {SMALL}}}}}")
+    tire = {"tire": {"model": model}}
+    car = load_vehicle({"base": base, **tire, "axles": {"rear": tire}})
+    assert {(t.model, t.file) for t in map(car.tire_of, car.axles.values())} == {(model, None)}

@@ -14,7 +14,7 @@ from vdsim_ros.engine.car import VehicleParams
 from vdsim_ros.sensors.cone_detector import ConeDetectorParams
 from vdsim_ros.sensors.lidar import LidarParams
 from vdsim_ros.sensors.settings import SensorParams
-from vdsim_ros.vehicle.tires.settings import TireParams
+from vdsim_ros.vehicle.tires.settings import TireParams, tire_over
 
 T = TypeVar("T")
 Source = str | os.PathLike[str]
@@ -109,11 +109,21 @@ def expand_vehicle(given: Any, folder: Path, depth: int = 0) -> Any:
         )
         axles = {"axles": _default_axles()} if "axles" not in base else {}
         load(VehicleParams, base)
-    merged = merge(base | axles, {key: value for key, value in given.items() if key != "base"})
-    if isinstance(merged["axles"], Mapping):
-        merged["axles"] = {name: axle for name, axle in merged["axles"].items() if axle is not None}
+    base, over = base | axles, {key: value for key, value in given.items() if key != "base"}
+    merged = _laid_on(base, over)
+    if isinstance(own := over.get("axles"), Mapping):
+        laid = {name: _laid_on(base["axles"].get(name), axle) for name, axle in own.items()}
+        merged["axles"] = {name: a for name, a in (merged["axles"] | laid).items() if a is not None}
     if isinstance(merged.get("motors"), Mapping):
         merged["motors"] = {name: one for name, one in merged["motors"].items() if one is not None}
+    return merged
+
+
+def _laid_on(base: Any, over: Any) -> Any:
+    """A vehicle or an axle, merged with its changes."""
+    merged = merge(base, over)
+    if isinstance(base, Mapping) and isinstance(over, Mapping) and "tire" in over:
+        merged["tire"] = tire_over(base.get("tire"), over["tire"])
     return merged
 
 

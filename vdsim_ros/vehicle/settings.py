@@ -9,7 +9,7 @@ from vdsim_ros.core.plugins import check_user
 from vdsim_ros.core.settings import REQUIRED, check_name, dump, group, load, merge, setting
 from vdsim_ros.vehicle.curves import check_table
 from vdsim_ros.vehicle.powertrain.settings import BatteryParams, MotorParams
-from vdsim_ros.vehicle.tires.settings import TIRE_SOURCES, TireParams
+from vdsim_ros.vehicle.tires.settings import TireParams, tire_over
 
 MAX_WHEELS = 20
 MAX_GEARS = 16
@@ -365,13 +365,11 @@ class ChassisParams:
             raise SettingError("subsystems.shift", "needs an engine with an automatic gearbox")
 
     def tire_of(self, axle: AxleParams) -> TireParams:
-        """An axle that chooses a model, a file or a class sets aside the vehicle's choice."""
+        """The vehicle's tyre with this axle's overrides."""
         if not axle.tire:
             return self.tire
-        chooses = any(axle.tire.get(key) is not None for key in TIRE_SOURCES)
         with under_key("tire"):
-            shared = dump(self.tire) | (TIRE_SOURCES if chooses else {})
-            return load(TireParams, merge(shared, axle.tire))
+            return load(TireParams, tire_over(dump(self.tire), axle.tire))
 
     def wheel_of(self, axle: AxleParams, side: str) -> WheelParams:
         """One wheel's settings with its axle's overrides."""

@@ -1,6 +1,7 @@
 """What a vehicle file says about a tyre."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
 
@@ -8,11 +9,19 @@ import attrs
 
 from vdsim_ros.core.errors import InputError, SettingError, under_key
 from vdsim_ros.core.plugins import check_user
-from vdsim_ros.core.settings import group, setting
+from vdsim_ros.core.settings import group, merge, setting
 from vdsim_ros.vehicle.curves import check_table
 
 TIRE_SOURCES = {"model": "similarity", "file": None, "user": None}
 """The keys that choose a tyre's model, each with the value that leaves the choice to the others."""
+
+
+def tire_over(base: Any, over: Any) -> Any:
+    """Plain tyre settings laid on others. Choosing a model, a file or a class ends the old choice."""
+    both = isinstance(base, Mapping) and isinstance(over, Mapping)
+    if both and any(over.get(key) is not None for key in TIRE_SOURCES):
+        base = {**base, **TIRE_SOURCES}
+    return merge(base, over)
 
 
 @attrs.define

@@ -45,9 +45,11 @@ def tire_forces(
         *(np.asarray(x, float) for x in (slip_ratio, slip_angle, load, camber))
     )
     ratios, angles, loads, cambers = given
-    if not np.isfinite(given).all() or (np.abs(angles) > np.pi / 2).any() or (loads < 0).any():
+    finite = np.isfinite(given).all() and np.isfinite(speed)
+    if not finite or (np.abs([angles, cambers]) > np.pi / 2).any() or (loads < 0).any():
         raise InputError(
-            "slips must be finite, slip_angle within pi/2 radians, and load at least 0"
+            "every argument must be finite, slip_angle and camber within pi/2 radians, and load "
+            "at least 0"
         )
     model = build_tire(tire)
 

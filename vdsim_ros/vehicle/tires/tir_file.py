@@ -30,16 +30,24 @@ _UNITS = {
 }
 _FORMATS = ("PAC2002", "MF_05", "MF_52", "MF_61", "MF-TYRE", "USER")
 _FITS = {5: "MF 5.2", 6: "MF 5.2", 21: "MF 5.2", 52: "MF 5.2", 61: "MF 6.1"}
-_MODES = (3, 4, 13, 14)  # pure or combined slip; 10 more adds relaxation, and a minus mirrors
 _NEEDED = ("FNOMIN", "UNLOADED_RADIUS", "PCX1", "PDX1", "PKX1", "PCY1", "PDY1", "PKY1", "PKY2")
 _ONLY_61 = ("PKY5", "PKY6", "PKY7", "PEY5", "RBX3", "RBY4", "QDZ10", "QDZ11")
 _OTHERS = """
     LENGTH FORCE PROPERTY_FILE_FORMAT FITTYP USE_MODE TYRESIDE FE_METHOD FNOMIN UNLOADED_RADIUS FZMIN
     FZMAX LFZO LKG LMUV LSGKP LSGAL PTX1 PTX2 PTX3 PTY1 PTY2 IP IP_NOM INFLPRES NOMPRES QPZ1
-    LONGITUDINAL_STIFFNESS LATERAL_STIFFNESS
+    LONGITUDINAL_STIFFNESS LATERAL_STIFFNESS PCFX1 PCFX2 PCFX3 PCFY1 PCFY2 PCFY3
 """
 _USED = {*_OTHERS.split(), *map(str.upper, COEFFICIENTS + SCALES)}
+_LEAST_CARCASS = 0.2  # of the nominal stiffness, where the fit is followed far past its loads
 _ENTRY = re.compile(r"\s*(\w+)\s*(=?)([^$!]*)")
+
+
+class _Mode(NamedTuple):
+    """What USE_MODE asks for."""
+
+    combined: bool
+    relaxed: bool
+    mirrored: bool
 
 
 class TirFile(NamedTuple):
@@ -56,18 +64,27 @@ class TirFile(NamedTuple):
     ) -> tuple[float, float]:
         """The longitudinal and lateral lengths at this load, if the file asks for them."""
         f, number = self.formula, self.entries.number
-        if abs(number("USE_MODE", 14)) < 10:
+        if not _mode(self.entries).relaxed:
             return 0.0, 0.0
-        if f.version_61:
-            per_metre = self.entries.unit("FORCE") / self.entries.unit("LENGTH")
-            along = per_metre * (number("LONGITUDINAL_STIFFNESS") or math.inf)
-            across = per_metre * (number("LATERAL_STIFFNESS") or math.inf)
-            return slip_stiffness / along, cornering / across
         share, size = load / f.nominal_load, f.radius * number("LFZO", 1)
+        if f.version_61:
+            return (
+                slip_stiffness / self._carcass("LONGITUDINAL_STIFFNESS", "PCFX", share - 1),
+                cornering / self._carcass("LATERAL_STIFFNESS", "PCFY", share - 1),
+            )
         along = share * (number("PTX1") + number("PTX2") * (share - 1)) * number("LSGKP", 1)
         along *= math.exp(-number("PTX3") * (share - 1))
         across = number("PTY1") * math.sin(2 * math.atan2(share, number("PTY2")))
         return max(along * size, 0.0), max(across * size * number("LSGAL", 1), 0.0)
+
+    def _carcass(self, key: str, terms: str, overload: float) -> float:
+        """A stiffness of MF 6.1 in N/m, at this load and the file's pressure. None given is rigid."""
+        linear, square, by_pressure = (self.entries.number(f"{terms}{n}") for n in (1, 2, 3))
+        scale = (1 + overload * (linear + square * overload)) * (
+            1 + by_pressure * self.formula.pressure
+        )
+        per_metre = self.entries.unit("FORCE") / self.entries.unit("LENGTH")
+        return per_metre * (self.entries.number(key) or math.inf) * max(scale, _LEAST_CARCASS)
 
 
 class TirEntries:
@@ -117,12 +134,13 @@ def read_tir(path: Path) -> str:
 def parse_tir(text: str, source: str) -> TirFile:
     """Raises InputError, with the key, for a file that cannot be honoured."""
     entries = TirEntries(text, source)
-    version, mode = _version(entries), entries.number("USE_MODE", 4)
+    version, mode = _version(entries), _mode(entries)
     for key in _NEEDED:
         if not entries.number(key):
             raise entries.refusal(key, "is needed for a Magic Formula tyre, and must not be 0")
-    if abs(mode) not in _MODES:
-        raise entries.refusal("USE_MODE", "must be 3, 4, 13 or 14: both forces, and no turn slip")
+    for key in ("LONGITUDINAL_STIFFNESS", "LATERAL_STIFFNESS"):
+        if entries.number(key) < 0:
+            raise entries.refusal(key, "must not be negative")
     if entries.number("LMUV"):
         raise entries.refusal("LMUV", "must be 0, because friction does not fall with slip speed")
     side = entries.values.get("TYRESIDE", "LEFT").upper()
@@ -130,8 +148,24 @@ def parse_tir(text: str, source: str) -> TirFile:
         raise entries.refusal("TYRESIDE", "must be LEFT, RIGHT, SYMMETRIC or UNKNOWN")
     force = entries.unit("FORCE")
     loads = (entries.number("FZMIN") * force, entries.number("FZMAX") * force or math.inf)
-    formula = _formula(entries, version == "MF 6.1", abs(mode) % 10 == 4)
-    return TirFile(version, formula, -1 if (side == "RIGHT") != (mode < 0) else 1, loads, entries)
+    formula = _formula(entries, version == "MF 6.1", mode.combined)
+    return TirFile(
+        version, formula, -1 if (side == "RIGHT") != mode.mirrored else 1, loads, entries
+    )
+
+
+def _mode(entries: TirEntries) -> _Mode:
+    """Its digits are the method of contact, the dynamics and the slip forces. A minus mirrors."""
+    mode = entries.number("USE_MODE", 14)
+    contact, dynamics, forces = abs(mode) // 100, abs(mode) // 10 % 10, abs(mode) % 10
+    for wrong, requirement in (
+        (forces not in (3, 4), "must end in 3 or 4: both forces, and no turn slip"),
+        (dynamics > 2, "must have 0, 1 or 2 in its tens: there is no rigid ring"),
+        (contact > 1, "must have at most 1 in its hundreds: contact is that of a smooth road"),
+    ):
+        if wrong:
+            raise entries.refusal("USE_MODE", requirement)
+    return _Mode(combined=forces == 4, relaxed=dynamics > 0, mirrored=mode < 0)
 
 
 def _version(entries: TirEntries) -> str:
