@@ -34,11 +34,11 @@ class BrokenTire(LinearTire):
 
 
 class Springs:
-    def __init__(self, rate=30000.0):
-        self.rate = rate
+    def __init__(self, rate=30000.0, damping=3000.0):
+        self.rate, self.damping = rate, damping
 
     def forces(self, travel, rate, dt):
-        return [self.rate * x + 3000 * v for x, v in zip(travel, rate, strict=True)]
+        return [self.rate * x + self.damping * v for x, v in zip(travel, rate, strict=True)]
 
 
 class FrontDrive:

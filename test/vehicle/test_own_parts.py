@@ -99,6 +99,35 @@ def test_a_class_that_cannot_be_used_is_refused_by_name():
         drive(sedan(tire={"user": BrokenTire()}))
 
 
+@pytest.mark.parametrize(
+    ("springs", "words"),
+    [
+        (Springs(-30000), r"front_left wheel -3e\+04 N/m .* must rise with travel"),
+        (Springs(damping=-3000), r"-3e\+03 N s/m: its force must rise"),
+        (Springs(damping=3e5), "keep substep_dt under 0.00012"),
+        (Springs, r"an object, such as Springs\(\)"),
+    ],
+)
+def test_a_suspension_that_would_throw_the_car_over_is_refused(springs, words):
+    with pytest.raises(InputError, match=f"subsystems.suspension: .*{words}"):
+        sedan("L3", subsystems={"suspension": springs})
+
+
+def test_a_state_that_a_snapshot_would_lose_is_refused():
+    class Unrestored(FrontDrive):
+        def get_state(self):
+            return {0: 12.5}
+
+    class Keyed(Unrestored):
+        def set_state(self, state):
+            self.state = state
+
+    with pytest.raises(InputError, match="both get_state"):
+        sedan(subsystems={"drivetrain": Unrestored()})
+    with pytest.raises(RunError, match="Keyed must return a list of numbers from get_state"):
+        sedan(subsystems={"drivetrain": Keyed()}).snapshot()
+
+
 def test_a_scenario_lists_its_class_and_its_bag_runs_it_only_with_consent(tmp_path):
     shutil.copy(Path(__file__).with_name("own_parts.py"), tmp_path)
     model = {"base": "generic_sedan", "tire": {"user": {"class": "own_parts:LinearTire"}}}

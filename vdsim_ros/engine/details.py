@@ -11,7 +11,7 @@ from vdsim_ros.engine import detail_kernel
 from vdsim_ros.engine.snapshot import columns_of
 from vdsim_ros.vehicle.detail.build import build_detail
 from vdsim_ros.vehicle.detail.records import DetailModel, DetailMotion, UserInputs
-from vdsim_ros.vehicle.detail.user import UserPart, create_parts
+from vdsim_ros.vehicle.detail.user import UserPart, create_parts, probe_suspension
 from vdsim_ros.vehicle.powertrain.battery import BatteryMotion
 from vdsim_ros.vehicle.records import Chassis
 from vdsim_ros.vehicle.settings import ChassisParams
@@ -67,7 +67,7 @@ class Details:
         self.parts.pop(index, None)
         if index in fleet.detailed:
             with under_key("model"):
-                if parts := create_parts(fleet.cars[index].model, fleet.layouts[index]):
+                if parts := self._create_parts(index):
                     self.parts[index] = parts
             task = detail_kernel.START_AT_CENTER if at_center else detail_kernel.START
             self._run(index, index + 1, task, 0)
@@ -122,6 +122,17 @@ class Details:
         for index, name, values in state["parts"]:
             if part := self.parts.get(index, {}).get(name):
                 part.set_state(values)
+
+    def _create_parts(self, index: int) -> dict[str, UserPart]:
+        fleet = self._fleet
+        car, layout = fleet.cars[index], fleet.layouts[index]
+        parts = create_parts(car.model, layout)
+        if car.level != "L3":
+            parts.pop("suspension", None)
+        elif "suspension" in parts:
+            with under_key("subsystems.suspension"):
+                probe_suspension(car.model.subsystems.suspension, layout, fleet.timing.substep)
+        return parts
 
     def _port(self, *path: str | int) -> Column[Any]:
         if path not in self._ports:

@@ -69,7 +69,7 @@ def _modes(chassis: Chassis, names: list[str]) -> Iterator[_Mode]:
             yield _Mode(key, "the tyres are too stiff for the body", _MAX_LOW_SPEED / rate)
     air = 2 * _TOP_AIR_SPEED * max(chassis.drag_x, chassis.drag_y)
     yield _Mode(
-        "aero.area", "the drag is too strong for the mass", _longest(chassis.mass, 0.0, air)
+        "aero.area", "the drag is too strong for the mass", longest_substep(chassis.mass, 0.0, air)
     )
     if chassis.level != SPRUNG:
         return
@@ -78,7 +78,7 @@ def _modes(chassis: Chassis, names: list[str]) -> Iterator[_Mode]:
     for name, wheel, rate in zip(names, wheels, rates, strict=True):
         cause = f"the {name} wheel is too light for its spring, tire_spring, anti_roll and damper"
         yield _Mode(
-            "wheel.mass", cause, _longest(wheel.mass, rate + wheel.tire_spring, wheel.damper)
+            "wheel.mass", cause, longest_substep(wheel.mass, rate + wheel.tire_spring, wheel.damper)
         )
     for key, inertia, arms in (
         ("mass", chassis.sprung_mass, [1.0 for _ in wheels]),
@@ -88,10 +88,13 @@ def _modes(chassis: Chassis, names: list[str]) -> Iterator[_Mode]:
         spring = sum(rate * arm for rate, arm in zip(rates, arms, strict=True))
         damper = sum(wheel.damper * arm for wheel, arm in zip(wheels, arms, strict=True))
         yield _Mode(
-            key, "the body is too light for its suspension", _longest(inertia, spring, damper)
+            key,
+            "the body is too light for its suspension",
+            longest_substep(inertia, spring, damper),
         )
 
 
-def _longest(mass: float, spring: float, damper: float) -> float:
+def longest_substep(mass: float, spring: float, damper: float) -> float:
+    """The longest that holds this mass on this spring and damper, with the margin above."""
     resistance = damper + math.sqrt(damper**2 + 2 * spring * mass)
     return 2 * mass / resistance if resistance else math.inf

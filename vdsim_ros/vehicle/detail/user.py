@@ -1,7 +1,7 @@
 """Users' own tyres, suspension, drivetrain and shift policy, with their answers checked."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from numbers import Integral
 from typing import Any
 
@@ -10,6 +10,7 @@ from vdsim_ros.core.plugins import create
 from vdsim_ros.core.records import view_of
 from vdsim_ros.vehicle.layout import Layout
 from vdsim_ros.vehicle.settings import ChassisParams
+from vdsim_ros.vehicle.stability import longest_substep
 from vdsim_ros.vehicle.tires.build import PROBE_SLIP, PROBE_SPEED
 from vdsim_ros.vehicle.tires.records import TireContact, TireFit
 
@@ -20,13 +21,19 @@ _METHODS = {
     "shift": "gear(state, dt)",
 }
 _MOST_STIFFER = 2.0  # times what the solver expects, within which it is stable
+_PROBE_TRAVEL, _PROBE_RATE = 1e-3, 0.1  # m and m/s
 
 
 class UserPart:
     """A private copy of the user's object, so that no two wheels or vehicles share its state."""
 
     def __init__(self, role: str, prototype: Any) -> None:
+        if isinstance(prototype, type):
+            name = prototype.__name__
+            raise SettingError("", f"must be an object, such as {name}(), and not the class {name}")
         self._role, self._own = role, create(prototype, [_METHODS[role]])
+        if hasattr(self._own, "get_state") != hasattr(self._own, "set_state"):
+            raise SettingError("", "must have both get_state() and set_state(values), or neither")
         self._call = getattr(self._own, _METHODS[role].partition("(")[0])
         if hasattr(self._own, "reset"):
             self._own.reset()
@@ -34,12 +41,8 @@ class UserPart:
     def numbers(self, counts: Sequence[int], *arguments: Any) -> list[float]:
         """Its answer, which must be one of these counts of finite numbers."""
         answer = self._call(*arguments)
-        try:
-            values = [float(value) for value in answer]
-            if len(values) in counts and math.isfinite(sum(values)):
-                return values
-        except (TypeError, ValueError):
-            pass
+        if (values := _floats(answer)) and len(values) in counts and math.isfinite(sum(values)):
+            return values
         raise self._refusal(f"{' or '.join(map(str, counts))} finite numbers", answer)
 
     def tire_force(self, contact: Any, dt: float) -> tuple[float, float, float]:
@@ -54,7 +57,9 @@ class UserPart:
 
     def get_state(self) -> list[float]:
         state = self._own.get_state() if hasattr(self._own, "get_state") else []
-        return [float(value) for value in state]
+        if (values := _floats(state)) is None:
+            raise self._refusal("a list of numbers from get_state()", state)
+        return values
 
     def set_state(self, state: list[float]) -> None:
         if hasattr(self._own, "set_state"):
@@ -63,6 +68,14 @@ class UserPart:
     def _refusal(self, wanted: str, answer: Any) -> RunError:
         name = f"the {self._role} class {type(self._own).__name__}"
         return RunError(f"{name} must return {wanted}, got {answer!r:.200}")
+
+
+def _floats(answer: Any) -> list[float] | None:
+    """None unless it is a row of numbers. A mapping would give its keys, and a text its digits."""
+    try:
+        return None if isinstance(answer, Mapping | set | str) else [float(x) for x in answer]
+    except (TypeError, ValueError):
+        return None
 
 
 def create_parts(params: ChassisParams, layout: Layout) -> dict[str, UserPart]:
@@ -78,12 +91,12 @@ def create_parts(params: ChassisParams, layout: Layout) -> dict[str, UserPart]:
             with under_key(
                 f"axles.{axle}.tire.user" if "user" in corner.axle.tire else "tire.user"
             ):
-                _probe(corner.tire.user, fit)
+                _probe_tire(corner.tire.user, fit)
                 parts[corner.name] = UserPart("tire", corner.tire.user)
     return parts
 
 
-def _probe(prototype: Any, fit: TireFit) -> None:
+def _probe_tire(prototype: Any, fit: TireFit) -> None:
     """Refuse a tyre that pushes the way it slides, or that would make the solver unstable."""
 
     def force(ratio: float, tangent: float) -> tuple[float, float, float]:
@@ -101,3 +114,23 @@ def _probe(prototype: Any, fit: TireFit) -> None:
         if slope > _MOST_STIFFER * expected:
             advice = f"set the tyre's linear.{key} to about {slope:.3g}"
             raise SettingError("", f"is far stiffer than the solver expects; {advice}")
+
+
+def probe_suspension(prototype: Any, layout: Layout, dt: float) -> None:
+    """Refuse one that pushes the way the wheels move, or that would make the solver unstable."""
+    count = len(layout.corners)
+
+    def forces(travel: float, rate: float) -> list[float]:
+        part = UserPart("suspension", prototype)
+        return part.numbers([count], [travel] * count, [rate] * count, dt)
+
+    answers = forces(0.0, 0.0), forces(_PROBE_TRAVEL, 0.0), forces(0.0, _PROBE_RATE)
+    for corner, rest, pressed, moving in zip(layout.corners, *answers, strict=True):
+        spring, damper = (pressed - rest) / _PROBE_TRAVEL, (moving - rest) / _PROBE_RATE
+        found = f"gives the {corner.name} wheel {spring:.3g} N/m and {damper:.3g} N s/m"
+        if min(spring, damper) < 0:
+            raise SettingError("", f"{found}: its force must rise with travel and with rate")
+        longest = longest_substep(corner.wheel.mass, spring + corner.wheel.tire_spring, damper)
+        if dt > longest:
+            advice = f"soften it, or keep substep_dt under {0.9 * longest:.2g}"
+            raise SettingError("", f"{found}, which cannot be integrated stably; {advice}")
