@@ -5,9 +5,11 @@ from fit_vehicle_coverage import fit_with_noise, true_log
 from helpers import Sim
 from scipy.integrate import solve_ivp
 
+from vdsim_ros import load_vehicle
 from vdsim_ros.bags.reader import Bag
 from vdsim_ros.bags.recorded_run import value_of
 from vdsim_ros.core.errors import InputError
+from vdsim_ros.vehicle.layout import Layout
 
 TIMES = np.arange(400) / 25
 STEER = 0.03 * chirp(TIMES, 0.2, 2.5)
@@ -90,6 +92,21 @@ def test_parameters_on_a_bound_and_assumed_lengths_are_pointed_out(tmp_path):
     warnings = " ".join(fit(kinematic_log(tmp_path), "--fix", "steer_gain=1")["warnings"])
     assert "ended on its bound" in warnings and "stiffness is implausible" in warnings
     assert "taken from generic_sedan: mass, front, rear" in warnings
+
+
+def test_the_fitted_car_has_the_fits_values_where_its_base_overrides_a_wheel(tmp_path):
+    base, out = tmp_path / "base.yaml", tmp_path / "car.yaml"
+    front = "{left: {lateral_stiffness: 0.5}, right: {friction: 0.8}}"
+    base.write_text(
+        f"base: generic_sedan\naxles: {{front: {front}, rear: {{wheel: {{friction: 0.9}}}}}}"
+    )
+    known = ["--fix", "friction=0.6", "--fix", "mass=600", "--fix", "steer_gain=1"]
+    found = fit(kinematic_log(tmp_path), "--model", base, *known, "-o", out)
+    layout = Layout(load_vehicle(out))
+    assert [corner.wheel.friction for corner in layout.corners] == [0.6] * 4
+    left, right, *_ = (tire.stiffness_y for tire in layout.tire_fits)
+    assert [left, right] == pytest.approx([values(found)["front_stiffness"] / 2] * 2, rel=1e-3)
+    assert any("which weighs 1500 kg" in warning for warning in found["warnings"])
 
 
 def test_a_small_car_starts_from_its_own_file(tmp_path, monkeypatch):

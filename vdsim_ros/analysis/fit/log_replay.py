@@ -23,6 +23,7 @@ from vdsim_ros.engine.car import CarParams, TimingParams
 from vdsim_ros.engine.fleet import Fleet
 from vdsim_ros.scenario.catalog import load_vehicle
 from vdsim_ros.vehicle.layout import Layout
+from vdsim_ros.vehicle.settings import AxleParams
 from vdsim_ros.world.road import RoadParams
 
 KNOWN = ("mass", "front", "rear", "friction")  # the lateral response cannot give these
@@ -60,16 +61,20 @@ class FittedCar:
             raise InputError(f"{model}: the fit needs a vehicle with two axles, got {len(axles)}")
         tires = [self.base.tire, *map(self.base.tire_of, self.base.axles.values())]
         if not all(tire.is_plain and tire.lateral == self.base.tire.lateral for tire in tires):
-            raise InputError(f"{model}: the fit needs the default tyre model, with one curve")
+            raise InputError(
+                f"{model}: the fit needs the default tyre model, with the same `lateral` curve on "
+                "both axles and no relaxation, heat or wear; give --model a copy without the others"
+            )
         self._axles = dict(zip(("front", "rear"), axles, strict=True))
         curve = self.base.tire.lateral
         self._per_load = curve.B * curve.C * curve.D
+        self._friction = curve.D * min(c.wheel.friction for c in Layout(self.base).corners)
 
     def first_values(self, fixed: Values) -> Values:
         """The file's own, scaled to the mass and lengths that are fixed."""
         base, layout = self.base, Layout(self.base)
         values = {"mass": base.mass, "front": layout.front, "rear": layout.rear}
-        values |= {"friction": base.wheel.friction * base.tire.lateral.D}
+        values |= {"friction": self._friction}
         for name in KNOWN:
             if not fixed.get(name, 1) > 0:
                 raise InputError(f"--fix {name}: must be above 0, got {fixed[name]:g}")
@@ -83,21 +88,33 @@ class FittedCar:
 
     def changes(self, values: Values, widest: float, tidy: Callable[[float], float]) -> Any:
         """The settings that differ from the file's. `widest` is the largest logged steering."""
-        base = self.base
-        axles = {}
+        base, axles, friction = self.base, {}, {}
+        if values["friction"] != self._friction:
+            friction = {"friction": tidy(values["friction"] / base.tire.lateral.D)}
         for end, sign in (("front", 1), ("rear", -1)):
             scale = values[f"{end}_stiffness"] / (self._per_load * load_on(end, values))
             wheel = {"lateral_stiffness": tidy(scale)}
-            axles[self._axles[end]] = {"x": sign * values[end], "wheel": wheel}
+            name = self._axles[end]
+            axles[name] = {"x": sign * values[end], "wheel": wheel}
+            axles[name] = merge(axles[name], _overridden(base.axles[name], wheel | friction))
         changes = {"mass": values["mass"], "inertia": {"yaw": tidy(values["yaw_inertia"])}}
-        if (friction := values["friction"] / base.tire.lateral.D) != base.wheel.friction:
-            changes["wheel"] = {"friction": tidy(friction)}
+        if friction:
+            changes["wheel"] = friction
         if (needed := widest * max(values["steer_gain"], 1.0)) > base.max_steer:
             changes["max_steer"] = min(rounded(1.01 * needed), WIDEST_STEER)
         return changes | {"axles": axles}
 
     def params(self, changes: Any) -> CarParams:
         return load(CarParams, {"model": merge(self._plain, changes), "level": self.level})
+
+
+def _overridden(axle: AxleParams, wheel: Values) -> dict[str, Values]:
+    """These settings of a wheel, again at each place where the axle would override them."""
+    return {
+        place: own
+        for place in ("wheel", "left", "right")
+        if (own := {key: value for key, value in wheel.items() if key in getattr(axle, place)})
+    }
 
 
 class LateralMotion(NamedTuple):

@@ -23,6 +23,7 @@ _LEAST_TURN = 0.01  # rad/s of spread, in the yaw rate that the steering implies
 _PLAUSIBLE_GAIN = (0.15, 3.0)
 _STEEPEST_BANK = 0.7  # rad
 _WEIGHINGS = 3
+_OTHER_SIZE = 2.0  # times the mass of the vehicle file
 _ROUGH, _FINE = 1e-2, 1e-5  # shares of the squared error, by which a step must improve it
 
 
@@ -83,6 +84,11 @@ def fit_vehicle(
         warnings.append("with --lateral-accel or --lateral-speed, the stiffnesses would come apart")
     if assumed := [name for name in KNOWN[:3] if name not in fixed]:
         warnings.append(f"taken from {model}: {', '.join(assumed)}; give yours with --fix")
+    if not 1 / _OTHER_SIZE < start["mass"] / car.base.mass < _OTHER_SIZE:
+        warnings.append(
+            f"the height, wheels, springs and drive are those of {model}, which weighs "
+            f"{car.base.mass:g} kg; give a --model of your car's size"
+        )
     base = str(Path(model).resolve()) if Path(model).is_file() else model
     changes = car.changes(best.values, whole.widest, rounded)
     files, entry = {"": {"schema": "vehicle_v1", "base": base, **changes}}, {"model": ""}
