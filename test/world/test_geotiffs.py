@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import rasterio
 from helpers import one_car
+from PIL import Image
 from rasterio.transform import Affine
 
 from vdsim_ros.core.errors import InputError
@@ -90,3 +91,9 @@ def test_a_cut_file_and_a_missing_library_are_named(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "rasterio", None)
     with pytest.raises(InputError, match="pip install rasterio"):
         terrain_of(file)
+
+
+def test_the_usual_mark_of_a_gap_is_no_pit_even_if_it_is_not_declared(tmp_path):
+    Image.fromarray(np.array([[12, -9999], [13, 14]], np.float32)).save(tmp_path / "gap.tif")
+    with pytest.raises(InputError, match="no data in 1 pixels"):
+        terrain_of(tmp_path / "gap.tif")

@@ -19,6 +19,7 @@ _METRES = (
     | dict.fromkeys(("ft", "foot", "feet"), 0.3048)
     | dict.fromkeys(("us survey foot", "us survey feet", "ftu", "us-ft"), 1200 / 3937)
 )  # by the unit's name in lower case, without a final s
+_USUAL_GAP = -9999  # which many files use without declaring it
 _TRUE_SCALE = 0.01  # a projection that stretches the ground by less is taken at its word
 
 
@@ -38,6 +39,7 @@ def read_tiff(path: Path) -> Relief:
         stated = bool(unit) or (scale, offset) != (1, 0)
         in_metres = stated or kind.kind != "u" or bits > (8 if placed else 16)
         values = file.read(1, masked=True, out_dtype="float32").filled(np.nan)
+        values[values == _USUAL_GAP] = np.nan
         if in_metres:
             values = (values * scale + offset) * _height_unit(unit, file.crs, path)
         else:
