@@ -313,3 +313,12 @@ def test_choosing_a_model_ends_the_choice_of_the_base(tmp_path, model):
     tire = {"tire": {"model": model}}
     car = load_vehicle({"base": base, **tire, "axles": {"rear": tire}})
     assert {(t.model, t.file) for t in map(car.tire_of, car.axles.values())} == {(model, None)}
+
+
+def test_the_tyre_of_a_vehicle_file_is_the_one_on_its_axles(tmp_path):
+    car, on = tmp_path / "car.yaml", f"{{tire: {SMALL}}}"
+    car.write_text(f"base: generic_sedan\naxles: {{front: {on}, rear: {on}}}")
+    assert load_tire(car).file == str(SMALL)
+    car.write_text(f"base: generic_sedan\naxles: {{front: {on}}}")
+    with pytest.raises(InputError, match="axles have different tyres"):
+        load_tire(car)

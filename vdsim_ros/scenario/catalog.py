@@ -227,6 +227,13 @@ def load_tire(source: Source | Mapping[str, Any] | TireParams = "generic_sedan")
         content = read_settings(path)
         alone = content.get("schema") == "tire_v1" or set(content) <= set(dump(TireParams()))
         if not alone:
-            return load_vehicle(path).tire
+            return _only_tire(load_vehicle(path), path)
         source = path
     return load_preset(TireParams, source)
+
+
+def _only_tire(vehicle: VehicleParams, path: Path) -> TireParams:
+    first, *others = map(vehicle.tire_of, vehicle.axles.values())
+    if any(tire != first for tire in others):
+        raise InputError(f"{path}: its axles have different tyres; give one tyre's file or keys")
+    return first
