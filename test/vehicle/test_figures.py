@@ -53,3 +53,18 @@ def test_oversteer_is_named_with_its_critical_speed():
 def test_a_key_from_a_data_sheet_gets_advice():
     with pytest.raises(InputError, match=r"wheelbase: unknown key; .*axles\.front\.x is \(1 - f\)"):
         load_vehicle({"base": "generic_sedan", "wheelbase": 2.6})
+
+
+@pytest.mark.parametrize(
+    ("base", "engine", "drive"),
+    [
+        ("formula_student", {}, "electric engine to 5921 rpm, 80 kW, with one ratio"),
+        ("formula_student", {"type": "combustion"}, "combustion engine to 5921 rpm, 74.4 kW"),
+        ("formula_student_2m", {"type": "combustion"}, "motors, rear_left to 20054 rpm"),
+        ("cart", {}, "none"),
+    ],
+)
+def test_the_drive_that_is_in_use_is_named(base, engine, drive):
+    """The engine's power is 0.8 of 150 N m at 620 rad/s."""
+    lines = describe_vehicle(load_vehicle({"base": base, "engine": engine}))
+    assert any(line.startswith(f"drive: {drive}") for line in lines)

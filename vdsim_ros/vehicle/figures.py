@@ -18,6 +18,7 @@ from vdsim_ros.vehicle.settings import ChassisParams
 
 _DT = 1e-6  # so short that no vehicle is refused for it
 _SPEEDS = 1000  # that are tried, up to a motor's top speed
+_RPM = 30 / math.pi  # for each rad/s
 
 
 class Figures(NamedTuple):
@@ -48,7 +49,7 @@ def figures_of(params: ChassisParams) -> Figures:
 
 
 def describe_vehicle(params: ChassisParams) -> list[str]:
-
+    """The lines that `vdsim check` prints."""
     wheelbase, loads, speed, understeer, circle = figures_of(params)
     total = sum(loads.values())
     shares = (
@@ -56,6 +57,7 @@ def describe_vehicle(params: ChassisParams) -> list[str]:
         for name, load in loads.items()
     )
     lines = [f"wheelbase {wheelbase:.4g} m", f"static load on each wheel: {', '.join(shares)}"]
+    lines.append(f"drive: {_drive(params)}")
     if speed is not None:
         lines.append(f"top speed {speed:.1f} m/s ({3.6 * speed:.0f} km/h)")
     lines.append(f"understeer {math.degrees(understeer * GRAVITY):.2f} degrees per g")
@@ -63,6 +65,27 @@ def describe_vehicle(params: ChassisParams) -> list[str]:
         critical = math.sqrt(Layout(params).turn_base / -understeer)
         lines[-1] += f": it oversteers, and is unstable above {critical:.0f} m/s"
     return [*lines, f"turning circle {circle:.3g} m, at the outer wheel"]
+
+
+def _drive(params: ChassisParams) -> str:
+    """Which of the file's kinds of drive is in use. The speeds are in rpm, as on a data sheet."""
+    engine = params.engine
+    if params.drive == "none":
+        return "none"
+    if params.subsystems.drivetrain is not None:
+        return "your own class"
+    if params.motors:
+        motors = (f"{name} to {m.max_speed * _RPM:.0f} rpm" for name, m in params.motors.items())
+        return f"motors, {', '.join(motors)}"
+    kind = f"{engine.type} engine to {engine.max_speed * _RPM:.0f} rpm"
+    if engine.type == "electric":
+        return f"{kind}, {engine.max_power / 1000:g} kW, with one ratio"
+    speeds = np.linspace(0, engine.max_speed, _SPEEDS)
+    shares = np.interp(speeds / engine.max_speed, engine.curve_speed, engine.curve_torque)
+    power = engine.max_torque * (shares * speeds).max()
+    return (
+        f"{kind}, {power / 1000:.3g} kW before its losses, with {len(params.gearbox.ratios)} gears"
+    )
 
 
 def _top_speed(params: ChassisParams, layout: Layout, chassis: Chassis) -> float | None:

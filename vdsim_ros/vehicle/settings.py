@@ -350,11 +350,14 @@ class ChassisParams:
                 advice = suggest(name, [*wheels, *self.axles])
                 raise SettingError(f"motors.{name}", f"must name an axle or a wheel; {advice}")
             if wheels.get(name) in self.motors:
-                raise SettingError(f"motors.{name}", f"the axle {wheels[name]} has a motor already")
+                problem = f"the axle {wheels[name]} has a motor already; set one of them to null"
+                raise SettingError(f"motors.{name}", problem)
             if self.drive == "none" or not self.axles[wheels.get(name, name)].driven:
                 raise SettingError(f"motors.{name}", "is on an axle that is set as not driven")
         if self.battery and not self.motors:
-            raise SettingError("battery", "needs `motors`; give an electric `engine` as an axle's")
+            raise SettingError(
+                "battery", "needs `motors`, such as motors.rear, in place of `engine`"
+            )
 
     def _check_subsystems(self) -> None:
         own = self.subsystems
