@@ -111,8 +111,17 @@ def test_the_measured_lag_is_the_actuators_own(tmp_path):
     entry = {"actuator": actuator, "driver": {"path": "demo_circuit"}, "start": {"y": 1}}
     _, content = report_of(tmp_path, one_car(entry), duration=6)
     assert content["lags"]["ego"]["steer"] == pytest.approx(0.12, abs=0.001)
-    assert content["lags"]["ego"]["throttle"] == pytest.approx(0.15, abs=0.015)
+    assert content["lags"]["ego"]["throttle"] == pytest.approx(0.15, abs=0.005)
     assert content["lags"]["ego"]["brake"] is None
+
+
+@pytest.mark.parametrize(("tau", "found"), [(0.05, 0.05), (1, 1), (2.5, 2.5), (8, None)])
+def test_a_slow_actuator_is_measured_in_full_or_not_at_all(tau, found):
+    """The step response of a first-order lag, in closed form, at the end of each tick."""
+    meter = LagMeter(0.01)
+    for tick in range(1000):
+        meter.add(float(tick > 100), -math.expm1(-max(tick - 100, 0) / 100 / tau))
+    assert meter.lag_s() == pytest.approx(found, rel=0.03)
 
 
 def test_a_lag_is_found_between_ticks_and_not_in_noise():

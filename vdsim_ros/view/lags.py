@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-_LONGEST_S, _MOST_SHIFTS, _BLOCK = 1.5, 1500, 1024
-_SMOOTHINGS_S = np.array([0, 15, 30, 45, 60, 80, 100, 125, 150, 200, 250, 300, 400, 500]) / 1000
+_LONGEST_DEAD_TIME_S, _MOST_SHIFTS, _BLOCK = 1.5, 1500, 1024
+_TAUS_S = np.r_[0.0, np.geomspace(0.005, 4.0, 36)]
 _UNEXPLAINED = 0.3  # of the output's variance: with more, the output is no late copy of the demand
 _STILL = 1e-8  # variance
 
@@ -12,46 +12,45 @@ _STILL = 1e-8  # variance
 class LagMeter:
     """The lag is the sum of the dead time and the first-order lag that, with a gain, fit best.
 
-    Only a few first-order lags are tried, and the dead time makes up the difference.
+    Each whole number of ticks is tried with each of a few time constants, and the best is refined.
     """
 
     def __init__(self, dt: float) -> None:
-        self._dt, self._shifts = dt, min(round(_LONGEST_S / dt), _MOST_SHIFTS) + 2
+        self._dt, self._shifts = dt, min(round(_LONGEST_DEAD_TIME_S / dt), _MOST_SHIFTS) + 2
+        self._kept = np.r_[0.0, np.exp(-dt / _TAUS_S[1:])]  # of each lag's output, over a tick
         self._demands: list[float] = []
         self._outputs: list[float] = []
         self._smoothed: np.ndarray | None = None  # the latest demands, through each lag
-        self._cross, self._power = np.zeros((2, len(_SMOOTHINGS_S), self._shifts))
+        self._cross, self._power = np.zeros((2, len(_TAUS_S), self._shifts))
         self._count, self._sum, self._squares = 0, 0.0, 0.0
 
     def add(self, demand: float, output: float) -> None:
         """One tick's pair. Before the first, the demand is taken to have been the first output."""
         if self._smoothed is None:
-            self._smoothed = np.full((len(_SMOOTHINGS_S), self._shifts - 1), output)
+            self._smoothed = np.full((len(_TAUS_S), self._shifts - 1), output)
         self._demands.append(demand)
         self._outputs.append(output)
         if len(self._outputs) >= _BLOCK:
             self._sum_up()
 
     def lag_s(self) -> float | None:
-        """None if the actuator did not move, or did not follow."""
+        """None if the actuator did not move, did not follow, or is slower than all that is tried."""
         self._sum_up()
         spread = self._squares - self._sum**2 / max(self._count, 1)
         if not spread > _STILL * self._count:
             return None
         misfits = self._squares - self._cross**2 / np.maximum(self._power, 1e-30)
-        smoothing, best = np.unravel_index(np.argmin(misfits), misfits.shape)
-        misfit, lag = misfits[smoothing], float(_SMOOTHINGS_S[smoothing])
-        if best == self._shifts - 1 or not misfit[best] < _UNEXPLAINED * spread:
+        shifts, least = np.array([_minimum(row) for row in misfits]).T
+        best = int(least.argmin())
+        too_slow = best == len(_TAUS_S) - 1 or shifts[best] == self._shifts - 1
+        if too_slow or not least[best] < _UNEXPLAINED * spread:
             return None
-        if not best:
-            return lag
-        before, at, after = misfit[best - 1 : best + 2]
-        between = (before - after) / (2 * (before - 2 * at + after) or 1.0)
-        return lag + self._dt * float(best + between)
+        between, _ = _minimum(least)
+        return float(np.interp(between, range(len(_TAUS_S)), _TAUS_S + self._dt * shifts))
 
     def _sum_up(self) -> None:
         if (count := len(self._outputs)) and self._smoothed is not None:
-            outputs, kept = np.array(self._outputs), _SMOOTHINGS_S / (_SMOOTHINGS_S + self._dt)
+            outputs, kept = np.array(self._outputs), self._kept
             latest, fresh = self._smoothed[:, -1], []
             for given in np.outer(self._demands, 1 - kept):
                 fresh.append(latest := kept * latest + given)
@@ -63,3 +62,13 @@ class LagMeter:
             self._count, self._sum = self._count + count, self._sum + outputs.sum()
             self._squares += outputs @ outputs
             self._smoothed, self._demands, self._outputs = smoothed[:, count:], [], []
+
+
+def _minimum(values: np.ndarray) -> tuple[float, float]:
+    """The index and the value of the lowest, refined by a parabola through it and its neighbours."""
+    best = int(values.argmin())
+    if not 0 < best < len(values) - 1:
+        return best, values[best]
+    before, at, after = values[best - 1 : best + 2]
+    shift = (before - after) / (2 * (before - 2 * at + after) or 1.0)
+    return best + shift, at - (before - after) * shift / 4
