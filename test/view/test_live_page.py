@@ -130,6 +130,29 @@ def test_a_slider_changes_the_response_and_all_that_is_done_is_in_the_bag(serve,
     assert resimulates(bag)
 
 
+def test_the_arrow_keys_drive_again_once_a_control_has_been_set(serve, show):
+    board = {"hardware": {"mode": "actuator", "channels": ["steer"]}, "start": {"y": 20}}
+    run = serve("run", {"vehicles": {"ego": {"model": "f1tenth"}, "wired": board}})
+    page = show(run.url, SMALL)
+    page.locator("#top-speed").fill("1")
+    page.keyboard.press("Enter")
+    page.locator("summary", has_text="Settings").click()
+    page.get_by_role("slider", name="world.mu").click()
+    friction = page.get_by_role("slider", name="world.mu").input_value()
+    page.keyboard.down("ArrowUp")
+    until(page, f"Math.abs({EGO}.speed - 1) < 0.05")
+    assert page.get_by_role("slider", name="world.mu").input_value() == friction
+    page.locator("#pace").focus()  # an open list would hide the lifting of the key
+    until(page, f"Math.abs({EGO}.speed) < 0.01")
+    page.locator("#subject").select_option("wired")
+    assert page.locator("#fault-part option").all_text_contents() == ["throttle", "brake"]
+    assert page.locator("#fault-unit").text_content() == "s"
+    page.locator("#subject").select_option("ego")
+    assert page.locator("#top-speed").input_value() == "1"
+    run.process.kill()
+    page.locator("#outcome", has_text="disconnected").wait_for()
+
+
 def test_a_phone_sets_a_formations_goal_and_names_stay_text(serve, show):
     words = "<img src=x onerror=alert(1)></script>"
     scenario = {

@@ -6,6 +6,8 @@ import json
 import os
 import socket
 import time
+from pathlib import Path
+from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import pytest
@@ -15,13 +17,17 @@ from live_runs import PATIENCE_S, Client, deeds, resimulates
 from pages import recorded
 
 from vdsim_ros.analysis.runs import run_scenario
+from vdsim_ros.bags.metadata import add_error
+from vdsim_ros.bags.playback import Playback
+from vdsim_ros.bags.reader import Bag
 from vdsim_ros.core.errors import InputError
 from vdsim_ros.core.topics import ACTIONS
 from vdsim_ros.scenario.loading import load_scenario
 from vdsim_ros.view.live import viewer
 from vdsim_ros.view.live.address import launch_address, parse_address
-from vdsim_ros.view.live.controls import RunControls
 from vdsim_ros.view.live.desk import page_topics
+from vdsim_ros.view.live.driving import Hand
+from vdsim_ros.view.live.replaying import ViewedReplay
 from vdsim_ros.view.live.rolling import KEPT_S, RollingSheet
 
 DRIVE = {"vehicle": "ego", "forward": 1, "turn": 0, "speed": 5}
@@ -32,6 +38,18 @@ FRICTION = {"type": "friction", "value": 0.3}
 def rclpy():
     if not os.environ.get("CI"):
         pytest.importorskip("rclpy", reason="rclpy is not installed")
+
+
+def idle_host():
+    """The controls of a run that never advances."""
+    reasons = dict.fromkeys(("fixed_pace", "no_driving", "no_changes"), "")
+    return SimpleNamespace(paused=False, pace=1.0, settings=list, publish=None, **reasons)
+
+
+def printed_client(capsys):
+    """A client of the page whose address this process has just printed."""
+    address = capsys.readouterr().err.split()[-1]
+    return Client(address.replace("http:", "ws:").replace("/?", "/socket?"))
 
 
 def status_of(url, **headers):
@@ -115,10 +133,39 @@ def test_a_page_that_stops_reading_holds_nothing_up_and_its_car_stops(serve, tmp
     assert frozen.socket.recv() and len([*iter(frozen.socket.recv, "")]) <= 1  # and the last frame
 
 
+def test_the_example_is_driven_and_a_setting_with_no_effect_is_named(serve):
+    run = serve("run", Path(__file__).parents[2] / "examples/drive.yaml")
+    client, friction = run.connect(), "vehicles.ego.actuator.steer.friction"
+    client.until(lambda _: client.ask("drive", **DRIVE) or client.poses["ego"]["x"] > 1)
+    client.ask("release")
+    reason = client.until(lambda seen: seen["vehicles"][0]["why"])
+    assert "brake" in reason and "steering" not in reason
+    assert "friction is not enabled" in client.refusal("set", key=f"{friction}.Tc", value=1.1)
+    client.ask("set", key=f"{friction}.enabled", value=True)
+    client.ask("set", key=f"{friction}.Tc", value=1.2)
+    client.seen.pop("refusal")
+    client.until(lambda seen: seen["changed"].get(f"{friction}.Tc") == 1.2)
+    assert "refusal" not in client.seen
+    assert run.stop()["passed"]
+
+
+@pytest.mark.parametrize(("slowing", "braked_s"), [(1, 4.95), (0, 2)])
+def test_a_hand_that_has_let_go_brakes_only_while_that_slows_the_vehicle(slowing, braked_s):
+    """Otherwise it would fight for ever with a node that drives the same vehicle."""
+    sent = []
+    hand = Hand(load_scenario(one_car()).vehicles["ego"], lambda _, command: sent.append(command))
+    hand.hold("a tab", 1, 0, 5)
+    hand.let_go()
+    for tick in range(1000):
+        hand.command(tick * 10**7, max(5 - slowing * tick / 100, 0))
+    assert {tuple(command.positions()) for command in sent} == {("brake",)}
+    assert sent[-1].stamp / 1e9 == pytest.approx(braked_s, abs=0.03)
+
+
 def test_scans_are_read_only_while_a_page_takes_frames(monkeypatch, capsys):
     monkeypatch.setattr(viewer, "_ASLEEP_S", 0.2)
     setup = load_scenario(one_car({"lidars": {"scan": {}}}))
-    with contextlib.closing(viewer.Viewer(setup, RunControls(), "0")) as served:
+    with contextlib.closing(viewer.Viewer(setup, idle_host(), "0")) as served:
 
         def until(is_read):
             deadline = time.monotonic() + PATIENCE_S
@@ -128,8 +175,7 @@ def test_scans_are_read_only_while_a_page_takes_frames(monkeypatch, capsys):
                 time.sleep(0.01)
 
         assert "ego/scan" not in served.wanted
-        address = capsys.readouterr().err.split()[-1]
-        client = Client(address.replace("http:", "ws:").replace("/?", "/socket?"))
+        client = printed_client(capsys)
         until(True)
         until(False)
         client.socket.send("next")
@@ -223,7 +269,12 @@ def test_a_replay_is_shown_paused_and_rewound_but_never_changed(serve, rclpy, tm
     client.until(lambda seen: seen["paused"])
     truth = recorded(tmp_path / "bag", "/ego/truth/odom")[round(client.seen["now"] / 0.05)]
     assert client.poses["ego"]["x"] == truth.xy[0]
-    assert "cannot ask" in client.refusal("drive", **DRIVE)
+    for action, details in [
+        ("drive", DRIVE),
+        ("move", {"vehicle": "ego", "x": 1, "y": 1, "yaw": 0}),
+        ("fault", {"fault": FRICTION, "on": True}),
+    ]:
+        assert "This is a replay" in client.refusal(action, **details)
     client.ask("reset")
     client.until(lambda seen: seen["now"] == 0)
     client.ask("pace", pace=1000)
@@ -231,6 +282,18 @@ def test_a_replay_is_shown_paused_and_rewound_but_never_changed(serve, rclpy, tm
     assert run.result()["messages"] > 400
     *_, last = map(json.loads, iter(client.socket.recv, ""))
     assert last["tables"]["judged"] and not last["checks"][0]["passed"]
+
+
+def test_a_replay_fails_if_its_run_failed_after_its_verdicts(tmp_path, capsys):
+    run_scenario(one_car(checks=[{"type": "speed"}]), duration=1, record=tmp_path / "bag")
+    add_error(tmp_path / "bag/metadata.yaml", "the plant froze")
+    playback = Playback(Bag(tmp_path / "bag"))
+    with contextlib.closing(ViewedReplay(playback, "0", 2, lambda: False)) as replay:
+        client = printed_client(capsys)
+        assert list(replay.conduct(playback.messages()))
+    *_, last = map(json.loads, iter(client.socket.recv, ""))
+    client.socket.shutdown()
+    assert [c["message"] for c in last["checks"] if not c["passed"]] == ["the plant froze"]
 
 
 def test_a_bad_or_taken_address_is_named(tmp_path):
@@ -275,3 +338,11 @@ def test_the_live_sheet_keeps_only_its_last_minute():
     (track,) = sheet.tracks_since(marks)
     assert KEPT_S <= len(track["rows"]) * 3 / 4 / 40 / 100 < KEPT_S + 6
     assert sheet.tracks_since(marks) == []
+
+
+def test_each_page_gets_each_state_once():
+    sheet, early, late = RollingSheet(), {}, {}
+    for x in range(5):
+        sheet.set_state("goal main", 1.0, x=x)
+        assert sheet.states_since(early) == {"goal main": [{"t": 1.0, "x": x}]}
+    assert len(sheet.states_since(late)["goal main"]) == 5

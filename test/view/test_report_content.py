@@ -124,13 +124,51 @@ def test_a_slow_actuator_is_measured_in_full_or_not_at_all(tau, found):
     assert meter.lag_s() == pytest.approx(found, rel=0.03)
 
 
-def test_a_lag_is_found_between_ticks_and_not_in_noise():
+def test_a_lag_is_found_to_half_a_tick_and_not_in_noise():
+    """An output is that of a tick's end, so a part of a tick looks like a short first-order lag."""
     meter, unrelated, noise = LagMeter(0.01), LagMeter(0.01), random.Random(1)
     for tick in range(5000):
         meter.add(math.sin(tick / 50), 2 * math.sin(max(tick - 7.3, 0) / 50))
         unrelated.add(noise.gauss(0, 1), noise.gauss(0, 1))
-    assert meter.lag_s() == pytest.approx(0.073, abs=5e-4)
+    assert meter.lag_s() == pytest.approx(0.073, abs=0.005)
     assert unrelated.lag_s() is None
+
+
+def test_a_comparison_hides_nothing_that_the_second_run_failed(tmp_path):
+    halves = [{"type": "speed", "max": 9, "until_s": 0.5}, {"type": "speed", "after_s": 0.5}]
+    extra = {"type": "acceleration", "min": 50}
+    first, second, page = tmp_path / "old/bag", tmp_path / "new/bag", tmp_path / "page.html"
+    for bag, speed, checks in ((first, 5, halves), (second, 10, [*halves, extra])):
+        bag.parent.mkdir()
+        result = run_scenario(
+            one_car({"start": {"speed": speed}}, checks=checks), duration=1, record=bag
+        )
+    comparison = write_report(first, page, compare=second)["comparison"]
+    shown = [check["value"] for check in comparison["twins"] + comparison["unpaired"]]
+    assert shown == [check.value for check in result.checks] and not comparison["caveats"]
+    text = page.read_text()
+    assert "Run A is old/bag. Run B is new/bag" in text and "ego acceleration (B)" in text
+    assert text.count("B fails: 10") == text.count("B passes:") == 1
+
+
+def test_a_comparison_says_what_it_cannot_lay_over(tmp_path, data):
+    elsewhere = {"vehicles": {"car": {}}, "world": {"obstacles": [{"x": 50, "y": 0, "radius": 1}]}}
+    run_scenario(one_car(), duration=0.1, record=tmp_path / "a")
+    run_scenario(elsewhere, duration=0.1, record=tmp_path / "b")
+    write_report(tmp_path / "a", page := tmp_path / "page.html", compare=tmp_path / "b")
+    assert "no vehicle named car" in page.read_text() and "another world" in page.read_text()
+    with pytest.raises(InputError, match="talker_sqlite3: holds no odometry"):
+        write_report(tmp_path / "a", page, compare=data / "bags/talker_sqlite3")
+
+
+def test_a_long_run_keeps_its_last_goal_and_counts_the_laps_that_it_leaves_out():
+    sheet = WholeSheet(1)
+    for tick in range(3000):
+        sheet.set_state("goal main", tick, x=tick)
+        sheet.add_lap({"lap": tick})
+    goals = [state["x"] for state in sheet.drawing()["states"]["goal main"]]
+    assert goals[-1] == 2999 and max(np.diff(goals)) < 10 and len(goals) <= 501
+    assert len(sheet.laps) + sheet.laps_left_out == 3000
 
 
 def test_the_page_never_replaces_a_bag(tmp_path):

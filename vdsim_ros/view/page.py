@@ -12,6 +12,7 @@ from vdsim_ros.bags.run_files import REPORT
 from vdsim_ros.bags.survey import Survey
 from vdsim_ros.checks.verdicts import Verdict
 from vdsim_ros.core import values
+from vdsim_ros.core.errors import InputError
 from vdsim_ros.core.outputs import check_outputs, writing_text
 from vdsim_ros.core.plugins import find_references
 from vdsim_ros.core.topics import Topic
@@ -19,6 +20,7 @@ from vdsim_ros.core.values import SECOND
 from vdsim_ros.messages.names import TYPE_NAMES, Namespace
 from vdsim_ros.scenario.loading import load_bundle
 from vdsim_ros.scenario.setup import Setup
+from vdsim_ros.view.comparison import compare_runs
 from vdsim_ros.view.packing import pack
 from vdsim_ros.view.readers import RunReader, odometry_reader
 from vdsim_ros.view.scenery import scenery
@@ -44,6 +46,11 @@ def write_report(
     check_outputs([(page, REPORT)], force=True, inputs=inputs)
     content = _read(first, namespace, share)
     content["other"] = other = _read(second, namespace, share) if second else None
+    if second and other:
+        for source, read in ((first, content), (second, other)):
+            if not read["drawing"]["tracks"]:
+                raise InputError(f"{source.path}: holds no odometry, so it cannot be compared")
+        content["comparison"] = compare_runs(content, other, first.path, second.path)
     drawing = content["drawing"] | {"other": other and other["drawing"]}
     text = render("report.html", content | {"packed": pack(drawing)})
     with writing_text(page) as file:
@@ -70,9 +77,7 @@ def channels_of(
 
 def _read(bag: Bag, namespace: str | None, share: float) -> dict[str, Any]:
     run = RecordedRun.find(bag, namespace)
-    content = _of_run(run, share) if run else _of_other_bag(bag, share)
-    path = bag.path.resolve()
-    return content | {"source": path.parent.name if path.name == "metadata.yaml" else path.name}
+    return _of_run(run, share) if run else _of_other_bag(bag, share)
 
 
 def _of_run(run: RecordedRun, share: float) -> dict[str, Any]:
@@ -100,7 +105,6 @@ def _of_run(run: RecordedRun, share: float) -> dict[str, Any]:
     drawing["charts"] = [chart for chart in drawing["charts"] if chart["check"] in judged]
     return content | {
         "run": about,
-        "laps": sheet.laps,
         "shots": [(v.name, v.hits, v.shots) for v in vehicles if v.shots],
         "lags": {v.name: {key: meter.lag_s() for key, meter in v.lags.items()} for v in vehicles},
     }
@@ -138,5 +142,7 @@ def _content(
         "bag": survey.to_dict(),
         "events": sorted(sheet.events, key=lambda event: event["time"]),
         "events_left_out": sheet.events_left_out,
+        "laps": sheet.laps,
+        "laps_left_out": sheet.laps_left_out,
         "drawing": sheet.drawing() | {"scenery": still, "checks": []},
     }

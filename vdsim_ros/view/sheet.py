@@ -5,6 +5,7 @@ Both hand the page a drawing of the same form.
 """
 
 import base64
+from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -20,6 +21,7 @@ _MOST_BEAMS = 540
 _LARGEST_VALUE = 1e38  # that a float32 holds
 _FULL_SCALE = 32767  # of an int16
 TRACK_COLUMNS = ("t", "x", "y", "a", "speed")
+Entry = dict[str, Any]
 
 
 class Chart(NamedTuple):
@@ -52,44 +54,34 @@ class DrawnSensor(NamedTuple):
     beams: int
 
 
-class Sheet:
-    """`states` holds, for each of a few things such as `cones`, what it became at each time."""
+class Sheet(ABC):
+    """Where readers put what is to be shown. Times are in seconds."""
 
     is_whole = False  # whether it is given every message of the run
 
-    def __init__(self) -> None:
-        self.events: list[dict[str, Any]] = []
-        self.laps: list[dict[str, Any]] = []
-        self.states: dict[str, list[dict[str, Any]]] = {}
-        self.events_left_out = 0
-
+    @abstractmethod
     def plot(self, subject: str, chart: Chart, label: str, time: float, value: float) -> None:
-        raise NotImplementedError
+        """Add a sample to a `Line`."""
 
+    @abstractmethod
     def place(self, kind: str, name: str, *row: float) -> None:
         """`row` is as in TRACK_COLUMNS. `a` is the yaw or, for a shot, whether it hit."""
-        raise NotImplementedError
 
+    @abstractmethod
     def see(self, sensor: DrawnSensor, time: float, reading: Scan | Cones) -> None:
-        raise NotImplementedError
+        """Add what a sensor saw."""
 
+    @abstractmethod
     def note(self, time: float, text: str) -> None:
-        self.events.append({"time": round(time, 6), "text": text[:_LONGEST_EVENT]})
-        self.events_left_out += self._bound(self.events, _MOST_EVENTS)
+        """Add an event."""
 
-    def add_lap(self, lap: dict[str, Any]) -> None:
-        self.laps.append(lap)
-        self._bound(self.laps, _MOST_LAPS)
+    @abstractmethod
+    def add_lap(self, lap: Entry) -> None:
+        """`lap` has the fields of the topic `laps`, its `vehicle`, and when it `ended`."""
 
+    @abstractmethod
     def set_state(self, name: str, time: float, **state: Any) -> None:
-        self.states.setdefault(name, []).append({"t": time, **state})
-        self._bound(self.states[name], _MOST_STATES)
-
-    def _bound(self, items: list[Any], most: int) -> bool:
-        """Drop an item if there are too many, and say whether that was done."""
-        over = len(items) > most
-        del items[most:]
-        return over
+        """Say what something on the map, such as the cones or a goal, is from this time on."""
 
 
 class WholeSheet(Sheet):
@@ -98,7 +90,10 @@ class WholeSheet(Sheet):
     is_whole = True
 
     def __init__(self, tracks: int, sensors: int = 0, share: float = 1.0) -> None:
-        super().__init__()
+        self.events: list[Entry] = []
+        self.laps: list[Entry] = []
+        self.events_left_out = self.laps_left_out = 0
+        self._states: dict[str, Frames[Entry]] = {}
         self._budget, self._held = int(share * CHART_SAMPLES), 0
         self._per_track = int(share * _POSES) // max(tracks, 1)
         self._per_sensor = int(share * _SEEN_POINTS) // max(sensors, 1)
@@ -126,6 +121,21 @@ class WholeSheet(Sheet):
             frames = self._seen[sensor] = Frames(self._per_sensor // min(sensor.beams, _MOST_BEAMS))
         frames.add((time, reading))
 
+    def note(self, time: float, text: str) -> None:
+        if len(self.events) < _MOST_EVENTS:
+            self.events.append(event(time, text))
+        else:
+            self.events_left_out += 1
+
+    def add_lap(self, lap: Entry) -> None:
+        if len(self.laps) < _MOST_LAPS:
+            self.laps.append(lap)
+        else:
+            self.laps_left_out += 1
+
+    def set_state(self, name: str, time: float, **state: Any) -> None:
+        self._states.setdefault(name, Frames(_MOST_STATES)).add({"t": time, **state})
+
     def drawing(self) -> dict[str, Any]:
         """Columns are NumPy arrays. `stride` and `of` say what was thinned, and by how much."""
         if any(series.count > len(series) for series in self._lines.values()):
@@ -146,7 +156,7 @@ class WholeSheet(Sheet):
                 | {"stride": frames.stride, "frames": [sighting(*item) for item in frames.items()]}
                 for sensor, frames in self._seen.items()
             ],
-            "states": self.states,
+            "states": {name: frames.items() for name, frames in self._states.items()},
         }
 
     def _thin(self) -> None:
@@ -154,6 +164,10 @@ class WholeSheet(Sheet):
         for series in self._lines.values():
             series.thin(most)
         self._held = sum(map(len, self._lines.values()))
+
+
+def event(time: float, text: str) -> Entry:
+    return {"time": round(time, 6), "text": text[:_LONGEST_EVENT]}
 
 
 def group_lines(lines: Iterable[tuple[Line, dict[str, Any]]]) -> list[dict[str, Any]]:

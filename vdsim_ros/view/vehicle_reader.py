@@ -75,6 +75,7 @@ class VehicleReader:
         self._of_wheels = _OF_WHEELS | ({"mu": _FRICTION} if varied else {})
         self.recent: deque[Odometry] = deque(maxlen=_TICKS_KEPT)
         self.commanded: dict[str, float] = {}
+        self.commanded_at = -math.inf
         self.link: dict[str, float] = {}
         self.lags: dict[str, LagMeter] = {}
         self._demanded = Joints(-1, ())
@@ -168,7 +169,7 @@ class VehicleReader:
         self._plot(_STEER, "encoder", time, joints.positions().get("steer", math.nan))
 
     def _applied(self, time: float, applied: Joints) -> None:
-        self.commanded = applied.positions()
+        self.commanded, self.commanded_at = applied.positions(), time
         self._follow("commanded", time, self.commanded)
 
     def _demand(self, time: float, demand: Joints) -> None:

@@ -1,6 +1,7 @@
 """What the live page can ask of the host of a run. There is no way here to arm a board."""
 
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -13,7 +14,7 @@ Setting = tuple[str, Any, Spec]
 POLL_S = 0.01
 
 
-class RunControls:
+class RunControls(ABC):
     """A method calls `done` when it knows the outcome, or raises InputError.
 
     `fixed_pace`, `no_driving` and `no_changes` each say why that cannot be done here, or are empty.
@@ -22,30 +23,37 @@ class RunControls:
     paused, pace = False, 1.0
     fixed_pace = no_driving = no_changes = ""
 
+    @abstractmethod
     def pause(self, paused: bool, done: Done) -> None:
-        raise NotImplementedError
+        """Pause the run, or resume it."""
 
+    @abstractmethod
     def step(self, done: Done) -> None:
-        raise NotImplementedError
+        """Advance a paused run by one tick."""
 
+    @abstractmethod
     def reset(self, done: Done) -> None:
-        raise NotImplementedError
+        """Put everything back at its start."""
 
+    @abstractmethod
     def set_pace(self, pace: float, done: Done) -> None:
-        raise NotImplementedError
+        """`pace` is a multiple of real time."""
 
+    @abstractmethod
     def settings(self) -> Iterable[Setting]:
         """The plant's live settings."""
-        return ()
 
+    @abstractmethod
     def change(self, key: str, value: Any, done: Done) -> None:
-        raise NotImplementedError
+        """Change one of the `settings`."""
 
+    @abstractmethod
     def publish(self, topic: Topic, value: Any) -> None:
-        """On one of the topics that `page_topics` lists."""
+        """Publish on one of the topics that `page_topics` lists."""
 
+    @abstractmethod
     def disarm(self, vehicle: str, done: Done) -> None:
-        raise NotImplementedError
+        """Disarm this vehicle's board."""
 
 
 class OwnClock(RunControls):

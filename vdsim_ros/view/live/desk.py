@@ -3,6 +3,8 @@
 What is not listed here cannot be asked for. So a page can neither arm a board nor reach fire control.
 """
 
+import contextlib
+import copy
 import json
 from collections.abc import Callable
 from typing import Any, get_args
@@ -13,13 +15,15 @@ from vdsim_ros.actuators.settings import DRIVING_CHANNELS
 from vdsim_ros.core import topics, values
 from vdsim_ros.core.errors import InputError, suggest
 from vdsim_ros.core.geometry import from_euler
-from vdsim_ros.core.settings import dump, load
+from vdsim_ros.core.settings import assign, dump, load
 from vdsim_ros.core.topics import MAP, Topic
 from vdsim_ros.formation import topics as formation_topics
 from vdsim_ros.link.settings import EMULATED
 from vdsim_ros.plant.plant import EXTRA_FAULTS
 from vdsim_ros.scenario.faults import VALUE_RANGES, FaultParams
+from vdsim_ros.scenario.settings import VehicleEntry
 from vdsim_ros.scenario.setup import Setup
+from vdsim_ros.scenario.unfelt import why_unfelt
 from vdsim_ros.sensors.settings import STANDARD_GROUPS
 from vdsim_ros.view.live.controls import Done, RunControls
 from vdsim_ros.view.live.driving import Hand, commander_of
@@ -28,6 +32,8 @@ from vdsim_ros.view.readers import RunReader
 _FARTHEST, _FASTEST = 1e9, 100.0  # m, and m/s
 _LEAST_PACE, _MOST_PACE = 0.01, 1000.0
 Request = dict[str, Any]
+Tell = Callable[[str], Done]
+"""Takes the words for an action. The `Done` that it gives records them if the action succeeds."""
 
 
 def page_topics(setup: Setup, driving: bool = True) -> list[Topic]:
@@ -65,7 +71,7 @@ class Desk:
             "settings": list(self._settings.values()),
             "faults": {kind: VALUE_RANGES.get(kind) for kind in kinds},
             "sensors": {name: self._sensors(name) for name in vehicles},
-            "channels": DRIVING_CHANNELS,
+            "channels": {name: self._channels(name) for name in vehicles},
             "wired": list(self._wired),
         }
 
@@ -88,17 +94,19 @@ class Desk:
         return self._setup.scenario.read_faults(text) if text else []
 
     def take(self, tab: object, request: Any, refuse: Done) -> None:
-        """`refuse` gets the reason if the request is not carried out."""
-        actions: dict[str, Callable[[Request, Callable[[str], Done]], None]] = {
+        """`refuse` gets the reason if the request is not carried out, or has no effect."""
+        actions: dict[str, Callable[[Request, Tell], None]] = {
             "pause": self._pause,
             "step": lambda _, tell: self._controls.step(tell("stepped")),
             "reset": lambda _, tell: self._controls.reset(tell("reset")),
             "pace": self._pace,
+            "set": lambda given, tell: self._set(given, tell, refuse),
+            "fault": self._fault,
+            "disarm": self._disarm,
+            "move": self._move,
+            "goal": self._goal,
+            "drive": lambda given, tell: self._drive(tab, given, tell),
         }
-        if not self._controls.no_changes:
-            actions |= {"set": self._set, "fault": self._fault, "disarm": self._disarm}
-            actions |= {"move": self._move, "goal": self._goal}
-            actions["drive"] = lambda given, tell: self._drive(tab, given, tell)
 
         def tell(deed: str) -> Done:
             return lambda refusal: refuse(refusal) if refusal else self._note(deed)
@@ -130,27 +138,46 @@ class Desk:
             self.touched = True
             self._controls.publish(topics.ACTIONS, values.Text(deed))
 
-    def _pause(self, request: Request, tell: Callable[[str], Done]) -> None:
+    def _pause(self, request: Request, tell: Tell) -> None:
         paused = bool(request.get("on"))
         self._controls.pause(paused, tell("paused" if paused else "resumed"))
 
-    def _pace(self, request: Request, tell: Callable[[str], Done]) -> None:
+    def _pace(self, request: Request, tell: Tell) -> None:
         if self._controls.fixed_pace:
             raise InputError(f"the pace cannot change: {self._controls.fixed_pace}")
         pace = _number(request, "pace", _LEAST_PACE, _MOST_PACE)
         self._controls.set_pace(pace, tell("changed the pace"))
 
-    def _set(self, request: Request, tell: Callable[[str], Done]) -> None:
+    def _set(self, request: Request, tell: Tell, warn: Done) -> None:
         key, value = _choice(request, "key", self._settings), request.get("value")
         if not isinstance(value, bool):
             value = _number(request, "value", -1e12, 1e12)
-        self._controls.change(key, value, tell(f"set {key}"))
 
-    def _fault(self, request: Request, tell: Callable[[str], Done]) -> None:
+        def done(refusal: str) -> None:
+            tell(f"set {key}")(refusal)
+            if not refusal and (reason := self._why_unfelt(key)):
+                warn(f"{key} has no effect: {reason}")
+
+        self._controls.change(key, value, done)
+
+    def _why_unfelt(self, key: str) -> str:
+        """Earlier changes count, for one of them may have switched this setting's stage on."""
+        scenario = self._setup.scenario
+        for name, entry in scenario.vehicles.items():
+            if key.startswith(prefix := f"vehicles.{name}."):
+                data, scenario = dump(entry), copy.copy(scenario)
+                with contextlib.suppress(InputError):  # anyone can publish on plant/changes
+                    for other, value in self._reader().changed.items():
+                        if other.startswith(prefix):
+                            data = assign(data, other.removeprefix(prefix), value)
+                    scenario.vehicles = scenario.vehicles | {name: load(VehicleEntry, data)}
+        return why_unfelt(scenario, key)
+
+    def _fault(self, request: Request, tell: Tell) -> None:
         """One fault of each label can be on."""
         fault, on = load(FaultParams, request.get("fault")), bool(request.get("on"))
         self._setup.scenario.check_fault(fault)
-        for key, known in (("sensor", self._sensors), ("channel", lambda _: DRIVING_CHANNELS)):
+        for key, known in (("sensor", self._sensors), ("channel", self._channels)):
             if on and getattr(fault, key):
                 _choice(dump(fault), key, known(str(fault.vehicle)))
         faults = [other for other in self.extra_faults() if other.label() != fault.label()]
@@ -158,11 +185,11 @@ class Desk:
         deed = f"switched {'on' if on else 'off'} the fault {fault.label()}"
         self._controls.change(EXTRA_FAULTS, json.dumps(given), tell(deed))
 
-    def _disarm(self, request: Request, tell: Callable[[str], Done]) -> None:
+    def _disarm(self, request: Request, tell: Tell) -> None:
         name = _choice(request, "vehicle", self._wired)
         self._controls.disarm(name, tell(f"disarmed {name}"))
 
-    def _move(self, request: Request, tell: Callable[[str], Done]) -> None:
+    def _move(self, request: Request, tell: Tell) -> None:
         name, turn = _choice(request, "vehicle", self._hands), _number(request, "yaw", -1e3, 1e3)
         pose = values.UncertainPose(
             self._reader().now, _place(request), from_euler(0, 0, turn), MAP
@@ -170,13 +197,13 @@ class Desk:
         self._controls.publish(_pose_topic(name), pose)
         tell(f"moved {name}")("")
 
-    def _goal(self, request: Request, tell: Callable[[str], Done]) -> None:
+    def _goal(self, request: Request, tell: Tell) -> None:
         name = _choice(request, "formation", self._setup.scenario.formations)
         goal = values.Pose(self._reader().now, _place(request), frame=MAP)
         self._controls.publish(formation_topics.goal(name), goal)
         tell(f"gave {name} a goal")("")
 
-    def _drive(self, tab: object, request: Request, tell: Callable[[str], Done]) -> None:
+    def _drive(self, tab: object, request: Request, tell: Tell) -> None:
         name = _choice(request, "vehicle", self._hands)
         forward, turn = (_number(request, key, -1, 1) for key in ("forward", "turn"))
         top_speed, hand = _number(request, "speed", 0, _FASTEST), self._hands[name]
@@ -195,6 +222,12 @@ class Desk:
     def _sensors(self, name: str) -> list[str]:
         entry = self._setup.vehicles[name].entry
         return [*STANDARD_GROUPS, *entry.lidars, *entry.cone_detectors]
+
+    def _channels(self, name: str) -> list[str]:
+        """Those with a model, which a fault can change."""
+        board = self._wired.get(name)
+        real = board.channels if board and board.mode == "actuator" else ()
+        return [channel for channel in DRIVING_CHANNELS if channel not in real]
 
     def _is_of_equipment(self, key: str) -> bool:
         """Whether a setting is of equipment that can be aimed, or of its actuators or sensors."""

@@ -15,6 +15,7 @@ SILENCE_S = 0.5
 STANDING = 0.05  # m/s
 _PERIOD = nanoseconds(0.02)
 _BRAKE = 0.7
+_PATIENCE = nanoseconds(2.0)  # with a brake that no longer slows the vehicle
 _CORNERING = 6.0  # m/s² that full lock asks for, at most
 _REVERSE = 0.4  # of the top speed
 
@@ -43,6 +44,7 @@ class Hand:
         self.owner: object = None
         self._speed = self._turn = self._heard = 0.0
         self._stopping, self._due = False, 0
+        self._slowest, self._slowed_at = math.inf, 0
 
     def hold(self, owner: object, forward: float, turn: float, top_speed: float) -> None:
         """`forward` and `turn` are from -1 to 1, and positive ahead and to the left."""
@@ -52,6 +54,7 @@ class Hand:
     def let_go(self) -> None:
         if self.owner:
             self.owner, self._stopping, self._due = None, True, 0
+            self._slowest = math.inf
 
     def command(self, now: int, speed: float) -> None:
         """Publish what is due at this stamp, for a vehicle that has this speed."""
@@ -65,5 +68,11 @@ class Hand:
             layout = self._layout
             lock = math.atan2(layout.wheelbase * _CORNERING, speed * speed)
             given["steer"] = self._turn * clamp(lock, 0.0, layout.max_steer)
-        self._stopping = self._stopping and abs(speed) > STANDING
+        self._stopping = self._stopping and self._is_slowing(now, abs(speed))
         self._publish(self._topic, Joints(now, list(given), list(given.values())))
+
+    def _is_slowing(self, now: int, speed: float) -> bool:
+        """If it is not, a node may be driving it, which must not be left to fight the brake."""
+        if speed < self._slowest - STANDING:
+            self._slowest, self._slowed_at = speed, now
+        return speed > STANDING and now - self._slowed_at < _PATIENCE

@@ -1,15 +1,17 @@
 """The live page of `vdsim replay`. It sets the pace of the bag, and can change nothing in it."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
 from vdsim_ros.bags.playback import Playback
 from vdsim_ros.bags.reader import Message
 from vdsim_ros.bags.recorded_run import RecordedRun, value_of
 from vdsim_ros.core import topics
 from vdsim_ros.core.errors import InputError
+from vdsim_ros.core.topics import Topic
 from vdsim_ros.core.values import SECOND
-from vdsim_ros.view.live.controls import POLL_S, OwnClock
+from vdsim_ros.view.live.controls import POLL_S, Done, OwnClock, Setting
 from vdsim_ros.view.live.viewer import Viewer
 from vdsim_ros.view.page import channels_of, setup_to_draw
 
@@ -19,7 +21,7 @@ _MOST_BEHIND_S = 0.2
 class ViewedReplay(OwnClock):
     """A playback's conductor. Raises InputError for a bag that is not of one of our runs."""
 
-    no_changes = no_driving = "This is a replay"
+    no_changes = no_driving = "This is a replay, so only its time can be changed"
 
     def __init__(
         self, playback: Playback, address: str, pace: float, stop: Callable[[], bool]
@@ -36,6 +38,9 @@ class ViewedReplay(OwnClock):
         if not any((channel.name, channel.type) in truths for channel in playback.channels):
             raise InputError("--view needs a vehicle's truth/odom among the topics that are played")
         self._viewer = Viewer(setup, self, address, run.prefix[1:], str(run.field("name")))
+        self._viewer.late_error = self._bag.error or (
+            "" if self._bag.intact else "the bag is damaged, and may lack messages"
+        )
         self._ours = channels_of(run, setup, self._viewer.topics.values())
 
     def conduct(self, messages: Iterator[Message]) -> Iterator[Message]:
@@ -56,6 +61,18 @@ class ViewedReplay(OwnClock):
 
     def close(self) -> None:
         self._viewer.close()
+
+    def settings(self) -> Iterable[Setting]:
+        return ()
+
+    def change(self, key: str, value: Any, done: Done) -> None:
+        raise InputError(self.no_changes)
+
+    def publish(self, topic: Topic, value: Any) -> None:
+        raise InputError(self.no_changes)
+
+    def disarm(self, vehicle: str, done: Done) -> None:
+        raise InputError(self.no_changes)
 
     def _wait(self, due: float) -> float:
         """Returns when the next message counts as having been due. Time lost to a stall is given up."""

@@ -3,6 +3,7 @@
 import base64
 import bisect
 from array import array
+from collections import deque
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,18 +12,20 @@ from vdsim_ros.view.sheet import (
     TRACK_COLUMNS,
     Chart,
     DrawnSensor,
+    Entry,
     Line,
     Sheet,
+    event,
     group_lines,
     sighting,
 )
 from vdsim_ros.view.thinning import is_finite
 
 KEPT_S = 60.0
-_TRIM_EVERY, _MOST_ROWS, _MOST_ITEMS = 512, 100_000, 30
+_TRIM_EVERY, _MOST_ROWS, _MOST_ITEMS, _MOST_STATES = 512, 100_000, 30, 100
 
 Marks = dict[Any, Any]
-"""How much of each line, track and sensor a tab has had."""
+"""How much of each line, track, state and sensor a tab has had."""
 
 
 class _Rows:
@@ -45,8 +48,13 @@ class _Rows:
 
 
 class RollingSheet(Sheet):
+    """`events` and `laps` are the latest few."""
+
     def __init__(self) -> None:
-        super().__init__()
+        self.events: deque[Entry] = deque(maxlen=_MOST_ITEMS)
+        self.laps: deque[Entry] = deque(maxlen=_MOST_ITEMS)
+        self._states: dict[str, deque[tuple[int, Entry]]] = {}
+        self._state_count = 0
         self._lines: dict[Any, _Rows] = {}
         self._tracks: dict[tuple[str, str], _Rows] = {}
         self._seen: dict[DrawnSensor, tuple[float, Scan | Cones]] = {}
@@ -65,6 +73,24 @@ class RollingSheet(Sheet):
 
     def see(self, sensor: DrawnSensor, time: float, reading: Scan | Cones) -> None:
         self._seen[sensor] = (time, reading)
+
+    def note(self, time: float, text: str) -> None:
+        self.events.append(event(time, text))
+
+    def add_lap(self, lap: Entry) -> None:
+        self.laps.append(lap)
+
+    def set_state(self, name: str, time: float, **state: Any) -> None:
+        self._state_count += 1
+        kept = self._states.setdefault(name, deque(maxlen=_MOST_STATES))
+        kept.append((self._state_count, {"t": time, **state}))
+
+    def states_since(self, marks: Marks) -> dict[str, list[Entry]]:
+        had, marks["states"] = marks.get("states", 0), self._state_count
+        return {
+            name: [state for number, state in kept if number > had]
+            for name, kept in self._states.items()
+        }
 
     def tracks_since(self, marks: Marks) -> list[dict[str, Any]]:
         return [
@@ -90,11 +116,6 @@ class RollingSheet(Sheet):
                 marks[sensor] = time
                 found.append(sensor._asdict() | {"frames": [sighting(time, reading)]})
         return found
-
-    def _bound(self, items: list[Any], most: int) -> bool:
-        over = len(items) > _MOST_ITEMS
-        del items[:-_MOST_ITEMS]
-        return over
 
 
 def _news(key: Any, rows: _Rows, marks: Marks) -> str:

@@ -3,11 +3,15 @@
 from typing import Any
 
 from vdsim_ros.checks.verdicts import Verdict
-from vdsim_ros.core.values import ERROR, OK
+from vdsim_ros.core.values import ERROR, OK, SECOND
 from vdsim_ros.scenario.setup import Setup
 from vdsim_ros.view.live.driving import STANDING
 from vdsim_ros.view.readers import RunReader
 from vdsim_ros.view.templates import keep_figures
+
+_STEERING = "no lateral command"  # which is no reason to stand
+_DRIVING = ("speed", "accel", "force", "throttle", "brake")
+_FRESH_S = 1.0  # a vehicle's commands are read only while it is the chosen one
 
 
 def check_rows(reader: RunReader, final: list[Verdict] | None) -> list[dict[str, Any]]:
@@ -63,12 +67,12 @@ def _awaited(row: dict[str, Any]) -> str:
 
 
 def _why_standing(setup: Setup, reader: RunReader, name: str) -> str:
-    commanded, status = reader.vehicles[name].commanded, reader.statuses.get(f"{name}/commands")
+    vehicle, status = reader.vehicles[name], reader.statuses.get(f"{name}/commands")
     reasons = [reader.touching.get(name, "")]
     if setup.vehicles[name].entry.model.drive == "none" and not setup.vehicles[name].detailed:
         reasons.append("nothing drives its wheels")
     if status and status.level != OK:
-        reasons.append(status.message)
+        reasons += [note for note in status.message.split("; ") if not note.startswith(_STEERING)]
     for key, formation in setup.scenario.formations.items():
         planner = reader.statuses.get(f"formations/{key}/formation")
         if planner and name in formation.members:
@@ -76,9 +80,8 @@ def _why_standing(setup: Setup, reader: RunReader, name: str) -> str:
     reasons += [
         f"fault: {label}" for label in sorted(reader.faults) if label.startswith(f"{name} ")
     ]
-    if not any(reasons) and commanded:
-        given = [
-            key for key in ("speed", "accel", "force", "throttle", "brake") if key in commanded
-        ]
-        reasons.append("commanded " + ", ".join(f"{key} {commanded[key]:.3g}" for key in given))
-    return "; ".join(filter(None, reasons)) or "standing"
+    is_fresh = reader.now / SECOND - vehicle.commanded_at < _FRESH_S
+    given = [f"{key} {value:.3g}" for key, value in vehicle.commanded.items() if key in _DRIVING]
+    if not any(reasons) and is_fresh and given:
+        reasons.append(f"commanded {', '.join(given)}")
+    return "; ".join(filter(None, reasons))

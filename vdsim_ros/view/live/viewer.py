@@ -51,6 +51,7 @@ class Viewer:
     """`wanted` is replaced by a new set whenever the pages need other topics.
 
     `prefix` starts the run's names on /diagnostics. The page's address is printed on standard error.
+    `late_error` is a failure of the run that its verdicts do not tell of.
     """
 
     def __init__(
@@ -64,6 +65,7 @@ class Viewer:
         self._setup, self._controls, self._prefix = setup, controls, prefix
         self._visitors: dict[Tab, _Visitor] = {}
         self._first, self._passes = next(iter(setup.vehicles)), 0
+        self.late_error = ""
         self.restart()
         self.topics = self.reader.topics | {topics.VERDICTS.name: topics.VERDICTS}
         self._desk = Desk(setup, controls, lambda: self.reader)
@@ -93,7 +95,7 @@ class Viewer:
     def take(self, topic: str, value: Any) -> None:
         if topic == topics.VERDICTS.name:
             self.reader.finish()
-            self._final, _ = read_verdicts(value, "")
+            self._final, _ = read_verdicts(value, self.late_error)
         elif topic in self.wanted:
             self.reader.take(topic, value)
 
@@ -152,7 +154,7 @@ class Viewer:
         if visitor.is_due(_CHART_S, moment) or self._controls.paused:
             frame["charts"] = sheet.charts_since(marks, visitor.subject)
         if visitor.is_due(_TABLE_S, moment):
-            frame |= self._tables()
+            frame |= self._tables() | {"states": sheet.states_since(marks)}
         if visitor.refusal:
             frame["refusal"], visitor.refusal = visitor.refusal, ""
         if any(frame.values()):
@@ -164,12 +166,11 @@ class Viewer:
         extra = {fault.label(): dump(fault) for fault in desk.extra_faults()}
         return {
             "checks": tables.check_rows(reader, self._final),
-            "states": {name: states[-3:] for name, states in sheet.states.items()},
             "tables": {
                 "vehicles": tables.vehicle_rows(setup, reader),
                 "links": tables.link_rows(setup, reader),
-                "laps": sheet.laps,
-                "events": sheet.events,
+                "laps": list(sheet.laps),
+                "events": list(sheet.events),
                 "faults": [
                     {"label": label, "fault": extra.get(label)}
                     for label in sorted(reader.faults.union(extra))

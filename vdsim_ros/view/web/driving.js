@@ -9,10 +9,22 @@ const TURN_RATE = 3;  // of full lock in a second, for a key that is held
 const DEAD_ZONE = 0.15;
 const LEFT_TRIGGER = 6, RIGHT_TRIGGER = 7;  // in the standard layout of a gamepad
 
+// A list or a slider that was set with the pointer, or a field in which Enter was pressed, gives up the focus.
+// Otherwise the next arrow key would change it again, and not drive.
+function returnFocus(map) {
+  let pointed = false;
+  addEventListener("pointerdown", () => { pointed = true; });
+  addEventListener("keydown", ({ key, target }) => {
+    pointed = false;
+    if (key === "Enter" && target.type === "number") map.focus({ preventScroll: true });
+  });
+  addEventListener("change", ({ target }) => pointed && target.matches("select, [type=range]") && map.focus({ preventScroll: true }));
+}
+
 class Driving {
   // `vehicle()` gives the name of the vehicle that may be driven now, if there is one.
   constructor(ask, vehicle) {
-    Object.assign(this, { ask, vehicle, held: new Map(), turn: 0, driven: null, focused: true });
+    Object.assign(this, { ask, vehicle, held: new Map(), turn: 0, driven: null, focused: true, topSpeeds: new Map() });
     addEventListener("keydown", (event) => {
       const typing = event.target.matches?.(event.code.startsWith("Arrow") ? "input:not([type=checkbox]), select, .plot canvas" : "[type=number]");
       if (!WAYS.has(event.code) || typing || event.ctrlKey || event.metaKey || event.altKey || !vehicle()) return;
@@ -26,8 +38,21 @@ class Driving {
       button.oncontextmenu = (event) => event.preventDefault();
     }
     for (const name of ["blur", "pagehide", "contextmenu", "visibilitychange"]) addEventListener(name, () => this.letGo());
+    // An open list takes the keys, so the page would not hear of one that is lifted.
+    for (const name of ["pointerdown", "focusin"]) addEventListener(name, ({ target }) => target.matches?.("select") && this.letGo());
+    byId("top-speed").onchange = ({ target }) => {
+      if (target.value !== "") this.topSpeeds.set(this.chosen, clamp(target.valueAsNumber, target.min, target.max));
+      target.value = this.topSpeeds.get(this.chosen);
+    };
     for (const name of ["blur", "focus"]) addEventListener(name, () => { this.focused = name === "focus"; });
     setInterval(() => this.send(DRIVE_PERIOD / 1000), DRIVE_PERIOD);
+  }
+
+  // Each vehicle keeps a top speed of its own, which starts from its length.
+  choose(name, length) {
+    if (!this.topSpeeds.has(name)) this.topSpeeds.set(name, clamp(Math.round(2.5 * length), 2, 10));
+    this.chosen = name;
+    byId("top-speed").value = this.topSpeeds.get(name);
   }
 
   press(source, way) {
@@ -69,7 +94,7 @@ class Driving {
       vehicle,
       forward: clamp(ways.has("ahead") - ways.has("back") + pad.forward, -1, 1),
       turn: clamp(this.turn + pad.turn, -1, 1),
-      speed: clamp(Number(byId("top-speed").value) || 0, 0, 100),
+      speed: this.topSpeeds.get(vehicle),
     });
   }
 }

@@ -3,6 +3,7 @@
 const PACES = [0.1, 0.25, 0.5, 1, 2, 4, 16];
 const ROLLING_SPAN = 20, SEEN_SPAN = 2;  // s of the run that the charts show, and for which scans are kept
 const FORGET_PERIOD = 1000, NOTICE_TIME = 8000;  // ms
+const GOING_AWAY = 1001;  // the code with which the server closes at the end of a run
 const PACE_SPAN = 3;  // s of wall time, over which the pace is measured
 
 // The charts' span rolls with the run, until the user goes to a time or zooms.
@@ -78,8 +79,9 @@ class LivePage {
         this.chosen();
       },
       onmessage: ({ data }) => this.take(JSON.parse(data)),
-      onclose: ({ reason }) => this.closed(reason),
+      onclose: (event) => this.closed(event),
     });
+    returnFocus(byId("map"));
     addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
   }
 
@@ -96,7 +98,7 @@ class LivePage {
     this.ask({ do: "watch", vehicle: view.subject });
     this.settings.arrange();
     this.faults.arrange();
-    byId("top-speed").value = clamp(Math.round(2.5 * view.run.body(view.subject).length), 2, 10);
+    this.driving.choose(view.subject, view.run.body(view.subject).length);
     this.showControls();
   }
 
@@ -135,8 +137,9 @@ class LivePage {
     setText(byId("advice"), this.advice());
   }
 
-  closed(reason) {
-    Object.assign(this, { open: false, farewell: reason || "the connection was lost" });
+  closed({ code, reason }) {
+    Object.assign(this, { open: false, over: code === GOING_AWAY, farewell: reason || "the run may still be going; reload the page to see" });
+    this.placing.aim(false);
     Object.assign(this.view, { moving: false, rolling: false });
     if (this.tables) showTables(this.tables, this.view, null);
     this.showControls();
@@ -169,7 +172,7 @@ class LivePage {
     const { tables, offers, open, view } = this, mayTime = open && tables !== null && !tables.lock;
     const passed = view.run.checks.every((check) => check.passed);
     let [state, style] = tables?.paused ? ["paused", "idle"] : [view.run.tracks.size ? "running" : "starting", "live"];
-    if (!open) [state, style] = ["ended", "idle"];
+    if (!open) [state, style] = this.over ? ["ended", "idle"] : [this.farewell ? "disconnected" : "connecting", "idle"];
     if (tables?.judged) [state, style] = !view.run.checks.length ? ["ended", "idle"] : passed ? ["passed", "pass"] : ["failed", "fail"];
     setText(byId("outcome"), state);
     byId("outcome").className = `badge ${style}`;
@@ -194,7 +197,7 @@ class LivePage {
     const { tables, offers, view } = this, refusal = offers.no_driving[view.subject];
     if (!this.open || !tables) return "";
     if (tables.lock) return `Read-only: ${tables.lock}. You can still disarm it.`;
-    if (offers.no_changes) return `${offers.no_changes}, so only its time can be changed.`;
+    if (offers.no_changes) return `${offers.no_changes}.`;
     if (this.placing.aiming) return `Click the map to send ${this.placing.formation} there.`;
     const driving = refusal ? `${refusal}.` : `Drive ${view.subject} with the arrow keys, W A S D or a gamepad. Let go to stop.`;
     return `${driving} Drag a vehicle to move it.`;

@@ -57,7 +57,7 @@ class Run {
       const t = sensor.frames.map((frame) => frame.t);
       append(this.seen, `${sensor.vehicle} ${sensor.name}`, { ...sensor, t }, ["t", "frames"]);
     }
-    this.states = drawing.states ?? this.states;
+    for (const [name, fresh] of Object.entries(drawing.states ?? {})) (this.states[name] ??= []).push(...fresh);
     this.checks = drawing.checks ?? this.checks;
     this.shape = this.tracks.size + this.seen.size + this.lines().length;
   }
@@ -68,6 +68,7 @@ class Run {
     for (const track of this.tracks.values()) cut(track, TRACK_COLUMNS, indexAt(track.t, time));
     for (const line of this.lines()) cut(line, LINE_COLUMNS, indexAt(line.t, time));
     for (const sensor of this.seen.values()) cut(sensor, ["t", "frames"], indexAt(sensor.t, seenTime));
+    for (const states of Object.values(this.states)) states.splice(0, states.findLastIndex(({ t }) => t <= time));
   }
 
   lines() {

@@ -4,6 +4,10 @@ const USUAL_SETTINGS = ["world.mu", "actuator.steer.dead_time_s", "actuator.stee
 const SLIDER_PERIOD = 120;  // ms between two requests of a slider that is being dragged
 const ECHO_TIME = 1500;  // ms for which a slider trusts its own value more than the plant's
 const USUAL_FAULT_VALUES = { actuator_gain: 0.5, command_loss: 0.5, friction: 0.3 };
+const FAULT_UNITS = {
+  sensor_bias: "in the sensor's SI unit", actuator_gain: "times", command_loss: "of the commands", link_corrupt: "of the frames", friction: "μ",
+  sensor_delay: "s", actuator_lag: "s", actuator_delay: "s", command_delay: "s",
+};
 
 // Many settings have no upper limit. Their sliders span a useful range, and the field takes any value.
 function sliderRange({ value, low, above, high, unit }) {
@@ -86,20 +90,21 @@ class FaultSwitch {
   }
 
   arrange() {
-    const wired = this.offers.wired.includes(this.view.subject);
+    const wired = this.offers.wired.includes(this.view.subject), modelled = this.offers.channels[this.view.subject].length;
     byId("fault-type").replaceChildren();
     for (const kind of Object.keys(this.offers.faults)) {
-      if (wired || !kind.startsWith("link")) element("option", byId("fault-type"), kind);
+      if (kind.startsWith("link") ? wired : modelled || !kind.startsWith("actuator")) element("option", byId("fault-type"), kind);
     }
     this.showFields();
   }
 
   showFields() {
     const { offers } = this, kind = byId("fault-type").value, range = offers.faults[kind], [min, max] = range ?? [];
-    const parts = kind.startsWith("sensor") ? offers.sensors[this.view.subject] : kind.startsWith("actuator") ? offers.channels : [];
+    const parts = kind.startsWith("sensor") ? offers.sensors[this.view.subject] : kind.startsWith("actuator") ? offers.channels[this.view.subject] : [];
     byId("fault-part").replaceChildren();
     byId("fault-part").hidden = !parts.length;
     for (const name of parts) element("option", byId("fault-part"), name);
     Object.assign(byId("fault-value"), { hidden: !range, min, max, value: USUAL_FAULT_VALUES[kind] ?? 0.2 });
+    setText(byId("fault-unit"), FAULT_UNITS[kind] ?? "");
   }
 }
