@@ -54,8 +54,7 @@ def test_the_new_trajectory_is_the_one_that_the_run_wrote_and_needs_no_other_fil
 
 def test_live_changes_and_resets_are_replayed(tmp_path):
     sim, bag = Sim(one_car({"start": {"speed": 15}}, duration_s=4)), tmp_path / "bag"
-    with contextlib.closing(Recording(bag)) as recording:
-        sim.runner.listen(recording)
+    with contextlib.closing(Recording(bag, sim.runner)):
         sim.drive(1, steer=0.1, throttle=0.3)
         sim.plant.change({"world.mu": 0.3, "vehicles.ego.actuator.steer.tau_s": 0.3})
         sim.drive(1, steer=-0.1, brake=0.2)

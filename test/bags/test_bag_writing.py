@@ -147,7 +147,7 @@ def test_a_file_has_the_bytes_that_the_mcap_library_writes(monkeypatch):
         )
         for stamp in (7, 5, 9 * channel):
             for number in range(1, channel + 1):
-                own.add_message(number, stamp, text(topic * stamp))
+                own.add_messages(stamp, [number], [text(topic * stamp)])
                 library.add_message(number, stamp, text(topic * stamp), stamp)
         own.flush()
         library.flush()

@@ -169,7 +169,7 @@ def test_a_pose_request_moves_one_car_to_rest_and_the_bag_resimulates(tmp_path):
     from vdsim_ros.bags.recording import Recording
 
     sim = Sim({"vehicles": {"ego": racer(), "rival": racer(start={"y": 5})}})
-    sim.runner.listen(recording := Recording(tmp_path / "bag", sim.plant.setup.names))
+    recording = Recording(tmp_path / "bag", sim.runner)
     sim.drive(0.5, speed=2.0)
     sim.runner.answer()
     north = (0.0, 0.0, math.sqrt(0.5), math.sqrt(0.5))

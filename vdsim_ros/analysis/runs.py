@@ -105,11 +105,7 @@ def run_setup(
             if bag:
                 from vdsim_ros.bags.recording import Recording
 
-                runner.listen(
-                    opened.enter_context(
-                        contextlib.closing(Recording(bag, setup.names, humble=humble))
-                    )
-                )
+                opened.callback(Recording(bag, runner, humble=humble).close)
             rows = TrajectoryWriter(plant, opened.enter_context(writing_text(csv))) if csv else None
 
             def each_tick() -> None:

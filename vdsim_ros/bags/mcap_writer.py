@@ -1,14 +1,16 @@
 """One mcap file with zstd chunks, every index and a summary, built from the library's records.
 
 The library's own writer takes longer over a message than the simulator takes to make it. So the two
-records that there is one of for each message are packed here.
+records that there is one of for each message are packed here, a chunk at a time.
 """
 
 import struct
 import zlib
-from collections import Counter, defaultdict
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from typing import IO, Any
 
+import numpy as np
 import zstandard
 from mcap import records
 from mcap.data_stream import RecordBuilder
@@ -16,9 +18,10 @@ from mcap.opcode import Opcode
 from mcap.writer import MCAP0_MAGIC
 
 CHUNK_BYTES = 2**20
-_MESSAGE = struct.Struct("<BQHIQQ")  # opcode, length, channel, sequence, log and publish time
-_MESSAGE_FIELDS = _MESSAGE.size - struct.calcsize("<BQ")
-_MESSAGE_CODE = int(Opcode.MESSAGE)
+_FRAMING = [("opcode", "u1"), ("length", "<u8")]  # of every record
+_FIELDS = [("channel", "<u2"), ("sequence", "<u4"), ("logged", "<u8"), ("published", "<u8")]
+_HEAD = np.dtype(_FRAMING + _FIELDS)  # of a message's record
+_INDEX_ENTRY = np.dtype([("stamp", "<u8"), ("offset", "<u8")])
 _FOOTER_LENGTH = 20
 
 
@@ -37,8 +40,7 @@ class McapWriter:
         self._schemas: list[Any] = []
         self._channels: list[Any] = []
         self.chunks: list[Any] = []
-        self._chunk = bytearray()
-        self._entries: dict[int, list[int]] = defaultdict(list)  # stamp, offset, stamp, offset...
+        self._start_chunk()
         self.counts: Counter[int] = Counter()
         self.first = self.last = 0
         file.write(MCAP0_MAGIC + _bytes_of(records.Header(profile="ros2", library="vdsim_ros")))
@@ -46,40 +48,41 @@ class McapWriter:
     def add_schema(self, name: str, encoding: str, data: bytes) -> int:
         number = len(self._schemas) + 1
         self._schemas.append(records.Schema(id=number, name=name, encoding=encoding, data=data))
-        self._chunk += _bytes_of(self._schemas[-1])
+        self._declarations += _bytes_of(self._schemas[-1])
         return number
 
     def add_channel(self, topic: str, encoding: str, schema: int, metadata: dict[str, str]) -> int:
         number = len(self._channels) + 1
         self._channels.append(records.Channel(number, topic, encoding, metadata, schema))
-        self._chunk += _bytes_of(self._channels[-1])
+        self._declarations += _bytes_of(self._channels[-1])
         return number
 
-    def add_message(self, channel: int, stamp: int, data: bytes) -> None:
-        chunk = self._chunk
-        self._entries[channel] += (stamp, len(chunk))
-        chunk += _MESSAGE.pack(_MESSAGE_CODE, _MESSAGE_FIELDS + len(data), channel, 0, stamp, stamp)
-        chunk += data
-        if len(chunk) > CHUNK_BYTES:
+    def add_messages(self, stamp: int, channels: Iterable[int], data: Sequence[bytes]) -> None:
+        """Messages of one moment, each with the number of its channel."""
+        self._stamps += [stamp] * len(data)
+        self._channel_ids += channels
+        self._data += data
+        self._size += sum(map(len, data), _HEAD.itemsize * len(data))
+        if self._size > CHUNK_BYTES:
             self.flush()
 
     def flush(self) -> bool:
         """End the chunk and hand it to the system, if it has a message. Says whether it had."""
-        if not self._entries:
+        if not self._data:
             return False
-        data, entries = self._chunk, self._entries
-        self._chunk, self._entries = bytearray(), defaultdict(list)
-        stamps = [stamp for listed in entries.values() for stamp in listed[::2]]
-        first, last, packed = min(stamps), max(stamps), self._compressor.compress(data)
+        data, entries = self._take_chunk()
+        first = min(int(entry["stamp"].min()) for entry in entries.values())
+        last = max(int(entry["stamp"].max()) for entry in entries.values())
+        packed = self._compressor.compress(data)
         common: dict[str, Any] = {"message_start_time": first, "message_end_time": last}
         common |= {"compression": "zstd", "uncompressed_size": len(data)}
         chunk = _bytes_of(records.Chunk(data=packed, uncompressed_crc=zlib.crc32(data), **common))
         start, indexes, offsets = self._file.tell(), b"", {}
         for channel, listed in entries.items():
-            offsets[channel], size = start + len(chunk) + len(indexes), 8 * len(listed)
+            offsets[channel], size = start + len(chunk) + len(indexes), listed.nbytes
             head = (Opcode.MESSAGE_INDEX, struct.calcsize("<HI") + size, channel, size)
-            indexes += struct.pack(f"<BQHI{len(listed)}Q", *head, *listed)
-            self.counts[channel] += len(listed) // 2
+            indexes += struct.pack("<BQHI", *head) + listed.tobytes()
+            self.counts[channel] += len(listed)
         self._file.write(chunk + indexes)
         self._file.flush()
         self.first, self.last = (
@@ -98,9 +101,30 @@ class McapWriter:
         )
         return True
 
+    def _start_chunk(self) -> None:
+        self._declarations, self._size = b"", 0
+        self._stamps: list[int] = []
+        self._channel_ids: list[int] = []
+        self._data: list[bytes] = []
+
+    def _take_chunk(self) -> tuple[bytes, dict[int, np.ndarray]]:
+        """The chunk's records, and each channel's entries in the index."""
+        count, channels = len(self._data), np.array(self._channel_ids)
+        sizes = np.fromiter(map(len, self._data), np.int64, count) + _HEAD.itemsize
+        heads, index = np.zeros(count, _HEAD), np.zeros(count, _INDEX_ENTRY)
+        heads["opcode"], heads["length"] = Opcode.MESSAGE, sizes - np.dtype(_FRAMING).itemsize
+        heads["channel"], index["stamp"] = channels, self._stamps
+        heads["logged"] = heads["published"] = index["stamp"]
+        index["offset"] = len(self._declarations) + sizes.cumsum() - sizes
+        parts = [self._declarations] * (1 + 2 * count)
+        parts[1::2], parts[2::2] = heads.view(f"V{_HEAD.itemsize}").tolist(), self._data
+        entries = {number: index[channels == number] for number in dict.fromkeys(self._channel_ids)}
+        self._start_chunk()
+        return b"".join(parts), entries
+
     def finish(self) -> None:
         self.flush()
-        self._file.write(self._chunk + _bytes_of(records.DataEnd(data_section_crc=0)))
+        self._file.write(self._declarations + _bytes_of(records.DataEnd(data_section_crc=0)))
         statistics = records.Statistics(
             attachment_count=0,
             channel_count=len(self._channels),

@@ -1,41 +1,43 @@
 """Record a run in one process: the same bag as the recorder node writes, without ROS."""
 
 from pathlib import Path
-from typing import Any
 
 from vdsim_ros.bags.writer import BagWriter
-from vdsim_ros.core.topics import OutsideNames, Topic
+from vdsim_ros.core.part import Outbox
+from vdsim_ros.core.topics import Topic
 from vdsim_ros.messages.encode import Encoder
 from vdsim_ros.messages.libraries import BagClasses
 from vdsim_ros.messages.names import TYPE_NAMES, Namespace
 from vdsim_ros.messages.packed import Packer, packer
+from vdsim_ros.run.runner import Runner
 
 
 class Recording:
-    """A listener for `Runner.listen`."""
+    """Writes everything that `runner` delivers, from now until `close`."""
 
-    def __init__(
-        self, folder: Path, names: OutsideNames | None = None, *, humble: bool = False
-    ) -> None:
-        self._classes, self._namespace = BagClasses(), Namespace("", names)
-        self._writer = BagWriter(folder, humble=humble)
-        self._packers: dict[str, tuple[str, Packer]] = {}
-        self._now = -1
+    def __init__(self, folder: Path, runner: Runner, *, humble: bool = False) -> None:
+        self._classes, self._namespace = BagClasses(), Namespace("", runner.plant.setup.names)
+        self._writer, self._topics = BagWriter(folder, humble=humble), runner.topics
+        self._packers: dict[str, Packer] = {}
+        self._names: dict[str, str] = {}  # in the bag
+        runner.tap(self._take)
 
-    def __call__(self, topic: Topic, value: Any, now: int) -> None:
-        name, pack = self._packers.get(topic.name) or self._add(topic)
-        self._writer.write(name, now, pack(value))
-        if now != self._now:
-            self._now = now
-            self._writer.flush_if_due()
+    def _take(self, outbox: Outbox, now: int) -> None:
+        packers, names = self._packers, self._names
+        data = [(packers.get(name) or self._add(self._topics[name]))(value) for name, value in outbox]
+        self._writer.write_all([names[name] for name, _ in outbox], now, data)
+        self._writer.flush_if_due()
 
-    def _add(self, topic: Topic) -> tuple[str, Packer]:
+    def _add(self, topic: Topic) -> Packer:
         name, kind = self._namespace.topic(topic.name), TYPE_NAMES[topic.kind]
-        encode, store = Encoder(self._classes, self._namespace, topic), self._classes.store
-        packed = packer(self._namespace, topic, jazzy=True)
         self._writer.add_topic(name, kind, latched=topic.latched)
-        found = name, packed or (lambda value: bytes(store.serialize_cdr(encode(value), kind)))
-        return self._packers.setdefault(topic.name, found)
+        self._names[topic.name] = name
+        pack = packer(self._namespace, topic, jazzy=True) or self._by_library(topic, kind)
+        return self._packers.setdefault(topic.name, pack)
+
+    def _by_library(self, topic: Topic, kind: str) -> Packer:
+        encode, store = Encoder(self._classes, self._namespace, topic), self._classes.store
+        return lambda value: bytes(store.serialize_cdr(encode(value), kind))
 
     def close(self) -> None:
         self._writer.close()

@@ -8,6 +8,7 @@ import contextlib
 import os
 import time
 from collections import Counter
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NoReturn
 
@@ -71,13 +72,17 @@ class BagWriter:
             self._fail(error)
 
     def write(self, name: str, stamp: int, data: bytes) -> None:
+        self.write_all([name], stamp, [data])
+
+    def write_all(self, names: Iterable[str], stamp: int, data: Sequence[bytes]) -> None:
+        """Messages of one moment, each with the name of its topic."""
         if self._ended:
             return
         try:
             if len(self._writer.chunks) >= CHUNKS_PER_FILE:
                 self._close_file()
                 self._open_file()
-            self._writer.add_message(self._ids[name], stamp, data)
+            self._writer.add_messages(stamp, map(self._ids.__getitem__, names), data)
         except OSError as error:
             self._fail(error)
 

@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Protocol
 
 from vdsim_ros.checks.results import RunResult
@@ -54,21 +54,43 @@ class Runner:
             for topic in reader.inputs:
                 self._readers[topic.name].append(reader.receive)
         self._readers[topics.RESETS.name].append(self._restart)
-        self._broadcast.want(set(self._readers))
+        self._wanted: set[str] = set()
+        self._tap: Callable[[Outbox, int], None] | None = None
+        self._untapped: Outbox = []
+        self._want(self._readers)
         self._diagnose_every = setup.scenario.ticks(DIAGNOSTICS_PERIOD_S)
 
     def listen(self, listener: Listener, names: list[str] | None = None) -> None:
         """Pass on each value of the named topics, or of all."""
         for name in self.topics if names is None else names:
             self._listeners[name].append(listener)
-        self._broadcast.want({*self._readers, *self._listeners})
+        self._want(self._listeners)
+
+    def tap(self, take: Callable[[Outbox, int], None]) -> None:
+        """Pass on the values of all topics, a tick at a time, which is quicker than `listen`."""
+        self._tap = take
+        self._want(self.topics)
+
+    def _want(self, names: Iterable[str]) -> None:
+        self._wanted.update(names)
+        self._broadcast.want(self._wanted)
 
     def _restart(self, topic: str, value: Any) -> None:
         for part in self.parts:
             part.restart()
 
     def deliver(self, outbox: Outbox) -> None:
+        self._hand_on(outbox)
+        self._feed_tap()
+
+    def _feed_tap(self) -> None:
+        outbox, self._untapped = self._untapped, []
+        if self._tap:
+            self._tap(outbox, self.plant.now)
+
+    def _hand_on(self, outbox: Outbox) -> None:
         readers, listeners = self._readers, self._listeners
+        self._untapped += outbox
         for name, value in outbox:
             if name in readers:
                 for receive in readers[name]:
@@ -80,15 +102,15 @@ class Runner:
     def answer(self) -> None:
         """Publish the present tick, and let every part answer it."""
         plant = self.plant
-        self.deliver(self._broadcast.publish())
+        self._hand_on(self._broadcast.publish())
         for part in self.parts:
-            self.deliver(part.step(plant.now))
+            if outbox := part.step(plant.now):
+                self._hand_on(outbox)
         name = topics.DIAGNOSTICS.name
-        if (
-            name in self._listeners or name in self._readers
-        ) and not plant.tick % self._diagnose_every:
+        if not plant.tick % self._diagnose_every and name in self._wanted:
             statuses = [status for part in (plant, *self.parts) for status in part.status()]
-            self.deliver([(name, Report(plant.now, statuses))])
+            self._hand_on([(name, Report(plant.now, statuses))])
+        self._feed_tap()
 
     def run(
         self,

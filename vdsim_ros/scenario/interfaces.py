@@ -1,6 +1,5 @@
 """Read each vehicle's `interface`, and work out what it calls every topic and frame."""
 
-import importlib.metadata
 import os
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -122,5 +121,7 @@ def _stamps_twists() -> bool:
     """Whether the ROS that is here sends `cmd_vel` stamped, as Nav2 does from Kilted on."""
     if distro := os.environ.get("ROS_DISTRO"):
         return distro > _LAST_WITH_PLAIN_TWIST
+    import importlib.metadata
+
     wheels = {item.name.replace("_", "-") for item in importlib.metadata.distributions()}
     return not wheels.isdisjoint(("ros-rclpy", "ros-kilted-rclpy"))

@@ -103,11 +103,12 @@ class Layout:
     ) -> float:
         """The speed of `base_link` if these wheels roll, without slip, about one centre."""
         curvature = math.tan(steer) / self.turn_base
-        rims = sum(corner.wheel.radius * spin for corner, spin in zip(corners, spins, strict=True))
-        return rims / sum(
-            math.hypot(1 - curvature * c.y, curvature * (c.x + self.pivot) * (c in self.steered))
-            for c in corners
-        )
+        rims = ways = 0.0
+        for corner, spin in zip(corners, spins, strict=True):
+            aside = curvature * (corner.x + self.pivot) if corner in self.steered else 0.0
+            rims += corner.wheel.radius * spin
+            ways += math.hypot(1 - curvature * corner.y, aside)
+        return rims / ways
 
 
 def series(a: float, b: float) -> float:
