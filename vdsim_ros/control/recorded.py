@@ -6,6 +6,7 @@ chord of its neighbours changes side at random, where in a bend it keeps to one 
 
 import itertools
 import math
+import statistics
 from typing import NamedTuple
 
 import numpy as np
@@ -93,8 +94,8 @@ def _jitter(places: np.ndarray) -> float:
     offsets = ((places[1:-1] - places[:-2]) * np.exp(-1j * np.angle(chords))).imag
     changes = float(np.mean(offsets[1:] * offsets[:-1] < 0))
     # 1.48 turns a median into a deviation, and these differences have five times the variance.
-    jitter = 1.48 * float(np.median(np.abs(np.diff(offsets)))) / math.sqrt(5)
-    least = _JITTER_SHARE * float(np.median(np.abs(np.diff(places))))
+    jitter = 1.48 * _median_step(offsets) / math.sqrt(5)
+    least = _JITTER_SHARE * _median_step(places)
     random = _SIDE_CHANGES[0] < changes < _SIDE_CHANGES[1]
     return jitter if random and least < jitter < _LARGEST_JITTER else 0.0
 
@@ -178,7 +179,7 @@ def _smoothed(places: np.ndarray, jitter: float) -> np.ndarray:
         return places
     from scipy.signal import savgol_filter
 
-    step = float(np.median(np.abs(np.diff(places))))
+    step = _median_step(places)
     window = min(max(80 * jitter, 7 * step), _LONGEST_WINDOW) / step
     sharp = np.flatnonzero(turns_of(places) > _REVERSAL) + 1
     before, after = (places.take(sharp + shift, mode="clip") - places[sharp] for shift in (-3, 3))
@@ -192,3 +193,7 @@ def _smoothed(places: np.ndarray, jitter: float) -> np.ndarray:
                 leg.imag, size, 2
             )
     return smooth
+
+
+def _median_step(values: np.ndarray) -> float:
+    return float(statistics.median(np.abs(np.diff(values)).tolist()))

@@ -5,7 +5,7 @@ import operator
 from collections.abc import Iterable
 from typing import Any
 
-from vdsim_ros.core.geometry import compose, from_euler, yaw_of
+from vdsim_ros.core.geometry import Quat, Vec3, compose, from_euler, yaw_of
 from vdsim_ros.core.store import Store
 from vdsim_ros.core.values import UNKNOWN_VARIANCE, Odometry
 from vdsim_ros.sensors import model
@@ -97,12 +97,21 @@ class Instruments:
         """The sample that arrived in this tick, if one did."""
         if self.lines and (line := self._line(index, group)):
             return line.sample if line.fresh else None
-        return self._taken(index, group) if self.is_due(index, group) else None
+        due = self._sampled[group].read(index) == self._tick.read(index)
+        return self._taken(index, group) if due else None
 
     def variance(self, index: int, group: int, tick: int) -> float:
         """Of the noise, the wander, and the bias walk so far."""
         noise, walk = self._spreads[index][group]
         return noise + walk * tick
+
+    def pose(self, index: int) -> tuple[Vec3, Quat]:
+        """The position and the orientation of `odometry`, which is quicker."""
+        if index in self.lines:
+            late = self.odometry(index, 0)
+            return late.position, late.orientation
+        position, orientation, _, _ = pose_and_twist(self._estimate.read(index))
+        return position, orientation
 
     def odometry(self, index: int, stamp: int) -> Odometry:
         """The estimate. A part whose sensor is out holds its value, with UNKNOWN_VARIANCE."""

@@ -46,18 +46,19 @@ class VehicleFrames:
 
     def chain(self, now: int) -> Iterator[Transform]:
         """From `map` to the base, without what is left to the user's localiser."""
-        interface, estimate = self._interface, self._fleet.instruments.odometry(self._index, now)
+        interface = self._interface
+        position, orientation = self._fleet.instruments.pose(self._index)
         if not interface.odom_frame:
             if interface.map_to_odom and interface.odom_to_base:
-                yield Transform(MAP, self._base, estimate.position, estimate.orientation)
+                yield Transform(MAP, self._base, position, orientation)
             return
-        wheels = self._odometry.pose(now)
+        reckoned, facing = self._odometry.pose(now)
         if interface.map_to_odom:
-            turn = compose(estimate.orientation, inverse(wheels.orientation))
-            origin = add(estimate.position, rotate(turn, wheels.position), -1.0)
+            turn = compose(orientation, inverse(facing))
+            origin = add(position, rotate(turn, reckoned), -1.0)
             yield Transform(MAP, self._odom, origin, turn)
         if interface.odom_to_base:
-            yield Transform(self._odom, self._base, wheels.position, wheels.orientation)
+            yield Transform(self._odom, self._base, reckoned, facing)
 
     def fixed(self) -> Iterator[Transform]:
         if self._interface.footprint:

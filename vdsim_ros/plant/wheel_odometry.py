@@ -6,6 +6,7 @@ with slip, with the sensors' errors and with a wrong radius.
 
 import math
 
+from vdsim_ros.core.geometry import IDENTITY, ZERO, Quat, Vec3
 from vdsim_ros.core.values import SECOND, UNKNOWN_VARIANCE, Odometry
 from vdsim_ros.engine.fleet import Fleet
 from vdsim_ros.scenario.setup import Vehicle
@@ -23,6 +24,7 @@ class WheelOdometry:
         self._scale = vehicle.entry.wheel_odometry.radius_scale
         self._stamp: int | None = None
         self._x = self._y = self._yaw = self._speed = self._yaw_rate = self._travelled = 0.0
+        self._pose = (ZERO, IDENTITY)
 
     @property
     def running(self) -> bool:
@@ -53,23 +55,19 @@ class WheelOdometry:
             self._y += step * sin + aside * cos
             self._yaw, self._travelled = self._yaw + turn, self._travelled + abs(step)
         self._stamp, self._speed, self._yaw_rate = now, speed, yaw_rate
-
-    def pose(self, now: int) -> Odometry:
-        """Without its variances."""
-        self.advance(now)
         facing = (0.0, 0.0, math.sin(self._yaw / 2), math.cos(self._yaw / 2))
-        aside = self._yaw_rate * (self._layout.pivot - self._layout.rear)
-        twist = ((self._speed, aside, 0.0), (0.0, 0.0, self._yaw_rate))
-        return Odometry(now, (self._x, self._y, 0.0), facing, *twist)
+        self._pose = ((self._x, self._y, 0.0), facing)
+
+    def pose(self, now: int) -> tuple[Vec3, Quat]:
+        """The position and the orientation."""
+        if now != self._stamp:
+            self.advance(now)
+        return self._pose
 
     def message(self, now: int) -> Odometry | None:
         """The value of `wheel/odom`, unless the wheels' sensors are in an outage."""
-        pose, instruments, index, layout = (
-            self.pose(now),
-            self._fleet.instruments,
-            self._index,
-            self._layout,
-        )
+        position, orientation = self.pose(now)
+        instruments, index, layout = self._fleet.instruments, self._index, self._layout
         if instruments.is_out(index, model.WHEELS):
             return None
         tick, radius = self._fleet.ticks.read(index), layout.corners[0].wheel.radius
@@ -78,6 +76,13 @@ class WheelOdometry:
         steering = instruments.variance(index, model.STEER, tick) * self._speed**2
         yaw_rate = (steering + speed) / layout.wheelbase**2
         place = (_SLIP * self._travelled) ** 2 + _LEAST_VARIANCE
-        heading, unknown = place / layout.wheelbase**2, (UNKNOWN_VARIANCE,) * 3
-        variances = ((place, place, *unknown, heading), (speed, speed, *unknown, yaw_rate))
-        return Odometry(now, pose.position, pose.orientation, pose.linear, pose.angular, *variances)
+        heading, unknown = place / layout.wheelbase**2, UNKNOWN_VARIANCE
+        return Odometry(
+            now,
+            position,
+            orientation,
+            (self._speed, self._yaw_rate * (layout.pivot - layout.rear), 0.0),
+            (0.0, 0.0, self._yaw_rate),
+            (place, place, unknown, unknown, unknown, heading),
+            (speed, speed, unknown, unknown, unknown, yaw_rate),
+        )
