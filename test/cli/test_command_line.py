@@ -229,11 +229,11 @@ def test_help_imports_neither_numpy_nor_numba_and_a_warm_run_no_numba_or_ros():
 
 def test_a_damaged_kernel_cache_is_rebuilt(tmp_path):
     from vdsim_ros import VDSimPlant
-    from vdsim_ros.core.compiler import _cache_folder
+    from vdsim_ros.core.cache import cache_folder
 
     VDSimPlant()
     (tmp_path / "vdsim_ros").mkdir()
-    for file in _cache_folder().glob("kernel-*.o"):
+    for file in cache_folder().glob("kernel-*.o"):
         (tmp_path / "vdsim_ros" / file.name).write_bytes(file.read_bytes()[:-100])
     done = vdsim("run", "step_steer", env=os.environ | {"XDG_CACHE_HOME": str(tmp_path)})
     assert done.returncode == 0 and "Compiling" in done.stderr

@@ -55,6 +55,7 @@ PACKED = [
     v.Transforms(T, []),
     v.Markers(T, [BOX, BOX._replace(points=[P, P])] * 2),
 ]
+PACKED += [v.Report(T, [v.Status("ü" * n, v.WARN, "m" * n, [("k" * n, "")])] * 2) for n in range(4)]
 PACKED.append(v.Fix(T, False, 1.0, 2.0, 3.0, 0.0))
 PACKED += [value for value in SAMPLES if packer(Namespace(), Topic("t", type(value)), jazzy=True)]
 
@@ -64,7 +65,10 @@ def test_packed_bytes_are_those_of_the_codec_at_every_alignment(value):
     kind, bags = type(value), BagClasses()
     for length in range(1, 10):
         frames = {v.Joints: (), v.Odometry: ("a", "ego/base_link")}.get(kind, ("a",))
-        namespace, topic = Namespace("n" * length), Topic("t", kind, *frames)
+        namespace, topic = (
+            Namespace("n" * length),
+            Topic("/t" if length % 2 else "t", kind, *frames),
+        )
         message = Encoder(bags, namespace, topic)(value)
         little, big = (
             bytes(bags.store.serialize_cdr(message, TYPE_NAMES[kind], little_endian=order))
@@ -74,6 +78,16 @@ def test_packed_bytes_are_those_of_the_codec_at_every_alignment(value):
         if kind is v.Odometry:
             assert UNPACKERS[kind](little) == UNPACKERS[kind](big) == value
             assert not is_sound(UNPACKERS[kind](little[:-1]))
+
+
+def test_a_cached_definition_is_the_librarys_and_follows_a_users_text(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    name, first, second = "sensor_msgs/msg/Imu", BagClasses(), BagClasses()
+    text, _ = first.store.generate_msgdef(name, ros_version=2)
+    assert first.definition(name) == second.definition(name) == text
+    assert "store" not in vars(second)
+    for field in ("float64 speed", "int32 count"):
+        assert field in BagClasses().definition("own/msg/Note", {"own/msg/Note": field})
 
 
 def test_a_namespace_prefixes_every_frame_but_the_map():

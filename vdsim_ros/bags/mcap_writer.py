@@ -4,6 +4,7 @@ The library's own writer takes longer over a message than the simulator takes to
 records that there is one of for each message are packed here, a chunk at a time.
 """
 
+import array
 import struct
 import zlib
 from collections import Counter
@@ -15,7 +16,6 @@ import zstandard
 from mcap import records
 from mcap.data_stream import RecordBuilder
 from mcap.opcode import Opcode
-from mcap.writer import MCAP0_MAGIC
 
 CHUNK_BYTES = 2**20
 _FRAMING = [("opcode", "u1"), ("length", "<u8")]  # of every record
@@ -23,6 +23,7 @@ _FIELDS = [("channel", "<u2"), ("sequence", "<u4"), ("logged", "<u8"), ("publish
 _HEAD = np.dtype(_FRAMING + _FIELDS)  # of a message's record
 _INDEX_ENTRY = np.dtype([("stamp", "<u8"), ("offset", "<u8")])
 _FOOTER_LENGTH = 20
+_MAGIC = b"\x89MCAP0\r\n"
 
 
 def _bytes_of(*items: Any) -> bytes:
@@ -36,14 +37,14 @@ class McapWriter:
     """`first`, `last` and `counts` are of the messages in finished chunks."""
 
     def __init__(self, file: IO[bytes]) -> None:
-        self._file, self._compressor = file, zstandard.ZstdCompressor(level=1)
+        self._file, self._compressor = file, zstandard.ZstdCompressor(level=-1)
         self._schemas: list[Any] = []
         self._channels: list[Any] = []
         self.chunks: list[Any] = []
         self._start_chunk()
         self.counts: Counter[int] = Counter()
         self.first = self.last = 0
-        file.write(MCAP0_MAGIC + _bytes_of(records.Header(profile="ros2", library="vdsim_ros")))
+        file.write(_MAGIC + _bytes_of(records.Header(profile="ros2", library="vdsim_ros")))
 
     def add_schema(self, name: str, encoding: str, data: bytes) -> int:
         number = len(self._schemas) + 1
@@ -59,8 +60,9 @@ class McapWriter:
 
     def add_messages(self, stamp: int, channels: Iterable[int], data: Sequence[bytes]) -> None:
         """Messages of one moment, each with the number of its channel."""
-        self._stamps += [stamp] * len(data)
-        self._channel_ids += channels
+        self._stamps.append(stamp)
+        self._group_sizes.append(len(data))
+        self._channel_ids.extend(channels)
         self._data += data
         self._size += sum(map(len, data), _HEAD.itemsize * len(data))
         if self._size > CHUNK_BYTES:
@@ -104,7 +106,8 @@ class McapWriter:
     def _start_chunk(self) -> None:
         self._declarations, self._size = b"", 0
         self._stamps: list[int] = []
-        self._channel_ids: list[int] = []
+        self._group_sizes: list[int] = []  # how many messages have each stamp
+        self._channel_ids = array.array("H")
         self._data: list[bytes] = []
 
     def _take_chunk(self) -> tuple[bytes, dict[int, np.ndarray]]:
@@ -113,12 +116,15 @@ class McapWriter:
         sizes = np.fromiter(map(len, self._data), np.int64, count) + _HEAD.itemsize
         heads, index = np.zeros(count, _HEAD), np.zeros(count, _INDEX_ENTRY)
         heads["opcode"], heads["length"] = Opcode.MESSAGE, sizes - np.dtype(_FRAMING).itemsize
-        heads["channel"], index["stamp"] = channels, self._stamps
+        heads["channel"], index["stamp"] = channels, np.repeat(self._stamps, self._group_sizes)
         heads["logged"] = heads["published"] = index["stamp"]
         index["offset"] = len(self._declarations) + sizes.cumsum() - sizes
         parts = [self._declarations] * (1 + 2 * count)
         parts[1::2], parts[2::2] = heads.view(f"V{_HEAD.itemsize}").tolist(), self._data
-        entries = {number: index[channels == number] for number in dict.fromkeys(self._channel_ids)}
+        entries = {
+            number: index[channels == number]
+            for number in np.flatnonzero(np.bincount(channels)).tolist()
+        }
         self._start_chunk()
         return b"".join(parts), entries
 
@@ -148,4 +154,4 @@ class McapWriter:
             summary += data
         footer = struct.pack("<BQQQ", Opcode.FOOTER, _FOOTER_LENGTH, start, start + len(summary))
         summary += _bytes_of(*offsets) + footer
-        self._file.write(summary + struct.pack("<I", zlib.crc32(summary)) + MCAP0_MAGIC)
+        self._file.write(summary + struct.pack("<I", zlib.crc32(summary)) + _MAGIC)

@@ -18,22 +18,23 @@ class Recording:
     def __init__(self, folder: Path, runner: Runner, *, humble: bool = False) -> None:
         self._classes, self._namespace = BagClasses(), Namespace("", runner.plant.setup.names)
         self._writer, self._topics = BagWriter(folder, humble=humble), runner.topics
-        self._packers: dict[str, Packer] = {}
-        self._names: dict[str, str] = {}  # in the bag
+        self._known: dict[str, tuple[str, Packer]] = {}  # with each topic's name in the bag
         runner.tap(self._take)
 
     def _take(self, outbox: Outbox, now: int) -> None:
-        packers, names = self._packers, self._names
-        data = [(packers.get(name) or self._add(self._topics[name]))(value) for name, value in outbox]
-        self._writer.write_all([names[name] for name, _ in outbox], now, data)
+        names, data, known = [], [], self._known
+        for topic, value in outbox:
+            name, pack = known[topic] if topic in known else self._add(self._topics[topic])
+            names.append(name)
+            data.append(pack(value))
+        self._writer.write_all(names, now, data)
         self._writer.flush_if_due()
 
-    def _add(self, topic: Topic) -> Packer:
+    def _add(self, topic: Topic) -> tuple[str, Packer]:
         name, kind = self._namespace.topic(topic.name), TYPE_NAMES[topic.kind]
         self._writer.add_topic(name, kind, latched=topic.latched)
-        self._names[topic.name] = name
         pack = packer(self._namespace, topic, jazzy=True) or self._by_library(topic, kind)
-        return self._packers.setdefault(topic.name, pack)
+        return self._known.setdefault(topic.name, (name, pack))
 
     def _by_library(self, topic: Topic, kind: str) -> Packer:
         encode, store = Encoder(self._classes, self._namespace, topic), self._classes.store

@@ -45,7 +45,7 @@ class BagWriter:
     def __init__(self, folder: Path, *, humble: bool = False) -> None:
         require_bag_libraries()
         check_new_folder(folder)
-        self._folder, self._humble, self._store = folder, humble, BagClasses().store
+        self._folder, self._humble, self._classes = folder, humble, BagClasses()
         self._channels: dict[str, Channel] = {}
         self._counts: Counter[str] = Counter()
         self._splits: list[Split] = []
@@ -60,11 +60,7 @@ class BagWriter:
         self, name: str, type_name: str, *, latched: bool, definitions: dict[str, str] | None = None
     ) -> None:
         """`definitions` holds the .msg text of types that are not standard."""
-        from rosbags.typesys import get_types_from_msg
-
-        for kind, text in (definitions or {}).items():
-            self._store.register(get_types_from_msg(text, kind))
-        text, _ = self._store.generate_msgdef(type_name, ros_version=2)
+        text = self._classes.definition(type_name, definitions)
         self._channels[name] = Channel(name, type_name, latched, definition=text)
         try:
             self._register(self._channels[name])

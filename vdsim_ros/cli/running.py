@@ -4,7 +4,7 @@ import contextlib
 import gc
 import json
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -63,7 +63,16 @@ _OUTPUT_OPTIONS: list[Decorator] = [
     view_option,
 ]
 
-_OBJECTS_PER_COLLECTION = 50_000  # a run makes few cycles, and its imports many lasting objects
+_OBJECTS_PER_COLLECTION = 50_000  # a run makes few cycles
+
+
+@contextlib.contextmanager
+def _no_collection() -> Iterator[None]:
+    """For imports. What they make lasts, so it is never searched for cycles."""
+    gc.set_threshold(0)
+    yield
+    gc.freeze()
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
 
 
 def _with(options: list[Decorator]) -> Decorator:
@@ -96,10 +105,10 @@ def run(scenario: str, as_json: bool, **given: Any) -> None:
 
     SCENARIO is a path or a bundled name, such as demo.
     """
-    gc.set_threshold(_OBJECTS_PER_COLLECTION)
-    from vdsim_ros.analysis.runs import run_setup
-    from vdsim_ros.plant.laps import print_laps
-    from vdsim_ros.scenario.loading import load_scenario
+    with _no_collection():
+        from vdsim_ros.analysis.runs import run_setup
+        from vdsim_ros.plant.laps import print_laps
+        from vdsim_ros.scenario.loading import load_scenario
 
     print_laps()
     with (
@@ -118,7 +127,7 @@ def run(scenario: str, as_json: bool, **given: Any) -> None:
                 view=given["view"],
                 progress=lambda t, end: show(t, 0 if hidden_end else end),
             )
-    gc.freeze()  # or leaving would search all that was imported for cycles
+    gc.freeze()  # or leaving would search all that the run made for cycles
     finish(result, as_json)
 
 

@@ -163,13 +163,13 @@ class PathFollower:
         cursor, handling, layout = self._cursor, self._handling, self._layout
         # The plan's slope is read as far ahead as the feet lag.
         early = _FEET * handling.prediction_s * speed
-        wanted, soon, later = (
+        wanted, soon, later = [
             min(
                 self._profile.at(cursor.distance + shift),
                 math.sqrt(handling.decel * max(room - shift, 0.0)),
             )
             for shift in (0.0, early, early + _PEDAL_LAG_S * speed)
-        )
+        ]
         if abs(curvature) > 1e-6 and cursor.error > handling.lookahead_min / 2:  # finding the path
             turn = min(abs(curvature), math.tan(layout.max_steer) / layout.turn_base)
             wanted = soon = later = min(wanted, math.sqrt(handling.lateral_accel / turn))

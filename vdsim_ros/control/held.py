@@ -98,8 +98,10 @@ class HeldCommand:
         mode, *amounts = self._ending or self.forward
         lateral_mode, lateral = self.lateral
         values = {LATERAL_NAMES[lateral_mode]: lateral}
-        values.update(zip(FORWARD.get(mode, ()), amounts, strict=False))
-        values.update(handbrake=self.handbrake, gear=float(self.gear), **extra)
+        for place, name in enumerate(FORWARD.get(mode, ())):
+            values[name] = amounts[place]
+        values["handbrake"], values["gear"] = self.handbrake, float(self.gear)
+        values |= extra
         if mode != cascade.WHEEL_TORQUES:
             return Joints(stamp, list(values), list(values.values()))
         efforts = [torque for pair in self.torques for torque in pair]

@@ -1,5 +1,6 @@
 """Turn a command message into an order for one or both axes, or say why it is refused."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -48,15 +49,15 @@ def named_values(message: Joints, effort_names: Sequence[str] = ()) -> dict[str,
     """Each name's position, or its effort if it is one of `effort_names`."""
     values = {}
     for index, name in enumerate(message.names):
-        field = "effort" if name in effort_names else "position"
-        column = getattr(message, field)
+        column = message.effort if name in effort_names else message.position
         if index >= len(column):
+            field = "effort" if name in effort_names else "position"
             raise InputError(f"'{name}' has no value in `{field}`")
         values[name] = column[index]
     if len(values) < len(message.names):
         raise InputError("a name is repeated")
     check_numbers(values)
-    if not abs(sum(message.position) + sum(message.velocity) + sum(message.effort)) < float("inf"):
+    if not abs(sum(message.position) + sum(message.velocity) + sum(message.effort)) < math.inf:
         raise InputError("every number in the message must be finite")
     return values
 

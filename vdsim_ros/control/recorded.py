@@ -6,7 +6,6 @@ chord of its neighbours changes side at random, where in a bend it keeps to one 
 
 import itertools
 import math
-import statistics
 from typing import NamedTuple
 
 import numpy as np
@@ -196,4 +195,6 @@ def _smoothed(places: np.ndarray, jitter: float) -> np.ndarray:
 
 
 def _median_step(values: np.ndarray) -> float:
-    return float(statistics.median(np.abs(np.diff(values)).tolist()))
+    """`np.median` would import `numpy.ma`, which slows every start."""
+    steps = np.sort(np.abs(np.diff(values)))
+    return float(steps[(len(steps) - 1) // 2] + steps[len(steps) // 2]) / 2

@@ -44,7 +44,7 @@ class SpeedProfile:
     def at(self, distance: float) -> float:
         place = distance / self._step
         place = place % self._count if self._closed else clamp(place, 0.0, self._count)
-        index = min(int(place), self._count - 1)
+        index = int(place) if place < self._count else self._count - 1
         low = self._speeds[index]
         return low + (place - index) * (self._speeds[index + 1] - low)
 

@@ -6,10 +6,9 @@ A compiled kernel releases the GIL while it runs.
 
 numba's own cache takes most of a second to load in each process, and does not notice a change in a
 function that another file calls. So the object code is kept under a digest of the kernel's sources,
-in the user's cache folder (an installed package may be read-only), and loaded by llvmlite alone.
+in the user's cache folder, and loaded by llvmlite alone.
 """
 
-import contextlib
 import ctypes
 import functools
 import hashlib
@@ -18,13 +17,13 @@ import inspect
 import logging
 import os
 import sys
-import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from vdsim_ros.core.cache import cached
 from vdsim_ros.core.jit import STAGES
 
 Entry = Callable[..., None]
@@ -96,22 +95,19 @@ def _load(entry: Entry, dtypes: tuple[np.dtype, ...]) -> tuple[Any, Any]:
     llvm.initialize_native_asmprinter()
     cpu, features = llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
     digest = _digest(entry, llvmlite.__version__, cpu, features, dtypes)
-    path = _cache_folder() / f"kernel-{digest}.o"
     target = llvm.Target.from_triple(llvm.get_process_triple())
     machine = target.create_target_machine(cpu, features, opt=3, jit=True)
     numbers = [p.annotation for p in inspect.signature(entry).parameters.values()][len(dtypes) :]
-    code = _read(path)
-    if code is None:
-        with _alone_with(path):
-            code = _read(path)
-            if code is None:
-                _log.warning("Compiling the physics. This happens once, and takes under a minute.")
-                compiled = _compile(entry, dtypes, numbers)
-                module = llvm.parse_assembly(compiled.inspect_llvm())
-                module.link_in(llvm.parse_assembly(_traps(module)))
-                module.get_function(compiled.native_name).name = _SYMBOL
-                code = machine.emit_object(module)
-                _write(path, code)
+
+    def emit() -> bytes:
+        _log.warning("Compiling the physics. This happens once, and takes under a minute.")
+        compiled = _compile(entry, dtypes, numbers)
+        module = llvm.parse_assembly(compiled.inspect_llvm())
+        module.link_in(llvm.parse_assembly(_traps(module)))
+        module.get_function(compiled.native_name).name = _SYMBOL
+        return machine.emit_object(module)
+
+    code = cached(f"kernel-{digest}.o", emit)
     engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine)
     engine.add_object_file(llvm.ObjectFileRef.from_data(code))
     engine.finalize_object()
@@ -167,23 +163,6 @@ def _traps(module: Any) -> str:
     )
 
 
-def _cache_folder() -> Path:
-    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    return Path(home, "vdsim_ros")
-
-
-@contextlib.contextmanager
-def _alone_with(path: Path) -> Iterator[None]:
-    """Processes that start together wait for one of them to compile, where the system has locks."""
-    with contextlib.ExitStack() as held:
-        with contextlib.suppress(OSError, ImportError):
-            import fcntl
-
-            path.parent.mkdir(parents=True, exist_ok=True)
-            fcntl.flock(held.enter_context(path.with_suffix(".lock").open("a")), fcntl.LOCK_EX)
-        yield
-
-
 def _sources(entry: Entry) -> set[str]:
     """The modules whose stages `entry` can reach, whatever else has been imported."""
     staged = {function.__module__ for function in STAGES}
@@ -205,20 +184,3 @@ def _digest(entry: Entry, *facts: object) -> str:
         constants = {k: v for k, v in vars(module).items() if isinstance(v, int | float)}
         digest.update(Path(str(module.__file__)).read_bytes() + repr(constants).encode())
     return digest.hexdigest()[:24]
-
-
-def _read(path: Path) -> bytes | None:
-    """The cached code, unless it is missing or damaged. Its checksum comes first."""
-    try:
-        data = path.read_bytes()
-    except OSError:
-        return None
-    return data[32:] if hashlib.sha256(data[32:]).digest() == data[:32] else None
-
-
-def _write(path: Path, code: bytes) -> None:
-    with contextlib.suppress(OSError):  # without a cache, each start compiles
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
-            file.write(hashlib.sha256(code).digest() + code)
-        os.replace(file.name, path)

@@ -41,6 +41,17 @@ class Column(Generic[R]):
         return lambda index: pick(read(index))
 
 
+def _is_flat(kind: type) -> bool:
+    return issubclass(kind, Record) and all(
+        own in (int, float) and not length for own, length in fields(kind).values()
+    )
+
+
+def _layout_of(kind: type) -> struct.Struct:
+    """Of a flat record."""
+    return struct.Struct("".join("d" if own is float else "q" for own, _ in fields(kind).values()))
+
+
 class Store:
     """`data` is what the kernel takes: a structured array if it is compiled, else a list."""
 
@@ -106,9 +117,8 @@ class Store:
         return functools.partial(layout.pack_into, memory, 0)
 
     def _memory_of(self, index: int, name: str, kind: type) -> tuple[struct.Struct, memoryview]:
-        codes = "".join("d" if own is float else "q" for own, _ in fields(kind).values())
         _, offset = self.data.dtype.fields[name]
-        return struct.Struct(codes), self.data[index : index + 1].view(np.uint8).data[offset:]
+        return _layout_of(kind), self.data[index : index + 1].view(np.uint8).data[offset:]
 
     def _array_port(self, path: tuple[Key, ...], kind: type) -> Column[Any]:
         view = self.data
@@ -116,7 +126,15 @@ class Store:
             view = view[key] if isinstance(key, str) else view[:, key]
         port: Column[Any] = Column(kind)
         port.read, port.write = view.item, view.__setitem__
-        port.read_list = lambda index, count: view[index, :count].tolist()
+        lister = functools.cache(lambda index, count: view[index, :count].tolist)
+        port.read_list = lambda index, count: lister(index, count)()
+        if _is_flat(kind):  # numpy takes several times as long over a record
+            layout, stride = _layout_of(kind), self.data.itemsize
+            memory = self.data.view(np.uint8).data[view.ctypes.data - self.data.ctypes.data :]
+            port.read = lambda index: layout.unpack_from(memory, index * stride)
+            port.read_list = lambda index, count: list(
+                layout.iter_unpack(memory[index * stride :][: count * layout.size])
+            )
         return port
 
     def _object_port(self, path: tuple[Key, ...], kind: type) -> Column[Any]:

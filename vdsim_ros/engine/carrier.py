@@ -59,4 +59,4 @@ class Carrier:
 
     def stamp_of(self, tick: int, now: int) -> int:
         """The stamp of an earlier tick, given that of the present one."""
-        return now - (self.tick - tick) * self.dt_ns
+        return now - (self.fleet.ticks.read(self.index) - tick) * self.dt_ns

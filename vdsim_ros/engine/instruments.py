@@ -89,16 +89,23 @@ class Instruments:
         """Whether the sensor took a sample in this tick, arrived or not."""
         return bool(self._sampled[group].read(index) == self._tick.read(index))
 
-    def is_out(self, index: int, group: int) -> bool:
-        line = self._line(index, group) if self.lines else None
-        return bool(line and line.out)
+    def is_out(self, index: int, *groups: int) -> bool:
+        """Whether any of these groups is in an outage."""
+        if index in self.lines:
+            for group in groups:
+                if (line := self._line(index, group)) and line.out:
+                    return True
+        return False
 
     def fresh(self, index: int, group: int) -> SensorSample | None:
         """The sample that arrived in this tick, if one did."""
         if self.lines and (line := self._line(index, group)):
             return line.sample if line.fresh else None
-        due = self._sampled[group].read(index) == self._tick.read(index)
-        return self._taken(index, group) if due else None
+        tick = self._sampled[group].read(index)
+        if tick != self._tick.read(index):
+            return None
+        reading = self._readings[group](index, self._sizes[index][group])
+        return tuple.__new__(SensorSample, (tick, reading, self._estimate.read(index)))
 
     def variance(self, index: int, group: int, tick: int) -> float:
         """Of the noise, the wander, and the bias walk so far."""

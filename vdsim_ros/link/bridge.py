@@ -79,7 +79,8 @@ class Bridge(Part):
         self.clocks = (self._loop.input,)
 
         self._supervisor = Supervisor(spec, protocol, arm, self._take_values)
-        self._lock = threading.Condition()
+        self._mutex = threading.RLock()  # `step` takes it directly, which is quicker
+        self._lock = threading.Condition(self._mutex)
         self._resources = contextlib.ExitStack()
         self._wire: PortWire | None = None
         self._memory = None
@@ -124,7 +125,7 @@ class Bridge(Part):
 
     def step(self, now: int) -> Outbox:
         self.open()
-        with self._lock:
+        with self._mutex:
             if self._memory:
                 # The board's time never jumps back, whatever the simulation's does.
                 self._board_now += 1000 if self._now is None else max(now - self._now, 0)

@@ -2,12 +2,15 @@
 
 import array
 import functools
-import importlib
-from collections.abc import Iterable
+import hashlib
+import importlib.util
+import os
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
+from vdsim_ros.core.cache import cached
 from vdsim_ros.core.errors import InputError, install_advice
 
 _ZEROS = {"string": "", "bool": False, "float32": 0.0, "float64": 0.0}
@@ -43,16 +46,34 @@ class RosClasses:
 
 
 class BagClasses:
-    """`store` is a rosbags typestore with ROS 2 Jazzy's standard messages."""
-
-    def __init__(self) -> None:
+    @functools.cached_property
+    def store(self) -> Any:
+        """A rosbags typestore with ROS 2 Jazzy's standard messages."""
         try:
             from rosbags.typesys import Stores, get_typestore
         except ImportError:
             raise InputError(
                 f"bags need two more libraries: {install_advice('rosbags mcap')}"
             ) from None
-        self.store: Any = get_typestore(Stores.ROS2_JAZZY)
+        return get_typestore(Stores.ROS2_JAZZY)
+
+    def definition(self, type_name: str, others: Mapping[str, str] | None = None) -> str:
+        """The text that a bag holds for a type. `others` has the .msg text of types that we lack.
+
+        Loading the store takes a tenth of a second, so the text is cached.
+        """
+
+        def text() -> bytes:
+            from rosbags.typesys import get_types_from_msg
+
+            for kind, source in (others or {}).items():
+                self.store.register(get_types_from_msg(source, kind))
+            return str(self.store.generate_msgdef(type_name, ros_version=2)[0]).encode()
+
+        library = importlib.util.find_spec("rosbags.typesys")
+        assert library and library.origin
+        key = repr((type_name, others, library.origin, os.stat(library.origin).st_mtime_ns))
+        return cached(f"type-{hashlib.sha256(key.encode()).hexdigest()[:24]}.msg", text).decode()
 
     def new(self, type_name: str) -> Any:
         _, fields = self.store.fielddefs[type_name]

@@ -15,6 +15,7 @@ from vdsim_ros.core import values
 from vdsim_ros.core.topics import Topic
 from vdsim_ros.core.values import SECOND
 from vdsim_ros.messages.codecs import sensors
+from vdsim_ros.messages.codecs.basic import HARDWARE_ID
 from vdsim_ros.messages.codecs.scene import SHAPES
 from vdsim_ros.messages.names import Namespace
 from vdsim_ros.messages.packed_joints import LITTLE_ENDIAN, pack_joints, text_bytes, unpack_joints
@@ -134,12 +135,15 @@ def _transforms(namespace: Namespace, topic: Topic) -> Packer:
 def _markers(namespace: Namespace, topic: Topic) -> Packer:
     frame = text_bytes(namespace.frame(topic.frame))
 
+    @functools.lru_cache(maxsize=4096)
+    def identity(group: str, number: int, shape: str) -> bytes:
+        return text_bytes(group) + struct.pack("<ii4x", number, SHAPES[shape])
+
     def pack(value: values.Markers) -> bytes:
         header = _STAMP.pack(*divmod(value.stamp, SECOND)) + frame
         data = bytearray(_COUNT.pack(len(value.markers)))
         for item in value.markers:
-            data += bytes(-len(data) % 4) + header + text_bytes(item.group)
-            data += struct.pack("<ii4x", item.number, SHAPES[item.shape])
+            data += bytes(-len(data) % 4) + header + identity(item.group, item.number, item.shape)
             data += bytes(-len(data) % 8)
             pose = (*item.position, *item.orientation)
             data += _MARKER.pack(*pose, *item.scale, *item.color, len(item.points))
@@ -151,6 +155,35 @@ def _markers(namespace: Namespace, topic: Topic) -> Packer:
     return pack
 
 
+def _text(namespace: Namespace, topic: Topic) -> Packer:
+    return lambda value: LITTLE_ENDIAN + _add_texts(bytearray(), value.data)
+
+
+def _report(namespace: Namespace, topic: Topic) -> Packer:
+    frame = text_bytes(namespace.frame(topic.frame))
+    prefix = namespace.prefix if topic.name.startswith("/") else ""
+
+    def pack(value: values.Report) -> bytes:
+        data = bytearray(_STAMP.pack(*divmod(value.stamp, SECOND)) + frame)
+        data += _COUNT.pack(len(value.statuses))
+        for name, level, message, pairs in value.statuses:
+            data.append(level)
+            _add_texts(data, prefix + name, message, HARDWARE_ID)
+            data += bytes(-len(data) % 4) + _COUNT.pack(len(pairs))
+            _add_texts(data, *itertools.chain(*pairs))
+        return LITTLE_ENDIAN + data
+
+    return pack
+
+
+def _add_texts(data: bytearray, *texts: str) -> bytearray:
+    """Unlike `text_bytes`, this pads before each string and not after it."""
+    for text in texts:
+        encoded = text.encode() + b"\0"
+        data += bytes(-len(data) % 4) + _COUNT.pack(len(encoded)) + encoded
+    return data
+
+
 _PACKERS: dict[type, Callable[[Namespace, Topic], Packer]] = {
     values.Odometry: _odometry,
     values.Imu: _imu,
@@ -159,6 +192,8 @@ _PACKERS: dict[type, Callable[[Namespace, Topic], Packer]] = {
     values.Vector: _vector,
     values.Clock: _clock,
     values.Transforms: _transforms,
+    values.Text: _text,
+    values.Report: _report,
 }
 
 

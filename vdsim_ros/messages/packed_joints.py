@@ -14,8 +14,8 @@ def pack_joints(value: Joints) -> bytes:
     stamp, names, position, velocity, effort = value
     positions, velocities, efforts = len(position), len(velocity), len(effort)
     layout, text = _layout(tuple(names), positions, velocities, efforts)
-    numbers = (positions, *position, velocities, *velocity, efforts, *effort)
-    return layout.pack(LITTLE_ENDIAN, *divmod(stamp, SECOND), text, *numbers)
+    start = (LITTLE_ENDIAN, stamp // SECOND, stamp % SECOND, text, positions)
+    return layout.pack(*start, *position, velocities, *velocity, efforts, *effort)
 
 
 @functools.lru_cache(maxsize=256)

@@ -1,5 +1,8 @@
 """Everything that the plant publishes, and when."""
 
+from collections.abc import Callable
+from typing import Any
+
 from vdsim_ros.core import topics
 from vdsim_ros.core.errors import in_file
 from vdsim_ros.core.part import Outbox
@@ -15,6 +18,7 @@ from vdsim_ros.core.values import (
     Report,
     Status,
     Text,
+    Transform,
     Transforms,
     nanoseconds,
 )
@@ -52,13 +56,15 @@ class Broadcast:
         sensed = [feed for sensors in self._sensors for feed in sensors.feeds()]
         self._feeds = [own[0], *self._world_feeds(), *own[1:], *sensed]
         self.topics = [topics.CHANGES, topics.RESETS, *dict.fromkeys(f.topic for f in self._feeds)]
-        self._wanted: list[Feed] = []
+        self._wanted: list[tuple[str, Callable[[int], Any], int]] = []
         if setup.names.frame_prefixes:
             self._check_names()
 
     def want(self, names: set[str]) -> None:
         """Make only these topics from now on."""
-        self._wanted = [feed for feed in self._feeds if feed.topic.name in names]
+        self._wanted = [
+            (t.name, make, period) for t, make, period in self._feeds if t.name in names
+        ]
         users = {topics.TF.name, *(frames.feed().topic.name for frames in self._frames)}
         self._dead_reckoning |= not users.isdisjoint(names)
 
@@ -68,20 +74,22 @@ class Broadcast:
 
     def publish(self) -> Outbox:
         plant = self._plant
+        now, tick = plant.now, plant.tick
         outbox: Outbox = []
         if self._dead_reckoning:
             for odometry in self._odometries:
                 if plant.started != self._started:
                     odometry.restart()
                 elif odometry.running:
-                    odometry.advance(plant.now)
+                    odometry.advance(now)
             self._started = plant.started
-        for topic, make, period in self._wanted:
-            if not plant.tick % period and (value := make(plant.now)) is not None:
+        for name, make, period in self._wanted:
+            if not tick % period and (value := make(now)) is not None:
                 if type(value) is list:
-                    outbox += [(topic.name, item) for item in value]
+                    for item in value:
+                        outbox.append((name, item))
                 else:
-                    outbox.append((topic.name, value))
+                    outbox.append((name, value))
         if plant.events:
             outbox, plant.events = plant.events + outbox, []
         return outbox
@@ -199,9 +207,11 @@ class Broadcast:
         )
 
     def _transforms(self, now: int) -> Transforms | None:
-        found = [link for frames in self._frames for link in frames.chain(now)]
-        if not self._plant.tick % self._detail:
-            found += [link for frames in self._frames for link in frames.joints(moving=True)]
+        found: list[Transform] = []
+        for frames in self._frames:
+            found += frames.chain(now)
+        for frames in () if self._plant.tick % self._detail else self._frames:
+            found += frames.joints(moving=True)
         return Transforms(now, found) if found else None
 
     def _mounts(self, now: int) -> Transforms:

@@ -26,6 +26,11 @@ class VehicleFrames:
         self._odom, self._base_link = f"{vehicle.name}/odom", topics.base_link(vehicle.name)
         self._base = f"{vehicle.name}/base_footprint" if interface.footprint else self._base_link
         self._joints = list(urdf_joints(vehicle))
+        self._links = [
+            (f"{vehicle.name}/{joint.parent}", f"{vehicle.name}/{joint.name}_link", joint)
+            for joint in (self._joints if interface.joint_transforms else ())
+        ]
+        self._channels = tuple(vehicle.entry.extra_channels())
 
     def check_joint_names(self) -> None:
         known = [joint.name for joint in self._joints]
@@ -66,23 +71,18 @@ class VehicleFrames:
 
     def joints(self, *, moving: bool) -> Iterator[Transform]:
         """The links of `robot_description` that move, at their true angles, or those that do not."""
-        name = self._vehicle.name
-        angles = self._angles() if moving and self._interface.joint_transforms else {}
-        for joint in self._joints if self._interface.joint_transforms else ():
+        angles = self._angles() if moving and self._links else {}
+        for parent, child, joint in self._links:
             if bool(joint.axis) == moving:
                 half = angles.get(joint.name, 0.0) / 2
                 x, y, z = add(ZERO, joint.axis or ZERO, math.sin(half))
-                links = (f"{name}/{joint.parent}", f"{name}/{joint.name}_link")
-                yield Transform(*links, joint.place, (x, y, z, math.cos(half)))
+                yield Transform(parent, child, joint.place, (x, y, z, math.cos(half)))
 
     def _angles(self) -> dict[str, float]:
-        fleet, index = self._fleet, self._index
-        channels = tuple(self._vehicle.entry.extra_channels())
+        fleet, index, channels = self._fleet, self._index, self._channels
         angles = dict(zip(channels, fleet.channel_outputs(index, channels), strict=True))
         angles["steer"] = fleet.summary.view(index).steer
         for corner, wheel in zip(self._vehicle.layout.corners, fleet.wheels(index), strict=True):
-            angles[f"{corner.name}_steer"], angles[f"{corner.name}_wheel"] = (
-                wheel.steer,
-                wheel.angle,
-            )
+            angles[f"{corner.name}_steer"] = wheel.steer
+            angles[f"{corner.name}_wheel"] = wheel.angle
         return angles

@@ -1,6 +1,8 @@
 """One vehicle's sensors, as topics. Each sample is stamped with the time at which it was taken."""
 
 import math
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 from vdsim_ros.core import topics
 from vdsim_ros.core.geometry import IDENTITY, Quat, compose, inverse, rotate
@@ -28,7 +30,8 @@ class SensorFeeds:
         self._turned: list[float] = []  # each wheel's angle, from its measured spin
         self._turned_at = 0
         self._turns: dict[str, tuple[int, Quat]] = {}
-        self._joint_names = (vehicle.entry.interface or PLAIN).joints
+        self._wheel_names = self._renamed(vehicle.layout.wheel_joints)
+        self._steer_names = self._renamed(("steer", *vehicle.layout.steer_joints))
 
     def feeds(self) -> list[Feed]:
         """`odom` comes last: whoever steps on it has the tick's other samples already."""
@@ -78,23 +81,19 @@ class SensorFeeds:
         instruments, index = self._instruments, self._index
         faster = instruments.rate(index, model.ACCEL) > instruments.rate(index, model.GYRO)
         sample = instruments.fresh(index, model.ACCEL if faster else model.GYRO)
-        if (
-            not sample
-            or instruments.is_out(index, model.ACCEL)
-            or instruments.is_out(index, model.GYRO)
-        ):
+        if not sample or instruments.is_out(index, model.ACCEL, model.GYRO):
             return None
         gyro = instruments.latest(index, model.GYRO) if faster else sample
         accel = sample if faster else instruments.latest(index, model.ACCEL)
         _, orientation, _, _ = pose_and_twist(sample.estimate)
         return Imu(
-            self._stamp(sample, now),
+            self._carrier.stamp_of(sample.tick, now),
             compose(orientation, self._turn_of("imu_gyro")),
             gyro.vector(),
             accel.vector(),
-            self._variance(model.HEADING, sample),
-            self._variance(model.GYRO, gyro),
-            self._variance(model.ACCEL, accel),
+            instruments.variance(index, model.HEADING, sample.tick),
+            instruments.variance(index, model.GYRO, gyro.tick),
+            instruments.variance(index, model.ACCEL, accel.tick),
         )
 
     def _fix(self, now: int) -> Fix | None:
@@ -126,30 +125,35 @@ class SensorFeeds:
 
     def _joints(self, now: int) -> list[Joints]:
         """One message for the groups that were sampled together. Only wheels have a velocity."""
-        layout, fresh = self._vehicle.layout, self._instruments.fresh
-        rows: dict[int, list[tuple[str, float, float]]] = {}
-        if sample := fresh(self._index, model.WHEELS):
-            stamp = self._stamp(sample, now)
-            if (started := self._carrier.stamp_of(0, now)) != self._started:
-                self._started, self._turned_at = started, stamp
-                self._turned = [0.0] * len(layout.corners)
-            dt = (stamp - self._turned_at) / SECOND
-            self._turned = [
-                a + dt * spin for a, spin in zip(self._turned, sample.reading, strict=True)
-            ]
-            self._turned_at = stamp
-            rows[stamp] = list(zip(layout.wheel_joints, self._turned, sample.reading, strict=True))
-        if sample := fresh(self._index, model.STEER):
-            names = ("steer", *layout.steer_joints)
-            (steer,) = sample.reading
-            angles = (steer, *layout.wheel_angles(steer))
-            row = rows.setdefault(self._stamp(sample, now), [])
-            row += [(name, angle, 0.0) for name, angle in zip(names, angles, strict=True)]
+        groups: list[tuple[int, tuple[str, ...], Sequence[float], Sequence[float]]] = []
+        if sample := self._instruments.fresh(self._index, model.WHEELS):
+            groups.append(
+                (sample.tick, self._wheel_names, self._wheels_turned(sample, now), sample.reading)
+            )
+        if sample := self._instruments.fresh(self._index, model.STEER):
+            angles = [*sample.reading, *self._vehicle.layout.wheel_angles(*sample.reading)]
+            groups.append((sample.tick, self._steer_names, angles, [0.0] * len(angles)))
         for item in self._equipment:
             if measured := item.joint_positions():
-                tick, positions = measured
-                row = rows.setdefault(self._carrier.stamp_of(tick, now), [])
-                row += [(name, angle, 0.0) for name, angle in positions.items()]
-        if renamed := self._joint_names:
-            rows = {t: [(renamed.get(n, n), a, v) for n, a, v in row] for t, row in rows.items()}
-        return [Joints(stamp, *zip(*row, strict=True)) for stamp, row in sorted(rows.items())]
+                tick, given = measured
+                groups.append((tick, self._renamed(given), [*given.values()], [0.0] * len(given)))
+        rows: dict[int, tuple[Any, ...]] = {}
+        for tick, names, position, velocity in groups:
+            listed, positions, velocities = rows.get(tick, ((), (), ()))
+            rows[tick] = (listed + names, (*positions, *position), (*velocities, *velocity))
+        return [Joints(self._carrier.stamp_of(tick, now), *rows[tick]) for tick in sorted(rows)]
+
+    def _wheels_turned(self, sample: SensorSample, now: int) -> list[float]:
+        """Each wheel's angle, after this sample of its spin."""
+        stamp, spins = self._carrier.stamp_of(sample.tick, now), sample.reading
+        if (started := stamp - sample.tick * self._carrier.dt_ns) != self._started:
+            self._started, self._turned_at = started, stamp
+            self._turned = [0.0] * len(spins)
+        dt, self._turned_at = (stamp - self._turned_at) / SECOND, stamp
+        for wheel, spin in enumerate(spins):
+            self._turned[wheel] += dt * spin
+        return self._turned
+
+    def _renamed(self, joints: Iterable[str]) -> tuple[str, ...]:
+        given = (self._vehicle.entry.interface or PLAIN).joints
+        return tuple([given.get(name, name) for name in joints])

@@ -1,5 +1,6 @@
 """One vehicle's true state, as topics."""
 
+import itertools
 from collections.abc import Iterator
 
 from vdsim_ros.actuators.settings import DRIVING_CHANNELS
@@ -26,7 +27,7 @@ def wheel_names(vehicle: Vehicle) -> list[str]:
 
 
 def truth_feeds(vehicle: Vehicle, fleet: Fleet, index: int, detail_period: int) -> list[Feed]:
-    name, of_wheels = vehicle.name, wheel_names(vehicle)
+    name, of_wheels = vehicle.name, tuple(wheel_names(vehicle))
     extra = tuple(vehicle.entry.extra_channels())
     channels = DRIVING_CHANNELS + extra
     read_accel, read_driving = (
@@ -43,15 +44,14 @@ def truth_feeds(vehicle: Vehicle, fleet: Fleet, index: int, detail_period: int) 
         return Vector(now, (ax, ay, 0.0))
 
     def actuators(now: int) -> Joints:
-        return Joints(now, channels, read_driving(index) + fleet.channel_outputs(index, extra))
+        others = fleet.channel_outputs(index, extra) if extra else ()
+        return Joints(now, channels, read_driving(index) + others)
 
     def drivetrain(now: int) -> Joints:
         return Joints(now, _DRIVETRAIN, list(map(float, read_drivetrain(index))))
 
     def wheels(now: int) -> Joints:
-        return Joints(
-            now, of_wheels, [float(value) for row in fleet.wheels(index) for value in row]
-        )
+        return Joints(now, of_wheels, list(map(float, itertools.chain(*fleet.wheels(index)))))
 
     return [
         Feed(topics.truth(name), lambda now: fleet.true_odometry(index, now)),

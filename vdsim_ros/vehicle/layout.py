@@ -81,16 +81,12 @@ class Layout:
     def wheel_angles(self, steer: float) -> list[float]:
         """The angle of each steered wheel that `steer` implies, without toe."""
         tangent = math.tan(clamp(steer, -self.max_steer, self.max_steer))
-        return [
-            clamp(
-                math.atan2(
-                    (c.x + self.pivot) * tangent, self.turn_base - self._ackermann * c.y * tangent
-                ),
-                -c.wheel.steer_limit,
-                c.wheel.steer_limit,
-            )
-            for c in self.steered
-        ]
+        angles = []
+        for c in self.steered:
+            ahead, aside = c.x + self.pivot, self.turn_base - self._ackermann * c.y * tangent
+            limit = c.wheel.steer_limit
+            angles.append(clamp(math.atan2(ahead * tangent, aside), -limit, limit))
+        return angles
 
     def centre_angle(self, corner: Corner, angle: float) -> float:
         """The `steer` at which one steered wheel has this angle."""
@@ -104,8 +100,9 @@ class Layout:
         """The speed of `base_link` if these wheels roll, without slip, about one centre."""
         curvature = math.tan(steer) / self.turn_base
         rims = ways = 0.0
+        all_steer = self.steered is self.corners
         for corner, spin in zip(corners, spins, strict=True):
-            aside = curvature * (corner.x + self.pivot) if corner in self.steered else 0.0
+            aside = curvature * (corner.x + self.pivot) if all_steer or corner.axle.steered else 0.0
             rims += corner.wheel.radius * spin
             ways += math.hypot(1 - curvature * corner.y, aside)
         return rims / ways

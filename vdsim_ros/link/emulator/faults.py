@@ -46,7 +46,7 @@ class FaultyDevice(ABC):
         self._unsent = self._unsent + self._answer(self._read(traffic, elapsed), now)
         if now < self._batch_due:
             return self._nothing
-        self._batch_due = now + nanoseconds(faults.batch_s)
+        self._batch_due = now + nanoseconds(faults.batch_s) if faults.batch_s else now
         said, self._unsent = self._unsent, self._nothing
         return said
 

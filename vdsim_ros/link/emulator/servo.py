@@ -5,15 +5,9 @@ It is solved exactly between commands, so its motion does not depend on how ofte
 
 import math
 from collections import deque
-from typing import NamedTuple
 
 from vdsim_ros.core.values import SECOND, nanoseconds
 from vdsim_ros.link.settings import ServoSettings
-
-
-class _Move(NamedTuple):
-    arrival: int
-    target: float
 
 
 class EmulatedServo:
@@ -22,16 +16,16 @@ class EmulatedServo:
         self.jammed = False
         self._settings = settings
         self._dead_time = nanoseconds(settings.dead_time_s)
-        self._on_the_way: deque[_Move] = deque()
+        self._on_the_way: deque[tuple[int, float]] = deque()  # arrivals and their targets
         self._time = 0
 
     def command(self, target: float, now: int) -> None:
         if target != self._commanded:
             self._commanded = target
-            self._on_the_way.append(_Move(now + self._dead_time, target))
+            self._on_the_way.append((now + self._dead_time, target))
 
     def advance(self, now: int) -> None:
-        while self._on_the_way and self._on_the_way[0].arrival <= now:
+        while self._on_the_way and self._on_the_way[0][0] <= now:
             arrival, target = self._on_the_way.popleft()
             self._move(arrival)
             self._target = target
@@ -39,7 +33,7 @@ class EmulatedServo:
 
     def _move(self, until: int) -> None:
         seconds, self._time = (until - self._time) / SECOND, until
-        if self.jammed or self.position == self._target:
+        if not seconds or self.jammed or self.position == self._target:
             return
         tau, rate = self._settings.lag_tau_s, self._settings.rate_limit
         error = self._target - self.position

@@ -15,6 +15,8 @@ from vdsim_ros.messages.codecs.fields import (
 if TYPE_CHECKING:
     from vdsim_ros.messages.encode import Encoder
 
+HARDWARE_ID = "vdsim"
+
 
 def _encode_data(_: Encoder, message: Any, value: Any) -> None:
     message.data = value.data
@@ -27,7 +29,7 @@ def _encode_report(encoder: Encoder, message: Any, value: values.Report) -> None
         shared = encoder.topic.name.startswith("/")
         item.name = encoder.namespace.prefix + status.name if shared else status.name
         item.level, item.message = encoder.classes.octet(status.level), status.message
-        item.hardware_id, item.values = "vdsim", []
+        item.hardware_id, item.values = HARDWARE_ID, []
         for index, (key, text) in enumerate(status.values):
             pair = encoder.item("diagnostic_msgs/msg/KeyValue", (slot, index))
             pair.key, pair.value = key, text

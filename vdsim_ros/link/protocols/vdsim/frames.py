@@ -56,7 +56,7 @@ class Decoder:
     def feed(self, data: bytes) -> list[WireFrame]:
         *pieces, partial = (self._partial + data).split(b"\0")
         self._partial = partial[: LONGEST + 1]
-        return [frame for piece in pieces if piece and (frame := self._decode(piece))]
+        return list(filter(None, map(self._decode, filter(None, pieces))))
 
     def _decode(self, piece: bytes) -> WireFrame | None:
         size = len(piece)
@@ -70,9 +70,8 @@ class Decoder:
         if at != size or size < 1 + _HEADER.size + _CRC_SIZE:
             self.errors["framing"] += 1
             return None
-        body = bytes(plain[1:-_CRC_SIZE])
+        body = bytes(plain)[1:-_CRC_SIZE]
         if crc_hqx(body, _CRC_START) != plain[-2] | plain[-1] << 8:
             self.errors["crc"] += 1
             return None
-        version, kind, sequence = _HEADER.unpack_from(body)
-        return WireFrame(version, kind, sequence, body[_HEADER.size :])
+        return tuple.__new__(WireFrame, (*_HEADER.unpack_from(body), body[_HEADER.size :]))

@@ -169,20 +169,19 @@ def unpack(frame: frames.WireFrame) -> Message | None:
     cls, payload = _CLASSES.get(frame.kind), frame.payload
     try:
         if cls is BoardReport:
-            session, clock_us, ack, lost, state, stops = _REPORT.unpack_from(payload)
             values = _values(payload[_REPORT.size :])
-            return BoardReport(session, clock_us, ack, lost, state, stops, values)
+            return tuple.__new__(BoardReport, (*_REPORT.unpack_from(payload), values))
         if cls is Setpoint:
             return Setpoint(_values(payload))
         if cls is Info:
             return _info(payload)
         return cls(*_FIXED[cls].unpack(payload)) if cls else None
-    except struct.error:
+    except (struct.error, IndexError):
         return None
 
 
 def _values(data: bytes) -> tuple[int, ...]:
-    return _VALUES[min(len(data) // 2, len(CHANNELS))].unpack(data)
+    return _VALUES[len(data) // 2].unpack(data)
 
 
 def _info(payload: bytes) -> Info | None:

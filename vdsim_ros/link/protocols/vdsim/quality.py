@@ -32,7 +32,7 @@ class ReportReader(LinkHealth):
                 )
                 continue
             message = protocol.unpack(frame)
-            if isinstance(message, Info | BoardReport):
+            if isinstance(message, (BoardReport, Info)):
                 self._count(message.session, frame.sequence)
                 messages.append(message)
             elif message is None:

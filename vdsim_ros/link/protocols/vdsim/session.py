@@ -68,6 +68,7 @@ class HostSession:
         self.reader = ReportReader()
         self.quality: LinkHealth = self.reader
         self._mode, self._channels = mode, channels
+        self._selected = 0  # how many of the channels the board has
         self._timeout = nanoseconds(timeout_s)
         self._number = rng.randrange(1, 0x10000)
         self._sequence = 0
@@ -137,6 +138,7 @@ class HostSession:
             if isinstance(message, Info):
                 if message.session == self._number and self.phase is Phase.SEARCHING:
                     self.info, self._urgent = message, Heartbeat()
+                    self._selected = sum(name in self._channels for name in message.channel_names)
                     self._confirmed = self._answered_at = now
             elif sample := self._take(message, now):
                 first = sample.board_time if first is None else first
@@ -199,7 +201,7 @@ class HostSession:
             self.quality.errors["reboot" if rebooted else "other_host"] += 1
             self.drop("the board rebooted" if rebooted else "another program took the board")
             return None
-        if len(report.values) != sum(name in self._channels for name in self.info.channel_names):
+        if len(report.values) != self._selected:
             self.quality.errors["content"] += 1
             return None
         previous, self.report = self.report or report, report
