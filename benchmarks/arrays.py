@@ -136,11 +136,15 @@ def release(checkout: str) -> bool:
 
 
 def cores() -> bool:
-    """By the clock, so run it on an idle machine. The median step is what is judged."""
+    """By the clock, so run it on an idle machine.
+
+    Rounds of 20 steps are judged, as in the other modes. When single steps alternate, each session
+    finds that the other has filled the processor's caches, which is the worst case.
+    """
     steps = [sedans(threads=count) for count in (1, 2)]
-    times = [[timed(step, 1, CARS, "perf_counter") for step in steps] for _ in range(1500)]
-    for name, share in (("fastest 1 %", 1), ("median", 50)):
-        one, two = np.percentile(times, share, axis=0) * 1e6
+    for name, length, rounds in (("single steps", 1, 1500), ("rounds of 20 steps", 20, 150)):
+        times = [[timed(s, length, CARS, "perf_counter") for s in steps] for _ in range(rounds)]
+        one, two = np.median(times, axis=0) * 1e6
         print(f"{name:34}{one:8.2f} µs on one thread, and {two:.2f} on two: {one / two:.2f}")
     return judge("two cores against one", one / two, 1.7)
 

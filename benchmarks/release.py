@@ -1,7 +1,7 @@
 """Whole commands beside those of an earlier release, in CPU time, with their start included.
 
 python benchmarks/release.py CHECKOUT record     `vdsim run demo --record`
-python benchmarks/release.py CHECKOUT resume     a finished sweep of 300 runs, resumed
+python benchmarks/release.py CHECKOUT resume     a finished sweep of 1,000 runs, resumed
 """
 
 import os
@@ -13,7 +13,7 @@ import tempfile
 from pathlib import Path
 
 HERE = str(Path(__file__).resolve().parents[1])
-SWEEP = ("sweep", "demo", "--seeds=300", "--set=duration_s=0.01", "--jobs=1", "--json")
+SWEEP = ("sweep", "demo", "--seeds=1000", "--set=duration_s=0.01", "--jobs=1", "--json")
 
 
 def cpu_seconds(package: str, folder: Path, *arguments: str) -> float:
@@ -38,7 +38,7 @@ def main(checkout: str, what: str) -> bool:
     packages = {"old": str(Path(checkout).resolve()), "new": HERE}
     rounds = []
     with tempfile.TemporaryDirectory() as top:
-        for turn in range(6 if what == "record" else 2):
+        for turn in range(16 if what == "record" else 2):
             given = (
                 ("run", "demo", f"--record=bag{turn}") if what == "record" else (*SWEEP, "--out=a")
             )

@@ -56,7 +56,8 @@ class Running(unittest.TestCase):
             "{drive: {speed: 3, steering_angle: 0.2}}",
         ]
         with subprocess.Popen(
-            ["ros2", "topic", "pub", "-r", "20", *drive], stdout=subprocess.DEVNULL
+            ["ros2", "topic", "pub", "-r", "20", "--times", "2000", *drive],
+            stdout=subprocess.DEVNULL,
         ) as publisher:
             try:
                 self.wait_for(Odometry, "/ego/odom", lambda odom: odom.twist.twist.angular.z > 0.15)
