@@ -68,3 +68,16 @@ def test_the_drive_that_is_in_use_is_named(base, engine, drive):
     """The engine's power is 0.8 of 150 N m at 620 rad/s."""
     lines = describe_vehicle(load_vehicle({"base": base, "engine": engine}))
     assert any(line.startswith(f"drive: {drive}") for line in lines)
+
+
+def test_check_names_the_keys_of_a_vehicle_file_that_have_no_effect(tmp_path):
+    (tmp_path / "car.yaml").write_text(
+        "base: formula_student\ngearbox: {ratios: [3, 2]}\nwheel: {lateral_stiffness: 2}\n"
+        "handling: {accel: 3}"
+    )
+    said = vdsim("check", tmp_path / "car.yaml", "--set", "engine.damping_closed=1").stdout
+    assert [line for line in said.splitlines() if "warning" in line] == [
+        "## warning: gearbox.ratios has no effect: its motor has one gear",
+        "## warning: wheel.lateral_stiffness has no effect: every axle gives its own, under `axles`",
+        "## warning: engine.damping_closed has no effect: engine.type is electric",
+    ]

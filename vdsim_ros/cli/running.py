@@ -213,7 +213,9 @@ def check(scenario: str, as_json: bool, **given: Any) -> None:
 def _check_vehicle(source: str, overrides: list[str], as_json: bool) -> None:
     """It is tried at level L3, which reads every setting."""
     from vdsim_ros.core.yaml_files import format_yaml
-    from vdsim_ros.scenario.loading import load_scenario
+    from vdsim_ros.scenario.catalog import find, read_settings
+    from vdsim_ros.scenario.loading import leaf_keys, load_scenario
+    from vdsim_ros.scenario.unfelt import unfelt_warnings
     from vdsim_ros.vehicle.figures import describe_vehicle
 
     alone = {"vehicles": {"ego": {"model": source, "level": "L3"}}}
@@ -230,7 +232,11 @@ def _check_vehicle(source: str, overrides: list[str], as_json: bool) -> None:
         for key, name in setup.code.items()
     ]
     figures = describe_vehicle(setup.vehicles["ego"].entry.model)
-    for line in (*setup.tables.notes, *figures):
+    place = "vehicles.ego.model."
+    written = [*leaf_keys(read_settings(find("vehicles", source, Path())), place), *setup.written]
+    unfelt = unfelt_warnings(setup.scenario, (key for key in written if ".handling." not in key))
+    warnings = [line.replace(place, "").replace("on ego, ", "") for line in unfelt]
+    for line in (*setup.tables.notes, *warnings, *figures):
         say(f"## {line}", err=as_json)
     for line in classes:
         say(f"# {line}", err=as_json)

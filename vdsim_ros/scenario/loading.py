@@ -148,20 +148,20 @@ def _whole_groups_first(changes: dict[str, Any]) -> dict[str, Any]:
 
 def _written_keys(data: Any, folder: Path) -> list[str]:
     """Every key in the scenario, its overrides and the user's own preset files."""
-    keys = list(_leaf_keys(data))
+    keys = list(leaf_keys(data))
     for name, entry in data["vehicles"].items() if isinstance(data.get("vehicles"), dict) else ():
         for key, cls in _PRESETS if isinstance(entry, dict) else ():
             given = entry[key].get("preset") if isinstance(entry.get(key), Mapping) else None
             if given and str(given).removesuffix(".yaml") not in bundled("presets"):
                 with under_key(where := f"vehicles.{name}.{key}"):
-                    keys += _leaf_keys(expand_preset(cls, {"preset": given}, folder), f"{where}.")
+                    keys += leaf_keys(expand_preset(cls, {"preset": given}, folder), f"{where}.")
     return list(dict.fromkeys(keys))
 
 
-def _leaf_keys(data: Any, prefix: str = "") -> Iterator[str]:
+def leaf_keys(data: Any, prefix: str = "") -> Iterator[str]:
     for key, value in data.items() if isinstance(data, Mapping) else ():
         if isinstance(value, Mapping):
-            yield from _leaf_keys(value, f"{prefix}{key}.")
+            yield from leaf_keys(value, f"{prefix}{key}.")
         elif key == "faults" and isinstance(value, list):
             yield from (f"{prefix}faults.{index}" for index in range(len(value)))
         else:

@@ -3,7 +3,7 @@
 import fnmatch
 import logging
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import attrs
@@ -13,6 +13,8 @@ from vdsim_ros.link.settings import EMULATED
 from vdsim_ros.scenario.settings import Scenario, VehicleEntry
 from vdsim_ros.scenario.setup import Setup
 from vdsim_ros.sensors.settings import GROUPS
+from vdsim_ros.vehicle.settings import ChassisParams, WheelParams
+from vdsim_ros.vehicle.tires.settings import TIRE_SOURCES
 
 Rule = tuple[str, str]
 """Dotted keys with spaces between them, each perhaps with a `*`, and why they have no effect."""
@@ -30,17 +32,21 @@ def warn_of_unfelt(setup: Setup) -> None:
 
     First come the lines that say how each of the user's tables was read, and what of it was left.
     """
-    for note in setup.tables.notes:
-        logging.getLogger(__name__).warning("%s", note)
-    rules = list(_rules(setup.scenario))
+    for line in (*setup.tables.notes, *unfelt_warnings(setup.scenario, setup.written)):
+        logging.getLogger(__name__).warning("%s", line)
+
+
+def unfelt_warnings(scenario: Scenario, written: Iterable[str]) -> Iterator[str]:
+    """One line for each reason why some of these dotted keys have no effect."""
+    rules = list(_rules(scenario))
     by_reason: dict[str, list[str]] = {}
-    for key in setup.written:
-        if (reason := _match(rules, key)) and not _is_default(setup.scenario, key):
+    for key in written:
+        if (reason := _match(rules, key)) and not _is_default(scenario, key):
             by_reason.setdefault(reason, []).append(key)
     for reason, keys in by_reason.items():
         more = f" and {len(keys) - _MOST_KEYS} more" if keys[_MOST_KEYS:] else ""
         subject = ", ".join(keys[:_MOST_KEYS]) + more + (" have" if keys[1:] else " has")
-        logging.getLogger(__name__).warning("warning: %s no effect: %s", subject, reason)
+        yield f"warning: {subject} no effect: {reason}"
 
 
 def _match(rules: list[Rule], key: str) -> str:
@@ -146,6 +152,20 @@ def _of_model(entry: VehicleEntry) -> Iterator[Rule]:
     if model.engine.type == "electric":
         keys = "ratios reverse_ratio switch_time_s clutch_strength shift_*"
         yield " ".join(f"model.gearbox.{key}" for key in keys.split()), "its motor has one gear"
+        keys = "model.engine.curve_* model.engine.damping_closed model.engine.damping_neutral"
+        yield keys, "engine.type is electric"
+    else:
+        yield "model.engine.max_power model.engine.regen_*", "engine.type is combustion"
+    yield from _of_overrides(model)
+
+
+def _of_overrides(model: ChassisParams) -> Iterator[Rule]:
+    axles = model.axles.values()
+    for key in attrs.fields_dict(WheelParams):
+        if all(key in axle.wheel or (key in axle.left and key in axle.right) for axle in axles):
+            yield f"model.wheel.{key}", "every axle gives its own, under `axles`"
+    if all(any(axle.tire.get(key) is not None for key in TIRE_SOURCES) for axle in axles):
+        yield " ".join(f"model.tire.{key}" for key in TIRE_SOURCES), "every axle chooses its tyre"
 
 
 def _of_details(entry: VehicleEntry) -> Iterator[Rule]:
