@@ -136,12 +136,15 @@ def test_the_arrow_keys_drive_again_once_a_control_has_been_set(serve, show):
     page = show(run.url, SMALL)
     page.locator("#top-speed").fill("1")
     page.keyboard.press("Enter")
+    chart(page, "Speed").locator(".plot canvas").click()
+    page.locator("#advice", has_text="The map is held").wait_for()
     page.locator("summary", has_text="Settings").click()
     page.get_by_role("slider", name="world.mu").click()
     friction = page.get_by_role("slider", name="world.mu").input_value()
     page.keyboard.down("ArrowUp")
     until(page, f"Math.abs({EGO}.speed - 1) < 0.05")
     assert page.get_by_role("slider", name="world.mu").input_value() == friction
+    assert pose(page)["speed"] > 0.5  # so the map follows the run again
     page.locator("#pace").focus()  # an open list would hide the lifting of the key
     until(page, f"Math.abs({EGO}.speed) < 0.01")
     page.locator("#subject").select_option("wired")

@@ -181,6 +181,14 @@ def test_two_runs_lie_over_each_other_and_thinning_is_admitted(show, lap, tmp_pa
     assert "of 601 samples" in chart(page, "Speed").inner_text()
 
 
+def test_two_checks_of_one_vehicle_do_not_hide_the_path_error_of_another(show, tmp_path):
+    driver = {"path": "straight"}
+    vehicles = {"a": {"driver": driver}, "b": {"driver": driver, "start": {"y": 5}}}
+    checks = [{"type": "path_error", "vehicle": "a"}] * 2
+    run_scenario({"vehicles": vehicles, "checks": checks}, duration=0.1, report=tmp_path / "a.html")
+    assert legend(show(tmp_path / "a.html"), "Distance from the path")["b"] == "5"
+
+
 def test_users_words_stay_text(show, tmp_path):
     words = "</script><img src=x onerror=alert(1)>{{ 7 * 7 }}"
     checks = [{"type": "speed", "min": 5, "name": words}]

@@ -39,9 +39,10 @@ class CheckTrace:
 
     label, style = "so far", "line"
 
-    def __init__(self, sheet: Sheet, number: int, check: Check, subject: str) -> None:
-        """`subject` is the vehicle whose place stands for the check's, if there is one."""
-        self._sheet, self.number, self._subject = sheet, number, subject
+    def __init__(self, sheet: Sheet, number: int, check: Check, vehicles: list[str]) -> None:
+        """`vehicles` are those that it judges. The place of the first stands for the check's."""
+        self._sheet, self.number, self._vehicles = sheet, number, vehicles
+        self._subject = next(iter(vehicles), "")
         self.name, self.params, self.measure = check
         self._chart = Chart(SECTION, self.name, self.measure.unit, self.style, number, number)
         until = self.params.until_s
@@ -106,7 +107,8 @@ class CheckTrace:
             worst = {"words": words, "time": time, "value": number, "vehicle": vehicle}
         window = {"after": params.after_s, "until": params.until_s}
         window["only_last"] = isinstance(self.measure, _ONLY_LAST)
-        return verdict._asdict() | window | {"number": self.number, "worst": worst}
+        about = {"number": self.number, "vehicles": self._vehicles, "worst": worst}
+        return verdict._asdict() | window | about
 
     def _plot(self, label: str, moment: Moment) -> None:
         self._sheet.plot("", self._chart, label, moment.time, moment.value)
@@ -122,8 +124,8 @@ class SampleTrace(CheckTrace):
 
     label = "value"
 
-    def __init__(self, sheet: Sheet, number: int, check: Check, subject: str) -> None:
-        super().__init__(sheet, number, check, subject)
+    def __init__(self, sheet: Sheet, number: int, check: Check, vehicles: list[str]) -> None:
+        super().__init__(sheet, number, check, vehicles)
         self.measure.observer = self._observe
         self._stamp = 0
         self._latest: Moment | None = None
@@ -205,7 +207,7 @@ def trace_of(sheet: Sheet, setup: Setup, number: int, check: Check) -> CheckTrac
         kind = LapTrace
     elif check.params.type == "arrival":
         kind = ArrivalTrace
-    subject = check.params.vehicle or ""
+    vehicles = [check.params.vehicle] if check.params.vehicle else []
     if check.params.formation:
-        subject, *_ = setup.scenario.formations[check.params.formation].members
-    return kind(sheet, number, check, subject)
+        vehicles = list(setup.scenario.formations[check.params.formation].members)
+    return kind(sheet, number, check, vehicles)

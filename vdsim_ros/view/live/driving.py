@@ -26,7 +26,7 @@ def commander_of(setup: Setup, name: str) -> str:
     if entry.hardware and entry.hardware.mode == "controller":
         return "its board"
     if entry.driver:
-        return "its driver, without which you could drive it"
+        return f"its driver. To drive it yourself, start with --set vehicles.{name}.driver=null"
     found = [f"the formation {key}" for key, f in scenario.formations.items() if name in f.members]
     found += [f"the node {key}" for key, c in scenario.controllers.items() if c.vehicle == name]
     return next(iter(found), "")

@@ -56,21 +56,17 @@ class LivePage {
     view.timeline = new RollingTimeline(0, ROLLING_SPAN, scenery.dt, () => view.changed());
     view.timeline.roll(0, kept);
     Object.assign(view, { moving: true, rolling: true, drawn: () => this.drawn(), chosen: () => this.chosen() });
-    this.driving = new Driving(ask, () => (this.mayChange && !offers.no_driving[view.subject] ? view.subject : null));
-    this.placing = view.map.tool = new Placing(view, offers, ask, () => this.mayChange);
+    const act = (request) => {  // its outcome must be seen, so it ends a look at the past
+      if (view.timeline.held && request.do !== "release") view.timeline.showAll();
+      ask(request);
+    };
+    this.driving = new Driving(act, () => (this.mayChange && !offers.no_driving[view.subject] ? view.subject : null));
+    this.placing = view.map.tool = new Placing(view, offers, act, () => this.mayChange);
     this.settings = new Settings(view, offers, ask);
     this.faults = new FaultSwitch(view, offers, ask);
     for (const id of ["settings", "faults"]) byId(id).hidden = Boolean(offers.no_changes);
-    byId("play").onclick = () => {
-      view.timeline.showAll();
-      ask({ do: "pause", on: !this.tables.paused });
-    };
-    for (const action of ["step", "reset"]) {
-      byId(action).onclick = () => {
-        view.timeline.showAll();
-        ask({ do: action });
-      };
-    }
+    byId("play").onclick = () => act({ do: "pause", on: !this.tables.paused });
+    for (const action of ["step", "reset"]) byId(action).onclick = () => act({ do: action });
     byId("pace").onchange = ({ target }) => ask({ do: "pace", pace: Number(target.value) });
     byId("pace").title = offers.fixed_pace && `The pace cannot change: ${offers.fixed_pace}`;
     this.socket = Object.assign(new WebSocket(`ws://${location.host}/socket${location.search}`), {
@@ -196,6 +192,7 @@ class LivePage {
   advice() {
     const { tables, offers, view } = this, refusal = offers.no_driving[view.subject];
     if (!this.open || !tables) return "";
+    if (view.timeline.held) return `The map is held at ${view.timeline.text()}. Press Back to now to follow the run.`;
     if (tables.lock) return `Read-only: ${tables.lock}. You can still disarm it.`;
     if (offers.no_changes) return `${offers.no_changes}.`;
     if (this.placing.aiming) return `Click the map to send ${this.placing.formation} there.`;

@@ -111,8 +111,8 @@ class RunView {
 
   isShown(chart) {
     if (chart.check !== null) return this.run.checks.some(({ number }) => number === chart.check);
-    const checked = this.run.checks.filter(({ type }) => STANDS_IN_FOR[type] === chart.section);
-    if (checked.length >= (chart.section === "Path" ? chart.lines.size : 1)) return false;
+    const checked = this.run.checks.filter(({ type }) => STANDS_IN_FOR[type] === chart.section).flatMap(({ vehicles }) => vehicles);
+    if ([...chart.lines.keys()].every((name) => checked.includes(name))) return false;
     return chart.section === "Shots" || ["", this.subject].includes(chart.subject);
   }
 
