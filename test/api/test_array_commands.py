@@ -76,6 +76,7 @@ def test_an_array_moves_equipment_within_its_travel():
         (["steer", "speed"], ROWS.T, r"shape \(3, 2\), got \(2, 3\)"),
         (["steer"], [["left"]] * 3, "array of numbers"),
         ("steer", ROWS, "must be a list"),
+        ({"steer", "speed"}, ROWS, "must be a list"),
     ],
 )
 def test_a_bad_array_changes_nothing(names, rows, words):

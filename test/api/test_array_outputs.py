@@ -52,6 +52,7 @@ def test_arrays_hold_what_the_lists_hold(way, monkeypatch):
     [
         (lambda cars: cars.state_array(["yawrate"]), "yaw_rate"),
         (lambda cars: cars.state_array("vx"), "must be a list"),
+        (lambda cars: cars.measured_array({"vx", "vy"}), "must be a list"),
         (lambda cars: cars.measured_array(["roll"]), "not in the measured state"),
         (lambda cars: cars.measured_array(), "same number of wheels"),
         (lambda cars: make_vec_session("cart", threads=0), "threads must be"),
@@ -118,3 +119,17 @@ def test_a_forked_process_can_use_threads():
     child.start()
     child.join(30)
     assert child.exitcode == 0
+
+
+@pytest.mark.parametrize("broken", [0, 30, 99])
+def test_an_interrupted_block_is_raised_after_the_others_are_done(broken):
+    seen = []
+
+    def work(first, last, _):
+        seen.extend(range(first, last))
+        if first <= broken < last:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        threads.spread(work, 100, 3)
+    assert sorted(seen) == list(range(100))

@@ -50,10 +50,10 @@ class StateArrays:
         self._wheels_at = (-1, 0)
 
     def true(self, names: Sequence[str] = VehicleState._fields) -> np.ndarray:
-        return self._gather(self._select(_as_tuple(names), False, 0))
+        return self._gather(self._select(column_names(names), False, 0))
 
     def measured(self, names: Sequence[str] = MeasuredState._fields) -> np.ndarray:
-        names = _as_tuple(names)
+        names = column_names(names)
         wheels = self._wheels() if "wheel_speed" in names else 0
         rows = self._gather(self._select(names, True, wheels))
         for index in self._fleet.instruments.lines if names else ():
@@ -63,13 +63,13 @@ class StateArrays:
 
     def _gather(self, selection: _Selection) -> np.ndarray:
         words = _as_words(self._fleet.states.copy_out()) if self._live is None else self._live
-        rows = words.take(selection.words, axis=1)
+        columns = words.T[selection.words]  # the quicker way round, as cars lie far apart
         for column, scale in selection.whole:
-            rows[:, column] = rows[:, column].view(np.int64) * scale
+            columns[column] = columns[column].view(np.int64) * scale
         for column in selection.yaws:
-            x, y, z, w = words.take(_QUATERNION, axis=1).T
-            rows[:, column] = np.arctan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z))
-        return rows
+            x, y, z, w = words.T[_QUATERNION]
+            columns[column] = np.arctan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z))
+        return columns.T.copy()
 
     def _wheels(self) -> int:
         fleet, (revision, count) = self._fleet, self._wheels_at
@@ -110,7 +110,8 @@ def _as_words(states: np.ndarray) -> np.ndarray:
     return states.view(np.float64).reshape(len(states), -1)
 
 
-def _as_tuple(names: Sequence[str]) -> tuple[str, ...]:
-    if isinstance(names, str):
-        raise InputError(f"names must be a list, such as ['x', 'y'], got {names!r}")
+def column_names(names: Sequence[str]) -> tuple[str, ...]:
+    """A set is refused, because its order differs from one process to the next."""
+    if isinstance(names, (str, set, frozenset)):
+        raise InputError(f"names must be a list, such as ['steer'], got {names!r}")
     return tuple(names)

@@ -10,7 +10,7 @@ import attrs
 import numpy as np
 
 from vdsim_ros.actuators.settings import ActuatorParams
-from vdsim_ros.api.arrays import StateArrays
+from vdsim_ros.api.arrays import StateArrays, column_names
 from vdsim_ros.api.states import MeasuredState, VehicleState, measured_state
 from vdsim_ros.control.ladder import Cmd, order_of
 from vdsim_ros.control.orders import check_numbers, torque_names
@@ -142,8 +142,7 @@ class VecSession:
         The names are those of `cmd/actuators`, such as `("steer", "speed")`. What they leave out
         keeps its value. If one row is refused, none is taken.
         """
-        if isinstance(names, str):
-            raise InputError(f"names must be a list, such as ['steer', 'speed'], got {names!r}")
+        names = column_names(names)
         try:
             rows = np.asarray(values, float)
         except (TypeError, ValueError) as error:

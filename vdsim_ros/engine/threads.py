@@ -3,8 +3,9 @@
 import functools
 import itertools
 import os
+import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from queue import SimpleQueue
 
 MAX_THREADS = 256
 _BLOCKS_PER_THREAD = 6  # so that a thread which is held up leaves its share to the others
@@ -16,12 +17,20 @@ def usable_cores() -> int:
 
 
 @functools.cache
-def _pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(MAX_THREADS, "vdsim")
+def _helper(thread: int) -> SimpleQueue[Callable[[int], None]]:
+    """The jobs of a thread that stays. An executor's futures would cost 5 % of a step of 512 cars."""
+    jobs: SimpleQueue[Callable[[int], None]] = SimpleQueue()
+
+    def serve() -> None:
+        while True:
+            jobs.get()(thread)
+
+    threading.Thread(target=serve, name=f"vdsim_{thread}", daemon=True).start()
+    return jobs
 
 
 if hasattr(os, "register_at_fork"):  # a forked child has none of its parent's threads
-    os.register_at_fork(after_in_child=_pool.cache_clear)
+    os.register_at_fork(after_in_child=_helper.cache_clear)
 
 
 @functools.lru_cache(maxsize=64)
@@ -34,17 +43,29 @@ def _blocks(count: int, threads: int) -> list[tuple[int, int]]:
 
 
 def spread(work: Callable[[int, int, int], None], count: int, threads: int) -> None:
-    """Call `work(first, last, thread)` on blocks that cover `range(count)`, and wait for them all."""
-    blocks = iter(_blocks(count, threads))
+    """Call `work(first, last, thread)` on blocks that cover `range(count)`, and wait for them all.
+
+    An exception, or Ctrl-C, is raised once every block has been tried.
+    """
+    blocks, failures = iter(_blocks(count, threads)), []
+    busy = [threading.Lock() for _ in range(threads)]
 
     def take_blocks(thread: int) -> None:
-        for first, last in blocks:
-            work(first, last, thread)
+        with busy[thread]:
+            for first, last in blocks:
+                try:
+                    work(first, last, thread)
+                except BaseException as failure:
+                    failures.append(failure)
 
-    helpers = [_pool().submit(take_blocks, thread) for thread in range(1, threads)]
     try:
+        for thread in range(1, threads):
+            _helper(thread).put(take_blocks)
         take_blocks(0)
     finally:
-        for helper in helpers:
-            if not helper.cancel():
-                helper.result()
+        list(blocks)  # a helper that wakes after this finds nothing to do
+        for lock in busy[1:]:
+            with lock:
+                pass
+    if failures:
+        raise failures[0]
