@@ -91,3 +91,39 @@ def test_a_check_that_the_level_cannot_measure_never_passes(scenario, level, kin
 def test_a_result_is_still_a_tuple_of_four():
     seconds, _, checks, error = result = run_scenario(one_car(duration_s=1))
     assert (seconds, checks, error, result.evidence[0].value) == (1, [], None, 1)
+
+
+@pytest.mark.parametrize("kind", ["contact", "tipping", "commands", "off_track", "speed"])
+def test_a_check_whose_window_never_opens_fails(kind):
+    world = {"map": "indoor_circuit", "track": "indoor_circuit"}
+    checks = [{"type": kind, "max": 0, "after_s": 5}]
+    result = run_scenario(one_car({"model": "f1tenth"}, world=world, duration_s=1, checks=checks))
+    check = result.checks[0]
+    assert not check.passed and check.value is None and "before `after_s`" in check.message
+
+
+def test_no_fault_excuses_a_controller_that_never_commands():
+    outage = [{"type": "sensor_outage", "sensor": "imu_gyro"}]
+    evidence = judged(lambda t: [], controller={"reads": "imu"}, faults=outage)
+    assert evidence["mine lateral commands"].value == 0
+
+
+@pytest.mark.parametrize(("port", "passed"), [("/dev/absent", False), ("emulated", True)])
+def test_no_fault_excuses_a_real_board_that_never_answers(port, passed):
+    noise = [{"type": "link_corrupt", "value": 0.01}]
+    evidence = judged(lambda t: [], {"hardware": {"port": port}}, faults=noise)
+    assert evidence["ego in the loop"].passed is passed
+
+
+@pytest.mark.parametrize(
+    ("entry", "noted"),
+    [
+        ({}, True),
+        ({"driver": {"path": "straight"}}, False),
+        ({"commands": {"await_node": False}}, False),
+    ],
+)
+def test_a_pass_says_so_if_nothing_in_the_scenario_drives_the_vehicle(entry, noted):
+    checks = [{"type": "path_error", "path": "straight", "max": 1}]
+    (check,) = run_scenario(one_car(entry, duration_s=1, checks=checks)).checks
+    assert check.passed and ("nothing in the scenario drives ego" in check.message) is noted

@@ -150,10 +150,15 @@ def _of_duties(setup: Setup, params: CheckParams) -> list[Check]:
         Check(
             f"{params.name}: {duty.name}" if params.name else duty.name,
             attrs.evolve(params, vehicle=duty.vehicle),
-            Presence(duty, params, setup.dt),
+            Presence(duty, params, setup.dt, emulated=_is_emulated(setup, duty)),
         )
         for duty in duties
     ]
+
+
+def _is_emulated(setup: Setup, duty: Duty) -> bool:
+    hardware = setup.vehicles[duty.vehicle].entry.hardware
+    return duty.source == "board" and hardware is not None and hardware.port == EMULATED
 
 
 def _beyond_level(setup: Setup, kind: str, level: str) -> str:

@@ -22,11 +22,13 @@ class Gap(NamedTuple):
 class Presence(Measure):
     """The share of ticks in which a duty was met, leaving out the gaps that have an excuse.
 
-    `gap` is the one that is open now.
+    `gap` is the one that is open now. No excuse covers a supplier that never took part, unless it is
+    `emulated`, and so known to be there.
     """
 
-    def __init__(self, duty: Duty, params: CheckParams, dt: int) -> None:
+    def __init__(self, duty: Duty, params: CheckParams, dt: int, *, emulated: bool) -> None:
         super().__init__("", topics.GAPS)
+        self._emulated = emulated
         self.duty, self._dt, self._after = duty, dt, nanoseconds(params.after_s)
         self._until = math.inf if params.until_s is None else nanoseconds(params.until_s)
         self.gap: Gap | None = Gap(0, START)
@@ -52,7 +54,8 @@ class Presence(Measure):
         whole = min(now, self._until) - self._after
         present = whole - self._missing - self._excused
         if whole > 0 and (present > 0 or not self.is_starting):
-            self.add(present / (present + self._missing) if self._missing else 1.0)
+            share = present / (present + self._missing) if self._missing else 1.0
+            self.add(share if present > 0 or self._emulated else 0.0)
         self.note = self._account(present, whole) if whole > 0 else "no tick was run"
 
     def _close(self, end: int, *, forgiven: bool) -> None:

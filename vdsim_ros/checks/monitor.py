@@ -45,6 +45,20 @@ def _last_row(setup: Setup) -> int:
     return max((v.table.stamps[-1] for v in setup.vehicles.values() if v.table), default=0)
 
 
+def _unattended(setup: Setup) -> set[str]:
+    """The vehicles that are left to a node which the scenario does not name."""
+    scenario = setup.scenario
+    attended = {controller.vehicle for controller in scenario.controllers.values()}
+    attended |= {name for formation in scenario.formations.values() for name in formation.members}
+    return {
+        name
+        for name, entry in scenario.vehicles.items()
+        if not (name in attended or entry.driver or entry.turret)
+        and not (entry.hardware and entry.hardware.mode == "controller")
+        and entry.commands.await_node is not False
+    }
+
+
 class Monitor(Part):
     """`result` is None until the run is over. Its real-time factor is for the host to fill in."""
 
@@ -107,6 +121,7 @@ class Monitor(Part):
         self.now = 0
         self.result: RunResult | None = None
         self._patience = self._patience_with_gaps(setup)
+        self._unattended = _unattended(setup)
 
     def receive(self, topic: str, value: Any) -> None:
         if topic == self._clock:
@@ -194,10 +209,18 @@ class Monitor(Part):
         measure.ended_at = self.now
         measure.finish()
         verdict = judge(name, params, measure.unit, measure.span, measure.note)
+        if check not in self._listed:
+            return verdict
         early = params.until_s is not None and self.now + self._dt < nanoseconds(params.until_s)
-        if check in self._listed and (early or (cut_short and (self.end or self._goals))):
+        if early or (cut_short and (self.end or self._goals)):
             message = f"the run was cut short at {self.now / SECOND:g} s; so far {verdict.message}"
             return verdict._replace(passed=False, message=message)
+        if self.now < nanoseconds(params.after_s):
+            message = f"got no data: the run ended at {self.now / SECOND:g} s, before `after_s`"
+            return verdict._replace(passed=False, value=None, message=message)
+        if verdict.passed and params.vehicle in self._unattended:
+            note = f"nothing in the scenario drives {params.vehicle}, so a missing node goes unseen"
+            return verdict._replace(message=f"{verdict.message}; {note}: list it in `controllers`")
         return verdict
 
     def _whole_run(self, error: str | None, cut_short: bool) -> Verdict:
