@@ -20,6 +20,12 @@ from vdsim_ros.view import write_report
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 INDOORS = {"map": "indoor_circuit", "track": "indoor_circuit"}
+WHEEL_READER = {
+    "protocol": "text",
+    "mode": "controller",
+    "send": {"state": {"line": "{rear_left_speed}"}},
+    "receive": {"command": {"line": "{throttle}"}},
+}
 
 
 class Outside:
@@ -218,6 +224,19 @@ def test_a_users_own_file_lies_beside_the_scenario(tmp_path):
             "the same name",
         ),
         ({"a": {"interface": {"second": {"footprint": True}}}}, "only in an interface file"),
+        (
+            {"a": {"interface": {"joints": {"rear_left_wheel": "x"}}, "hardware": WHEEL_READER}},
+            "joints.rear_left_wheel: must keep its name",
+        ),
+        (
+            {
+                "a": {
+                    "interface": {"joints": {"azimuth": "pan"}},
+                    "turret": {"gun": "rotary_autocannon"},
+                }
+            },
+            "joints.azimuth: must keep its name",
+        ),
     ],
 )
 def test_a_name_for_nothing_or_for_two_things_is_refused(vehicles, words):

@@ -9,9 +9,10 @@ from typing import Any
 from vdsim_ros.core.errors import SettingError, in_file, suggest, under_key
 from vdsim_ros.core.settings import load, merge
 from vdsim_ros.core.topics import OutsideNames
+from vdsim_ros.link.signals import rim_speed_name
 from vdsim_ros.scenario.catalog import find, read_settings
 from vdsim_ros.scenario.interface_settings import InterfaceParams
-from vdsim_ros.scenario.settings import Scenario
+from vdsim_ros.scenario.settings import Scenario, VehicleEntry
 from vdsim_ros.sensors.lidar import LidarParams
 
 PLAIN = InterfaceParams()
@@ -65,6 +66,8 @@ def outside_names(scenario: Scenario) -> OutsideNames:
     for vehicle, entry in scenario.vehicles.items():
         if not (interface := entry.interface):
             continue
+        with under_key(f"vehicles.{vehicle}.interface.joints"):
+            _check_renamed_joints(entry, interface.joints)
         lidar = "scan" if "scan" in entry.lidars else next(iter(entry.lidars), "scan")
         ours = {"scan": lidar, "scan_link": f"{lidar}_link"}
         prefix = interface.frame_prefix
@@ -76,6 +79,21 @@ def outside_names(scenario: Scenario) -> OutsideNames:
             f"{vehicle}/{ours.get(k, k)}": v.lstrip("/") for k, v in interface.frames.items()
         }
     return OutsideNames(topics, frames, prefixes)
+
+
+def _check_renamed_joints(entry: VehicleEntry, joints: Iterable[str]) -> None:
+    """Our own parts read `joint_states` too, and know each joint only by its usual name."""
+    hardware = entry.hardware
+    for joint in joints:
+        if joint in entry.extra_channels():
+            raise SettingError(
+                joint, "must keep its name, by which the vehicle's equipment reads it"
+            )
+        signals = (joint, rim_speed_name(joint)) if joint.endswith("_wheel") else (joint,)
+        if hardware and (joint == "steer" or joint.endswith("_wheel")):
+            sent = any(one.mentions(name) for one in hardware.send.values() for name in signals)
+            if sent or hardware.has_own_class:
+                raise SettingError(joint, "must keep its name, by which `hardware` reads it")
 
 
 def check_names(names: OutsideNames, topics: Iterable[str], frames: Iterable[str]) -> None:
