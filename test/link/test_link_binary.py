@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from link_boards import Wired
 
 from vdsim_ros.core.errors import SettingError
+from vdsim_ros.core.yaml_files import parse_yaml
 from vdsim_ros.link.protocols.checksums import find_checksum
 
 SEEDED = settings(derandomize=True, deadline=None, max_examples=150, database=None)
@@ -133,3 +134,9 @@ def test_it_finds_every_message_again_after_any_noise(parts, size):
 def test_a_layout_that_cannot_work_is_refused(change, problem):
     with pytest.raises(SettingError, match=problem):
         controller(command={**COMMAND, **change})
+
+
+def test_a_scenario_may_write_bytes_and_constants_in_hexadecimal():
+    text = "{header: [0xAA, 0x55], fields: [{type: uint8, constant: 0x1f}], footer: [13, 0x0A]}"
+    link = controller({"state": parse_yaml(text, "a test")})
+    assert link.run(0.001).written == [b"\xaa\x55\x1f\r\n"]

@@ -213,3 +213,14 @@ def test_a_dbc_as_windows_tools_save_it_gives_the_same_frames(tmp_path):
 def test_an_unknown_interface_is_named():
     with pytest.raises(InputError, match="did you mean 'virtual'"):
         make_bridge(**CONTROLLER, port="can:virtal:x", real_time=True).open()
+
+
+def test_a_unit_that_the_dbc_lacks_must_be_given(tmp_path):
+    dbc = tmp_path / "bare.dbc"
+    dbc.write_text(Path(DBC).read_text().replace('"km/h"', '""'))
+    with pytest.raises(SettingError, match=r"VehicleSpeed\.unit: is required"):
+        controller(dbc=str(dbc))
+    given = {"Motion": {"signals": {"VehicleSpeed": {"signal": "speed", "unit": "km/h"}}}}
+    link = controller(dbc=str(dbc), send=given)
+    link.signals["speed"] = 10.0
+    assert link.run(0.001).written == [[CanFrame(256, struct.pack("<h6x", 3600))]]

@@ -12,6 +12,7 @@ from vdsim_ros.core.errors import SettingError
 
 SEEDED = settings(derandomize=True, deadline=None, max_examples=150, database=None)
 COMMAND = {"command": {"line": "C,{steer},{throttle}"}}
+FAR_BACK = {"signal": "speed", "scale": -100}
 
 
 def controller(send=None, receive=COMMAND, **more):
@@ -42,6 +43,10 @@ def understood(message, line):
         ({"line": "{speed:02X}", "signals": {"speed": {"scale": 100}}}, b"FF\n"),
         ({"line": "{speed:.1f}", "signals": {"speed": {"high": 7}}}, b"7.0\n"),
         ({"line": "{id} {n}", "signals": {"id": 7, "n": {"counter": 4}}}, b"7 0\n"),
+        ({"line": "{a} {b}", "signals": {"a": 0, "b": "0x1F"}}, b"0 31\n"),
+        ({"line": "{speed:01d}{yaw_rate:03.1f}"}, b"90.0\n"),
+        ({"line": "{speed:+04.1f}{v:02d}", "signals": {"v": FAR_BACK}}, b"+9.9-9\n"),
+        ({"line": "{speed:01d},{{{speed:01d}"}, b"10,{10\n"),
         ({"line": "{latitude}"}, b"48.1173000\n"),
     ],
 )
@@ -222,3 +227,11 @@ def test_a_line_that_nearly_fits_many_fields_is_refused_without_a_search():
     message = {"line": "{steer}" + " {_}1" * 40 + "x"}
     assert understood(message, b"1" + b" 1111111111" * 40 + b"y\n")[0] is None
     assert time.process_time() - started < 5  # a search that goes back would take years
+
+
+def test_a_board_that_repeats_its_count_is_named_for_that():
+    counted = {"line": "C,{throttle},{n}", "signals": {"n": {"counter": 16}}}
+    link = controller(receive={"command": counted})
+    for _ in range(10):
+        link.run(0.05).hear(b"C,0.5,3\n")
+    assert not link.host.armed and "with a counter that stands still" in link.message

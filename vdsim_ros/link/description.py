@@ -1,5 +1,6 @@
 """The settings that describe a foreign board's messages, and those of the VESC."""
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
@@ -20,6 +21,12 @@ def refuse_set(settings: Any, keys: Iterable[str], problem: str) -> None:
     for key in keys:
         if getattr(settings, key) != getattr(defaults, key):
             raise SettingError(key, problem)
+
+
+def from_hexadecimal(given: Any) -> Any:
+    """The number of a text such as 0x1F, which is how a scenario's YAML gives it; or else `given`."""
+    is_hexadecimal = isinstance(given, str) and re.fullmatch(r"0[xX][0-9A-Fa-f]{1,16}", given)
+    return int(given, 16) if is_hexadecimal else given
 
 
 @attrs.define
@@ -48,8 +55,10 @@ class FieldSettings:
 
     @staticmethod
     def long_form(given: Any) -> Any:
-        if given is None or isinstance(given, Mapping):
-            return given
+        if isinstance(given, Mapping):
+            return {key: from_hexadecimal(value) for key, value in given.items()}
+        if (given := from_hexadecimal(given)) is None:
+            return None
         return {"signal" if isinstance(given, str) else "constant": given}
 
     def check(self) -> None:

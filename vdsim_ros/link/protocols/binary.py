@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from vdsim_ros.core.errors import SettingError, under_key
-from vdsim_ros.link.description import FieldSettings, MessageSettings
+from vdsim_ros.link.description import FieldSettings, MessageSettings, from_hexadecimal
 from vdsim_ros.link.protocols.described import DescribedProtocol
 from vdsim_ros.link.protocols.fields import (
     FLOAT32,
@@ -94,7 +94,7 @@ def _bytes(key: str, given: Any) -> bytes:
         if isinstance(given, str):
             return bytes.fromhex(re.sub(r"(?i)0x|,", " ", given))
         if isinstance(given, list | None):
-            return bytes(given or ())
+            return bytes(map(from_hexadecimal, given or ()))
     except (ValueError, TypeError):
         pass
     raise SettingError(

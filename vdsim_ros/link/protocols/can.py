@@ -166,6 +166,11 @@ class CanMessage(DescribedMessage):
         if settings.signal in choices and settings.signal not in catalog:
             constant = choices[settings.signal] * signal.scale + signal.offset
             settings = FieldSettings(constant=constant)
+        carried = catalog.get(settings.signal or "")
+        told = signal.unit or settings.unit is not None or settings.scale != 1
+        if carried and carried.unit != "1" and not told:
+            problem = f"is required, as the DBC has none; `unit: {carried.unit}` converts nothing"
+            raise SettingError("unit", problem)
         raw = _raw_capacity(signal)
         least, most = sorted(end * signal.scale + signal.offset for end in (raw.least, raw.most))
         if settings.signal and (signal.minimum or 0) < (signal.maximum or 0):

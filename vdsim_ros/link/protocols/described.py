@@ -190,6 +190,7 @@ class DescribedProtocol(ForeignProtocol):
         for message, numbers in self._parser.feed(traffic):
             if not self._counter_moved(message, numbers):
                 self.count("counter")
+                self._parser.unknown = f"`{message.name}` with a counter that stands still"
                 continue
             try:
                 self._take(message, numbers)

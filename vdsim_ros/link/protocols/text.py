@@ -51,10 +51,16 @@ class TextMessage(DescribedMessage):
             raise SettingError("ending", problem, self.ending)
         self.literals, self.fields = [b""], []
         self.formats: list[str] = []
-        for literal, key, number_format in _parts(template):
+        parts = list(_parts(template))
+        # Whether each part is a number that directly follows another.
+        joined = [
+            place > 0 and not literal and None not in (key, parts[place - 1][1])
+            for place, (literal, key, _) in enumerate(parts)
+        ]
+        for place, (literal, key, number_format) in enumerate(parts):
             self.literals[-1] += literal.encode()
             if key is not None:
-                self._add_field(key, number_format, catalog)
+                self._add_field(key, number_format, catalog, any(joined[place : place + 2]))
         if any(end and end in b"".join(self.literals) for end in (b"\r", b"\n", self.terminator)):
             raise SettingError("line", "must be one line, without its `ending` inside", template)
         for key in settings.signals:
@@ -84,7 +90,7 @@ class TextMessage(DescribedMessage):
             length += len(format(0, number_format)) + _WHOLE_DIGITS * (not _width(number_format))
         return length
 
-    def _add_field(self, key: str, number_format: str, catalog: Catalog) -> None:
+    def _add_field(self, key: str, number_format: str, catalog: Catalog, adjoins: bool) -> None:
         settings = self.settings.signals.get(key)
         if settings is None:
             settings = FieldSettings(signal=None if key == SKIPPED else key)
@@ -93,12 +99,15 @@ class TextMessage(DescribedMessage):
         ):
             settings = attrs.evolve(settings, signal=key)
         if not number_format[-1:].isalpha():
-            counts = settings.counter or settings.checksum or (settings.constant or 0.5) % 1 == 0
+            is_whole = settings.constant is not None and settings.constant % 1 == 0
+            counts = settings.counter or settings.checksum or is_whole
             in_degrees = settings.signal in ("latitude", "longitude")
             number_format += "d" if counts else ".7f" if in_degrees else ".4f"
         capacity = Capacity(is_integer=number_format[-1] in "dxX")
         if number_format[-1] in "xX":
             capacity = Capacity.of_bits(4 * min(_width(number_format) or 16, 16), signed=False)
+        elif adjoins and _width(number_format) and number_format[-1] in "df":
+            capacity = _within_width(number_format)
         with under_key(f"signals.{key}" if key in self.settings.signals else "line"):
             self.fields.append(Field(key, settings, catalog, capacity))
         self.formats.append(number_format)
@@ -123,6 +132,14 @@ def _parts(template: str) -> Iterator[tuple[str, str | None, str]]:
 def _width(number_format: str) -> int:
     match = _FORMAT.fullmatch(number_format)
     return int(match["width"]) if match and match["zero"] and match["width"] else 0
+
+
+def _within_width(number_format: str) -> Capacity:
+    """The numbers that keep to a fixed width. A wider one would run into its neighbour."""
+    _, point, decimals = format(0, number_format).partition(".")
+    places, step = _width(number_format) - len(point + decimals), 10.0 ** -len(decimals)
+    least, most = step - 10 ** (places - 1), 10 ** (places - number_format.startswith("+")) - step
+    return Capacity(least if places > 1 else 0, most, number_format[-1] == "d")
 
 
 def _pattern(message: TextMessage, exact: bool) -> re.Pattern[bytes]:
