@@ -11,6 +11,7 @@ ekf_filter_node:
     odom0_config:
       [false, false, false, false, false, false, true, true, false, false, false, false, false, false, false]
     imu0: /ego/imu
+    imu0_relative: true # the filter starts at a yaw of 0, wherever the car is heading by then
     imu0_config:
       [false, false, false, false, false, true, false, false, false, false, false, true, false, false, false]
     twist0: /ego/gnss/twist

@@ -116,6 +116,21 @@ def test_nav2_gets_the_topics_and_frames_of_its_sample_configuration(monkeypatch
     assert chain.items() <= outside.parents.items() and odom not in outside.parents
 
 
+def test_nav2_is_told_the_cars_outline_start_and_turning_circle():
+    sim = Sim(EXAMPLES / "nav2" / "scenario.yaml")
+    config = yaml.safe_load((EXAMPLES / "nav2" / "nav2_overrides.yaml").read_text())
+    layout, car = sim.plant.fleet.layouts[0], sim.truth()
+    tail, nose = (layout.body_center + side * layout.length / 2 for side in (-1, 1))
+    outline = [tail, -layout.width / 2, nose, layout.width / 2]
+    for costmap in ("local_costmap", "global_costmap"):
+        points = yaml.safe_load(config[costmap][costmap]["ros__parameters"]["footprint"])
+        assert [*min(points), *max(points)] == pytest.approx(outline, abs=1e-3)
+    start = config["amcl"]["ros__parameters"]["initial_pose"]
+    assert start == pytest.approx({"x": car.x, "y": car.y, "yaw": car.yaw}, abs=0.01)
+    radius = config["planner_server"]["ros__parameters"]["GridBased"]["minimum_turning_radius"]
+    assert radius > layout.wheelbase / math.tan(layout.max_steer)
+
+
 def test_robot_localization_gets_its_inputs_in_frames_that_are_fixed_to_the_car():
     outside = Outside(EXAMPLES / "robot_localization" / "scenario.yaml")
     config = yaml.safe_load((EXAMPLES / "robot_localization" / "ekf.yaml").read_text())
