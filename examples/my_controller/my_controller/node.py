@@ -1,9 +1,11 @@
 """The control law as a node."""
 
+import contextlib
 import math
 
 import rclpy
 from nav_msgs.msg import Odometry
+from rclpy.executors import ExternalShutdownException
 from sensor_msgs.msg import JointState
 
 from my_controller.law import keep_lane
@@ -20,7 +22,8 @@ def main() -> None:
         commands.publish(JointState(name=list(named), position=list(named.values())))
 
     node.create_subscription(Odometry, "/ego/odom", answer, 10)
-    rclpy.spin(node)
+    with contextlib.suppress(KeyboardInterrupt, ExternalShutdownException):  # the run is over
+        rclpy.spin(node)
 
 
 if __name__ == "__main__":
