@@ -50,15 +50,18 @@ class Child:
         return self.wait()
 
     def nodes(self):
-        """The process id of each child of `vdsim up`, by its command line."""
+        """The process id of each child of `vdsim up`, by its command line.
+
+        One that is forked but not yet executed is left out, as stopping it would stop its parent.
+        """
         pid = self.process.pid
         with open(f"/proc/{pid}/task/{pid}/children") as file:
             children = file.read().split()
-        found = {}
-        for child in children:
-            with open(f"/proc/{child}/cmdline") as file:
-                found[file.read().replace("\0", " ")] = int(child)
-        return found
+        lines = {}
+        for process in (pid, *map(int, children)):
+            with open(f"/proc/{process}/cmdline") as file:
+                lines[process] = file.read().replace("\0", " ")
+        return {line: child for child, line in lines.items() if line not in ("", lines[pid])}
 
 
 class Bench:
