@@ -127,3 +127,20 @@ def test_a_pass_says_so_if_nothing_in_the_scenario_drives_the_vehicle(entry, not
     checks = [{"type": "path_error", "path": "straight", "max": 1}]
     (check,) = run_scenario(one_car(entry, duration_s=1, checks=checks)).checks
     assert check.passed and ("nothing in the scenario drives ego" in check.message) is noted
+
+
+@pytest.mark.parametrize(("last_s", "passed"), [(4, True), (2, False)])
+def test_a_sensors_delay_excuses_only_the_wait_for_its_first_late_reading(last_s, passed):
+    delay = [{"type": "sensor_delay", "sensor": "imu_gyro", "value": 0.8, "start_s": 0.5}]
+
+    def commands(t):
+        return [["steer", "speed"]] * (t < 0.5 or 1.3 <= t <= last_s)
+
+    evidence = judged(commands, controller={"reads": "imu"}, faults=delay)
+    assert evidence["mine lateral commands"].passed is passed
+
+
+def test_a_node_that_stalls_fails_although_its_commands_never_time_out():
+    entry = {"model": "f1tenth", "interface": "f1tenth"}
+    evidence = judged(lambda t: [["steer", "speed"]] * (t <= 2), entry, {"reads": "scan"})
+    assert evidence["mine lateral commands"].value == pytest.approx(0.75, abs=0.005)

@@ -20,6 +20,7 @@ ARMING = SECOND
 """How long a board may take to arm, at the start and after a pause or a fault."""
 _TURRET = "turret"
 _LONGEST_SILENCE_S = 10.0
+_LONGEST_READER_SILENCE = SECOND  # of a node that answers a topic, if its commands never time out
 _SENSORS_BEHIND = {
     "imu": ("imu_accel", "imu_gyro"),
     "joint_states": ("wheel_speed", "steer"),
@@ -65,9 +66,11 @@ def list_duties(setup: Setup) -> list[Duty]:
         read = _SENSORS_BEHIND.get(leaf, (leaf,))
         for axis in [axis_of(answers)] if answers else [LATERAL, LONGITUDINAL]:
             wait = _patience(setup.vehicles[vehicle], axis, controller.period_s or 0.0)
-            wait = max(wait, setup.dt)
+            wait = grace = max(wait, setup.dt)
+            if controller.reads and wait == nanoseconds(_LONGEST_SILENCE_S):
+                wait = max(_LONGEST_READER_SILENCE, nanoseconds(controller.period_s or 0.0))
             label = f"{name} {axis} commands"
-            found.append(Duty(label, name, "controller", vehicle, wait, wait, axis, answers, read))
+            found.append(Duty(label, name, "controller", vehicle, wait, grace, axis, answers, read))
     for own in setup.vehicles.values():
         found += _duties_of_parts(setup, own)
     return found
@@ -131,6 +134,7 @@ class GapWatch:
         self._due: dict[str, float] = {}
         self._faulty_until: dict[str, float] = {}
         self._blind_until: dict[tuple[str, str], float] = {}
+        self._delays: dict[tuple[str, str], float] = {}
         self.open = {duty.name: START for duty in self.duties}
 
     def note_pause(self, now: int) -> None:
@@ -166,11 +170,18 @@ class GapWatch:
 
     def update(self, now: int, faults: list[FaultParams]) -> None:
         """Find the gaps of the tick that has just ended at `now`."""
+        before, self._delays = self._delays, {}
         for fault in faults:
+            sensor = (str(fault.vehicle), str(fault.sensor))
             if fault.type.startswith("link"):
                 self._faulty_until[str(fault.vehicle)] = now
-            elif fault.type in ("sensor_outage", "sensor_delay"):
-                self._blind_until[str(fault.vehicle), str(fault.sensor)] = now
+            elif fault.type == "sensor_outage":
+                self._blind_until[sensor] = max(self._blind_until.get(sensor, now), now)
+            elif fault.type == "sensor_delay":
+                self._delays[sensor] = self._delays.get(sensor, 0.0) + (fault.value or 0.0)
+        for sensor, delay_s in self._delays.items():
+            if delay_s != before.get(sensor):  # readings pause only until a new delay has passed
+                self._blind_until[sensor] = now + nanoseconds(delay_s)
         self.open = {
             duty.name: self._excuse(duty, now)
             for duty in self.duties
