@@ -136,7 +136,7 @@ def test_a_file_has_the_bytes_that_the_mcap_library_writes(monkeypatch):
     """But for the library's name and its level of compression."""
     ours, theirs = io.BytesIO(), io.BytesIO()
     indexes = mcap.writer.IndexType.CHUNK | mcap.writer.IndexType.MESSAGE
-    monkeypatch.setattr(zstandard, "compress", zstandard.ZstdCompressor(level=-1).compress)
+    monkeypatch.setattr(zstandard, "compress", zstandard.ZstdCompressor(level=1).compress)
     own, library = McapWriter(ours), mcap.writer.Writer(theirs, index_types=indexes)
     library.start("ros2", "vdsim_ros")
     for topic in ("/a", "/b"):

@@ -37,7 +37,7 @@ class McapWriter:
     """`first`, `last` and `counts` are of the messages in finished chunks."""
 
     def __init__(self, file: IO[bytes]) -> None:
-        self._file, self._compressor = file, zstandard.ZstdCompressor(level=-1)
+        self._file, self._compressor = file, zstandard.ZstdCompressor(level=1)
         self._schemas: list[Any] = []
         self._channels: list[Any] = []
         self.chunks: list[Any] = []
