@@ -165,7 +165,7 @@ def fuzz_python(target: str, out: Path, options: list[str]) -> None:
         module = {"python": "vdsim.host", "template": "text", "joints": "text"}.get(target, target)
         importlib.import_module("vdsim_ros.link.bridge")
         importlib.import_module(f"vdsim_ros.link.protocols.{module}")
-        from vdsim_ros.messages.packed_joints import Joints, pack_joints, unpack_joints
+        from vdsim_ros.messages.packed_joints import Joints, joints_packer, unpack_joints
     (out / target).mkdir(parents=True, exist_ok=True)
     one_input = functools.partial(one_foreign_input, target)
     if target == "python":
@@ -174,7 +174,7 @@ def fuzz_python(target: str, out: Path, options: list[str]) -> None:
             write_seeds(out / target, sender)
     elif target == "joints":
         one_input = functools.partial(unpack_joints)
-        (out / target / "seed").write_bytes(pack_joints(Joints(1, ["steer"], [0.5], [1.0])))
+        (out / target / "seed").write_bytes(joints_packer()(Joints(1, ["steer"], [0.5], [1.0])))
     elif target == "template":
         one_input = functools.partial(one_template_input)
         (out / target / "seed").write_bytes(b"S,{x:.2f} {_}*{x:02X}{x:04d};{{\0S,1.5 2*0A0001;{")

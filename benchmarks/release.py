@@ -44,8 +44,9 @@ def main(checkout: str, what: str) -> bool:
             )
             rounds.append([cpu_seconds(p, Path(top, name), *given) for name, p in packages.items()])
     old, new = map(statistics.median, zip(*rounds[1:], strict=True))
-    print(f"{what}: {new:.2f} s, and {old:.2f} s in the release: {new / old:.2f} (at most 0.5)")
-    return new <= old / 2
+    ratio = statistics.median(new / old for old, new in rounds[1:])  # the machine's pace drifts
+    print(f"{what}: {new:.2f} s, and {old:.2f} s in the release: {ratio:.3f} (at most 0.5)")
+    return ratio <= 0.5
 
 
 if __name__ == "__main__":

@@ -6,7 +6,9 @@ from hypothesis import strategies as st
 from rosbags.typesys import Stores, get_typestore
 
 from vdsim_ros.core.values import Joints
-from vdsim_ros.messages.packed_joints import pack_joints, unpack_joints
+from vdsim_ros.messages.packed_joints import joints_packer, unpack_joints
+
+pack_joints = joints_packer()  # one for all cases, so that it meets changes of form
 
 STORE, TYPE = get_typestore(Stores.ROS2_JAZZY), "sensor_msgs/msg/JointState"
 SEEDED = settings(derandomize=True, deadline=None, max_examples=200, database=None)

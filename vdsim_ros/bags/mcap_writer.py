@@ -23,6 +23,7 @@ _FIELDS = [("channel", "<u2"), ("sequence", "<u4"), ("logged", "<u8"), ("publish
 _HEAD = np.dtype(_FRAMING + _FIELDS)  # of a message's record
 _INDEX_ENTRY = np.dtype([("stamp", "<u8"), ("offset", "<u8")])
 _FOOTER_LENGTH = 20
+_PARTS_AT_ONCE = 256
 _MAGIC = b"\x89MCAP0\r\n"
 
 
@@ -72,13 +73,14 @@ class McapWriter:
         """End the chunk and hand it to the system, if it has a message. Says whether it had."""
         if not self._data:
             return False
-        data, entries = self._take_chunk()
+        plain_size = len(self._declarations) + self._size
+        parts, entries = self._take_chunk()
         first = min(int(entry["stamp"].min()) for entry in entries.values())
         last = max(int(entry["stamp"].max()) for entry in entries.values())
-        packed = self._compressor.compress(data)
+        packed, crc = self._compress(parts, plain_size)
         common: dict[str, Any] = {"message_start_time": first, "message_end_time": last}
-        common |= {"compression": "zstd", "uncompressed_size": len(data)}
-        chunk = _bytes_of(records.Chunk(data=packed, uncompressed_crc=zlib.crc32(data), **common))
+        common |= {"compression": "zstd", "uncompressed_size": plain_size}
+        chunk = _bytes_of(records.Chunk(data=packed, uncompressed_crc=crc, **common))
         start, indexes, offsets = self._file.tell(), b"", {}
         for channel, listed in entries.items():
             offsets[channel], size = start + len(chunk) + len(indexes), listed.nbytes
@@ -103,6 +105,15 @@ class McapWriter:
         )
         return True
 
+    def _compress(self, parts: list[bytes], size: int) -> tuple[bytes, int]:
+        """With their CRC. A few at a time, as memory for a whole chunk is slow to get."""
+        stream, packed, crc = self._compressor.compressobj(size), [], 0
+        for start in range(0, len(parts), _PARTS_AT_ONCE):
+            piece = b"".join(parts[start : start + _PARTS_AT_ONCE])
+            crc = zlib.crc32(piece, crc)
+            packed.append(stream.compress(piece))
+        return b"".join([*packed, stream.flush()]), crc
+
     def _start_chunk(self) -> None:
         self._declarations, self._size = b"", 0
         self._stamps: list[int] = []
@@ -110,7 +121,7 @@ class McapWriter:
         self._channel_ids = array.array("H")
         self._data: list[bytes] = []
 
-    def _take_chunk(self) -> tuple[bytes, dict[int, np.ndarray]]:
+    def _take_chunk(self) -> tuple[list[bytes], dict[int, np.ndarray]]:
         """The chunk's records, and each channel's entries in the index."""
         count, channels = len(self._data), np.array(self._channel_ids)
         sizes = np.fromiter(map(len, self._data), np.int64, count) + _HEAD.itemsize
@@ -126,7 +137,7 @@ class McapWriter:
             for number in np.flatnonzero(np.bincount(channels)).tolist()
         }
         self._start_chunk()
-        return b"".join(parts), entries
+        return parts, entries
 
     def finish(self) -> None:
         self.flush()

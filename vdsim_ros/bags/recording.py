@@ -1,5 +1,7 @@
 """Record a run in one process: the same bag as the recorder node writes, without ROS."""
 
+import functools
+from collections.abc import Sequence
 from pathlib import Path
 
 from vdsim_ros.bags.writer import BagWriter
@@ -18,23 +20,28 @@ class Recording:
     def __init__(self, folder: Path, runner: Runner, *, humble: bool = False) -> None:
         self._classes, self._namespace = BagClasses(), Namespace("", runner.plant.setup.names)
         self._writer, self._topics = BagWriter(folder, humble=humble), runner.topics
-        self._known: dict[str, tuple[str, Packer]] = {}  # with each topic's name in the bag
+        self._add = functools.cache(self._add_topic)
+        self._plan = functools.lru_cache(maxsize=64)(self._plan_for)  # ticks have few patterns
         runner.tap(self._take)
 
     def _take(self, outbox: Outbox, now: int) -> None:
-        names, data, known = [], [], self._known
-        for topic, value in outbox:
-            name, pack = known[topic] if topic in known else self._add(self._topics[topic])
-            names.append(name)
-            data.append(pack(value))
-        self._writer.write_all(names, now, data)
+        if outbox:
+            topics, values = zip(*outbox, strict=True)
+            names, packers = self._plan(topics)
+            data = [pack(value) for pack, value in zip(packers, values, strict=True)]
+            self._writer.write_all(names, now, data)
         self._writer.flush_if_due()
 
-    def _add(self, topic: Topic) -> tuple[str, Packer]:
-        name, kind = self._namespace.topic(topic.name), TYPE_NAMES[topic.kind]
+    def _plan_for(self, topics: tuple[str, ...]) -> tuple[Sequence[str], Sequence[Packer]]:
+        """Each topic's name in the bag, and its packer."""
+        names, packers = zip(*map(self._add, topics), strict=True)
+        return names, packers
+
+    def _add_topic(self, own_name: str) -> tuple[str, Packer]:
+        topic = self._topics[own_name]
+        name, kind = self._namespace.topic(own_name), TYPE_NAMES[topic.kind]
         self._writer.add_topic(name, kind, latched=topic.latched)
-        pack = packer(self._namespace, topic, jazzy=True) or self._by_library(topic, kind)
-        return self._known.setdefault(topic.name, (name, pack))
+        return name, packer(self._namespace, topic, jazzy=True) or self._by_library(topic, kind)
 
     def _by_library(self, topic: Topic, kind: str) -> Packer:
         encode, store = Encoder(self._classes, self._namespace, topic), self._classes.store

@@ -45,9 +45,9 @@ class _Driver(Part):
         self._decided.clear()
 
     def _answer(self, now: int, decision: Answer | None) -> Outbox:
-        if decision is not None:
+        answer = None if self._reaction else decision
+        if self._reaction and decision is not None:
             self._decided.append(_Decision(now + self._reaction, decision))
-        answer = None
         while self._decided and self._decided[0].due <= now:
             answer = self._decided.popleft().answer
         return [(self.outputs[0].name, Joints(now, *answer))] if answer else []

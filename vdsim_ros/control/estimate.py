@@ -30,9 +30,16 @@ class PoseFilter:
 
     def update(self, odom: Odometry, tau_s: float = math.inf) -> None:
         """A `tau_s` shortens the time constant for this reading."""
-        dt = 0.0 if self.stamp is None else max(odom.stamp - self.stamp, 0) / SECOND
+        self._correct(odom, self._reckon(odom.stamp), tau_s)
+
+    def _reckon(self, stamp: int) -> float:
+        """Move on to `stamp` by dead reckoning. Returns the seconds that have passed."""
+        dt = 0.0 if self.stamp is None or stamp < self.stamp else (stamp - self.stamp) / SECOND
         self.x, self.y, self.yaw = self.predict(dt)
-        self.stamp = odom.stamp
+        self.stamp = stamp
+        return dt
+
+    def _correct(self, odom: Odometry, dt: float, tau_s: float) -> None:
         self.speed, self.sideways, self.yaw_rate = odom.speed, odom.linear[Y], odom.yaw_rate
         if odom.pose_variance[YAW] < UNKNOWN_VARIANCE or not self._count:
             self.yaw = odom.yaw
@@ -68,9 +75,9 @@ class MotionFilter(PoseFilter):
         self.slip = 0.0  # the sideways speed, smoothed
 
     def update(self, odom: Odometry, tau_s: float = math.inf) -> None:
-        dt = 0.0 if self.stamp is None else max(odom.stamp - self.stamp, 0) / SECOND
-        x, y, yaw = self.predict(dt)
-        super().update(odom, tau_s)
+        dt = self._reckon(odom.stamp)
+        x, y, yaw = self.x, self.y, self.yaw
+        self._correct(odom, dt, tau_s)
         if self._tau_s:
             self._steady(dt, x, y, yaw)
         cos, sin = math.cos(self.yaw), math.sin(self.yaw)

@@ -18,7 +18,7 @@ from vdsim_ros.messages.codecs import sensors
 from vdsim_ros.messages.codecs.basic import HARDWARE_ID
 from vdsim_ros.messages.codecs.scene import SHAPES
 from vdsim_ros.messages.names import Namespace
-from vdsim_ros.messages.packed_joints import LITTLE_ENDIAN, pack_joints, text_bytes, unpack_joints
+from vdsim_ros.messages.packed_joints import LITTLE_ENDIAN, joints_packer, text_bytes, unpack_joints
 
 Packer = Callable[[Any], bytes]
 _DIAGONAL_6, _DIAGONAL_3 = "d48x" * 5 + "d", "d24xd24xd"  # of covariances
@@ -35,7 +35,7 @@ def packer(namespace: Namespace, topic: Topic, *, jazzy: bool = False) -> Packer
     Markers differ between ROS's releases, so they are packed only where `jazzy` is certain.
     """
     if topic.kind is values.Joints and not topic.frame:
-        return pack_joints
+        return joints_packer()
     make = _markers if jazzy and topic.kind is values.Markers else _PACKERS.get(topic.kind)
     return make(namespace, topic) if make else None
 

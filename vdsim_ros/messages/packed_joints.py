@@ -2,6 +2,8 @@
 
 import functools
 import struct
+from collections.abc import Callable
+from typing import Any
 
 from vdsim_ros.core.values import SECOND, Joints
 
@@ -9,23 +11,31 @@ LITTLE_ENDIAN = b"\0\1\0\0"
 _START = len(LITTLE_ENDIAN)
 
 
-def pack_joints(value: Joints) -> bytes:
-    """The message with an empty frame."""
-    stamp, names, position, velocity, effort = value
-    positions, velocities, efforts = len(position), len(velocity), len(effort)
-    layout, text = _layout(tuple(names), positions, velocities, efforts)
-    start = (LITTLE_ENDIAN, stamp // SECOND, stamp % SECOND, text, positions)
-    return layout.pack(*start, *position, velocities, *velocity, efforts, *effort)
+def joints_packer() -> Callable[[Joints], bytes]:
+    """For one topic's messages, with an empty frame. Most have the form of the one before."""
+    form: Any = None
+    pack, text = _layout(())
+
+    def pack_joints(value: Joints) -> bytes:
+        nonlocal form, pack, text
+        stamp, names, position, velocity, effort = value
+        if (own := (tuple(names), len(position), len(velocity), len(effort))) != form:
+            form, (pack, text) = own, _layout(*own)
+        _, positions, velocities, efforts = own
+        start = (LITTLE_ENDIAN, stamp // SECOND, stamp % SECOND, text, positions)
+        return pack(*start, *position, velocities, *velocity, efforts, *effort)
+
+    return pack_joints
 
 
 @functools.lru_cache(maxsize=256)
-def _layout(names: tuple[str, ...], *counts: int) -> tuple[struct.Struct, bytes]:
+def _layout(names: tuple[str, ...], *counts: int) -> tuple[Callable[..., bytes], bytes]:
     text = text_bytes("") + struct.pack("<I", len(names)) + b"".join(map(text_bytes, names))
     layout = f"iI{len(text)}s"
     for count in counts:
         padding = -struct.calcsize(f"<{layout}I") % 8 if count else 0
         layout += f"I{padding}x{count}d"
-    return struct.Struct(f"<{_START}s{layout}"), text
+    return struct.Struct(f"<{_START}s{layout}").pack, text
 
 
 def text_bytes(text: str) -> bytes:

@@ -1,7 +1,7 @@
 """Everything that the plant publishes, and when."""
 
-from collections.abc import Callable
-from typing import Any
+import functools
+import math
 
 from vdsim_ros.core import topics
 from vdsim_ros.core.errors import in_file
@@ -56,15 +56,17 @@ class Broadcast:
         sensed = [feed for sensors in self._sensors for feed in sensors.feeds()]
         self._feeds = [own[0], *self._world_feeds(), *own[1:], *sensed]
         self.topics = [topics.CHANGES, topics.RESETS, *dict.fromkeys(f.topic for f in self._feeds)]
-        self._wanted: list[tuple[str, Callable[[int], Any], int]] = []
+        self._cycle = math.lcm(*(feed.period for feed in self._feeds))  # after which all repeats
+        self.want(set())
         if setup.names.frame_prefixes:
             self._check_names()
 
     def want(self, names: set[str]) -> None:
         """Make only these topics from now on."""
-        self._wanted = [
-            (t.name, make, period) for t, make, period in self._feeds if t.name in names
-        ]
+        wanted = [feed for feed in self._feeds if feed.topic.name in names]
+        self._due = functools.cache(  # a tick is known by its common divisor with the cycle
+            lambda tick: [(t.name, make) for t, make, period in wanted if not tick % period]
+        )
         users = {topics.TF.name, *(frames.feed().topic.name for frames in self._frames)}
         self._dead_reckoning |= not users.isdisjoint(names)
 
@@ -83,8 +85,8 @@ class Broadcast:
                 elif odometry.running:
                     odometry.advance(now)
             self._started = plant.started
-        for name, make, period in self._wanted:
-            if not tick % period and (value := make(now)) is not None:
+        for name, make in self._due(math.gcd(tick, self._cycle)):
+            if (value := make(now)) is not None:
                 if type(value) is list:
                     for item in value:
                         outbox.append((name, item))

@@ -86,9 +86,10 @@ class SensorFeeds:
         gyro = instruments.latest(index, model.GYRO) if faster else sample
         accel = sample if faster else instruments.latest(index, model.ACCEL)
         _, orientation, _, _ = pose_and_twist(sample.estimate)
+        turn = self._turn_of("imu_gyro")
         return Imu(
             self._carrier.stamp_of(sample.tick, now),
-            compose(orientation, self._turn_of("imu_gyro")),
+            orientation if turn is IDENTITY else compose(orientation, turn),
             gyro.vector(),
             accel.vector(),
             instruments.variance(index, model.HEADING, sample.tick),

@@ -90,8 +90,8 @@ class Board:
     def _execute(self, message: protocol.Message) -> None:
         if isinstance(message, Setpoint):
             if self.state == BoardState.ARMED:
-                for place, value in zip(self._selected, message.values, strict=True):
-                    self._set(place, value)
+                for slot, place in enumerate(self._selected):
+                    self._set(place, message.values[slot])
         elif isinstance(message, ControlInputs):
             if self.state == BoardState.ARMED:
                 self._run_controller(message)

@@ -61,8 +61,8 @@ class Device(FaultyDevice):
     def _answer(self, traffic: bytes, now: int) -> bytes:
         clock_us = (now - self.booted_at) // 1000
         said = self.board.receive(traffic, clock_us) + self.board.poll(clock_us)
-        for servo, output in zip(self.servos, self.board.outputs, strict=False):
-            servo.command(output / PER_UNIT, now)
+        for place, servo in enumerate(self.servos):
+            servo.command(self.board.outputs[place] / PER_UNIT, now)
         return self._noise.apply(said)
 
     def _report_due(self) -> int:

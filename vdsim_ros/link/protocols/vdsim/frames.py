@@ -32,11 +32,10 @@ def encode(kind: int, sequence: int, payload: bytes, version: int = VERSION) -> 
     body = _HEADER.pack(version, kind, sequence & 0xFFFF) + payload
     # Low byte first. The other way round, a frame with a zero appended would still pass.
     body += crc_hqx(body, _CRC_START).to_bytes(_CRC_SIZE, "little")
-    wire = bytearray(1)
-    for block in body.split(b"\0"):
-        wire.append(len(block) + 1)
-        wire += block
-    wire.append(0)
+    wire, at = bytearray(b"\0\0" + body + b"\0"), 1
+    for block in body.split(b"\0"):  # the zero before each block becomes the way to the next zero
+        wire[at] = step = len(block) + 1
+        at += step
     return bytes(wire)
 
 

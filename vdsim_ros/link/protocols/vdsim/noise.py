@@ -17,7 +17,8 @@ class Noise:
 
     def apply(self, data: bytes) -> bytes:
         """While corrupting, an unfinished frame is held back, so chunking changes nothing."""
-        data, self._partial = self._partial + data, b""
+        if self._partial:
+            data, self._partial = self._partial + data, b""
         if self.cut:
             return b""
         if not self.corrupt:
