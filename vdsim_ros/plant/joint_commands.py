@@ -22,7 +22,7 @@ class JointCommands:
         self._steering = {"steer": None} | {
             f"{c.name}_steer": c for c in layout.corners if c.axle.steered
         }
-        self._wheels = {f"{corner.name}_wheel": corner for corner in layout.corners}
+        self._wheels = {name: number for number, name in enumerate(layout.wheel_joints)}
         self._ours = {renamed.get(name, name): name for name in (*self._steering, *self._wheels)}
 
     def translate(self, message: Joints, steering: float) -> Joints:
@@ -43,8 +43,8 @@ class JointCommands:
                 angles
             )
         if spins:
-            corners = [self._wheels[name] for name in spins]
-            given["speed"] = self._layout.rolling_speed(corners, list(spins.values()), steering)
+            numbered = [(self._wheels[name], spin) for name, spin in spins.items()]
+            given["speed"] = self._layout.rolling_speed(numbered, steering)
         efforts = [0.0] * len(given) + list(torques.values())
         positions = [*given.values(), *[0.0] * len(torques)]
         return Joints(message.stamp, [*given, *torques], positions, (), efforts)

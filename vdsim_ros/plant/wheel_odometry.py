@@ -41,7 +41,7 @@ class WheelOdometry:
         instruments, index, layout = self._fleet.instruments, self._index, self._layout
         (steer,) = instruments.reading(index, model.STEER)
         spins = instruments.reading(index, model.WHEELS)
-        speed = self._scale * layout.rolling_speed(layout.corners, spins, steer)
+        speed = self._scale * layout.rolling_speed(enumerate(spins), steer)
         yaw_rate = speed * math.tan(steer) / layout.turn_base
         if self._stamp is None:
             truth = self._fleet.summary.view(index)

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 from vdsim_ros.core.errors import SettingError
@@ -60,6 +60,13 @@ class Layout:
             front, rear = self._cornering(steered), self._cornering(fixed)
         self.understeer = (1 / front - 1 / rear) / GRAVITY / (1 - params.rear_steer)
         self._ackermann = params.ackermann
+        self._linkage = [
+            (c.x + self.pivot, params.ackermann * c.y, c.wheel.steer_limit) for c in self.steered
+        ]
+        self._rolling = [
+            (c.wheel.radius, c.y, c.x + self.pivot if c in self.steered else 0.0)
+            for c in self.corners
+        ]
 
     @functools.cached_property
     def tire_fits(self) -> list["TireFit"]:
@@ -82,10 +89,9 @@ class Layout:
         """The angle of each steered wheel that `steer` implies, without toe."""
         tangent = math.tan(clamp(steer, -self.max_steer, self.max_steer))
         angles = []
-        for c in self.steered:
-            ahead, aside = c.x + self.pivot, self.turn_base - self._ackermann * c.y * tangent
-            limit = c.wheel.steer_limit
-            angles.append(clamp(math.atan2(ahead * tangent, aside), -limit, limit))
+        for ahead, inward, limit in self._linkage:
+            angle = math.atan2(ahead * tangent, self.turn_base - inward * tangent)
+            angles.append(clamp(angle, -limit, limit))
         return angles
 
     def centre_angle(self, corner: Corner, angle: float) -> float:
@@ -94,17 +100,17 @@ class Layout:
         reach = corner.x + self.pivot + self._ackermann * corner.y * tangent
         return math.atan2(self.turn_base * tangent, reach)
 
-    def rolling_speed(
-        self, corners: Sequence[Corner], spins: Sequence[float], steer: float
-    ) -> float:
-        """The speed of `base_link` if these wheels roll, without slip, about one centre."""
+    def rolling_speed(self, spins: Iterable[tuple[int, float]], steer: float) -> float:
+        """The speed of `base_link` if wheels roll, without slip, about one centre.
+
+        `spins` has the number of each wheel that counts, and its speed in rad/s.
+        """
         curvature = math.tan(steer) / self.turn_base
         rims = ways = 0.0
-        all_steer = self.steered is self.corners
-        for corner, spin in zip(corners, spins, strict=True):
-            aside = curvature * (corner.x + self.pivot) if all_steer or corner.axle.steered else 0.0
-            rims += corner.wheel.radius * spin
-            ways += math.hypot(1 - curvature * corner.y, aside)
+        for wheel, spin in spins:
+            radius, left, ahead = self._rolling[wheel]
+            rims += radius * spin
+            ways += math.hypot(1 - curvature * left, curvature * ahead)
         return rims / ways
 
 
