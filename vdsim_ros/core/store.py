@@ -126,12 +126,23 @@ class Store:
             view = view[key] if isinstance(key, str) else view[:, key]
         port: Column[Any] = Column(kind)
         port.read, port.write = view.item, view.__setitem__
-        lister = functools.cache(lambda index, count: view[index, :count].tolist)
-        port.read_list = lambda index, count: lister(index, count)()
-        if _is_flat(kind):  # numpy takes several times as long over a record
+        port.read_list = lambda index, count: view[index, :count].tolist()
+        # numpy takes several times as long as struct and memoryview do over one record or number.
+        if kind in (int, float):
+            items = functools.cache(lambda index, count: view[index, :count].data.tolist)
+            port.read, port.read_list = view.data.__getitem__, lambda *where: items(*where)()
+        elif _is_flat(kind):
             layout, stride = _layout_of(kind), self.data.itemsize
             memory = self.data.view(np.uint8).data[view.ctypes.data - self.data.ctypes.data :]
+
+            def write(index: int, values: Any) -> None:
+                try:
+                    layout.pack_into(memory, index * stride, *values)
+                except struct.error:  # a whole number was given as a float
+                    view[index] = values
+
             port.read = lambda index: layout.unpack_from(memory, index * stride)
+            port.write = write
             port.read_list = lambda index, count: list(
                 layout.iter_unpack(memory[index * stride :][: count * layout.size])
             )
