@@ -136,11 +136,12 @@ class PathArrival(Measure):
         if self.span:
             return
         is_due = time_s >= self._looked_s + 1
-        if is_due or not cursor.last or math.dist(cursor.last, value.xy) >= self._stride:
-            cursor.follow(*value.xy, value.orientation)
-            self._looked_s = time_s
-            if not cursor.path.cusps:
-                self._stride = min(self._reach / 2, cursor.remaining(self._laps) / 2 - self._reach)
+        if not is_due and cursor.last and math.dist(cursor.last, value.xy) < self._stride:
+            return
+        cursor.follow(*value.xy, value.orientation)
+        self._looked_s = time_s
+        if not cursor.path.cusps:
+            self._stride = min(self._reach / 2, cursor.remaining(self._laps) / 2 - self._reach)
         there = cursor.has_arrived(self._laps, self._reach, abs(value.speed) < _STANDING)
         if there and inside:
             self.add(time_s)

@@ -246,8 +246,11 @@ def _is_settled(goal: Check) -> bool:
 
 def _are_settled(every: list[Check], falls: list[Check]) -> bool:
     """A vehicle that is stuck, or has tipped over, will reach none of its goals."""
-    stuck = {
-        goal.params.vehicle for goal in every + falls if getattr(goal.measure, "blocked", False)
-    }
-    stuck.discard(None)
-    return all(_is_settled(goal) or goal.params.vehicle in stuck for goal in every)
+    stuck = set()
+    for check in every + falls:
+        if getattr(check.measure, "blocked", False) and check.params.vehicle:
+            stuck.add(check.params.vehicle)
+    for goal in every:  # noqa: SIM110, as this runs in every tick
+        if not (_is_settled(goal) or goal.params.vehicle in stuck):
+            return False
+    return True
