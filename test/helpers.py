@@ -45,6 +45,24 @@ def one_car(entry=None, **top):
     return {"vehicles": {"ego": entry or {}}, **top}
 
 
+def steady(**command):
+    """A controller that always gives this command, and by default steers straight."""
+    lateral = {} if "curvature" in command else {"steer": 0}
+    return lambda car: lateral | command
+
+
+def table_driver(folder, *rows):
+    """A vehicle's `driver` that plays rows of a time, a steering angle and a speed."""
+    lines = ["t,steer,speed", *(",".join(map(str, row)) for row in rows)]
+    (folder / "commands.csv").write_text("\n".join(lines))
+    return {"driver": {"commands": str(folder / "commands.csv")}}
+
+
+def failures(result):
+    """The message of each check that failed, by its name."""
+    return {check.name: check.message for check in result.checks if not check.passed}
+
+
 def write_scenario(folder, scenario, name="scenario.yaml"):
     (folder / name).write_text(yaml.safe_dump(scenario, sort_keys=False))
     return folder / name

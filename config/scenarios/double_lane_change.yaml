@@ -33,4 +33,4 @@ checks:
   - {type: contact, name: cones}
   - {type: speed, min: 21}
   - {type: lateral_acceleration}
-  - {type: path_error}
+  - {type: path_error, path: tables/lane_change.csv, max: 1}    # or it could pass beside the cones

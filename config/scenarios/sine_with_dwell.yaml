@@ -12,3 +12,4 @@ checks:
   - {type: yaw_rate_ratio, name: yaw rate after 1 s, max: 0.35, after_s: 1, until_s: 3.93}
   - {type: yaw_rate_ratio, name: yaw rate after 1.75 s, max: 0.2, after_s: 1, until_s: 4.68}
   - {type: lateral_displacement, min: 1.83, after_s: 1, until_s: 2.07}
+  - {type: yaw_rate, name: turns left first, min: 0.01, after_s: 1.3, until_s: 1.5}

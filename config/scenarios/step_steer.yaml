@@ -11,3 +11,4 @@ checks:
   - {type: response_time, max: 0.4, after_s: 7.5, until_s: 12}
   - {type: overshoot, max: 0.3, after_s: 7.5, until_s: 12}
   - {type: lateral_acceleration, after_s: 11}
+  - {type: yaw_rate, name: turns left, min: 0.01, after_s: 11}

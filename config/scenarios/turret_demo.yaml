@@ -27,3 +27,5 @@ checks:
   - {type: permit_share, min: 0.8}
   - {type: shots, min: 200}
   - {type: hit_rate, min: 0.95}
+  - {type: path_error, path: circle_40m, max: 3}
+  - {type: speed, min: 4, after_s: 15}

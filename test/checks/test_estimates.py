@@ -11,6 +11,7 @@ from vdsim_ros.core.values import SECOND, Transform, Transforms
 def judged(estimate, interface=None, **check):
     """`estimate(truth)` gives the user's messages for a tick, each with its topic."""
     entry = {"start": {"x": 30, "yaw": 1.0, "speed": 10}, "interface": interface}
+    entry["commands"] = {"await_node": False}
     checks = [{"type": "estimate_error", "max": 0.5, **check}]
     sim = Sim(one_car(entry, duration_s=5, checks=checks), "ego/truth/odom")
     result = sim.runner.run(lambda: sim.runner.deliver(estimate(sim.seen["ego/truth/odom"])))

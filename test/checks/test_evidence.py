@@ -1,7 +1,7 @@
 """A pass needs evidence: of commands, of a board in the loop, and of a level that can tell."""
 
 import pytest
-from helpers import Sim, one_car
+from helpers import Sim, failures, one_car
 
 from vdsim_ros import run_scenario
 from vdsim_ros.checks.monitor import Monitor
@@ -49,13 +49,20 @@ def test_the_built_in_drivers_commands_are_not_credited_to_a_controller():
     assert [found["mine lateral commands"].value for found in (silent, active)] == [0, 1]
 
 
+@pytest.mark.parametrize("answer", [None, {"steer": 0, "speed": 5}])
+def test_a_function_beside_the_driver_is_credited_with_its_own_commands_alone(answer):
+    result = run_scenario("demo", duration=1, controller=lambda car: answer)
+    assert result.passed is bool(answer)
+
+
 def test_a_link_fault_excuses_its_own_gap_and_no_other():
     cut = {"faults": [{"type": "link_cut", "start_s": 1, "duration_s": 1}]}
     result = run_scenario("demo", cut, duration=8)
     assert result.passed and "a pause or a fault" in result.evidence[-1].message
     dropout = {"vehicles.ego.hardware.device.faults": {"start_s": 6, "silent": True}}
-    (failed,) = [c for c in run_scenario("demo", cut | dropout, duration=8).checks if not c.passed]
-    assert failed.name == "ego in the loop" and "the first gap began at 6.2" in failed.message
+    failed = failures(run_scenario("demo", cut | dropout, duration=8))
+    assert "the first gap began at 6.2" in failed["ego in the loop"]
+    assert "the link failed at 6.2" in failed["ego link"]
 
 
 def test_a_tall_car_with_a_whole_side_unloaded_fails_for_tipping_at_l2():
@@ -108,25 +115,12 @@ def test_no_fault_excuses_a_controller_that_never_commands():
     assert evidence["mine lateral commands"].value == 0
 
 
-@pytest.mark.parametrize(("port", "passed"), [("/dev/absent", False), ("emulated", True)])
-def test_no_fault_excuses_a_real_board_that_never_answers(port, passed):
-    noise = [{"type": "link_corrupt", "value": 0.01}]
-    evidence = judged(lambda t: [], {"hardware": {"port": port}}, faults=noise)
-    assert evidence["ego in the loop"].passed is passed
-
-
-@pytest.mark.parametrize(
-    ("entry", "noted"),
-    [
-        ({}, True),
-        ({"driver": {"path": "straight"}}, False),
-        ({"commands": {"await_node": False}}, False),
-    ],
-)
-def test_a_pass_says_so_if_nothing_in_the_scenario_drives_the_vehicle(entry, noted):
-    checks = [{"type": "path_error", "path": "straight", "max": 1}]
-    (check,) = run_scenario(one_car(entry, duration_s=1, checks=checks)).checks
-    assert check.passed and ("nothing in the scenario drives ego" in check.message) is noted
+@pytest.mark.parametrize("port", ["/dev/absent", "emulated"])
+def test_no_fault_excuses_a_board_that_never_answers(port):
+    cut = [{"type": "link_cut", "duration_s": 3.9}]
+    evidence = judged(lambda t: [], {"hardware": {"port": port}}, faults=cut)
+    assert "never took part" in evidence["ego in the loop"].message
+    assert not evidence["ego in the loop"].passed
 
 
 @pytest.mark.parametrize(("last_s", "passed"), [(4, True), (2, False)])
@@ -140,7 +134,8 @@ def test_a_sensors_delay_excuses_only_the_wait_for_its_first_late_reading(last_s
     assert evidence["mine lateral commands"].passed is passed
 
 
-def test_a_node_that_stalls_fails_although_its_commands_never_time_out():
+@pytest.mark.parametrize("controller", [{"reads": "scan"}, {}])
+def test_a_node_that_stalls_fails_although_its_commands_never_time_out(controller):
     entry = {"model": "f1tenth", "interface": "f1tenth"}
-    evidence = judged(lambda t: [["steer", "speed"]] * (t <= 2), entry, {"reads": "scan"})
+    evidence = judged(lambda t: [["steer", "speed"]] * (t <= 2), entry, controller)
     assert evidence["mine lateral commands"].value == pytest.approx(0.75, abs=0.005)

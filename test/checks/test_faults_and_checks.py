@@ -84,6 +84,7 @@ def test_a_cut_link_stops_the_car_and_a_corrupted_one_loses_frames():
     assert [check.passed for check in run_scenario("demo", cut, duration=10).checks] == [
         True,
         False,
+        False,
     ]
     checks = [{"type": "link_loss", "max": 0.01}, {"type": "link_timing", "max": 0.02}]
     damaged = run_scenario(
@@ -91,7 +92,7 @@ def test_a_cut_link_stops_the_car_and_a_corrupted_one_loses_frames():
         {"faults": [{"type": "link_corrupt", "value": 0.1, "start_s": 1}], "checks": checks},
         duration=6,
     )
-    assert [check.passed for check in damaged.checks] == [False, True]
+    assert [check.passed for check in damaged.checks] == [False, True, True]
 
 
 def test_a_link_that_fails_by_itself_fails_the_run():
@@ -142,7 +143,9 @@ def test_limits_on_speed_acceleration_and_arrival_are_held_to():
         {"type": "acceleration", "max": 1},
         {"type": "arrival", "max": 20},
     ]
-    result = run_scenario("demo", {"checks": checks, "vehicles.ego.hardware": None})
+    result = run_scenario(
+        "demo", {"checks": checks, "vehicles.ego.hardware": None, "fail_fast": False}
+    )
     assert [check.passed for check in result.checks] == [True, False, False, False]
     assert result.checks[1].value == 0 and result.checks[3].value == result.sim_time_s
 

@@ -105,6 +105,17 @@ def test_arming_by_service_then_a_pause_then_ctrl_c(ros):
         assert board.state == BoardState.HOST_STOP
 
 
+def test_a_stack_whose_board_never_took_part_does_not_pass_when_it_is_stopped(ros):
+    from sensor_msgs.msg import JointState
+
+    health = ros.collect(JointState, "/ego/hardware/link")
+    car = {"hardware": {"protocol": "vesc", "mode": "controller"}, "model": "f1tenth"}
+    run = ros.up(one_car(car), "--port", f"pty:{ros.folder / 'vesc'}", "--arm")
+    ros.until(lambda: len(health) > 3)
+    assert run.stop(signal.SIGINT) == 1 and run.result["outcome"] == "failed"
+    assert "never took part" in run.result["checks"][0]["message"]
+
+
 def test_the_scenario_in_the_manual_drives_its_lap():
     manual = (FIRMWARE.parent / "docs/hardware.md").read_text()
     scenario = yaml.safe_load(manual.partition("```yaml")[2].partition("```")[0])

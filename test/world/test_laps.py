@@ -79,13 +79,52 @@ def test_a_users_node_starts_on_the_checks_path_and_its_laps_end_the_run(tmp_pat
     assert result.passed and result.sim_time_s == pytest.approx(math.tau * 10 / 4, rel=0.005)
 
 
-def test_with_no_track_the_line_lies_across_the_start_from_wall_to_wall(tmp_path):
+@pytest.mark.parametrize("walls", [False, True])
+def test_a_circle_on_open_ground_is_no_lap(tmp_path, walls):
     car, check = {"model": "f1tenth", "level": "K", "start": {"speed": 2}}, {"type": "lap_time"}
-    _, checks, _ = circling(one_car(car, checks=[check]), 2, 2)
-    assert checks["lap_time"].value == pytest.approx(math.tau, rel=0.005)
-    scenario = one_car(car, checks=[check], world={"map": room(tmp_path)}, duration_s=20)
-    result, checks, _ = circling(scenario, 2, 2)  # it circles nothing, and crosses back each time
-    assert not result.passed and "finished 0 of 1 laps" in checks["lap_time"].message
+    world = {"map": room(tmp_path)} if walls else {}
+    result, checks, _ = circling(one_car(car, checks=[check], world=world, duration_s=20), 2, 2)
+    words = "finished 0 of 1 laps" if walls else "there is no course to lap"
+    assert not result.passed and words in checks["lap_time"].message
+
+
+def test_a_circle_in_a_wide_hall_is_no_lap(data):
+    car = {"model": "f1tenth", "level": "K", "start": {"x": 6, "y": 8}}
+    world, checks = {"map": str(data / "maps" / "depot.yaml")}, [{"type": "lap_time"}]
+    _, checks, seen = circling(one_car(car, checks=checks, world=world, duration_s=15), 0.9, 1.5)
+    assert checks["lap_time"].value is None and not seen
+
+
+def test_a_way_round_the_end_of_a_wide_line_must_be_as_long_as_a_ring_of_that_width():
+    small = 1.5j - 1.5j * np.exp(1j * TURNS)
+    assert laps(course_across(0, 0, 0, 1, 1), [-0.1], small, small[1:3]) == [(20, False)]
+    assert laps(course_across(0, 0, 0, 1, 9), [-0.1], small, small[1:3]) == [(20, True)]
+
+
+@pytest.mark.parametrize(
+    ("radii", "counted"),
+    [([40], 1), ([36], 0), ([45], 0), ([40, 40, 40, 34.7, 34.7, 34.7, 34.7, 40, 40, 40], 0)],
+    ids=["on it", "inside", "outside", "a short cut"],
+)
+def test_a_lap_is_driven_on_the_track(tmp_path, radii, counted):
+    def write(name, radii, width=""):
+        radius = np.interp(TURNS, np.linspace(0, math.tau, len(radii)), radii)
+        rows = (f"{p.real},{p.imag}{width}" for p in 40j - 1j * radius * np.exp(1j * TURNS))
+        (tmp_path / name).write_text("\n".join(["x,y" + ",width" * bool(width), *rows]))
+        return str(tmp_path / name)
+
+    car = {"level": "K", "driver": {"path": write("line.csv", radii), "speed": 10, "laps": 2}}
+    world = {"track": write("track.csv", [40], ",4")}
+    sim = Sim(one_car(car, world=world, control_dt=0.05, duration_s=52), "ego/laps")
+    sim.run()
+    assert sim.seen["ego/laps"][0].positions()["counted"] == counted
+
+
+def test_circling_far_inside_a_closed_path_is_no_arrival():
+    car = {"level": "K", "start": {"x": 0, "y": 30, "speed": 5}}
+    checks = [{"type": "arrival", "path": "circle_40m"}]
+    result, checks, _ = circling(one_car(car, checks=checks, control_dt=0.05), 10, 5)
+    assert not result.passed and "m away" in checks["arrival"].message
 
 
 def test_cones_and_leaving_the_track_are_counted_and_correct_the_time(tmp_path):
@@ -95,7 +134,7 @@ def test_cones_and_leaving_the_track_are_counted_and_correct_the_time(tmp_path):
     car = {"model": "formula_student", "level": "K", "start": {"speed": 5}}
     world = {"track": write_cones(tmp_path, cones)}
     result, checks, (lap,) = circling(
-        one_car(car, world=world, checks=[{"type": k} for k in kinds]), radius, 5
+        one_car(car, world=world, checks=[{"type": k} for k in kinds], fail_fast=False), radius, 5
     )
     misses = [abs(abs(complex(x, y) - radius * 1j) - radius) for _, x, y in cones]
     hit = checks["cones_hit"].value

@@ -4,11 +4,10 @@ The loop is open: no driver reacts, and hardware feedback is what it was.
 """
 
 import csv
-import json
 import math
 from collections.abc import Callable
 from operator import attrgetter
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
 import attrs
 
@@ -20,8 +19,9 @@ from vdsim_ros.core.errors import InputError, in_file
 from vdsim_ros.core.geometry import wrap
 from vdsim_ros.core.outputs import OutputKind
 from vdsim_ros.core.tables import as_text
-from vdsim_ros.core.values import SECOND, Odometry
+from vdsim_ros.core.values import SECOND, Odometry, Text
 from vdsim_ros.messages.names import TYPE_NAMES, Namespace
+from vdsim_ros.plant.changes import Change, read_change
 from vdsim_ros.plant.plant import Plant
 from vdsim_ros.run.parts import check_user_stages
 from vdsim_ros.scenario.loading import Overrides, load_bundle, parse_overrides
@@ -60,14 +60,6 @@ class Departure:
         self.largest_yaw_rad = max(self.largest_yaw_rad, abs(wrap(ours.yaw - recorded.yaw)))
 
 
-class _Change(NamedTuple):
-    """One message of `plant/changes`. A move is to an x, a y and a yaw."""
-
-    stamp: int
-    settings: dict[str, Any]
-    moves: dict[str, tuple[float, float, float]]
-
-
 _pose_and_twist = attrgetter("position", "orientation", "linear", "angular")
 
 
@@ -95,7 +87,7 @@ class Resimulation:
         self._truths: dict[str, dict[int, Any]] = {name: {} for name in setup.vehicles}
         self._commands: dict[str, dict[int, Any]] = {name: {} for name in setup.vehicles}
         self._resets: dict[int, Any] = {}
-        self._changes: list[_Change] = []
+        self._changes: list[Change] = []
         self._row: Callable[[Any], Any] | None = None
 
     def run(self, table: IO[str] | None = None) -> dict[str, Any]:
@@ -117,7 +109,7 @@ class Resimulation:
             if (channel.name, channel.type) == changes and (
                 text := value_of(run.bag, channel, data)
             ):
-                self._changes.append(self._parse_change(text.data))
+                self._changes.append(self._parse_change(text))
             elif by_stamp is not None and (value := value_of(run.bag, channel, data)):
                 if not plant.now <= value.stamp <= newest + _LONGEST_HOLE:
                     raise InputError(
@@ -140,7 +132,7 @@ class Resimulation:
                     change = self._changes.pop(0)
                     plant.change(change.settings)
                     for name, pose in change.moves.items():
-                        plant.move(name, *pose)
+                        plant.move(name, *pose, change.keeps_totals)
             if self._resets.pop(following, None):
                 plant.reset()
             else:
@@ -162,16 +154,11 @@ class Resimulation:
                     poses = (*ours.xy, ours.yaw, *recorded.xy, recorded.yaw)
                     self._row((plant.now / SECOND, as_text(name), *poses, departure.final_m))
 
-    def _parse_change(self, text: str) -> _Change:
-        try:
-            change = json.loads(text)
-            moves = {
-                self._plant.setup.vehicles[name].name: (float(x), float(y), float(yaw))
-                for name, (x, y, yaw) in dict(change.get("move", {})).items()
-            }
-            return _Change(int(change["stamp"]), dict(change["set"]), moves)
-        except (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError):
-            raise InputError(f"{self._run.bag.path}: a recorded change is damaged") from None
+    def _parse_change(self, text: Text) -> Change:
+        change = read_change(text)
+        if not (change and set(change.moves) <= set(self._plant.vehicles)):
+            raise InputError(f"{self._run.bag.path}: a recorded change is damaged")
+        return change
 
     def _result(self) -> dict[str, Any]:
         run, departures = self._run, self._departures

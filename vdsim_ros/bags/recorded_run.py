@@ -8,7 +8,7 @@ from vdsim_ros.bags.decoding import decode
 from vdsim_ros.bags.metadata import Channel
 from vdsim_ros.bags.reader import Bag
 from vdsim_ros.bags.survey import Survey
-from vdsim_ros.checks.results import read_verdicts
+from vdsim_ros.checks.results import outcome_of, read_verdicts
 from vdsim_ros.checks.verdicts import Verdict
 from vdsim_ros.core import topics, values
 from vdsim_ros.core.errors import InputError
@@ -72,9 +72,8 @@ class RecordedRun:
         """Only a finished run in a whole bag can have `passed`."""
         if self.verdicts is None:
             return "cut short"
-        if not all(verdict.passed for verdict in self.verdicts):
-            return "failed"
-        return "passed" if self.bag.intact else "damaged"
+        outcome = outcome_of([*self.verdicts, *self.evidence])
+        return outcome if outcome == "failed" or self.bag.intact else "damaged"
 
     def field(self, *keys: str) -> Any:
         """A value from inside the bundle, or None."""
@@ -94,7 +93,7 @@ class RecordedRun:
             "version": self.field("version"),
             "namespace": self.prefix.strip("/"),
             "outcome": self.outcome(),
-            "passed": self.outcome() == "passed",
+            "passed": self.outcome() in ("passed", "no checks"),
             "checks": [verdict._asdict() for verdict in checks],
             "evidence": [verdict._asdict() for verdict in self.evidence],
         }

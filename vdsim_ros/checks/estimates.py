@@ -13,11 +13,13 @@ from vdsim_ros.core.topics import MAP, Topic
 from vdsim_ros.core.values import SECOND, Odometry, Transform, Transforms
 from vdsim_ros.scenario.check_settings import CheckParams
 from vdsim_ros.scenario.interfaces import PLAIN
-from vdsim_ros.scenario.setup import Setup
+from vdsim_ros.scenario.setup import Setup, Vehicle
 
 LONGEST_GAP = 2 * SECOND
 _KEPT = 10 * SECOND
 _LONGEST_CHAIN = 8
+_OUR_ODOMETRY = ("odom", "truth/odom", "wheel/odom", "other/odom", "turret/target")
+_OUR_FOLDERS = ("targets", "formations")
 
 
 class _Place(NamedTuple):
@@ -66,6 +68,9 @@ class EstimateError(Measure):
     def read(self, value: Any) -> Odometry | None:
         """The estimate in a message from one of the sources, if it has one."""
         return value
+
+    def is_lost(self, params: CheckParams) -> bool:
+        return self._gap_at is not None or super().is_lost(params)
 
     def finish(self) -> None:
         if self._received and self.span is None:
@@ -131,12 +136,18 @@ class TransformError(EstimateError):
         )
 
 
-def estimate_measure(setup: Setup, params: CheckParams, vehicle: str) -> EstimateError:
-    setup.scenario.vehicle_named(params.vehicle)
+def estimate_measure(setup: Setup, params: CheckParams, car: Vehicle) -> EstimateError:
+    vehicle = setup.scenario.vehicle_named(params.vehicle)
     if params.topic:
-        source = Topic(setup.names.our_topic(params.topic.lstrip("/")), Odometry, from_user=True)
+        ours = setup.names.our_topic(params.topic.lstrip("/"))
+        owner, _, leaf = ours.partition("/")
+        is_own = (owner in setup.vehicles and leaf in _OUR_ODOMETRY) or owner in _OUR_FOLDERS
+        if is_own and setup.folder:  # a recorded scenario must still open
+            problem = "is the simulator's own, and must be the topic of your node's estimate"
+            raise SettingError("topic", problem, params.topic)
+        source = Topic(ours, Odometry, from_user=True)
         return EstimateError(vehicle, source, relative=params.relative)
-    interface = setup.vehicles[vehicle].entry.interface or PLAIN
+    interface = car.entry.interface or PLAIN
     if (
         setup.scenario.ros.tf
         and interface.odom_to_base

@@ -1,15 +1,17 @@
-"""Evidence that a run was what it seems: its controllers commanded, and its boards were in the loop."""
+"""Evidence that a run was what it seems: who drove, which faults fired, and what was moved."""
 
 import math
 from typing import NamedTuple
 
 from vdsim_ros.checks.measures import Measure
-from vdsim_ros.checks.results import TOUCHED
 from vdsim_ros.checks.verdicts import Verdict
+from vdsim_ros.checks.window import Window
 from vdsim_ros.core import topics
-from vdsim_ros.core.values import SECOND, Report, Text, nanoseconds
-from vdsim_ros.plant.gaps import ARMING, LATERAL, LONGITUDINAL, PAUSE, START, UNEXCUSED, Duty
+from vdsim_ros.core.values import SECOND, Report
+from vdsim_ros.link.settings import EMULATED, DeviceFaults
+from vdsim_ros.plant.gaps import FAULT, LATERAL, LONGITUDINAL, START, UNEXCUSED, Duty
 from vdsim_ros.scenario.check_settings import CheckParams
+from vdsim_ros.scenario.settings import Scenario
 
 _DEEDS_NAMED, _LONGEST_DEED = 6, 120
 
@@ -22,50 +24,57 @@ class Gap(NamedTuple):
 class Presence(Measure):
     """The share of ticks in which a duty was met, leaving out the gaps that have an excuse.
 
-    `gap` is the one that is open now. No excuse covers a supplier that never took part, unless it is
-    `emulated`, and so known to be there.
+    An excuse holds only if the supplier comes back in time. `gap` is the one that is open now.
     """
 
-    def __init__(self, duty: Duty, params: CheckParams, dt: int, *, emulated: bool) -> None:
+    is_final = False  # a gap in the window may yet be excused
+
+    def __init__(self, duty: Duty, dt: int) -> None:
         super().__init__("", topics.GAPS)
-        self._emulated = emulated
-        self.duty, self._dt, self._after = duty, dt, nanoseconds(params.after_s)
-        self._until = math.inf if params.until_s is None else nanoseconds(params.until_s)
+        self.duty, self._dt = duty, dt
         self.gap: Gap | None = Gap(0, START)
         self._missing = self._excused = 0.0
-        self._first_missing: int | None = None
+        self._first_missing: float | None = None
+        self._lapsed = ""
+        self._took_part = False
 
     def take(self, topic: str, value: Report, inside: bool) -> None:
         excuse = next((s.message for s in value.statuses if s.name == self.duty.name), None)
+        self._took_part |= excuse is None
         if excuse != (self.gap and self.gap.excuse):
             began = max(value.stamp - self._dt, 0)  # a report tells of the tick that led to it
-            self._close(began, forgiven=excuse != UNEXCUSED or not self.is_starting)
+            self._close(began, forgiven=excuse != UNEXCUSED)
             self.gap = Gap(began, excuse) if excuse else None
 
-    @property
-    def is_starting(self) -> bool:
-        """Whether nothing has been supplied yet, and there is still time for that."""
-        return self.gap is not None and self.gap.excuse == START
+    def absent_for(self, now: int) -> float:
+        """How much of the open gap lies in the window, unless a fault or a pause explains it."""
+        counts = self.gap and self.gap.excuse in (START, UNEXCUSED)
+        return self.window.overlap(self.gap.start, now) if self.gap and counts else 0
+
+    def is_lost(self, params: CheckParams) -> bool:
+        now_missing = self.gap and self.gap.excuse == UNEXCUSED and self.absent_for(self.ended_at)
+        return params.min == 1 and bool(self._missing or now_missing)
 
     def finish(self) -> None:
-        now = self.ended_at
-        left_disarmed = self.gap and self.gap.excuse == PAUSE and now - self.gap.start > ARMING
-        self._close(now, forgiven=not left_disarmed)
-        whole = min(now, self._until) - self._after
+        now, gap = self.ended_at, self.gap
+        is_brief = bool(gap and gap.excuse != FAULT and now - gap.start <= self.duty.patience)
+        self._close(now, forgiven=is_brief)
+        whole = self.window.overlap(0, now)
         present = whole - self._missing - self._excused
-        if whole > 0 and (present > 0 or not self.is_starting):
-            share = present / (present + self._missing) if self._missing else 1.0
-            self.add(share if present > 0 or self._emulated else 0.0)
+        if whole > 0:
+            self.add(present / (present + self._missing) if present > 0 else 0.0)
         self.note = self._account(present, whole) if whole > 0 else "no tick was run"
+        self.void = not self._took_part
 
     def _close(self, end: int, *, forgiven: bool) -> None:
-        if self.gap and (length := min(end, self._until) - max(self.gap.start, self._after)) > 0:
+        if self.gap and (length := self.window.overlap(self.gap.start, end)) > 0:
             if forgiven and self.gap.excuse != UNEXCUSED:
                 self._excused += length
             else:
                 self._missing += length
                 if self._first_missing is None:
-                    self._first_missing = max(self.gap.start, self._after)
+                    self._first_missing = self.window.first(self.gap.start, end)
+                    self._lapsed = self.gap.excuse
 
     def _account(self, present: float, whole: float) -> str:
         duty = self.duty
@@ -74,61 +83,114 @@ class Presence(Measure):
             subject, deed = f"the board of {duty.vehicle} was", "armed and in the loop"
         elif duty.axis:
             deed += f"'s {duty.axis}" + " axis" * (duty.axis in (LATERAL, LONGITUDINAL))
-        if present <= 0:
+        if not self._took_part:
             unsure = duty.source == "controller" and not duty.answers
             hint = "; if it owns only the other axis, say so with `answers`" * unsure
-            return f"{subject} never {deed}, in 0 % of ticks{hint}"
+            return f"{subject} never {deed}, in 0 % of ticks, so it never took part{hint}"
         share = math.floor(1000 * present / whole) / 10
         account = f"{subject} {deed} for {present / SECOND:g} s, in {share:g} % of ticks"
-        if self._first_missing is not None:
-            return f"{account}; the first gap began at {self._first_missing / SECOND:g} s"
-        return account + "; the rest was start-up, a pause or a fault" * bool(self._excused)
+        if self._first_missing is None:
+            return account + "; the rest was start-up, a pause or a fault" * bool(self._excused)
+        account += f"; the first gap began at {self._first_missing / SECOND:g} s"
+        if self._lapsed not in (START, UNEXCUSED):
+            within = f"within {duty.recovery / SECOND:g} s of its end"
+            account += f", and a {self._lapsed} excuses that only if it is back {within}"
+        return account
 
 
-class Tipping(Measure):
-    """1 if the plant has seen the vehicle tip, and else 0.
+class Driving(Measure):
+    """When somebody drove each of the vehicles that the scenario leaves to others."""
 
-    If tipping is `final`, the vehicle is then `blocked`, and the run waits for none of its goals.
-    """
-
-    def __init__(self, vehicle: str, *, final: bool) -> None:
-        super().__init__("", topics.TIPPING)
-        self._vehicle, self._final, self.blocked = vehicle, final, False
+    def __init__(self, scenario: Scenario) -> None:
+        free = scenario.left_to_others()
+        super().__init__("", *[topics.DRIVEN] * bool(free))
+        self._spells: dict[str, list[tuple[int, float]]] = {name: [] for name in free}
+        self._driven: set[str] = set()
+        self._attended = {controller.vehicle for controller in scenario.controllers.values()}
+        self._attended |= {
+            name
+            for name, entry in scenario.vehicles.items()
+            if entry.driver or (entry.hardware and entry.hardware.mode == "controller")
+        }
 
     def take(self, topic: str, value: Report, inside: bool) -> None:
-        tipped = [s for s in value.statuses if inside and s.name == self._vehicle]
-        self.add(len(tipped))
-        self.blocked = self._final and any(s.name == self._vehicle for s in value.statuses)
-        if tipped and not self.note:
-            self.note = f"it was tipping over at {value.stamp / SECOND:g} s: {tipped[0].message}"
+        driven = {status.name for status in value.statuses}.intersection(self._spells)
+        for name in driven - self._driven:
+            self._spells[name].append((value.stamp, math.inf))
+        for name in self._driven - driven:
+            since, _ = self._spells[name].pop()
+            self._spells[name].append((since, value.stamp))
+        self._driven = driven
+
+    def undriven(self, vehicle: str | None, window: Window) -> list[str]:
+        """That vehicle, or with None each one, that nobody drove for a check with this window.
+
+        Where the scenario says who drives, its gaps are judged apart, so an earlier command will do.
+        """
+        found = []
+        for name in self._spells if vehicle is None else self._spells.keys() & {vehicle}:
+            own = window._replace(after=0) if name in self._attended else window
+            if all(own.first(*spell) is None for spell in self._spells[name]):
+                found.append(name)
+        return found
 
 
-class Touches(Measure):
-    """What was done by hand, from the live page. `ended_at` must be kept at the present stamp."""
+class FaultsFired(Measure):
+    """Which of the scenario's faults were active while the plant moved on."""
 
-    def __init__(self) -> None:
-        super().__init__("", topics.ACTIONS)
+    def __init__(self, scenario: Scenario) -> None:
+        super().__init__("", *[topics.FAULTS] * bool(scenario.faults))
+        self._scenario = scenario
+        self._since: dict[str, int] = {}
+
+    def take(self, topic: str, value: Report, inside: bool) -> None:
+        for status in value.statuses:
+            self._since.setdefault(dict(status.values).get("number", ""), value.stamp)
+
+    def verdicts(self, now: int) -> list[Verdict]:
+        """A failure for each one that was not tried."""
+        untried, ended = {}, f"the run ended at {now / SECOND:g} s"
+        for number, fault in enumerate(self._scenario.faults):
+            name = f"faults.{number} ({fault.label()})"
+            if self._since.get(str(number), now) >= now:
+                brief = fault.start_s * SECOND < now and fault.duration_s
+                early = f"it starts at {fault.start_s:g} s, and {ended}"
+                untried[name] = (
+                    "it lay between two ticks, or the plant was reset" if brief else early
+                )
+            elif fault.needs_turret and not self._scenario.vehicles[str(fault.vehicle)].turret:
+                untried[name] = f"{fault.vehicle} has no turret"
+        for name, entry in self._scenario.vehicles.items():
+            if entry.hardware and entry.hardware.port == EMULATED:
+                faults = entry.hardware.device.faults
+                quiet = DeviceFaults(faults.start_s, faults.duration_s)
+                if faults != quiet and faults.start_s * SECOND >= now:
+                    early = f"they start at {faults.start_s:g} s, and {ended}"
+                    untried[f"{name} hardware.device.faults"] = early
+        return [
+            Verdict(name, "fault", False, 0.0, "", None, None, f"was not tried: {reason}")
+            for name, reason in untried.items()
+        ]
+
+
+class Deeds:
+    """What was done to a run from outside, to be named in its result."""
+
+    def __init__(self, kind: str, opening: str) -> None:
+        self._kind, self._opening = kind, opening
         self._count = self._first = 0
         self._deeds: dict[str, None] = {}
 
-    def take(self, topic: str, value: Text, inside: bool) -> None:
-        self._first = self._first if self._count else self.ended_at
+    def add(self, stamp: int, deed: str) -> None:
+        self._first = self._first if self._count else stamp
         self._count += 1
         if len(self._deeds) <= _DEEDS_NAMED:
-            self._deeds[value.data[:_LONGEST_DEED]] = None
+            self._deeds[deed[:_LONGEST_DEED]] = None
 
     def verdicts(self) -> list[Verdict]:
         """One that passes and tells of them, or none if there were none."""
         deeds = list(self._deeds)
         named = "; ".join(deeds[:_DEEDS_NAMED] + ["and more"] * (len(deeds) > _DEEDS_NAMED))
-        message = f"touched by hand from {self._first / SECOND:g} s on: {named}"
-        verdict = Verdict(TOUCHED, TOUCHED, True, float(self._count), "", None, None, message)
+        message = f"{self._opening} from {self._first / SECOND:g} s on: {named}"
+        verdict = Verdict(self._kind, self._kind, True, float(self._count), "", None, None, message)
         return [verdict] if self._count else []
-
-
-class Unmeasurable(Measure):
-    """Stands for a check that a vehicle's level cannot measure, and so never has data."""
-
-    def __init__(self, reason: str) -> None:
-        super().__init__("")
-        self.note = reason

@@ -7,7 +7,7 @@ import numpy as np
 
 from vdsim_ros.checks.measures import Measure
 from vdsim_ros.core import topics
-from vdsim_ros.core.values import SECOND, Joints, Odometry
+from vdsim_ros.core.values import SECOND, Joints, Odometry, nanoseconds
 
 
 class History(NamedTuple):
@@ -100,9 +100,18 @@ class Manoeuvre(Measure):
     def __init__(self, kind: str, vehicle: str, wheelbase: float) -> None:
         self._metric, unit, self._lacking = METRICS[kind]
         super().__init__(unit, topics.truth(vehicle), topics.joints(vehicle, "truth/actuators"))
-        self._wheelbase = wheelbase
+        self._vehicle, self._wheelbase = vehicle, wheelbase
+        self._broken = ""
         self._motion: list[tuple[float, ...]] = []
         self._steering: list[tuple[float, float]] = []
+
+    def restart(self) -> None:
+        if self._motion:
+            self.moved(self._vehicle, nanoseconds(self._motion[-1][0]))
+
+    def moved(self, vehicle: str, stamp: int) -> None:
+        if vehicle == self._vehicle and self.window.after <= stamp < self.window.until:
+            self._broken = self._broken or f"it was moved at {stamp / SECOND:g} s, in mid-manoeuvre"
 
     def take(self, topic: str, value: Odometry | Joints, inside: bool) -> None:
         if inside and isinstance(value, Odometry):
@@ -113,7 +122,9 @@ class Manoeuvre(Measure):
             self._steering.append((value.stamp / SECOND, steer))
 
     def finish(self) -> None:
-        if len(self._motion) > 2 and self._steering:
+        if self._broken:
+            self.note = self._broken
+        elif len(self._motion) > 2 and self._steering:
             t, x, y, yaw, speed, yaw_rate = np.array(self._motion).T
             steer = np.interp(t, *np.array(self._steering).T)
             value = self._metric(History(t, x, y, yaw, speed, yaw_rate, steer, self._wheelbase))

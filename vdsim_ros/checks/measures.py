@@ -5,24 +5,28 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from vdsim_ros.checks.window import Window
 from vdsim_ros.control.path import Cursor, Path
-from vdsim_ros.control.progress import ProgressWatch
 from vdsim_ros.core import topics
 from vdsim_ros.core.topics import Topic
-from vdsim_ros.core.values import SECOND, Joints, Odometry, Poses, Report, X, Y
+from vdsim_ros.core.values import Joints, Odometry, Poses, Report, X, Y
 from vdsim_ros.formation import topics as formation_topics
-
-_STANDING = 0.05  # m/s
+from vdsim_ros.scenario.check_settings import CheckParams
 
 
 class Measure:
-    """`span` is None until there is data. `inside` says whether a value is in the check's window.
+    """`span` is None until there is data. `inside` says whether a value is in the check's `window`.
 
-    The monitor sets `ended_at` to the run's last stamp before it calls `finish`. An
+    `ended_at` is the run's last stamp by the time of `finish`, which is called on a shallow copy. One
+    that is then `void` fails whatever its limits. A run does not wait for a goal that is `blocked`. An
     `observer` gets each value that is added, with the vehicle that it is of if there are several.
     """
 
     observer: Callable[[float, str], None] | None = None
+    window = Window()
+    blocked = void = False
+    is_final = True
+    """Whether nothing that comes after its window can change its verdict."""
 
     def __init__(self, unit: str, *inputs: Topic) -> None:
         self.unit, self.inputs, self.note = unit, inputs, ""
@@ -34,6 +38,13 @@ class Measure:
 
     def restart(self) -> None:
         """The plant was reset."""
+
+    def moved(self, vehicle: str, stamp: int) -> None:
+        """This vehicle was put somewhere else, after the tick at `stamp`."""
+
+    def is_lost(self, params: CheckParams) -> bool:
+        """Whether it has broken these limits for good, by `ended_at`."""
+        return self.span is not None and not params.allows(*self.span)
 
     def finish(self) -> None:
         """The run is over: settle `span` and `note`."""
@@ -80,7 +91,7 @@ class EnergyUsed(Measure):
     def __init__(self, vehicle: str) -> None:
         super().__init__("J", topics.joints(vehicle, "truth/battery"))
         self._last: float | None = None
-        self._used = 0.0
+        self._used: float | None = None
 
     def restart(self) -> None:
         self._last = None
@@ -88,82 +99,30 @@ class EnergyUsed(Measure):
     def take(self, topic: str, value: Joints, inside: bool) -> None:
         total = value.positions()["energy"]
         if inside and self._last is not None:
-            self._used += total - self._last
-            self.span = (self._used, self._used)
+            self._used = (self._used or 0.0) + total - self._last
         self._last = total if inside else None
+
+    def finish(self) -> None:
+        if self._used is not None:
+            self.add(self._used)
 
 
 class PathError(Measure):
     def __init__(self, vehicle: str, path: Path) -> None:
         super().__init__("m", topics.truth(vehicle))
-        self._cursor = Cursor(path)
+        self._vehicle, self._cursor = vehicle, Cursor(path)
 
     def restart(self) -> None:
         self._cursor = Cursor(self._cursor.path)
+
+    def moved(self, vehicle: str, stamp: int) -> None:
+        if vehicle == self._vehicle:
+            self.restart()
 
     def take(self, topic: str, value: Odometry, inside: bool) -> None:
         self._cursor.follow(*value.xy, value.orientation)
         if inside:
             self.add(self._cursor.error)
-
-
-class PathArrival(Measure):
-    """The time at which a vehicle finished its laps, or stood within `reach` of its path's end.
-
-    With a `watch`, it is `blocked` while the vehicle cannot go on, and its note says where and why.
-    """
-
-    def __init__(
-        self,
-        vehicle: str,
-        path: Path,
-        laps: float,
-        reach: float,
-        watch: ProgressWatch | None = None,
-    ) -> None:
-        super().__init__("s", topics.truth(vehicle))
-        self._cursor, self._laps, self._reach, self._watch = Cursor(path), laps, reach, watch
-        self._stride = self._looked_s = 0.0  # it looks less often from afar, but every second
-        self.note, self.blocked = "never arrived", False
-
-    def restart(self) -> None:
-        self._cursor = Cursor(self._cursor.path)
-        if self._watch:
-            self._watch.restart()
-
-    def take(self, topic: str, value: Odometry, inside: bool) -> None:
-        cursor, time_s = self._cursor, value.stamp / SECOND
-        if self.span:
-            return
-        is_due = time_s >= self._looked_s + 1
-        if not is_due and cursor.last and math.dist(cursor.last, value.xy) < self._stride:
-            return
-        cursor.follow(*value.xy, value.orientation)
-        self._looked_s = time_s
-        if not cursor.path.cusps:
-            self._stride = min(self._reach / 2, cursor.remaining(self._laps) / 2 - self._reach)
-        there = cursor.has_arrived(self._laps, self._reach, abs(value.speed) < _STANDING)
-        if there and inside:
-            self.add(time_s)
-            self.note, self.blocked = "", False
-        elif self._watch and not there:
-            reason = self._watch.why_stuck(time_s, value.xy, cursor)
-            self.note, self.blocked = reason or "never arrived", bool(reason)
-
-
-class FormationArrival(Measure):
-    def __init__(self, formation: str) -> None:
-        super().__init__("s", formation_topics.progress(formation))
-        self.note, self.blocked = "never arrived", False
-
-    def take(self, topic: str, value: Joints, inside: bool) -> None:
-        if not self.span:
-            figures = value.positions()
-            self.blocked = bool(figures.get("blocked"))
-            self.note = "stopped, and cannot go on" if self.blocked else "never arrived"
-            if inside and figures.get("arrived"):
-                self.add(value.stamp / SECOND)
-                self.note = ""
 
 
 class SlotError(Measure):
@@ -188,37 +147,12 @@ class SlotError(Measure):
                     self.add(math.dist((slot[X], slot[Y]), truth.xy), member)
 
 
-class Contacts(Measure):
-    """The number of pairs that touched. With `vehicle`, only pairs that include it."""
-
-    def __init__(self, vehicle: str | None) -> None:
-        super().__init__("", topics.CONTACTS)
-        self._vehicle = vehicle
-        self._pairs: set[tuple[str, str]] | None = None
-
-    def take(self, topic: str, value: Report, inside: bool) -> None:
-        self._pairs = self._pairs or set()
-        for status in value.statuses if inside else ():
-            if self._vehicle in (None, status.name, status.message.removeprefix("touches ")):
-                self._pairs.add((status.name, status.message))
-                self.note = (
-                    self.note or f"{status.name} {status.message} at {value.stamp / SECOND:g} s"
-                )
-
-    def finish(self) -> None:
-        if self._pairs is not None:
-            self.add(len(self._pairs))
-
-
 class Refusals(Measure):
     """The number of commands that the plant refused."""
 
     def __init__(self, vehicle: str) -> None:
         super().__init__("", topics.refusals(vehicle))
         self._seen = self._count = 0
-
-    def restart(self) -> None:
-        self._seen = 0
 
     def take(self, topic: str, value: Report, inside: bool) -> None:
         for status in value.statuses:
@@ -228,25 +162,13 @@ class Refusals(Measure):
                 self.note = self.note or f"refused on {status.message}"
             self._seen, self.span = total, (self._count, self._count)
 
+    def is_lost(self, params: CheckParams) -> bool:
+        return not params.allows(math.inf, self._count)
 
-class LinkFailures(Measure):
-    """The number of times that the link failed. One that never armed has no data."""
 
-    def __init__(self, vehicle: str) -> None:
-        super().__init__("", topics.joints(vehicle, "hardware/link"))
-        self._armed = self._failed = False
-        self._count = 0
+class Unmeasurable(Measure):
+    """Stands for a check that this run cannot measure, and so never has data."""
 
-    def take(self, topic: str, value: Joints, inside: bool) -> None:
-        figures = value.positions()
-        failed = bool(figures.get("fault"))
-        if failed and inside and not self._failed:
-            self._count += 1
-            self.note = self.note or f"the link failed at {value.stamp / SECOND:g} s"
-        self._armed, self._failed = self._armed or bool(figures.get("armed")), failed
-
-    def finish(self) -> None:
-        if self._armed:
-            self.add(self._count)
-        else:
-            self.note = "the link was never armed"
+    def __init__(self, reason: str, *, blocked: bool = False) -> None:
+        super().__init__("")
+        self.note, self.blocked = reason, blocked

@@ -4,21 +4,28 @@ import math
 from collections import defaultdict
 from typing import Any
 
-from vdsim_ros.checks.check_list import EVIDENCE, Check, goals, listed_checks, standing_checks
-from vdsim_ros.checks.evidence import Presence, Touches
+from vdsim_ros.checks.check_list import EVIDENCE, Check, goals, guards, listed_checks
+from vdsim_ros.checks.evidence import Deeds, Driving, FaultsFired, Presence
+from vdsim_ros.checks.kinds import KINDS
 from vdsim_ros.checks.measures import Measure
-from vdsim_ros.checks.results import RUN, RunResult
-from vdsim_ros.checks.verdicts import Verdict, judge
+from vdsim_ros.checks.results import CHANGED, MOVED, RUN, TOUCHED, RunResult
+from vdsim_ros.checks.verdicts import Verdict
+from vdsim_ros.checks.window import Window
 from vdsim_ros.core import topics
 from vdsim_ros.core.geometry import ZERO
 from vdsim_ros.core.part import Outbox, Part
-from vdsim_ros.core.values import SECOND, Odometry, nanoseconds
+from vdsim_ros.core.values import SECOND, Odometry, Text, nanoseconds
+from vdsim_ros.plant.changes import read_change
 from vdsim_ros.scenario.check_settings import LAP_CHECKS
 from vdsim_ros.scenario.setup import Setup
 
 AIMLESS_RUN_S = 60.0
 GIVE_UP_S = 3600.0
-_ROUTINE = ("tilt", "tipping", "commands", *EVIDENCE)  # shown among the checks only if they fail
+_LOOK_PERIOD = SECOND  # for a check that has failed for good
+_AFTERMATH = (
+    4 * SECOND
+)  # for which a run goes on after that, so that its report shows what followed
+_ROUTINE = ("tilt", "tipping", "level_limit", "commands", *EVIDENCE)
 
 
 def planned_end(setup: Setup, *, endless: bool) -> int | None:
@@ -45,119 +52,117 @@ def _last_row(setup: Setup) -> int:
     return max((v.table.stamps[-1] for v in setup.vehicles.values() if v.table), default=0)
 
 
-def _unattended(setup: Setup) -> set[str]:
-    """The vehicles that are left to a node which the scenario does not name."""
+def _run_ending(setup: Setup, listed: list[Check]) -> list[Check]:
+    """Whoever drives, the laps or the arrival that a check asks for end a run that stops when done."""
+    undriven = {name for name, entry in setup.scenario.vehicles.items() if not entry.driver}
+    return [
+        check
+        for check in listed
+        if check.params.type in LAP_CHECKS
+        or (check.params.type == "arrival" and check.params.vehicle in undriven)
+    ]
+
+
+def _stops_when_done(setup: Setup) -> bool:
     scenario = setup.scenario
-    attended = {controller.vehicle for controller in scenario.controllers.values()}
-    attended |= {name for formation in scenario.formations.values() for name in formation.members}
-    return {
-        name
-        for name, entry in scenario.vehicles.items()
-        if not (name in attended or entry.driver or entry.turret)
-        and not (entry.hardware and entry.hardware.mode == "controller")
-        and entry.commands.await_node is not False
-    }
+    if scenario.stop_when_done is not None:
+        return scenario.stop_when_done
+    counted = any(entry.driver and entry.driver.laps for entry in scenario.vehicles.values())
+    return counted or any(check.laps for check in scenario.checks) or not scenario.duration_s
 
 
 class Monitor(Part):
-    """`result` is None until the run is over. Its real-time factor is for the host to fill in."""
+    """`checks` are those that the scenario lists, and then the guards.
+
+    `result` is None until the run is over. Its real-time factor is for the host to fill in.
+    """
 
     name = "monitor"
 
     def __init__(self, setup: Setup, *, endless: bool) -> None:
-        scenario = setup.scenario
-        self.end, self._scripted, self._dt = (
-            planned_end(setup, endless=endless),
-            _last_row(setup),
+        scenario, listed = setup.scenario, listed_checks(setup)
+        self.end, self._scripted = planned_end(setup, endless=endless), _last_row(setup)
+        self._dt, self._timed, self._names = (
             setup.dt,
+            bool(scenario.duration_s),
+            set(setup.vehicles),
         )
-        self._listed = listed_checks(setup)
-        self._checks = self._listed + standing_checks(setup, self._listed)
-        early = scenario.stop_when_done
-        if early is None:
-            counted = any(
-                entry.driver and entry.driver.laps for entry in scenario.vehicles.values()
-            )
-            early = counted or any(c.laps for c in scenario.checks) or not scenario.duration_s
-        every_goal = goals(setup)
-        self._goals, self._timed = every_goal if early else [], bool(scenario.duration_s)
-        if early:  # whoever drives, the laps or the arrival that a check asks for end the run
-            self._goals = every_goal + [
-                check
-                for check in self._listed
-                if check.params.type in LAP_CHECKS
-                or (
-                    check.params.type == "arrival"
-                    and not check.params.formation
-                    and not setup.vehicles[str(check.params.vehicle)].entry.driver
-                )
-            ]
+        self.has_listed_checks = bool(listed)
+        early, arrivals = _stops_when_done(setup), goals(setup)
+        self._goals = arrivals + _run_ending(setup, listed) if early else []
         known = {
-            (check.params.type, check.params.vehicle, check.params.formation)
-            for check in self._listed
+            (c.params.type, c.params.vehicle, c.params.formation, c.params.path) for c in listed
         }
-        self._checks += [
+        self.checks = listed + guards(setup, listed)
+        self.checks += [
             goal
-            for goal in every_goal
+            for goal in arrivals
             if (early or goal.params.formation)
-            and ("arrival", goal.params.vehicle, goal.params.formation) not in known
+            and ("arrival", goal.params.vehicle, goal.params.formation, None) not in known
         ]
-        self._falls = [check for check in self._checks if check.params.type == "tipping"]
-        self._readers: dict[str, list[tuple[Measure, float, float]]] = defaultdict(list)
-        self._measures = {check.measure: check.params for check in self._checks + self._goals}
-        for measure, params in self._measures.items():
-            until = math.inf if params.until_s is None else nanoseconds(params.until_s)
+        self._falls = [check for check in self.checks if check.params.type == "tipping"]
+        self._driving, self._faults = Driving(scenario), FaultsFired(scenario)
+        self._touches, self._moves = Deeds(TOUCHED, "touched by hand"), Deeds(MOVED, "moved")
+        self._changes = Deeds(CHANGED, "changed")
+        self._measures = list(dict.fromkeys(check.measure for check in self.checks + self._goals))
+        self._measures.append(self._faults)
+        self._measures += [self._driving] * bool(listed or setup.can_touch)
+        self._readers: dict[str, list[Measure]] = defaultdict(list)
+        for measure in self._measures:
             for topic in measure.inputs:
-                self._readers[topic.name].append((measure, nanoseconds(params.after_s), until))
+                self._readers[topic.name].append(measure)
         self.clocks = [topics.truth(next(iter(setup.vehicles)))]
         self._clock, self._truth = self.clocks[0].name, Odometry(0, ZERO)
-        self.inputs = list(
-            dict.fromkeys([*self.clocks, *(t for m in self._measures for t in m.inputs)])
-        )
-        self._touches = Touches()
-        self.inputs += self._touches.inputs if setup.viewed else ()
+        read = (topic for measure in self._measures for topic in measure.inputs)
+        self.inputs = [*dict.fromkeys([*self.clocks, *read]), topics.CHANGES]
+        self.inputs += [topics.ACTIONS] * setup.viewed
         self._users = {topic.name for topic in self.inputs if topic.from_user}
         self.outputs = [topics.VERDICTS]
         self.now = 0
         self.result: RunResult | None = None
         self._patience = self._patience_with_gaps(setup)
-        self._unattended = _unattended(setup)
+        by_default = not (self._timed or setup.viewed) and (self.end or self._goals)
+        fails_fast = by_default if scenario.fail_fast is None else scenario.fail_fast
+        self._look_at = _LOOK_PERIOD if fails_fast else math.inf
+        self._lost: Check | None = None
 
     def receive(self, topic: str, value: Any) -> None:
         if topic == self._clock:
             self._truth = value
         elif topic == topics.ACTIONS.name:
-            self._touches.ended_at = self.now
-            self._touches.take(topic, value, True)
-        if topic not in self._users:  # whose stamps may be those of any clock
-            self.now = max(self.now, getattr(value, "stamp", self.now))
-        for measure, after, until in self._readers.get(topic, ()):
-            measure.take(topic, value, after <= getattr(value, "stamp", self.now) <= until)
+            self._touches.add(self.now, value.data)
+        elif topic == topics.CHANGES.name:
+            self._take_change(value)
+        stamp = getattr(value, "stamp", self.now)
+        if stamp > self.now and topic not in self._users:  # whose stamps may be those of any clock
+            self.now = stamp
+        for measure in self._readers.get(topic, ()):
+            measure.take(topic, value, measure.window.holds(stamp))
 
     def restart(self) -> None:
+        self._moves.add(self.now, "the plant was reset")
         for measure in self._measures:
             measure.restart()
 
-    @property
-    def checks(self) -> list[Check]:
-        """Those that the scenario lists, and then the rest."""
-        return self._checks
-
     def is_routine(self, check: Check) -> bool:
         """Whether a result shows it among the checks only if it fails."""
-        return check.params.type in _ROUTINE and check not in self._listed
-
-    @property
-    def has_listed_checks(self) -> bool:
-        return bool(self._listed)
+        return not check.listed and (
+            check.params.type in _ROUTINE or bool(check.measure.window.waived)
+        )
 
     def step(self, now: int) -> Outbox:
         timed_out = self.end is not None and now >= self.end
         done = self._goals and now >= self._scripted and _are_settled(self._goals, self._falls)
         if timed_out or done:
+            self._lost = None
             return self._conclude(None, cut_short=False)
+        if now >= self._look_at:
+            if self._lost and self._lost.is_lost(now):
+                return self._conclude(None, cut_short=True)
+            self._lost = next((check for check in self.checks if check.is_lost(now)), None)
+            self._look_at = now + (_AFTERMATH if self._lost else _LOOK_PERIOD)
         for presence, patience in self._patience.items():
-            if presence.gap and now - presence.gap.start > patience:
+            if presence.gap and presence.absent_for(now) > patience:
                 what = "commands" if presence.duty.source != "board" else "answers from its board"
                 return self.stop(
                     f"{presence.duty.supplier} has given no usable {what} for {patience / SECOND:g} s"
@@ -168,13 +173,25 @@ class Monitor(Part):
         """End the run now. A `gate` fails by being cut short; other runs may be stopped by hand."""
         if error is None and gate and (self.end or self._goals):
             error = f"the run was cut short at {self.now / SECOND:g} s"
-        return self._conclude(error, cut_short=True, lenient=not gate)
+        self._lost = None
+        return self._conclude(error, cut_short=True)
+
+    def _take_change(self, text: Text) -> None:
+        if not (change := read_change(text)):
+            return
+        for key in change.settings:
+            self._changes.add(change.stamp, key)
+        for name in filter(self._names.__contains__, change.moves):
+            x, y, _ = change.moves[name]
+            self._moves.add(change.stamp, f"{name} was put at ({x:.1f}, {y:.1f})")
+            for measure in self._measures:
+                measure.moved(name, change.stamp)
 
     def _patience_with_gaps(self, setup: Setup) -> dict[Presence, int]:
         """How long a stack goes on through a gap that has already cost it the verdict."""
         found, ros = {}, setup.scenario.ros
-        for check in self._checks if setup.as_nodes else ():
-            if isinstance(presence := check.measure, Presence) and check not in self._listed:
+        for check in self.checks if setup.as_nodes else ():
+            if isinstance(presence := check.measure, Presence) and not check.listed:
                 duty = presence.duty
                 if duty.source == "board" and self._goals and not self._timed:
                     found[presence] = nanoseconds(2 * ros.start_timeout_s)
@@ -182,75 +199,77 @@ class Monitor(Part):
                     found[presence] = nanoseconds(ros.answer_timeout_s) + int(duty.grace)
         return found
 
-    def _conclude(self, error: str | None, *, cut_short: bool, lenient: bool = False) -> Outbox:
+    def _conclude(self, error: str | None, *, cut_short: bool) -> Outbox:
         if self.result is not None:
             return []
         if not math.isfinite(sum(self._truth.position)):
             error = error or "the plant published a position that is not a number"
-        shown, evidence = [], [self._whole_run(error, cut_short), *self._touches.verdicts()]
-        for check in self._checks:
-            verdict, listed = self._judge(check, cut_short), check in self._listed
-            if isinstance(check.measure, Presence):
-                if lenient and check.measure.is_starting:
-                    continue
-                evidence.append(verdict)
-                excused = False
-            else:
-                excused = cut_short or (verdict.type == "arrival" and self._timed)
-            routine = verdict.passed and verdict.type in _ROUTINE
-            if listed or (not routine and (not excused or _is_settled(check))):
-                shown.append(verdict)
+        shown, evidence = [], [self._whole_run(error, cut_short)]
+        evidence += self._touches.verdicts() + self._moves.verdicts() + self._changes.verdicts()
+        for check in self.checks:
+            verdict = self._judge(check, cut_short)
+            if check.listed or self._tells_something(check, verdict, cut_short):
+                is_duty = check.params.type in EVIDENCE
+                evidence += [verdict] * is_duty
+                shown += [verdict] * (not (verdict.passed and self.is_routine(check)))
+        if not (error or self._lost):
+            shown += self._faults.verdicts(self.now)
         self.result = RunResult(self.now / SECOND, 0.0, shown, error, evidence)
         return [(topics.VERDICTS.name, self.result.report(self.now))]
 
+    def _tells_something(self, guard: Check, verdict: Verdict, cut_short: bool) -> bool:
+        """A guard may have had nothing to judge, and a goal no time to be reached."""
+        if guard.measure.window.waived:
+            return not verdict.passed and verdict.value is not None
+        if verdict.type == "contact" and verdict.passed:
+            return len(self._driving.undriven(None, Window())) < len(self._names)
+        unfinished = cut_short or (verdict.type == "arrival" and self._timed)
+        has_data = verdict.value is not None or guard.measure.blocked
+        return has_data or not unfinished
+
     def _judge(self, check: Check, cut_short: bool) -> Verdict:
-        """A listed check does not pass if the run ended before its plan, or before its window."""
-        name, params, measure = check
-        measure.ended_at = self.now
-        measure.finish()
-        verdict = judge(name, params, measure.unit, measure.span, measure.note)
-        if check not in self._listed:
+        """A listed check needs the whole of its window, and a vehicle that somebody drove."""
+        verdict, params, window = check.verdict(self.now), check.params, check.measure.window
+        if not check.listed or (self._lost and check.is_lost(self.now)):
             return verdict
-        early = params.until_s is not None and self.now + self._dt < nanoseconds(params.until_s)
-        if early or (cut_short and (self.end or self._goals)):
-            message = f"the run was cut short at {self.now / SECOND:g} s; so far {verdict.message}"
+        ended = f"at {self.now / SECOND:g} s"
+        is_open = self.now + self._dt < window.until
+        must_end = is_open if self._lost else cut_short and (self.end or self._goals)
+        if must_end or (is_open and params.until_s is not None):
+            message = f"the run was cut short {ended}; so far {verdict.message}"
             return verdict._replace(passed=False, message=message)
-        if self.now < nanoseconds(params.after_s):
-            message = f"got no data: the run ended at {self.now / SECOND:g} s, before `after_s`"
+        if self.now < window.after:
+            message = f"got no data: the run ended {ended}, before `after_s`"
             return verdict._replace(passed=False, value=None, message=message)
-        if verdict.passed and params.vehicle in self._unattended:
-            note = f"nothing in the scenario drives {params.vehicle}, so a missing node goes unseen"
-            return verdict._replace(message=f"{verdict.message}; {note}: list it in `controllers`")
+        of_vehicles = KINDS[params.type].of_driving and not params.formation
+        if of_vehicles and (idle := self._driving.undriven(params.vehicle, window)):
+            since = f" from {params.after_s:g} s on" * bool(params.after_s)
+            advice = (
+                f"if it is meant to be parked, set vehicles.{idle[0]}.commands.await_node to false"
+            )
+            message = f"{verdict.message}; nobody drove {idle[0]}{since}; {advice}"
+            return verdict._replace(passed=False, message=message)
         return verdict
 
     def _whole_run(self, error: str | None, cut_short: bool) -> Verdict:
         ticks, share = self.now // self._dt, None if cut_short else 1.0
-        message = (
-            f"was stopped after {ticks} ticks"
-            if cut_short
-            else f"reached its planned end after {ticks} ticks"
-        )
-        if (
-            self.end
-            and (cut_short or self.now >= self.end)
-            and not (self._goals and not self._timed)
-        ):
+        message = f"{'was stopped' if cut_short else 'reached its planned end'} after {ticks} ticks"
+        open_ended = self._goals and not self._timed
+        if self.end and (cut_short or self.now >= self.end) and not open_ended:
             share = min(self.now / self.end, 1.0)
             message += f", {100 * share:.3g} % of those planned"
+        if self._lost:
+            message += f", as {self._lost.name} had failed for good"
         return Verdict(RUN, RUN, error is None, share, "", None, None, error or message)
-
-
-def _is_settled(goal: Check) -> bool:
-    return goal.measure.span is not None or getattr(goal.measure, "blocked", False)
 
 
 def _are_settled(every: list[Check], falls: list[Check]) -> bool:
     """A vehicle that is stuck, or has tipped over, will reach none of its goals."""
     stuck = set()
     for check in every + falls:
-        if getattr(check.measure, "blocked", False) and check.params.vehicle:
+        if check.measure.blocked and check.params.vehicle:
             stuck.add(check.params.vehicle)
-    for goal in every:  # noqa: SIM110, as this runs in every tick
-        if not (_is_settled(goal) or goal.params.vehicle in stuck):
+    for _, params, measure, _ in every:  # noqa: SIM110, as this runs in every tick
+        if not (measure.span or measure.blocked or params.vehicle in stuck):
             return False
     return True

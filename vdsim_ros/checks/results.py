@@ -10,6 +10,15 @@ RUN = "run"
 """The name and type of the verdict on the run as a whole."""
 TOUCHED = "touched"
 """The same of the evidence that somebody acted on the run from its live page."""
+MOVED = "moved"
+"""The same of the evidence that a vehicle was put somewhere else, or the plant was reset."""
+CHANGED = "changed"
+"""The same of the evidence that a setting was changed in mid-run."""
+_REMARKS = {
+    TOUCHED: "touched by hand",
+    MOVED: "with a vehicle moved",
+    CHANGED: "with a setting changed",
+}
 _EVIDENCE = ("role", "evidence")
 
 
@@ -52,6 +61,19 @@ class RunResult(_Fields):
     def touched(self) -> bool:
         return any(verdict.type == TOUCHED for verdict in self.evidence)
 
+    @property
+    def outcome(self) -> str:
+        """`passed`, `failed`, or `no checks` if nothing failed and nothing was shown."""
+        return outcome_of(self.verdicts())
+
+    def summary(self) -> str:
+        """The outcome, and whatever was done to the run from outside."""
+        kinds = {verdict.type for verdict in self.evidence}
+        kinds = {TOUCHED} if self.touched else kinds
+        return ", ".join(
+            [self.outcome, *(note for kind, note in _REMARKS.items() if kind in kinds)]
+        )
+
     def verdicts(self) -> list[Verdict]:
         """Each verdict once, beginning with that on the run as a whole."""
         blank = Verdict(RUN, RUN, True, None, "", None, None, "")
@@ -79,6 +101,7 @@ class RunResult(_Fields):
     def to_dict(self) -> dict[str, Any]:
         return {
             "passed": self.passed,
+            "outcome": self.outcome,
             **({"touched": True} if self.touched else {}),
             **self._asdict(),
             "checks": [check._asdict() for check in self.checks],
@@ -98,6 +121,12 @@ class RunResult(_Fields):
 
     def _replace(self, **changes: Any) -> "RunResult":
         return RunResult(**(self._asdict() | vars(self) | changes))
+
+
+def outcome_of(verdicts: Sequence[Verdict]) -> str:
+    if not all(verdict.passed for verdict in verdicts):
+        return "failed"
+    return "passed" if any(v.type not in (RUN, *_REMARKS) for v in verdicts) else "no checks"
 
 
 def read_verdicts(report: Report, error: str) -> tuple[list[Verdict], list[Verdict]]:

@@ -66,12 +66,8 @@ def finish(result: "RunResult", as_json: bool) -> None:
                 click.style("pass", fg="green") if check.passed else click.style("FAIL", fg="red")
             )
             click.echo(f"{mark}  {check.name}: {check.message}")
-        judged = len(result.verdicts()) > 1 + result.touched
-        outcome = "failed" if not result.passed else "passed" if judged else "no checks"
-        outcome += ", touched by hand" * result.touched
-        click.echo(
-            f"{outcome}: {result.sim_time_s:g} s at {result.real_time_factor:.3g} times real time"
-        )
+        pace = f"{result.real_time_factor:.3g} times real time"
+        click.echo(f"{result.summary()}: {result.sim_time_s:g} s at {pace}")
     if result.error:
         click.echo(f"vdsim: error: {result.error}", err=True)
     sys.exit(0 if result.passed else 1)

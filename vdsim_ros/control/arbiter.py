@@ -62,16 +62,20 @@ class Arbiter:
         wheel_joints: Sequence[str],
         gears: int,
         held: HeldCommand,
-        now: int,
     ) -> None:
         self._params, self._gears = params, gears
         self.torque_names = orders.torque_names(wheel_joints)
+        self.refused = 0
+        self._refusal: _Notice | None = None
+        self.restart(held, 0)
+
+    def restart(self, held: HeldCommand, now: int) -> None:
+        """Forget every command. The count of refusals goes on."""
+        params = self._params
         self.held, self.limits = held, DriveLimits(held)
         self._lateral = _Axis("lateral", params.lateral_timeout_s, now)
         self._forward = _Axis("longitudinal", params.longitudinal_timeout_s, now)
         self._pedals: dict[str, tuple[int, float]] = {}
-        self.refused = 0
-        self._refusal: _Notice | None = None
 
     def receive(self, topic: str, value: Any, now: int) -> None:
         """`topic` is the name under the vehicle, such as `cmd/steer`."""
@@ -96,6 +100,14 @@ class Arbiter:
     @property
     def last_refusal(self) -> str:
         return self._refusal.text if self._refusal else ""
+
+    def commanded_axes(self) -> tuple[bool, bool]:
+        """Whether a command is in force on the longitudinal axis, and on the lateral one."""
+        forward, lateral = self._forward, self._lateral
+        return (
+            forward.source is not None and not forward.expired,
+            lateral.source is not None and not lateral.expired,
+        )
 
     def park(self) -> None:
         """Act as if the longitudinal timeout had passed already."""

@@ -56,7 +56,10 @@ class CommandParams:
     lateral_timeout_s: float = setting(0.5, "s", "Then the steering is held", above=0)
     timeout_brake: float = setting(0.3, "", "The brake pedal after a timeout", low=0, high=1)
     await_node: bool | None = setting(
-        None, "", "Lockstep waits for your node; by default if no part drives or aims this vehicle"
+        None,
+        "",
+        "Lockstep waits for your node; by default if no part drives or aims this vehicle. `false` "
+        "declares it parked, so its checks can pass although nobody drives it",
     )
     stamped_twist: bool = setting(True, "", "`cmd_vel` takes TwistStamped, or else Twist")
 

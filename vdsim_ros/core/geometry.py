@@ -13,6 +13,7 @@ Vec3 = tuple[float, float, float]
 Quat = tuple[float, float, float, float]
 ZERO: Vec3 = (0.0, 0.0, 0.0)
 IDENTITY: Quat = (0.0, 0.0, 0.0, 1.0)
+STANDING = 0.05  # m/s, below which a vehicle counts as standing
 GRAVITY = 9.81
 
 

@@ -65,6 +65,7 @@ CONTACTS = Topic("plant/contacts", values.Report, latched=True)
 FAULTS = Topic("plant/faults", values.Report, latched=True)
 GAPS = Topic("plant/gaps", values.Report)
 TIPPING = Topic("plant/tipping", values.Report, latched=True)
+DRIVEN = Topic("plant/driven", values.Report, latched=True)
 CHANGES = Topic("plant/changes", values.Text)
 SCENARIO = Topic("plant/scenario", values.Text, latched=True)
 VERDICTS = Topic("verdicts", values.Report, latched=True)
@@ -112,7 +113,7 @@ def laps(vehicle: str) -> Topic:
 
 
 def penalties(vehicle: str) -> Topic:
-    """How many cones the vehicle has hit, and how often it has left the track."""
+    """How many cones the vehicle has hit, how often it has left the track, and whether it is off."""
     return Topic(f"{vehicle}/penalties", values.Joints, latched=True)
 
 

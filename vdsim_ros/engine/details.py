@@ -102,6 +102,14 @@ class Details:
             for number in range(len(self._fleet.layouts[index].corners))
         ]
 
+    def totals(self, index: int) -> list[Column[Any]]:
+        wheels = range(len(self._fleet.layouts[index].corners))
+        battery = ("charge", "energy", "heat", "motor_loss")
+        return [
+            *(self._port("electric", "battery", name) for name in battery),
+            *(self._port("tires", wheel, "wear") for wheel in wheels),
+        ]
+
     def get_state(self) -> Any:
         parts = [
             [index, name, part.get_state()]

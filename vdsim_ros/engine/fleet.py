@@ -228,6 +228,11 @@ class Fleet:
         self.commands.restart(index, travels)
         self.instruments.start(index)
 
+    def totals(self, index: int) -> list[Column[Any]]:
+        """The fields that hold what a car has used up since its start: energy, charge and tread."""
+        found = [self._port("motion", "drive", "energy"), self._port("summary", "drive_energy")]
+        return found + (self.details.totals(index) if self.details else [])
+
     def all_equipment(self) -> list[Equipment]:
         return [item for carried in self.equipment.values() for item in carried.values()]
 

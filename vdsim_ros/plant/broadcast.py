@@ -164,6 +164,16 @@ class Broadcast:
                 now, [Status(name, ERROR, f"touches {other}") for name, other in plant.contacts]
             )
 
+        free = [plant.vehicles[name] for name in setup.scenario.left_to_others()]
+
+        def driven() -> list[str]:
+            return [inputs.name for inputs in free if inputs.is_driven]
+
+        def driven_report(now: int) -> Report:
+            return Report(now, [Status(name, OK, "driven") for name in driven()])
+
+        if free:
+            feeds.append(Feed(topics.DRIVEN, when_changed(driven_report, driven)))
         if occupancy := setup.scene.occupancy:
             feeds.append(
                 Feed(topics.OCCUPANCY, when_changed(lambda now: Occupancy(now, *occupancy), tuple))

@@ -9,18 +9,22 @@ from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple
 
 from vdsim_ros.control import orders
-from vdsim_ros.core.values import SECOND, WARN, Report, Status, nanoseconds
+from vdsim_ros.core.values import SECOND, WARN, Joints, Report, Status, nanoseconds
 from vdsim_ros.link.settings import EMULATED
+from vdsim_ros.plant.excuses import LINK, Outage, Outages
 from vdsim_ros.scenario.faults import FaultParams
 from vdsim_ros.scenario.setup import Setup, Vehicle
+from vdsim_ros.sensors.settings import GROUPS
 
 LATERAL, LONGITUDINAL = "lateral", "longitudinal"
 START, FAULT, PAUSE, UNEXCUSED = "start", "fault", "pause", "missing"
 ARMING = SECOND
-"""How long a board may take to arm, at the start and after a pause or a fault."""
+"""How long a board may take to arm at the start, and the emulated one after a pause or a fault."""
+_ARMING_BY_HAND = 10 * SECOND
+_JUST_BEFORE = SECOND // 4  # a fault, beyond its own period, a supplier must last have been heard
 _TURRET = "turret"
 _LONGEST_SILENCE_S = 10.0
-_LONGEST_READER_SILENCE = SECOND  # of a node that answers a topic, if its commands never time out
+_LONGEST_HELD_SILENCE = SECOND  # of a node that has begun, if its commands never time out
 _SENSORS_BEHIND = {
     "imu": ("imu_accel", "imu_gyro"),
     "joint_states": ("wheel_speed", "steer"),
@@ -31,10 +35,16 @@ _SENSORS_BEHIND = {
 }
 
 
+class FunctionCommand(Joints):
+    """A command that is known to come from a controller, and not from one of our parts."""
+
+
 class Duty(NamedTuple):
     """One thing that `supplier` owes to a vehicle: commands for an axis, or a board's answers.
 
     A gap opens `patience` nanoseconds after the last supply. The first may take up to `grace`.
+    An outage of one of its `sources` excuses a gap, if the supplier was heard within `lead` before
+    the outage and is back within `recovery` after it.
     """
 
     name: str
@@ -45,7 +55,13 @@ class Duty(NamedTuple):
     grace: float
     axis: str = ""
     answers: str | None = None
-    sensors: tuple[str, ...] = ()  # those behind the topic that a controller `reads`
+    sources: tuple[str, ...] = ()  # the link, or the sensors behind what a controller `reads`
+    lead: float = 0
+    recovery: float = 0
+
+    @property
+    def check_type(self) -> Literal["commanded", "in_loop"]:
+        return "in_loop" if self.source == "board" else "commanded"
 
 
 @functools.lru_cache(maxsize=256)
@@ -67,13 +83,30 @@ def list_duties(setup: Setup) -> list[Duty]:
         for axis in [axis_of(answers)] if answers else [LATERAL, LONGITUDINAL]:
             wait = _patience(setup.vehicles[vehicle], axis, controller.period_s or 0.0)
             wait = grace = max(wait, setup.dt)
-            if controller.reads and wait == nanoseconds(_LONGEST_SILENCE_S):
-                wait = max(_LONGEST_READER_SILENCE, nanoseconds(controller.period_s or 0.0))
+            if wait == nanoseconds(_LONGEST_SILENCE_S):
+                wait = max(_LONGEST_HELD_SILENCE, nanoseconds(controller.period_s or 0.0))
             label = f"{name} {axis} commands"
-            found.append(Duty(label, name, "controller", vehicle, wait, grace, axis, answers, read))
+            duty = Duty(label, name, "controller", vehicle, wait, grace, axis, answers, read)
+            period_s = max(controller.period_s or 0.0, _period_s(setup.vehicles[vehicle], read))
+            found.append(duty._replace(lead=_JUST_BEFORE + nanoseconds(period_s), recovery=wait))
     for own in setup.vehicles.values():
         found += _duties_of_parts(setup, own)
-    return found
+    return [duty._replace(grace=max(duty.grace, _time_to_start(setup, duty))) for duty in found]
+
+
+def _time_to_start(setup: Setup, duty: Duty) -> int:
+    """That which the `after_s` of a listed check gives."""
+    own = (c for c in setup.scenario.checks if c.type == duty.check_type)
+    return nanoseconds(
+        min((c.after_s for c in own if c.vehicle in (None, duty.vehicle)), default=0)
+    )
+
+
+def _period_s(vehicle: Vehicle, sensors: tuple[str, ...]) -> float:
+    entry = vehicle.entry
+    carried = entry.equipment() | {name: getattr(entry.sensors, name) for name in GROUPS}
+    rates = (getattr(carried.get(name), "rate_hz", 0.0) for name in sensors)
+    return max((1 / rate for rate in rates if rate), default=0.0)
 
 
 def _patience(vehicle: Vehicle, axis: str, period_s: float) -> float:
@@ -91,7 +124,9 @@ def _duties_of_parts(setup: Setup, vehicle: Vehicle) -> Iterable[Duty]:
         waits_for_operator = hardware.port != EMULATED and not scenario.duration_s
         grace = math.inf if waits_for_operator else ARMING
         patience = nanoseconds(hardware.feedback_timeout_s) + setup.dt
-        yield Duty(f"{name} in the loop", f"{name}/bridge", "board", name, patience, grace)
+        duty = Duty(f"{name} in the loop", f"{name}/bridge", "board", name, patience, grace)
+        arming = ARMING if hardware.port == EMULATED else _ARMING_BY_HAND
+        yield duty._replace(sources=(LINK,), lead=patience, recovery=patience + arming)
     if setup.as_nodes and entry.turret and entry.turret.target:
         wait = max(_patience(vehicle, LONGITUDINAL, 0.0), setup.dt)
         yield Duty(
@@ -125,21 +160,21 @@ class GapWatch:
         for duty in self.duties:
             if duty.source != "board" or self._mode(duty) == "controller":
                 self._by_vehicle.setdefault(duty.vehicle, []).append(duty)
-        self._paused_until = -1
+        self._paused_at: int | None = None
         self._turret_refused: dict[str, bool] = {}
         self.restart(0)
 
     def restart(self, now: int) -> None:
         self._started = now
         self._due: dict[str, float] = {}
-        self._faulty_until: dict[str, float] = {}
-        self._blind_until: dict[tuple[str, str], float] = {}
-        self._delays: dict[tuple[str, str], float] = {}
+        self._heard: dict[str, int] = {}
+        self._excused_until: dict[str, float] = {}
+        self._outages = Outages(self._setup.scenario.duration_s)
         self.open = {duty.name: START for duty in self.duties}
 
     def note_pause(self, now: int) -> None:
         """The user has paused the plant, which disarms every board."""
-        self._paused_until = now + ARMING
+        self._paused_at = now
 
     def watches(self, vehicle: str, topic: str) -> bool:
         """Whether `heard` needs to know of messages on this topic, which is under the vehicle."""
@@ -150,7 +185,8 @@ class GapWatch:
         if topic == "cmd/turret":
             self._turret_refused[vehicle] = not accepted
         names = command_names(topic, value) if accepted else ()
-        ours = topic == "cmd/actuators" and self._is_ours(vehicle, names)
+        unsigned = topic == "cmd/actuators" and type(value) is not FunctionCommand
+        ours = unsigned and self._is_ours(vehicle, names)
         for duty in self._by_vehicle[vehicle]:
             if duty.axis == _TURRET:
                 supplied = topic == "fire_control/permit" and not self._turret_refused.get(vehicle)
@@ -159,29 +195,20 @@ class GapWatch:
             elif duty.answers:
                 supplied = duty.answers in names and not ours
             else:
-                supplied = any(axis_of(name) == duty.axis for name in names)
+                supplied = not ours and any(axis_of(name) == duty.axis for name in names)
             if supplied:
                 held = duty.axis == LATERAL and "path" in names
+                self._heard[duty.name] = now
                 self._due[duty.name] = math.inf if held else now + self._setup.dt + duty.patience
 
-    def fed_back(self, vehicle: str, now: int) -> None:
-        """The coming tick uses the measured positions of this vehicle's board."""
-        self._due[f"{vehicle} in the loop"] = now + self._setup.dt
+    def fed_back(self, vehicle: str, now: int, measured_at: int) -> None:
+        """The coming tick uses the positions that this vehicle's board gave at `measured_at`."""
+        name = f"{vehicle} in the loop"
+        self._due[name], self._heard[name] = now + self._setup.dt, measured_at
 
     def update(self, now: int, faults: list[FaultParams]) -> None:
         """Find the gaps of the tick that has just ended at `now`."""
-        before, self._delays = self._delays, {}
-        for fault in faults:
-            sensor = (str(fault.vehicle), str(fault.sensor))
-            if fault.type.startswith("link"):
-                self._faulty_until[str(fault.vehicle)] = now
-            elif fault.type == "sensor_outage":
-                self._blind_until[sensor] = max(self._blind_until.get(sensor, now), now)
-            elif fault.type == "sensor_delay":
-                self._delays[sensor] = self._delays.get(sensor, 0.0) + (fault.value or 0.0)
-        for sensor, delay_s in self._delays.items():
-            if delay_s != before.get(sensor):  # readings pause only until a new delay has passed
-                self._blind_until[sensor] = now + nanoseconds(delay_s)
+        self._outages.update(now, self._setup.dt, faults)
         self.open = {
             duty.name: self._excuse(duty, now)
             for duty in self.duties
@@ -192,22 +219,23 @@ class GapWatch:
         return Report(now, [Status(name, WARN, excuse) for name, excuse in self.open.items()])
 
     def _excuse(self, duty: Duty, now: int) -> str:
-        before = self.open.get(duty.name)
-        if duty.name not in self._due and now - self._started <= duty.grace:
+        before, heard = self.open.get(duty.name), self._heard.get(duty.name)
+        if before == UNEXCUSED:
+            return UNEXCUSED
+        if heard is None and now - self._started <= duty.grace:
             return START
-        blind = (self._blind_until.get((duty.vehicle, name), -math.inf) for name in duty.sensors)
-        if before != UNEXCUSED and now <= max(blind, default=-math.inf) + duty.patience:
-            return FAULT  # the node has nothing to answer
-        if duty.source == "board" and before != UNEXCUSED:
-            hardware = self._setup.vehicles[duty.vehicle].entry.hardware
-            recovering = (
-                now <= self._faulty_until.get(duty.vehicle, -math.inf) + duty.patience + ARMING
-            )
-            if recovering or (before == FAULT and hardware and hardware.port != EMULATED):
-                return FAULT  # a real board then stays disarmed until somebody arms it
-            if before == PAUSE or now <= self._paused_until + duty.patience:
-                return PAUSE
-        return UNEXCUSED
+        expected = self._started + duty.grace if heard is None else heard + duty.lead
+        until = self._excused_until.get(duty.name, -1) if before in (FAULT, PAUSE) else -1
+        excuse, outages = before or UNEXCUSED, self._outages.latest
+        causes = [(FAULT, outages.get((duty.vehicle, source))) for source in duty.sources]
+        if duty.source == "board" and self._paused_at is not None:
+            causes.append((PAUSE, Outage(self._paused_at, self._paused_at + duty.patience)))
+        for cause, outage in causes:
+            worked_before = outage and outage.start <= max(expected, until)
+            if outage and worked_before and (heard or 0) <= outage.end >= until - duty.recovery:
+                excuse, until = cause, outage.end + duty.recovery
+        self._excused_until[duty.name] = until
+        return excuse if now <= until else UNEXCUSED
 
     def _mode(self, duty: Duty) -> str:
         hardware = self._setup.vehicles[duty.vehicle].entry.hardware

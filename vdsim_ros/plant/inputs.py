@@ -8,6 +8,7 @@ from vdsim_ros.control import orders
 from vdsim_ros.control.arbiter import Arbiter
 from vdsim_ros.core import topics, values
 from vdsim_ros.core.errors import InputError
+from vdsim_ros.core.geometry import STANDING
 from vdsim_ros.core.topics import MAP, Topic
 from vdsim_ros.core.values import ERROR, Joints, Status, nanoseconds
 from vdsim_ros.engine.fleet import Fleet
@@ -56,7 +57,7 @@ def plant_inputs(setup: Setup) -> list[Topic]:
 class VehicleInputs:
     def __init__(self, vehicle: Vehicle, fleet: Fleet, index: int) -> None:
         self._vehicle, self._fleet, self._index = vehicle, fleet, index
-        entry = vehicle.entry
+        self.name, entry = vehicle.name, vehicle.entry
         self._has_positions = bool(entry.extra_channels())
         self._joints = JointCommands(vehicle.layout, (entry.interface or PLAIN).joints)
         self.real: list[str] = []
@@ -66,14 +67,16 @@ class VehicleInputs:
         self._mask = sum(1 << CHANNELS.index(channel) for channel in self.real)
         self._measured = dict.fromkeys(CHANNELS, 0.0)
         self._fresh_until, self.halted, self._replaying = -1, bool(self.real), False
+        self.measured_at = 0
+        held = fleet.commands.held(index)
+        self.arbiter = Arbiter(entry.commands, vehicle.layout.wheel_joints, vehicle.gears, held)
         self.restart(0)
 
     def restart(self, now: int) -> None:
         vehicle = self._vehicle
         held = self._fleet.commands.held(self._index)
         held.gear = -1 if vehicle.start.speed < 0 else max(held.gear, 1)
-        joints = vehicle.layout.wheel_joints
-        self.arbiter = Arbiter(vehicle.entry.commands, joints, vehicle.gears, held, now)
+        self.arbiter.restart(held, now)
         if not vehicle.start.speed:
             self.arbiter.park()
 
@@ -103,6 +106,7 @@ class VehicleInputs:
             if not abs(measured[channel]) < orders.LARGEST:
                 return self.arbiter.refuse(f"hardware/feedback: needs a finite {channel}", now)
         self._measured, self._fresh_until = measured, now + self._patience
+        self.measured_at = now
 
     def replay(self, applied: Joints) -> None:
         """Take a recorded `cmd/applied` as it is, with no timeout, from now on."""
@@ -131,6 +135,12 @@ class VehicleInputs:
         fleet.commands.commit(index)
         if self.real:
             fleet.hardware.write(index, (self._mask, int(self.halted), *self._measured.values()))
+
+    @property
+    def is_driven(self) -> bool:
+        """Whether somebody commands its speed now, or steers it while it rolls."""
+        forward, lateral = self.arbiter.commanded_axes()
+        return forward or (lateral and abs(self._fleet.summary.view(self._index).vx) > STANDING)
 
     def applied(self, stamp: int) -> Joints:
         """What led to the state at `stamp`."""

@@ -2,6 +2,7 @@
 
 import cmath
 import logging
+import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -11,13 +12,15 @@ from vdsim_ros.core.values import SECOND, Joints
 from vdsim_ros.engine.fleet import Fleet
 from vdsim_ros.plant.feeds import when_changed
 from vdsim_ros.scenario.setup import Vehicle
+from vdsim_ros.world import polyline
 
 if TYPE_CHECKING:
     from vdsim_ros.world.laps import Lap, LapCourse
+    from vdsim_ros.world.track import RaceTrack
 
 OFF_TRACK_S = 10.0  # Formula Student's penalty each time that all wheels leave the track
 LAP_FIELDS = ("lap", "time", "corrected_time", "cones_hit", "off_track", "counted")
-PENALTY_FIELDS = ("cones_hit", "off_track")
+PENALTY_FIELDS = ("cones_hit", "off_track", "outside")
 log = logging.getLogger("vdsim_ros.laps")
 
 
@@ -37,6 +40,7 @@ class LapWatch:
         self._track, layout = fleet.world.scene.track, vehicle.layout
         self._wheels = [complex(corner.x + layout.rear, corner.y) for corner in layout.corners]
         self._pose = fleet.summary.reader("x", "y", "yaw")
+        self._length = layout.length
         self.cones_hit = self.off_track = self.laps = 0
         self.restart(0)
 
@@ -48,6 +52,8 @@ class LapWatch:
         self._ended: Joints | None = None
         self._outside, self._cones_seen = False, self._cones_on_box()
         self._charged = (self.cones_hit, self.off_track)
+        self._excursion: list[complex] = []  # the places at which it left the track, and is now
+        self._excursion_length = 0.0
         self.look(now)
 
     def look(self, now: int) -> None:
@@ -59,16 +65,36 @@ class LapWatch:
             self.off_track += outside and not self._outside
             seen, self._cones_seen, self._outside = self._cones_seen, self._cones_on_box(), outside
             self.cones_hit += max(self._cones_seen - seen, 0)  # placing a car clears its box
-        if lap := self.timer.update(now / SECOND, place):
+            if outside or self._excursion:
+                self._follow_excursion(place, track)
+        if lap := self.timer.update(now / SECOND, place, self._outside):
             self._ended = self._score(lap, now)
+
+    def _follow_excursion(self, place: complex, track: "RaceTrack") -> None:
+        """A way off the track voids the lap if it saves more than a vehicle's length.
+
+        It is held against the nearer edge, which a vehicle on the track could have followed too.
+        """
+        left_at, last = self._excursion or (place, place)
+        self._excursion, length = [left_at, place], self._excursion_length + abs(place - last)
+        self._excursion_length = length if self._outside else 0.0
+        if not self._outside:
+            self._excursion = []
+            edges = [edge[polyline.without_repeats(edge)] for edge in (track.left, track.right)]
+            edge = min(edges, key=lambda edge: polyline.project(edge, left_at)[1])
+            (start, _), (end, _) = (polyline.project(edge, point) for point in (left_at, place))
+            whole = float(polyline.distances(edge)[-1])
+            skipped = math.remainder(end - start, whole) if track.closed else end - start
+            if 1 < skipped / (length + self._length) < 3:  # more is another pass of the same place
+                self.timer.void_lap()
 
     def feeds(self) -> Iterator[Feed]:
         def ended(now: int) -> Joints | None:
             lap, self._ended = self._ended, None
             return lap
 
-        def totals() -> tuple[float, float]:
-            return float(self.cones_hit), float(self.off_track)
+        def totals() -> tuple[float, float, float]:
+            return float(self.cones_hit), float(self.off_track), float(self._outside)
 
         yield Feed(topics.laps(self._name), ended)
         if self._track:

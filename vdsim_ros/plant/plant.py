@@ -5,7 +5,6 @@ calls `advance`.
 """
 
 import hashlib
-import json
 import math
 from collections.abc import Iterator
 from typing import Any
@@ -16,10 +15,11 @@ from vdsim_ros.core.errors import SettingError, suggest, under_key
 from vdsim_ros.core.geometry import yaw_of
 from vdsim_ros.core.part import Outbox, Part
 from vdsim_ros.core.settings import Spec, assign, dump, leaves, load
-from vdsim_ros.core.values import WARN, Clock, Pose, Report, Status, Text
+from vdsim_ros.core.values import WARN, Clock, Pose, Report, Status
 from vdsim_ros.engine.car import build_model
 from vdsim_ros.engine.contact import Placement
 from vdsim_ros.engine.fleet import Fleet
+from vdsim_ros.plant.changes import Change
 from vdsim_ros.plant.gaps import GapWatch
 from vdsim_ros.plant.inputs import JOINT_COMMANDS, POSE_REQUESTS, VehicleInputs, plant_inputs
 from vdsim_ros.plant.laps import LapWatch
@@ -94,7 +94,7 @@ class Plant(Part):
         for name, vehicle in self.vehicles.items():
             vehicle.apply(self.now)
             if vehicle.real and not vehicle.halted:
-                self.gaps.fed_back(name, self.now)
+                self.gaps.fed_back(name, self.now, vehicle.measured_at)
         self.now, self.tick = self.now + self.setup.dt, self.tick + 1
         self.fleet.move()
         if self.gaps.duties:
@@ -128,10 +128,13 @@ class Plant(Part):
         self.tipping.restart()
         self.events.append((topics.RESETS.name, Clock(self.now)))
 
-    def move(self, name: str, x: float, y: float, yaw: float) -> None:
+    def move(self, name: str, x: float, y: float, yaw: float, keeps_totals: bool = True) -> None:
         """Put a vehicle at a pose, at rest until its next command. Its lap is void."""
         index = list(self.vehicles).index(name)
+        totals = [(port, port.read(index)) for port in self.fleet.totals(index) if keeps_totals]
         self.fleet.place(index, name, self.setup.scenario.seed, (x, y, yaw, 0.0, 0.0, 0.0))
+        for port, total in totals:
+            port.write(index, total)
         for item in self.fleet.equipment.get(index, {}).values():
             item.start()
         self.vehicles[name].restart(self.now)
@@ -140,8 +143,7 @@ class Plant(Part):
             self._finder.restart()
         if name in self.laps:
             self.laps[name].restart(self.now)
-        change = {"stamp": self.now, "set": {}, "move": {name: [x, y, yaw]}}
-        self.events.append((topics.CHANGES.name, Text(json.dumps(change))))
+        self.events.append((topics.CHANGES.name, Change(self.now, {}, {name: (x, y, yaw)}).text()))
 
     def live_settings(self) -> Iterator[tuple[str, Any, Spec]]:
         """The key, value and declaration of each setting that `change` takes."""
@@ -190,9 +192,7 @@ class Plant(Part):
         if planned is not self._planned:
             self._schedule(planned)
             self._update_faults()
-        self.events.append(
-            (topics.CHANGES.name, Text(json.dumps({"stamp": self.now, "set": changes})))
-        )
+        self.events.append((topics.CHANGES.name, Change(self.now, changes, {}).text()))
 
     def status(self) -> list[Status]:
         return [vehicle.status(self.now) for vehicle in self.vehicles.values()]
@@ -203,16 +203,14 @@ class Plant(Part):
         return hashlib.sha256(repr(states).encode()).hexdigest()[:16]
 
     def fault_report(self, now: int) -> Report:
-        notes = [
-            [] if fault.value is None else [("value", repr(fault.value))] for fault in self.faults
-        ]
-        return Report(
-            now,
-            [
-                Status(f.label(), WARN, "active", note)
-                for f, note in zip(self.faults, notes, strict=True)
-            ],
-        )
+        """`number` is a fault's position among the scenario's, which any extra ones follow."""
+        statuses = []
+        for number, fault in enumerate(self._planned):
+            if fault.is_active(now - self.started):
+                notes = [] if fault.value is None else [("value", repr(fault.value))]
+                notes.append(("number", str(number)))
+                statuses.append(Status(fault.label(), WARN, "active", notes))
+        return Report(now, statuses)
 
     def _with_extra_faults(self, text: Any) -> list[FaultParams]:
         scenario = self.setup.scenario

@@ -9,7 +9,8 @@ from vdsim_ros.control.ladder import Cmd, CmdL8, named_values_of
 from vdsim_ros.core import topics
 from vdsim_ros.core.errors import InputError, suggest
 from vdsim_ros.core.part import Outbox, Part
-from vdsim_ros.core.values import Joints, Route, nanoseconds
+from vdsim_ros.core.values import Route, nanoseconds
+from vdsim_ros.plant.gaps import FunctionCommand
 from vdsim_ros.plant.plant import Plant
 from vdsim_ros.scenario.settings import ControllerParams
 
@@ -60,5 +61,8 @@ class PythonController(Part):
         efforts = values if any(name in torques for name in given) else ()
         return [
             *outbox,
-            (topics.command(self._vehicle).name, Joints(now, list(given), values, (), efforts)),
+            (
+                topics.command(self._vehicle).name,
+                FunctionCommand(now, list(given), values, (), efforts),
+            ),
         ]

@@ -1,6 +1,7 @@
 """The scenario's `checks:`."""
 
-from typing import Literal
+from collections.abc import Mapping
+from typing import Any, Literal
 
 import attrs
 
@@ -10,6 +11,7 @@ from vdsim_ros.scenario.interface_settings import check_ros_name
 
 LAP_CHECKS = ("lap_time", "corrected_lap_time")
 PATH_CHECKS = ("arrival", "path_error", *LAP_CHECKS)
+_ALL_OF_FORMAT_1 = {"name", "vehicle", "formation", "path", "min", "max", "after_s", "until_s"}
 
 
 @attrs.define
@@ -21,8 +23,10 @@ class CheckParams:
         "speed",
         "acceleration",
         "lateral_acceleration",
+        "yaw_rate",
         "tilt",
         "tipping",
+        "level_limit",
         "energy",
         "power",
         "commands",
@@ -72,6 +76,20 @@ class CheckParams:
     until_s: float | None = setting(
         None, "s", "And up to this; by default the end", low=0, high=1e7
     )
+
+    @staticmethod
+    def long_form(given: Any) -> Any:
+        """An empty limit is a slip, except in a resolved scenario, which spells out every key."""
+        if isinstance(given, Mapping) and not _ALL_OF_FORMAT_1.issubset(given):
+            for key in ("min", "max", "laps"):
+                if given.get(key, 0) is None:
+                    raise SettingError(key, "is empty; give it a number, or leave the key out")
+        return given
+
+    def allows(self, lowest: float, highest: float) -> bool:
+        return (self.min is None or lowest >= self.min) and (
+            self.max is None or highest <= self.max
+        )
 
     def check(self) -> None:
         if self.min is not None and self.max is not None and self.max < self.min:

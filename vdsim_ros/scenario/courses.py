@@ -14,7 +14,8 @@ from vdsim_ros.world.world import Scene, World
 
 _RUN_OFF_WIDTHS = 2  # of the vehicle, by which it may pass beyond an edge and keep its lap
 _PATH_LENGTHS = 4  # of the vehicle, from a path to each edge that is assumed for it
-_WALL_LENGTHS, _OPEN_LENGTHS = 20, 2  # of the vehicle: the reach of a line across its start
+_LEAST_OF_PATH = 0.8  # the share of a path's length that a lap must have
+_FARTHEST_WALL = 1e4  # m
 
 
 def driving_line(track: RaceTrack, layout: Layout) -> Path:
@@ -43,27 +44,29 @@ def course_of_track(track: RaceTrack, layout: Layout) -> LapCourse:
     return course_along(track.centre, track.closed, track.marks, radii)
 
 
+def path_corridor(path: Path, layout: Layout) -> float:
+    """How far from a path a vehicle may pass, and keep its lap."""
+    return min(_PATH_LENGTHS * layout.length, path.length / 25) + _RUN_OFF_WIDTHS * layout.width
+
+
 def course_of_path(path: Path, layout: Layout) -> LapCourse:
     """The line is across the first point. An open path is timed to a vehicle's length from its end."""
     centre, length = line_of(path), path.length
-    half_width = min(_PATH_LENGTHS * layout.length, length / 25)
     ends = (0.0, max(length - layout.length, length / 2))
     marks = [mark_at(centre, distance, path.closed) for distance in ends]
-    radii = np.full(len(centre), half_width + _RUN_OFF_WIDTHS * layout.width)
-    return course_along(centre, path.closed, marks, radii)
+    radii = np.full(len(centre), path_corridor(path, layout))
+    return course_along(centre, path.closed, marks, radii, _LEAST_OF_PATH)
 
 
-def course_of_start(start: Placement, scene: Scene, layout: Layout) -> LapCourse:
-    """The line reaches to the wall on each side, or a little way where there is none."""
-    sides = [math.inf, math.inf]
-    if scene.occupancy:
-        headings, reach = (
-            (start.yaw + math.pi / 2, start.yaw - math.pi / 2),
-            _WALL_LENGTHS * layout.length,
-        )
-        sides = World(scene).raycast(start.x, start.y, headings, reach, walls_only=True)
-    left, right = (side if side < math.inf else _OPEN_LENGTHS * layout.length for side in sides)
-    return course_across(start.x, start.y, start.yaw, left, right)
+def course_of_start(start: Placement, scene: Scene, layout: Layout) -> LapCourse | None:
+    """The line reaches to the wall on each side. Without those walls there is no course."""
+    if not scene.occupancy:
+        return None
+    headings = (start.yaw + math.pi / 2, start.yaw - math.pi / 2)
+    left, right = World(scene).raycast(start.x, start.y, headings, _FARTHEST_WALL, walls_only=True)
+    return (
+        course_across(start.x, start.y, start.yaw, left, right) if left + right < math.inf else None
+    )
 
 
 def laps_to_line(path: Path, start: Placement, course: LapCourse) -> float:

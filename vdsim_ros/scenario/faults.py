@@ -84,6 +84,10 @@ class FaultParams:
         if self.type.startswith("sensor") and self.sensor not in (names := [*GROUPS, *carried]):
             raise SettingError("sensor", f"must be one of {', '.join(names)}", self.sensor)
 
+    @property
+    def needs_turret(self) -> bool:
+        return (self.sensor or self.channel) in ("turret", "wind", "azimuth", "elevation")
+
     def edges(self) -> list[int]:
         """The stamps at which it starts and, if it does, ends."""
         ends = [self.start_s + self.duration_s] if self.duration_s else []

@@ -144,6 +144,11 @@ class Scenario(TimingParams):
         "",
         "End once all are done; by default if there is no duration, or a driver has `laps`",
     )
+    fail_fast: bool | None = setting(
+        None,
+        "",
+        "End soon after a check has failed for good; by default if there is no duration and no live page",
+    )
     seed: int = setting(0, "", "Of every random stream", low=0, high=2**63)
     world: WorldParams = group(WorldParams, "Road, wind, obstacles, map and track")
     vehicles: dict[str, VehicleEntry] = setting({}, "", "By name; at least one is required")
@@ -187,6 +192,17 @@ class Scenario(TimingParams):
                 "vehicle", f"must name a vehicle; {suggest(name, self.vehicles)}", name
             )
         return name
+
+    def left_to_others(self) -> list[str]:
+        """The vehicles whose speed no path driver or formation commands, and that are not parked."""
+        planned = {name for formation in self.formations.values() for name in formation.members}
+        found = []
+        for name, entry in self.vehicles.items():
+            on_board = entry.hardware and entry.hardware.mode == "controller"
+            on_path = entry.driver and entry.driver.commands is None and not on_board
+            if not (name in planned or on_path or entry.commands.await_node is False):
+                found.append(name)
+        return found
 
     def ticks(self, seconds: float) -> int:
         """A period in ticks, at least one."""

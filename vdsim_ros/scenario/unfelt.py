@@ -69,9 +69,7 @@ def _rules(scenario: Scenario) -> Iterator[Rule]:
     for index, fault in enumerate(scenario.faults):
         if fault.start_s >= (scenario.duration_s or math.inf):
             yield f"faults.{index}", f"faults.{index} starts after the run has ended"
-        elif (fault.sensor or fault.channel) in ("turret", "wind", "azimuth", "elevation") and (
-            not scenario.vehicles[str(fault.vehicle)].turret
-        ):
+        elif fault.needs_turret and not scenario.vehicles[str(fault.vehicle)].turret:
             yield f"faults.{index}", f"{fault.vehicle} has no turret"
     planned = {member for group in scenario.formations.values() for member in group.members}
     for name, entry in scenario.vehicles.items():

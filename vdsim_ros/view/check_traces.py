@@ -3,14 +3,13 @@
 The checks' own measures do the measuring, so a chart cannot disagree with its verdict.
 """
 
-import copy
 import math
 from typing import Any, NamedTuple
 
-from vdsim_ros.checks import measures
+from vdsim_ros.checks import measures, states
 from vdsim_ros.checks.check_list import Check
 from vdsim_ros.checks.estimates import EstimateError
-from vdsim_ros.checks.evidence import Presence, Tipping
+from vdsim_ros.checks.evidence import Presence
 from vdsim_ros.checks.manoeuvres import Manoeuvre
 from vdsim_ros.checks.racing import LapTimes
 from vdsim_ros.checks.verdicts import Verdict, judge
@@ -19,7 +18,7 @@ from vdsim_ros.scenario.setup import Setup
 from vdsim_ros.view.sheet import Chart, Sheet
 
 SECTION = "Checks"
-_SAMPLED = (measures.Extreme, measures.PathError, measures.SlotError, EstimateError, Tipping)
+_SAMPLED = (measures.Extreme, measures.PathError, measures.SlotError, EstimateError)
 _ONLY_LAST = (Manoeuvre, measures.Tally, measures.EnergyUsed)  # may pass a limit, and come back
 _PERIOD_S = 0.1  # at which a value over the whole window is looked at again
 _SLOWING = 0.01  # of the window so far: the least time between two looks at a manoeuvre
@@ -43,11 +42,10 @@ class CheckTrace:
         """`vehicles` are those that it judges. The place of the first stands for the check's."""
         self._sheet, self.number, self._vehicles = sheet, number, vehicles
         self._subject = next(iter(vehicles), "")
-        self.name, self.params, self.measure = check
+        self._check, (self.name, self.params, self.measure, _) = check, check
         self._chart = Chart(SECTION, self.name, self.measure.unit, self.style, number, number)
-        until = self.params.until_s
-        self._after = nanoseconds(self.params.after_s)
-        self._until = math.inf if until is None else nanoseconds(until)
+        self._window = self.measure.window
+        self._after, self._until, _ = self._window
         self._now, self._due = 0, -1.0
         self._settled: Moment | None = None
         self._broke: Moment | None = None
@@ -55,7 +53,7 @@ class CheckTrace:
 
     def take(self, topic: str, value: Any, stamp: int) -> None:
         self._now = max(self._now, stamp)
-        self.measure.take(topic, value, self._after <= stamp <= self._until)
+        self.measure.take(topic, value, self._window.holds(stamp))
         if not isinstance(self.measure, Manoeuvre):
             self.look(self._now)
 
@@ -82,10 +80,7 @@ class CheckTrace:
 
     def verdict(self) -> Verdict:
         """As it would be if the run ended now."""
-        ended = copy.copy(self.measure)
-        ended.ended_at = self._now
-        ended.finish()
-        return judge(self.name, self.params, ended.unit, ended.span, ended.note)
+        return self._check.verdict(self._now)
 
     def decisive(self, verdict: Verdict) -> tuple[str, Moment] | None:
         """The moment to look at, and what happened then. A count that stayed at zero has none."""
@@ -115,7 +110,7 @@ class CheckTrace:
 
     def _toucher(self) -> str:
         """A contact's note starts with the name of a vehicle that touched."""
-        touched = isinstance(self.measure, measures.Contacts)
+        touched = isinstance(self.measure, states.Contacts)
         return self.measure.note.partition(" ")[0] if touched else ""
 
 
@@ -128,7 +123,6 @@ class SampleTrace(CheckTrace):
         super().__init__(sheet, number, check, vehicles)
         self.measure.observer = self._observe
         self._stamp = 0
-        self._latest: Moment | None = None
         self._lowest: Moment | None = None
         self._highest: Moment | None = None
 
@@ -137,9 +131,7 @@ class SampleTrace(CheckTrace):
         self.measure.take(topic, value, True)
 
     def look(self, now: int) -> None:
-        """Each sample has been drawn as it came, but tipping is published only as it changes."""
-        if isinstance(self.measure, Tipping) and self._latest:
-            self._plot(self.label, self._latest._replace(time=now / SECOND))
+        """Each sample has been drawn as it came."""
 
     def verdict(self) -> Verdict:
         low, high = self._lowest, self._highest
@@ -156,9 +148,9 @@ class SampleTrace(CheckTrace):
         return "worst" if limited else "highest", moment
 
     def _observe(self, value: float, vehicle: str) -> None:
-        moment = self._latest = Moment(self._stamp / SECOND, value, vehicle or self._subject)
+        moment = Moment(self._stamp / SECOND, value, vehicle or self._subject)
         self._plot(vehicle or self.label, moment)
-        if self._after <= self._stamp <= self._until and math.isfinite(value):
+        if self._window.holds(self._stamp) and math.isfinite(value):
             if not self._lowest or value < self._lowest.value:
                 self._lowest = moment
             if not self._highest or value > self._highest.value:
@@ -172,7 +164,7 @@ class LapTrace(SampleTrace):
 
     def take(self, topic: str, value: Any, stamp: int) -> None:
         self._stamp, has_all = stamp, self.params.laps and self.measure.span
-        self.measure.take(topic, value, self._after <= stamp <= self._until)
+        self.measure.take(topic, value, self._window.holds(stamp))
         if isinstance(value, Joints) and not has_all and (lap := value.positions())["counted"]:
             self._observe(lap["time" if self.params.type == "lap_time" else "corrected_time"], "")
 
@@ -186,7 +178,7 @@ class ArrivalTrace(CheckTrace):
     label = "time taken"
 
     def take(self, topic: str, value: Any, stamp: int) -> None:
-        self.measure.take(topic, value, self._after <= stamp <= self._until)
+        self.measure.take(topic, value, self._window.holds(stamp))
 
     def look(self, now: int) -> None:
         arrived, _ = self.measure.span or (None, None)

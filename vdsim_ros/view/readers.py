@@ -1,6 +1,5 @@
 """Read the topics of a run onto a sheet. A report and the live page both do it this way."""
 
-import contextlib
 import functools
 import json
 import math
@@ -15,6 +14,7 @@ from vdsim_ros.core.geometry import yaw_of
 from vdsim_ros.core.topics import Topic
 from vdsim_ros.core.values import OK, SECOND, Odometry, Status, X, Y
 from vdsim_ros.formation import topics as formation_topics
+from vdsim_ros.plant.changes import read_change
 from vdsim_ros.plant.plant import EXTRA_FAULTS
 from vdsim_ros.scenario.setup import Setup
 from vdsim_ros.view.check_traces import CheckTrace, trace_of
@@ -58,8 +58,9 @@ class RunReader:
             for topic in trace.measure.inputs:
                 self._traces_of[topic.name].append(trace)
         every = outline | sensors | {t: r for own in details.values() for t, r in own.items()}
+        judged = (topic for trace in self.traces for topic in trace.measure.inputs)
         self._readers = {topic.name: read for topic, read in every.items()}
-        self.topics = {topic.name: topic for topic in (*every, *self.monitor.inputs)}
+        self.topics = {topic.name: topic for topic in (*every, *judged)}
         self.sensors = {topic.name for topic in sensors}
         self.details = {
             name: {topic.name for topic in own} - set(self._traces_of)
@@ -173,16 +174,19 @@ class RunReader:
             self._sheet.note(time, f"by hand: {text.data}")  # the others are told by their effects
 
     def _change(self, time: float, text: values.Text) -> None:
-        with contextlib.suppress(ValueError, KeyError, TypeError, AttributeError, RecursionError):
-            change = json.loads(text.data)
-            time = change["stamp"] / SECOND
-            for key, value in change["set"].items():
-                self.changed[key] = value
-                if key != EXTRA_FAULTS:
-                    self._sheet.note(time, f"{key} is set to {json.dumps(value)}")
-            for name, (x, y, _) in change.get("move", {}).items():
-                self.vehicles[name].restart()
-                self._sheet.note(time, f"{name} is moved to ({x:.1f}, {y:.1f})")
+        if not (change := read_change(text)):
+            return
+        time = change.stamp / SECOND
+        for key, value in change.settings.items():
+            self.changed[key] = value
+            if key != EXTRA_FAULTS:
+                self._sheet.note(time, f"{key} is set to {json.dumps(value)}")
+        for name in filter(self.vehicles.__contains__, change.moves):
+            x, y, _ = change.moves[name]
+            self.vehicles[name].restart()
+            self._sheet.note(time, f"{name} is moved to ({x:.1f}, {y:.1f})")
+            for trace in self.traces:
+                trace.measure.moved(name, change.stamp)
 
 
 def odometry_reader(sheet: Sheet, name: str) -> Reader:

@@ -35,11 +35,15 @@ class TimingLine(NamedTuple):
 
 
 class Stint(NamedTuple):
-    """One lap of a course. A vehicle must come within each checkpoint's radius, in their order."""
+    """One lap of a course. A vehicle must come within each checkpoint's radius, in their order.
+
+    It must also drive at least `shortest` metres.
+    """
 
     start: TimingLine
     finish: TimingLine
     checkpoints: list[tuple[complex, float]]
+    shortest: float = 0.0
 
 
 class LapCourse(NamedTuple):
@@ -59,9 +63,12 @@ class Lap(NamedTuple):
 
 
 def course_along(
-    centre: np.ndarray, closed: bool, marks: list[TimingMark], radii: np.ndarray
+    centre: np.ndarray, closed: bool, marks: list[TimingMark], radii: np.ndarray, least: float = 0.0
 ) -> LapCourse:
-    """`radii` says how far from each point of the centre line a vehicle may pass."""
+    """`radii` says how far from each point of the centre line a vehicle may pass.
+
+    `least` is the share of that line's length that it must drive.
+    """
     along = polyline.distances(centre)
     length = float(along[-1])
     if closed:
@@ -80,14 +87,18 @@ def course_along(
         count = min(math.ceil(2 * abs(finish.distance - start.distance) / radii.min()), 100_000)
         places = np.linspace(start.distance, finish.distance, count + 1)[1:-1]
         checkpoints = list(zip(at(places, centre), at(places, radii), strict=True))
-        stints.append(Stint(line(start), line(finish), checkpoints))
+        shortest = least * abs(finish.distance - start.distance)
+        stints.append(Stint(line(start), line(finish), checkpoints, shortest))
     return LapCourse(stints, closed, marks[0].distance)
 
 
 def course_across(x: float, y: float, yaw: float, left: float, right: float) -> LapCourse:
-    """With no centre line, a lap is any way from this line round one of its ends and back to it."""
+    """With no centre line, a lap is any way from this line round one of its ends and back to it.
+
+    The middle of the smallest ring that is as wide as the line is pi times that long.
+    """
     line = TimingLine(complex(x, y), cmath.rect(1, yaw), left, right)
-    return LapCourse([Stint(line, line, [])], closed=True)
+    return LapCourse([Stint(line, line, [], math.pi * (left + right))], closed=True)
 
 
 class LapTimer:
@@ -97,19 +108,31 @@ class LapTimer:
         self.course = course
         self.started: float | None = None
         self._stint = self._checkpoint = self._backward = 0
+        self._driven = self._driven_outside = 0.0
         self._last: tuple[float, complex] | None = None
+        self._void = False
 
-    def update(self, time: float, place: complex) -> Lap | None:
-        """Take the vehicle's next place, and return the lap that it has just ended, if any."""
+    def void_lap(self) -> None:
+        """The lap that is under way will not count."""
+        self._void = self.started is not None
+
+    def update(self, time: float, place: complex, outside: bool = False) -> Lap | None:
+        """Take the vehicle's next place, and return the lap that it has just ended, if any.
+
+        A lap does not count if more than half of it was driven `outside` the track.
+        """
         (before, last), self._last = self._last or (time, place), (time, place)
         if self._stint == len(self.course.stints) or last == place:
             return None
-        start, finish, checkpoints = self.course.stints[self._stint]
+        start, finish, checkpoints, shortest = self.course.stints[self._stint]
         if self.started is None:
             way, share = start.crossing(last, place)
             if way > 0:
                 self.started = before + share * (time - before)
             return None
+        step = abs(place - last)
+        self._driven += step
+        self._driven_outside += step * outside
         while self._checkpoint < len(checkpoints) and self._is_near(last, place, 1.0):
             self._checkpoint += 1
         way, share = finish.crossing(last, place)
@@ -119,9 +142,11 @@ class LapTimer:
         cut = self._checkpoint < len(checkpoints)
         if way <= 0 or (cut and self._is_near(last, place, 2.0)):  # a course may cross its own line
             return None
+        cut |= self._void or self._driven < max(shortest, 2 * self._driven_outside)
         crossed = before + share * (time - before)
         lap = Lap(self.started, crossed - self.started, cut)
         self.started, self._checkpoint = None if cut and start != finish else crossed, 0
+        self._driven, self._driven_outside, self._void = 0.0, 0.0, False
         self._stint += not (cut or self.course.closed)
         return lap
 

@@ -6,13 +6,12 @@ from collections.abc import Callable
 from typing import Any
 
 from vdsim_ros.core import topics
-from vdsim_ros.core.geometry import clamp
+from vdsim_ros.core.geometry import STANDING, clamp
 from vdsim_ros.core.topics import Topic
 from vdsim_ros.core.values import Joints, nanoseconds
 from vdsim_ros.scenario.setup import Setup, Vehicle
 
 SILENCE_S = 0.5
-STANDING = 0.05  # m/s
 _PERIOD = nanoseconds(0.02)
 _BRAKE = 0.7
 _PATIENCE = nanoseconds(2.0)  # with a brake that no longer slows the vehicle

@@ -3,9 +3,9 @@
 from typing import Any
 
 from vdsim_ros.checks.verdicts import Verdict
+from vdsim_ros.core.geometry import STANDING
 from vdsim_ros.core.values import ERROR, OK, SECOND
 from vdsim_ros.scenario.setup import Setup
-from vdsim_ros.view.live.driving import STANDING
 from vdsim_ros.view.readers import RunReader
 from vdsim_ros.view.templates import keep_figures
 
