@@ -23,7 +23,7 @@ from vdsim_ros.bags import writer
 from vdsim_ros.bags.mcap_writer import McapWriter
 from vdsim_ros.core.errors import InputError
 
-CHECKED = one_car(checks=[{"type": "speed", "max": 1}])
+CHECKED = one_car({"commands": {"await_node": False}}, checks=[{"type": "speed", "max": 1}])
 
 
 @pytest.mark.parametrize("humble", [False, True])

@@ -4,6 +4,7 @@ Jazzy (version 9) names its QoS policies and nests them in the file. Humble (ver
 them and keeps them as YAML inside a string; Jazzy reads that form too.
 """
 
+import contextlib
 import functools
 import re
 from collections.abc import Iterable, Sequence
@@ -13,7 +14,8 @@ from typing import Any, NamedTuple
 import yaml
 
 from vdsim_ros.core.errors import InputError
-from vdsim_ros.core.outputs import writing_text
+from vdsim_ros.core.outputs import draft_of
+from vdsim_ros.core.privacy import without_paths
 from vdsim_ros.core.text import read_text
 from vdsim_ros.core.yaml_files import MAX_BYTES, parse_yaml
 
@@ -119,11 +121,11 @@ def add_error(path: Path, error: str) -> None:
     """Say in a closed bag's metadata why its run failed, which may be known only afterwards."""
     try:
         content = yaml.safe_load(read_text(path, _MOST_BYTES))
-        content[_ROOT]["custom_data"] = {_ERROR_KEY: error}
+        content[_ROOT]["custom_data"] = {_ERROR_KEY: without_paths(error)}
     except (InputError, yaml.YAMLError, KeyError, TypeError):
         return  # a bag with no metadata reads as cut short
-    with writing_text(path) as file:
-        yaml.safe_dump(content, file, sort_keys=False)
+    with contextlib.suppress(OSError), draft_of(path) as draft:  # a full disk has cut it short too
+        draft.write_text(yaml.safe_dump(content, sort_keys=False), encoding="utf-8")
 
 
 def _span(first: int, last: int) -> dict[str, Any]:

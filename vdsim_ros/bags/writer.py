@@ -8,14 +8,17 @@ import contextlib
 import os
 import time
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
 from vdsim_ros.bags import metadata
 from vdsim_ros.bags.metadata import Channel, Split
 from vdsim_ros.core.errors import InputError, RunError, install_advice
+from vdsim_ros.core.privacy import without_paths
+from vdsim_ros.core.values import Report
 from vdsim_ros.messages.libraries import BagClasses
+from vdsim_ros.messages.names import TYPE_NAMES
 
 FLUSH_S = 0.4
 CHUNKS_PER_FILE = 2000  # an index entry is kept for each chunk of the open file
@@ -47,6 +50,7 @@ class BagWriter:
         check_new_folder(folder)
         self._folder, self._humble, self._classes = folder, humble, BagClasses()
         self._channels: dict[str, Channel] = {}
+        self._reports: set[str] = set()
         self._counts: Counter[str] = Counter()
         self._splits: list[Split] = []
         self._due, self._ended = 0.0, False
@@ -62,6 +66,8 @@ class BagWriter:
         """`definitions` holds the .msg text of types that are not standard."""
         text = self._classes.definition(type_name, definitions)
         self._channels[name] = Channel(name, type_name, latched, definition=text)
+        if type_name == TYPE_NAMES[Report]:
+            self._reports.add(name)
         try:
             self._register(self._channels[name])
         except OSError as error:
@@ -70,10 +76,15 @@ class BagWriter:
     def write(self, name: str, stamp: int, data: bytes) -> None:
         self.write_all([name], stamp, [data])
 
-    def write_all(self, names: Iterable[str], stamp: int, data: Sequence[bytes]) -> None:
+    def write_all(self, names: Sequence[str], stamp: int, data: Sequence[bytes]) -> None:
         """Messages of one moment, each with the name of its topic."""
         if self._ended:
             return
+        if not self._reports.isdisjoint(names):
+            pairs = zip(names, data, strict=True)
+            data = [
+                self._without_paths(one) if name in self._reports else one for name, one in pairs
+            ]
         try:
             if len(self._writer.chunks) >= CHUNKS_PER_FILE:
                 self._close_file()
@@ -103,6 +114,19 @@ class BagWriter:
         except OSError as error:
             self._fail(error)
         self._ended = True
+
+    def _without_paths(self, data: bytes) -> bytes:
+        """Verdicts and diagnostics quote errors, which name files and ports."""
+        if without_paths(text := data.decode(errors="replace")) == text:
+            return data
+        store, kind = self._classes.store, TYPE_NAMES[Report]
+        report = store.deserialize_cdr(data, kind)
+        for status in report.status:
+            status.name, status.message = map(without_paths, (status.name, status.message))
+            status.hardware_id = without_paths(status.hardware_id)
+            for pair in status.values:
+                pair.value = without_paths(pair.value)
+        return bytes(store.serialize_cdr(report, kind))
 
     def _open_file(self) -> None:
         from vdsim_ros.bags.mcap_writer import McapWriter
