@@ -8,6 +8,7 @@ from typing import Any
 from vdsim_ros.bags.run_files import RunFiles
 from vdsim_ros.checks.results import RunResult
 from vdsim_ros.core.errors import InputError, RunError, suggest
+from vdsim_ros.core.inputs import note_what_python_opens
 from vdsim_ros.core.outputs import writing_text
 from vdsim_ros.core.plugins import describe_failure
 from vdsim_ros.core.values import SECOND
@@ -46,6 +47,8 @@ def run_scenario(
         key: value for key, value in (("duration_s", duration), ("seed", seed)) if value is not None
     }
     name = "scenario" if isinstance(scenario, Mapping) else Path(scenario).stem
+    if controller:
+        note_what_python_opens()
     with RunFiles(name, junit, record, report, force, draw_report) as files:
         setup = load_scenario(scenario, parse_overrides(overrides) | given)
         if callable(controller) and not setup.scenario.controllers:

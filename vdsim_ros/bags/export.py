@@ -82,7 +82,7 @@ def export_csv(
         taken.add(stem.lower())
         sheets[channel] = _TopicTable(folder / f"{stem}.csv")
     outputs = [(sheet.path, _EXPORT) for sheet in sheets.values()]
-    check_outputs(outputs, force=force, inputs=bag.own_files())
+    check_outputs(outputs, force=force)
     try:
         with tempfile.TemporaryDirectory(prefix="vdsim-") as spool:
             for channel, stamp, data in in_order_of_time(bag.messages(), Survey.of(bag).disorder):

@@ -10,6 +10,7 @@ from vdsim_ros.bags import metadata
 from vdsim_ros.bags.metadata import Channel
 from vdsim_ros.bags.writer import require_bag_libraries
 from vdsim_ros.core.errors import InputError
+from vdsim_ros.core.inputs import note_input
 
 Message = tuple[Channel, int, bytes]
 """A topic, the time at which the message was logged in nanoseconds, and its CDR bytes."""
@@ -48,6 +49,8 @@ class Bag:
             self.size = sum(file.stat().st_size for file in self.files)
         except OSError as error:
             raise InputError(f"{path}: cannot be read: {error.strerror}") from None
+        note_input(self.files[0].parent / metadata.FILE_NAME)
+        note_input(*(f"{file}{end}" for file in self.files for end in ("", "-wal", "-journal")))
 
     def messages(self) -> Iterator[Message]:
         """In the order of writing. A bag that gives none is refused."""
@@ -70,9 +73,6 @@ class Bag:
             self.lose(f"{declared - count} of the {declared} messages in its metadata are missing")
         if not count:
             raise InputError("; ".join([f"{self.path}: holds no readable message", *self.damage]))
-
-    def own_files(self) -> list[Path]:
-        return [*self.files, self.files[0].with_name(metadata.FILE_NAME)]
 
     def lose(self, note: str) -> None:
         self.intact = False

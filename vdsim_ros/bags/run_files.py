@@ -16,11 +16,15 @@ from vdsim_ros.bags.writer import check_new_folder
 from vdsim_ros.checks.junit import JUNIT
 from vdsim_ros.checks.results import RunResult
 from vdsim_ros.core.errors import InputError, RunError
+from vdsim_ros.core.inputs import Inputs
 from vdsim_ros.core.outputs import OutputKind, check_outputs, is_stream
 from vdsim_ros.core.plugins import describe_failure
+from vdsim_ros.run.parts import check_user_stages
 from vdsim_ros.scenario.setup import Setup
+from vdsim_ros.scenario.uses import note_inputs
 
 REPORT = OutputKind("a report", r"<!doctype html>.*? · vdsim report</title>".encode())
+_ANY_JUNIT = OutputKind("a JUnit file", rb"\s*(<\?xml[^>]*>\s*)?<testsuite")
 Output = str | os.PathLike[str] | None
 
 
@@ -42,18 +46,23 @@ class RunFiles(contextlib.AbstractContextManager["RunFiles"]):
         self._begun = self._finished = False
         self._scratch = contextlib.ExitStack()
 
+    def __enter__(self) -> "RunFiles":
+        self._scratch.enter_context(Inputs())
+        return self
+
     @property
     def has_junit(self) -> bool:
         return bool(self._junit)
 
     def begin(self, setup: Setup, more: Sequence[tuple[Output, OutputKind]] = ()) -> Path | None:
         """Refuse what must not be written. Returns the folder to record into, if one is needed."""
-        outputs = [(self._junit, JUNIT), (self._report, REPORT), *more]
-        check_outputs(
-            outputs, force=self._force, inputs=[Path(setup.source), *setup.tables.files.values()]
-        )
+        note_inputs(setup)
+        if self._force:
+            check_user_stages(setup)  # which shows what they import and open
+        check_outputs([(self._junit, JUNIT), (self._report, REPORT), *more], force=self._force)
         self._begun = True
-        if self._junit and Path(self._junit).parent.is_dir() and not is_stream(Path(self._junit)):
+        junit = Path(self._junit or "")
+        if junit.parent.is_dir() and not is_stream(junit) and self._may_write_early():
             self._write_junit(RunResult(0.0, 0.0, [], "the run has not ended, or it was killed"))
         if self._record:
             check_new_folder(Path(self._record))
@@ -71,21 +80,27 @@ class RunFiles(contextlib.AbstractContextManager["RunFiles"]):
             self._mark_bag(result)
             try:
                 step(result)
-            except RunError as error:
+            except (InputError, RunError) as error:
                 result = result._replace(error="; ".join(filter(None, [result.error, str(error)])))
                 self._tell_all(result)
         return result
 
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
-        if error is not None and not self._finished:
-            with contextlib.suppress(InputError):  # the JUnit file's name is that of another file
-                check_outputs([(self._junit, JUNIT)], force=self._force and self._begun)
+        with self._scratch:
+            if error is not None and not self._finished and self._may_write_early():
                 self._tell_all(RunResult(0.0, 0.0, [], describe_failure(error)))
-        self._scratch.close()
+
+    def _may_write_early(self) -> bool:
+        """Until a run has ended, any file but a JUnit file may yet turn out to be an input."""
+        try:
+            check_outputs([(self._junit, _ANY_JUNIT if self._force and self._begun else JUNIT)])
+        except InputError:
+            return False
+        return True
 
     def _tell_all(self, result: RunResult) -> None:
         self._mark_bag(result)
-        with contextlib.suppress(RunError):
+        with contextlib.suppress(InputError, RunError):
             self._write_junit(result)
 
     def _write_junit(self, result: RunResult) -> None:
@@ -94,8 +109,7 @@ class RunFiles(contextlib.AbstractContextManager["RunFiles"]):
 
     def _mark_bag(self, result: RunResult) -> None:
         if self._bag and result.error:
-            with contextlib.suppress(RunError):  # a full disk has cut the bag short anyway
-                metadata.add_error(self._bag / metadata.FILE_NAME, result.error)
+            metadata.add_error(self._bag / metadata.FILE_NAME, result.error)
 
     def _draw_report(self, result: RunResult) -> None:
         if self._report and self._bag and self._draw:

@@ -162,9 +162,7 @@ def _resimulate(bag: Path, given: dict[str, Any]) -> None:
         source = Bag(bag, show)
         options = {key: given[key] for key in ("namespace", "run_code")}
         again = Resimulation(source, given["overrides"], tolerance_m=given["tolerance"], **options)
-        check_outputs(
-            [(given["table"], COMPARISON)], force=given["force"], inputs=source.own_files()
-        )
+        check_outputs([(given["table"], COMPARISON)], force=given["force"])
         with (
             writing_text(given["table"]) if given["table"] else contextlib.nullcontext() as table,
             no_exit(),
@@ -208,7 +206,9 @@ def report(
 
     name = bag.resolve().parent.name if bag.name == "metadata.yaml" else bag.resolve().name
     page = out or Path(f"{name.removesuffix('.mcap').removesuffix('.db3')}.html")
-    check_outputs([(page, REPORT)], force=force, inputs=Bag(bag).own_files())
+    for source in filter(None, (bag, compare)):
+        Bag(source)  # whose files are then known as inputs
+    check_outputs([(page, REPORT)], force=force)
     with progress_line(bag.name, "messages") as show:
         content = write_report(bag, page, namespace, show, compare=compare)
     for note in content["bag"]["damage"]:

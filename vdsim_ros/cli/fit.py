@@ -68,6 +68,7 @@ def fit(log: Path, out: Path | None, plot: Path | None, as_json: bool, **given: 
     """
     from vdsim_ros.analysis.fit import output
     from vdsim_ros.analysis.fit.logs import Log
+    from vdsim_ros.scenario.catalog import load_vehicle
 
     given = {key: value for key, value in given.items() if value is not None}
     units = {key.replace("-", "_"): unit for key, unit in _pairs("--unit", given["unit"]).items()}
@@ -89,8 +90,9 @@ def fit(log: Path, out: Path | None, plot: Path | None, as_json: bool, **given: 
             f"{log}: name its signals: --command and --response for an actuator, or --steer, "
             "--speed and --yaw-rate for a vehicle"
         )
-    inputs = [*source.files(), Path(given.get("model", log))]
-    output.check_outputs(out, plot, inputs, vehicle=not of_actuator, force=given["force"])
+    if "model" in given:
+        load_vehicle(given["model"])  # whose bases and tyres are then known as inputs
+    output.check_outputs(out, plot, vehicle=not of_actuator, force=given["force"])
     options = {key: given[key] for key in ("holdout", "model", "level") if key in given}
     if of_actuator:
         from vdsim_ros.analysis.fit.actuator import fit_actuator

@@ -8,15 +8,18 @@ import click
 from vdsim_ros import __version__
 from vdsim_ros.cli import bags, fit, link, running, sweep
 from vdsim_ros.core.errors import InputError, RunError
+from vdsim_ros.core.inputs import Inputs
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(__version__, prog_name="vdsim")
-def vdsim() -> None:
+@click.pass_context
+def vdsim(context: click.Context) -> None:
     """A hardware-in-the-loop vehicle simulator for ROS 2.
 
     Exit status: 0 passed, 1 a check, the link or the run failed, 2 bad input.
     """
+    context.with_resource(Inputs())
 
 
 for _module in (running, link, bags, fit, sweep):

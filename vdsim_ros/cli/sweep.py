@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import math
 import os
 import sys
 import time
@@ -13,9 +14,11 @@ import click
 from vdsim_ros.cli.running import json_option, set_option
 from vdsim_ros.cli.terminal import progress_line
 from vdsim_ros.core.errors import InputError
+from vdsim_ros.core.outputs import OutputKind, check_outputs
 from vdsim_ros.core.signals import stop_requests
 
 _MOST_LINES = 200
+_IN_OUR_FOLDER = OutputKind("a sweep's file", b"")  # the journal refuses a folder of anyone else's
 
 
 @click.command()
@@ -38,6 +41,11 @@ _MOST_LINES = 200
 @set_option
 @click.option("--out", metavar="DIR", help="The results' folder. Name it again to resume.")
 @click.option(
+    "--reuse-code",
+    is_flag=True,
+    help="Also reuse results that depend on your classes or programs, which you have not changed.",
+)
+@click.option(
     "--jobs",
     type=click.IntRange(1, 1024),
     metavar="N",
@@ -56,7 +64,7 @@ def sweep(
     A grid passes if every run does. A margin search passes if its safe end does, and --require is met.
     """
     from vdsim_ros.analysis.sweep import tables
-    from vdsim_ros.analysis.sweep.journal import Journal, idle_axes
+    from vdsim_ros.analysis.sweep.journal import FILE_NAME, Journal, idle_axes
     from vdsim_ros.analysis.sweep.margin import MarginSearch
     from vdsim_ros.analysis.sweep.plan import Plan
     from vdsim_ros.analysis.sweep.sweeper import Sweeper
@@ -66,35 +74,48 @@ def sweep(
         raise InputError("say what to sweep, with --vary, --seeds or --margin")
     if require is not None and not margin:
         raise InputError("--require needs --margin")
+    if not math.isfinite(require or 0):
+        raise InputError(f"--require must be a finite number, got {require}")
     folder = Path(given["out"] or time.strftime(f"sweep-%Y%m%d-%H%M%S-{os.getpid()}"))
     with contextlib.redirect_stdout(sys.stderr), contextlib.ExitStack() as stack:
         plan = Plan(scenario, given["overrides"], given["vary"], given["seeds"], given["lockstep"])
-        search = MarginSearch(plan, margin) if margin else None
+        search = MarginSearch(plan, margin, require) if margin else None
+        names = (FILE_NAME, "results.csv", "results.png")
+        check_outputs([(folder / name, _IN_OUR_FOLDER) for name in names])
         total = len(plan.variants()) * (search.most_probes if search else 1)
         stop = stack.enter_context(stop_requests())
-        jobs = min(given["jobs"] or os.cpu_count() or 1, len(plan.variants()))
+        at_once = len(plan.variants()) * (search.at_once if search else 1)
+        jobs = min(given["jobs"] or os.cpu_count() or 1, at_once)
         pool = stack.enter_context(workers(jobs, given["scheduler"]))
         journal = stack.enter_context(contextlib.closing(Journal(folder)))
         show = stack.enter_context(progress_line(scenario, "runs"))
-        sweeper = Sweeper(plan, journal, pool, stop, lambda done: show(done, total))
+        sweeper = Sweeper(
+            plan, journal, pool, stop, lambda done: show(done, total), given["reuse_code"]
+        )
         found = search.run(sweeper) if search else None
         rows = (
             sorted(sweeper.rows, key=lambda row: row["variant"][search.key])
             if search
             else sweeper.run(plan.variants())
         )
+    for reason, number in sweeper.not_reused.items():
+        click.echo(f"not reused: {number} earlier result{'s' * (number > 1)}: {reason}", err=True)
     for key in idle_axes(rows):
         click.echo(f"warning: {key} had no effect: its runs came out identical", err=True)
     tables.write_csv(rows, folder / "results.csv")
     tables.write_plot(rows, folder / "results.png")
     rows = [row | {"command": plan.command(row["variant"])} for row in rows]
     count = sum(row["passed"] for row in rows)
-    passed, summary = count == len(rows), f"{count} of {len(rows)} runs passed"
+    idle = sum(row.get("outcome") == "no checks" for row in rows)
+    passed, summary = count == len(rows), f"{count - idle} of {len(rows)} runs passed"
+    summary += f", and {idle} had no checks" if idle else ""
     if search and found:
         passed, summary = found.passes is not None, found.summary
         if require is not None and found.passes is not None:
             passed = found.passes >= require if search.rising else found.passes <= require
-            summary += "" if passed else f", short of the required {require:g}"
+            if not passed:
+                margin_words, *remark = summary.partition(";")
+                summary = f"{margin_words}, short of the required {require:g}{''.join(remark)}"
     if as_json:
         click.echo(
             json.dumps(
@@ -103,6 +124,8 @@ def sweep(
                     "rows": rows,
                     "margin": found and found._asdict(),
                     "out": str(folder),
+                    "reused": sweeper.reused,
+                    "not_reused": sweeper.not_reused,
                 }
             )
         )

@@ -1,7 +1,7 @@
 """The one way to write an output file: whole or not at all, and never over a user's own work.
 
 An output may take the place of an empty file, or of our own earlier output of the same kind.
-Anything else needs `force`.
+Anything else needs `force`, and nothing takes the place of a file that the command reads.
 """
 
 import contextlib
@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from vdsim_ros.core.errors import InputError, RunError
+from vdsim_ros.core.inputs import is_input, not_noted
 
 _HEAD_BYTES = 2**20
 
@@ -25,7 +26,7 @@ class OutputKind(NamedTuple):
 
     def is_ours(self, path: Path) -> bool:
         """Whether the file is empty, or an earlier output of this kind."""
-        with path.open("rb") as file:
+        with not_noted(), path.open("rb") as file:
             head = file.read(_HEAD_BYTES)
         return not head or re.match(self.mark, head, re.DOTALL) is not None
 
@@ -34,22 +35,21 @@ def check_outputs(
     outputs: Iterable[tuple[str | os.PathLike[str] | None, OutputKind]],
     *,
     force: bool = False,
-    inputs: Iterable[Path] = (),
 ) -> None:
     """Refuse, before the work starts, what could not or must not be written. None is passed over.
 
-    Even `force` does not overwrite the command's own `inputs`, or let two outputs share a file.
+    Even `force` does not overwrite the command's own inputs, or let two outputs share a file.
     """
-    taken = {os.path.realpath(path) for path in inputs}
+    taken = set()
     for given, kind in outputs:
         if not given:
             continue
         path = Path(given)
         try:
             if not is_stream(path):
+                _refuse_input(path)
                 if os.path.realpath(path) in taken:
-                    problem = "is an input or another output, and would be overwritten"
-                    raise InputError(f"{path}: {problem}")
+                    raise InputError(f"{path}: is another output too, and would be overwritten")
                 taken.add(os.path.realpath(path))
                 _check_file(path, kind, force)
         except OSError as error:
@@ -78,11 +78,16 @@ def draft_of(path: Path) -> Iterator[Path]:
 
 @contextlib.contextmanager
 def writing(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """The draft of a command's output, which `check_outputs` has allowed. Raises RunError."""
+    """The draft of a command's output, which `check_outputs` has allowed. Raises RunError.
+
+    It raises InputError if the file has been read since, and so has turned out to be an input.
+    """
     try:
         Path(path).parent.mkdir(parents=True, exist_ok=True)
         with draft_of(Path(path)) as draft:
             yield draft
+            if not is_stream(Path(path)):
+                _refuse_input(Path(path))
     except OSError as error:
         raise RunError(f"{path}: cannot be written: {error.strerror or error}") from None
 
@@ -101,6 +106,13 @@ def is_stream(path: Path) -> bool:
     """Such as /dev/stdout or a pipe, which hold nothing that could be lost."""
     named = os.path.abspath(path) in ("/dev/stdout", "/dev/stderr")
     return named or path.is_char_device() or path.is_fifo()
+
+
+def _refuse_input(path: Path) -> None:
+    if is_input(path):
+        raise InputError(
+            f"{path}: is an input, and would be overwritten; give the output another name"
+        )
 
 
 def _check_file(path: Path, kind: OutputKind, force: bool) -> None:

@@ -16,6 +16,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from vdsim_ros.core.errors import InputError, RunError, SettingError
+from vdsim_ros.core.inputs import note_what_python_opens
 
 
 def check_reference(spec: Any) -> None:
@@ -68,6 +69,7 @@ def create(given: Any, methods: Sequence[str]) -> Any:
 
     `methods` are those that it must have, as they are to be shown, such as `step(u, dt)`.
     """
+    note_what_python_opens()
     if not isinstance(given, Mapping):
         if lacking := _lacking(given, methods):
             raise TypeError(f"{type(given).__name__} needs a method {lacking}")

@@ -7,6 +7,7 @@ from typing import Any
 from charset_normalizer import from_bytes
 
 from vdsim_ros.core.errors import InputError
+from vdsim_ros.core.inputs import note_input
 
 # The library ranks encodings by how much the text looks like a language, which a short table does
 # not. So only the byte order is left to that ranking. With samples of one byte, valid UTF-8 wins.
@@ -18,6 +19,7 @@ _NARROW: dict[str, Any] = {"cp_isolation": ["utf_8", "latin_1"], "steps": 1, "ch
 
 def read_text(path: Path, limit_bytes: int) -> str:
     """The file's text with plain newlines. Raises InputError if it is unreadable or too large."""
+    note_input(path)
     try:
         with path.open("rb") as file:
             too_large = path.stat().st_size > limit_bytes

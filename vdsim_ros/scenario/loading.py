@@ -9,8 +9,10 @@ from typing import Any, NamedTuple
 
 from vdsim_ros.actuators.settings import ActuatorParams
 from vdsim_ros.core.errors import InputError, SettingError, in_file, suggest, under_key
+from vdsim_ros.core.inputs import Inputs
 from vdsim_ros.core.settings import assign, load
 from vdsim_ros.core.yaml_files import parse_yaml, read_yaml
+from vdsim_ros.scenario.bundles import BUNDLE_FORMAT
 from vdsim_ros.scenario.catalog import (
     Source,
     bundled,
@@ -21,7 +23,7 @@ from vdsim_ros.scenario.catalog import (
 )
 from vdsim_ros.scenario.interfaces import expand_interface, fill_lidar_misses
 from vdsim_ros.scenario.settings import LIMITS, Scenario
-from vdsim_ros.scenario.setup import BUNDLE_FORMAT, Setup
+from vdsim_ros.scenario.setup import Setup
 from vdsim_ros.sensors.settings import SensorParams
 
 Overrides = Mapping[str, Any] | Sequence[str]
@@ -58,7 +60,14 @@ def load_scenario(
     source: ScenarioSource, overrides: Overrides = (), ports: Iterable[str] = ()
 ) -> Setup:
     """`source` is a path, a bundled name or a mapping. A port is PATH or VEHICLE=PATH."""
-    data, name, folder = read_scenario(source)
+    with Inputs() as inputs:
+        setup = _set_up(read_scenario(source), overrides, ports)
+    setup.files_read = list(inputs.files)
+    return setup
+
+
+def _set_up(content: ScenarioContent, overrides: Overrides, ports: Iterable[str]) -> Setup:
+    data, name, folder = content
     with in_file(name):
         data = _override(data, parse_overrides(overrides))
         written = _written_keys(data, folder)

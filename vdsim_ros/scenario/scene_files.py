@@ -3,9 +3,10 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from vdsim_ros.core.errors import SettingError, under_key
+from vdsim_ros.core.errors import under_key
 from vdsim_ros.core.text import read_text
 from vdsim_ros.scenario.catalog import find
+from vdsim_ros.scenario.contents import Contents
 from vdsim_ros.world.settings import SceneParams, TerrainParams
 from vdsim_ros.world.world import Scene
 
@@ -16,13 +17,13 @@ if TYPE_CHECKING:
 
 
 class SceneFiles:
-    """What is read goes into `texts`, for a bag. With no `folder`, only those texts exist.
+    """What is read goes into `contents`, for a bag. With no `folder`, only its texts exist.
 
     `files` gains the path of each file that is read, under its dotted key within `world`.
     """
 
-    def __init__(self, folder: Path | None, texts: dict[str, str] | None = None) -> None:
-        self._folder, self._texts = folder, texts
+    def __init__(self, folder: Path | None, contents: Contents | None = None) -> None:
+        self._folder, self._contents = folder, contents or Contents()
         self.files: dict[str, Path] = {}
 
     def load(self, params: SceneParams) -> Scene:
@@ -46,36 +47,35 @@ class SceneFiles:
 
         with under_key(key):
             if self._folder is None:
-                return relief_from_text(self._recorded("terrain", name), name)
-            file = self.files[f"terrain.{key}"] = find("terrain", name, self._folder)
-        relief = read_relief(file)
-        if self._texts is not None:
-            self._texts[f"terrain:{name}"] = relief_as_text(relief)
+                relief = relief_from_text(self._contents.recorded("terrain", name), name)
+            else:
+                file = self.files[f"terrain.{key}"] = find("terrain", name, self._folder)
+                relief = read_relief(file)
+        self._contents.keep("terrain", name, lambda: relief_as_text(relief))
         return relief
 
     def _track(self, name: str) -> "RaceTrack":
-        from vdsim_ros.world.track_files import MAX_BYTES, parse_track
+        from vdsim_ros.world import track_files
 
-        if self._folder is None:
-            return parse_track(self._recorded("track", name), name)
-        file = self.files["track"] = find("tracks", name, self._folder)
-        text = read_text(file, MAX_BYTES)
-        if self._texts is not None:
-            self._texts[f"track:{name}"] = text
-        return parse_track(text, str(file))
+        source = name
+        if self._folder is not None:
+            file = self.files["track"] = find("tracks", name, self._folder)
+            source = str(file)
+            outline = track_files.parse_outline(read_text(file, track_files.MAX_BYTES), source)
+        elif self._contents.has("track", name):  # the whole file, in a bag of format 1
+            outline = track_files.parse_outline(self._contents.recorded("track", name), name)
+        else:
+            outline = track_files.outline_from_text(self._contents.recorded("outline", name), name)
+        self._contents.keep("outline", name, lambda: track_files.outline_as_text(outline))
+        return track_files.track_of(outline, source)
 
     def _map(self, name: str) -> "OccupancyMap":
         from vdsim_ros.world.occupancy import map_as_text, map_from_text, read_map
 
         if self._folder is None:
-            return map_from_text(self._recorded("map", name), name)
-        file = self.files["map"] = find("maps", name, self._folder)
-        occupancy = read_map(file)
-        if self._texts is not None:
-            self._texts[f"map:{name}"] = map_as_text(occupancy)
+            occupancy = map_from_text(self._contents.recorded("map", name), name)
+        else:
+            self.files["map"] = find("maps", name, self._folder)
+            occupancy = read_map(self.files["map"])
+        self._contents.keep("map", name, lambda: map_as_text(occupancy))
         return occupancy
-
-    def _recorded(self, kind: str, name: str) -> str:
-        if not self._texts or f"{kind}:{name}" not in self._texts:
-            raise SettingError("", f"is not the recorded {kind}", name)
-        return self._texts[f"{kind}:{name}"]

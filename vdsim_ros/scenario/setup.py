@@ -1,12 +1,10 @@
 """A scenario made ready to run: its tables read, its starts placed, and its settings tried."""
 
 import functools
-import json
 import math
 from pathlib import Path as FilePath
 from typing import TYPE_CHECKING, Any
 
-from vdsim_ros import __version__
 from vdsim_ros.actuators.settings import CHANNELS
 from vdsim_ros.control.drivers import CommandTable
 from vdsim_ros.control.path import Path
@@ -16,8 +14,10 @@ from vdsim_ros.core.settings import assign, dump
 from vdsim_ros.core.values import nanoseconds
 from vdsim_ros.engine.car import build_model
 from vdsim_ros.engine.contact import ContactFinder, Placement, outline_at
+from vdsim_ros.scenario.bundles import bundle_text, table_holders, tires
 from vdsim_ros.scenario.catalog import bundled, config_folder
 from vdsim_ros.scenario.check_settings import LAP_CHECKS, CheckParams
+from vdsim_ros.scenario.contents import Contents
 from vdsim_ros.scenario.faults import faulty_car
 from vdsim_ros.scenario.interfaces import outside_names
 from vdsim_ros.scenario.path_files import Placer
@@ -31,7 +31,6 @@ from vdsim_ros.world.world import Scene, World
 if TYPE_CHECKING:
     from vdsim_ros.world.laps import LapCourse
 
-BUNDLE_FORMAT = 1
 _GRID_LENGTHS = 2  # of a vehicle, from its place on the grid to the next one's
 
 
@@ -118,8 +117,9 @@ class Vehicle:
             self.course = courses.course_of_track(scene.track, self.layout)
         else:
             self.course = courses.course_of_start(self.start, scene, self.layout)
-        if self.path and self.path.closed and self.course.closed and (checks or scene.track):
-            self.laps += courses.laps_to_line(self.path, self.start, self.course)
+        timed = self.course if checks or scene.track else None
+        if self.path and self.path.closed and timed and timed.closed:
+            self.laps += courses.laps_to_line(self.path, self.start, timed)
 
     def user_stages(self) -> dict[str, object]:
         stages = {name: getattr(self.entry.actuator, name).user for name in CHANNELS}
@@ -130,7 +130,7 @@ class Setup:
     """`source` names the scenario in messages. `folder` is None if it came from a bag.
 
     `written` lists the dotted keys that the user gave, and `as_nodes` is true in a ROS stack.
-    A run is `viewed` if it has a live page.
+    A run is `viewed` if it has a live page. `files_read` are those that it was loaded from.
     Unless it `has_origin`, the first path in latitude and longitude sets `world.origin`.
     """
 
@@ -145,15 +145,16 @@ class Setup:
     ) -> None:
         self.scenario, self.source, self.folder = scenario, source, folder
         self.written: list[str] = []
+        self.files_read: list[str] = []
         self.as_nodes = self.viewed = False
         self.names = outside_names(scenario)
-        self.tables = TableFiles(folder, texts, Placer(scenario.world.origin, has_origin))
+        self._contents = contents = Contents(texts)
+        self.tables = TableFiles(folder, contents, Placer(scenario.world.origin, has_origin))
         self.dt = nanoseconds(scenario.control_dt)
         self.vehicles: dict[str, Vehicle] = {}
         self._read_paths()
-        self.scene_files = SceneFiles(folder, texts)
+        self.scene_files = SceneFiles(folder, contents)
         self.scene, behind = self.scene_files.load(scenario.world), 0.0
-        self.tables.files |= {f"world.{key}": file for key, file in self.scene_files.files.items()}
         file = self.scene_files.files.get("track")
         if self.scene.track and file and not file.is_relative_to(config_folder()):
             self.tables.notes.append(f"{file}: {self.scene.track.describe()}")
@@ -179,6 +180,7 @@ class Setup:
             from vdsim_ros.vehicle.tires.notes import tire_file_notes
 
             self.tables.notes += tire_file_notes(detailed)
+        self._note_tire_data()
 
     def _read_paths(self) -> None:
         """Drivers' paths come first, because a check of the same path takes its driver's columns."""
@@ -214,33 +216,27 @@ class Setup:
         if self.code:
             search_in(self.code_folders())
 
-    def bundle(self, scenario: Scenario | None = None) -> str:
+    def bundle(self, *, keep_paths: bool = False) -> str:
         """JSON from which `load_bundle` rebuilds this setup, with no other file.
 
-        `scenario` gives other settings, which must name the same files.
+        It can be run with its links and commands only if it is made to `keep_paths`.
         """
-        content = {
-            "format": BUNDLE_FORMAT,
-            "version": __version__,
-            "name": FilePath(self.source).stem,
-        }
-        content |= {"scenario": dump(scenario or self.scenario), "tables": self.tables.texts}
-        return json.dumps(content, default=_name_stage)
+        name, settings = FilePath(self.source).stem, dump(self.scenario)
+        return bundle_text(
+            name, settings, self._contents, self.code_folders(), keep_paths=keep_paths
+        )
 
     def portable(self) -> Any:
         """The resolved settings, with tables named so that a copy saved anywhere finds them."""
         data, known = dump(self.scenario), bundled("paths").values()
-        drivers = [entry["driver"] for entry in data["vehicles"].values() if entry["driver"]]
-        for holder in (*drivers, *data["targets"].values(), *data["checks"]):
-            for key in ("path", "commands"):
-                if (file := self.tables.files.get(holder.get(key))) and file not in known:
-                    holder[key] = str(file.absolute())
+        for holder, key in table_holders(data):
+            if (file := self.tables.files.get(holder[key])) and file not in known:
+                holder[key] = str(file.absolute())
         for key, file in self.scene_files.files.items():
             if not file.is_relative_to(config_folder()):
                 data["world"] = assign(data["world"], key, str(file.absolute()))
-        for entry in data["vehicles"].values():
-            for holder in (entry["model"], *entry["model"]["axles"].values()):
-                holder["tire"].pop("file_contents", None)
+        for tire in tires(data):
+            tire.pop("file_contents", None)
         return data
 
     def _check_faults(self) -> None:
@@ -256,6 +252,16 @@ class Setup:
                     build_model(
                         faulty_car(self.vehicles[starting.vehicle].entry, active), self.scenario
                     )
+
+    def _note_tire_data(self) -> None:
+        """Makers often license their tyre data, and a bag cannot be re-simulated without it."""
+        models = [entry.model for entry in self.scenario.vehicles.values()]
+        files = [model.tire.file for model in models]
+        files += [axle.tire.get("file") for model in models for axle in model.axles.values()]
+        if names := ", ".join(dict.fromkeys(FilePath(file).name for file in files if file)):
+            self.tables.notes.append(
+                f"a bag of this run, and the topic plant/scenario, hold the tyre data of {names}"
+            )
 
     def _note_starts_off_the_map(self) -> None:
         for name, vehicle in self.vehicles.items():
@@ -284,8 +290,3 @@ class Setup:
         for name, other in found:
             remedy = "" if world.is_solid else ", or set world.contact to false"
             raise SettingError(f"vehicles.{name}.start", f"overlaps {other}; move it{remedy}")
-
-
-def _name_stage(stage: object) -> dict[str, str]:
-    """A user's live object cannot be stored, so only its class is named."""
-    return {"class": f"{type(stage).__module__}:{type(stage).__qualname__}"}

@@ -1,7 +1,9 @@
-"""The tables that a scenario names: paths and commands. Their text is kept, to go into bags."""
+"""The tables that a scenario names: paths and commands. The numbers used are kept, for bags."""
 
-from collections.abc import Iterable, Mapping
+import json
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path as FilePath
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,8 +18,11 @@ from vdsim_ros.core.text import read_text
 from vdsim_ros.core.values import nanoseconds
 from vdsim_ros.scenario import path_files
 from vdsim_ros.scenario.catalog import config_folder, find
+from vdsim_ros.scenario.contents import Contents
 
 Columns = Mapping[str, str | int | None]
+Numbers = dict[str, np.ndarray]
+"""Columns of one length in SI units, by their meanings."""
 
 _UNITS = {"steer": "rad", "yaw_rate": "rad/s", "speed": "m/s", "accel": "m/s^2", "curvature": "1/m"}
 _UNITS |= {"force": "N", "drive_torque": "N m", "brake_torque": "N m"}
@@ -25,16 +30,28 @@ _RANGES = {"steer": (-1.571, 1.571), **dict.fromkeys(("throttle", "brake", "hand
 _REMEDY = "`columns: {{{}: NAME or NUMBER}}`"
 
 
+class _Use(NamedTuple):
+    """What is taken from a table. Without a `selection`, it comes from a bag."""
+
+    source: str
+    numbers: Numbers
+    selection: Selection | None
+
+    @property
+    def points(self) -> np.ndarray:
+        return np.column_stack([self.numbers["x"], self.numbers["y"]])
+
+
 class TableFiles:
-    """With no `folder`, only the given `texts` exist: a scenario from a bag never reads the disk.
+    """With no `folder`, only the `contents` exist: a scenario from a bag never reads the disk.
 
     `notes` holds one line for each use of a user's table. Vehicles on the same path share it.
     """
 
     def __init__(
-        self, folder: FilePath | None, texts: dict[str, str], placer: path_files.Placer
+        self, folder: FilePath | None, contents: Contents, placer: path_files.Placer
     ) -> None:
-        self._folder, self.texts, self._placer = folder, texts, placer
+        self._folder, self._contents, self._placer = folder, contents, placer
         self.files: dict[str, FilePath] = {}
         self.notes: list[str] = []
         self._tables: dict[object, Table] = {}
@@ -46,97 +63,145 @@ class TableFiles:
         if columns is None:
             columns = self._columns.get(name, {})
         self._columns[name] = columns
-        table = self._table(name)
-        if (key := (id(table), closed, repr(columns))) not in self._paths:
-            selection = _select(table, columns, path_files.MEANINGS)
-            self._paths[key] = self._plan(selection, closed)
-            self._note(name, selection)
+        if (key := (name, closed, repr(columns))) not in self._paths:
+            use = self._use("path", name, columns, path_files.MEANINGS, self._read_path)
+            self._paths[key], remarks = _plan(use, closed)
+            self._note(name, use, remarks)
         return self._paths[key]
 
     def target_path(self, name: str, closed: bool | None) -> tuple[Path, np.ndarray | None]:
         """A target's path, exactly as it is given, and the height of each point if it has them."""
-        selection = _select(self._table(name), {}, ())
-        points, rows = path_files.read_waypoints(selection, self._placer)
+        use = self._use("route", name, {}, (), self._read_route)
         try:
-            path = Path(points, closed)
+            path = Path(use.points, closed)
         except InputError as error:
-            raise InputError(f"{selection.table.source}: {error}") from None
-        heights = selection.read("z", "m")[rows][path.kept] if selection.has("z") else None
-        selection.remarks.append(_shape_of(path, closed))
-        self._note(name, selection)
-        return path, heights
+            raise InputError(f"{use.source}: {error}") from None
+        self._note(name, use, [_shape_of(path, closed)])
+        return path, use.numbers["z"][path.kept] if "z" in use.numbers else None
 
     def commands(self, name: str, gears: int, columns: Columns) -> CommandTable:
         """Other columns, such as remarks, are left unused unless they look like a typing slip."""
-        table = self._table(name)
-        if "t" in columns:
-            columns = {"time" if key == "t" else key: value for key, value in columns.items()}
-        selection = _select(table, columns, ("time", *orders.NAMES))
-        times = selection.read("time", "s")
-        found = {
-            key: selection.read(key, _UNITS.get(key, "1"))
-            for key in orders.NAMES
-            if selection.has(key)
-        }
-        for title in map(table.title, selection.unused()):
-            hint = suggest(title.lower(), orders.NAMES)
-            if not found or (hint.startswith("did you") and not columns):
-                raise InputError(
-                    f"{table.source}: column '{title}' is not a command; {hint} (or name the "
-                    f"columns that count, with {_REMEDY.format('steer')})"
-                )
-        if not found:
-            raise InputError(f"{table.source}: has no column of commands")
+        columns = {"time" if key == "t" else key: value for key, value in columns.items()}
+        meanings = ("time", *orders.NAMES)
+        use = self._use("commands", name, columns, meanings, lambda s: _read_commands(s, columns))
+        found = dict(use.numbers)
+        times = found.pop("time")
         rows = np.column_stack(list(found.values())).tolist()
-        for row, (line, values) in enumerate(zip(table.lines, rows, strict=True)):
+        for row, values in enumerate(rows):
             try:
                 if not (times[row - 1] if row else 0.0) <= times[row] <= 1e7:
                     raise InputError(f"t must rise from 0, to at most 1e7 s, got {times[row]:g}")
                 _check_commands(dict(zip(found, values, strict=True)), gears)
             except InputError as error:
-                raise InputError(f"{table.source}: line {line}: {error}") from None
-        self._note(name, selection)
+                place = (
+                    f"line {use.selection.table.lines[row]}" if use.selection else f"row {row + 1}"
+                )
+                raise InputError(f"{use.source}: {place}: {error}") from None
+        self._note(name, use)
         return CommandTable(tuple(found), [nanoseconds(time) for time in times.tolist()], rows)
+
+    def _use(
+        self,
+        kind: str,
+        name: str,
+        columns: Columns,
+        meanings: Iterable[str],
+        read: Callable[[Selection], Numbers],
+    ) -> _Use:
+        chosen = json.dumps(columns) if columns else ""
+        if self._folder is None and self._contents.has(kind, name, chosen):
+            use = _Use(
+                name, _from_text(self._contents.recorded(kind, name, chosen), kind, name), None
+            )
+        else:
+            selection = _select(self._table(name), columns, meanings)
+            use = _Use(selection.table.source, read(selection), selection)
+        self._contents.keep(
+            kind, name, lambda: json.dumps(use.numbers, default=np.ndarray.tolist), chosen
+        )
+        return use
 
     def _table(self, name: str) -> Table:
         if name not in self._tables:
-            source = name
             if self._folder is not None:
                 file = self.files[name] = find("paths", name, self._folder)
-                self.texts[name], source = read_text(file, MAX_BYTES), str(file)
-            elif name not in self.texts:
-                raise SettingError("", "is not among the recorded tables", name)
-            if name.lower().endswith((".yaml", ".yml")) and path_files.is_cone_yaml(
-                self.texts[name]
-            ):
+                text, source = read_text(file, MAX_BYTES), str(file)
+            elif name in self._contents.stored:  # the whole file, in a bag of format 1
+                text, source = self._contents.stored[name], name
+            else:
+                raise SettingError("", "is not among the recorded tables and columns", name)
+            if name.lower().endswith((".yaml", ".yml")) and path_files.is_cone_yaml(text):
                 raise InputError(f"{source}: {path_files.CONES_ADVICE}")
-            self._tables[name] = parse_table(self.texts[name], source)
+            self._tables[name] = parse_table(text, source)
         return self._tables[name]
 
-    def _plan(self, selection: Selection, closed: bool | None) -> Path:
+    def _read_path(self, selection: Selection) -> Numbers:
         points, rows = path_files.read_waypoints(selection, self._placer)
-        speeds, count = path_files.read_speeds(selection, rows), len(points)
-        try:
-            if count > MAX_POINTS or not (np.abs(points) < 1e9).all():
-                Path(points)  # which names the limit
-            if cleaned := clean(points, speeds):
-                points, speeds = cleaned.points, cleaned.speeds
-                jitter = f"{cleaned.jitter:.2g} m of jitter, " if cleaned.jitter else ""
-                selection.remarks.append(
-                    f"cleaned of {jitter}standstills and back-steps, from {count} points to "
-                    f"{len(points)}"
-                )
-            path, remarks = plan_path(points, speeds, closed, recorded=bool(cleaned))
-        except InputError as error:
-            raise InputError(f"{selection.table.source}: {error}") from None
-        selection.remarks += [_shape_of(path, closed), *remarks]
-        return path
+        speeds = path_files.read_speeds(selection, rows)
+        return {"x": points[:, 0], "y": points[:, 1]} | (
+            {} if speeds is None else {"speed": speeds}
+        )
 
-    def _note(self, name: str, selection: Selection) -> None:
+    def _read_route(self, selection: Selection) -> Numbers:
+        points, rows = path_files.read_waypoints(selection, self._placer)
+        heights = {"z": selection.read("z", "m")[rows]} if selection.has("z") else {}
+        return {"x": points[:, 0], "y": points[:, 1]} | heights
+
+    def _note(self, name: str, use: _Use, remarks: Sequence[str] = ()) -> None:
         file = self.files.get(name)
-        is_bundled = file is not None and file.is_relative_to(config_folder())
-        if not is_bundled and (note := selection.describe()) not in self.notes:
-            self.notes.append(note)
+        if use.selection and not (file and file.is_relative_to(config_folder())):
+            use.selection.remarks += remarks
+            if (note := use.selection.describe()) not in self.notes:
+                self.notes.append(note)
+
+
+def _read_commands(selection: Selection, columns: Columns) -> Numbers:
+    table, times = selection.table, selection.read("time", "s")
+    found = {
+        key: selection.read(key, _UNITS.get(key, "1")) for key in orders.NAMES if selection.has(key)
+    }
+    for title in map(table.title, selection.unused()):
+        hint = suggest(title.lower(), orders.NAMES)
+        if not found or (hint.startswith("did you") and not columns):
+            raise InputError(
+                f"{table.source}: column '{title}' is not a command; {hint} (or name the "
+                f"columns that count, with {_REMEDY.format('steer')})"
+            )
+    if not found:
+        raise InputError(f"{table.source}: has no column of commands")
+    return {"time": times} | found
+
+
+def _from_text(text: str, kind: str, name: str) -> Numbers:
+    try:
+        stored = json.loads(text)
+        table = np.array(list(stored.values()), float)
+        needed = {"time"} if kind == "commands" else {"x", "y"}
+        whole = table.ndim == 2 and len(table) > 1 and table.size and needed <= set(stored)
+        if whole and np.isfinite(table).all():
+            return dict(zip(stored, table, strict=True))
+    except (ValueError, TypeError, AttributeError, RecursionError):
+        pass
+    raise InputError(f"{name}: the recorded table is damaged")
+
+
+def _plan(use: _Use, closed: bool | None) -> tuple[Path, list[str]]:
+    """The path, and remarks on how it was made."""
+    points, speeds, cleaning = use.points, use.numbers.get("speed"), []
+    try:
+        if (count := len(points)) > MAX_POINTS or not (np.abs(points) < 1e9).all():
+            Path(points)  # which names the limit
+        if cleaned := clean(points, speeds):
+            points, speeds = cleaned.points, cleaned.speeds
+            jitter = f"{cleaned.jitter:.2g} m of jitter, " if cleaned.jitter else ""
+            cleaning.append(
+                f"cleaned of {jitter}standstills and back-steps, from {count} points to "
+                f"{len(points)}"
+            )
+        path, remarks = plan_path(points, speeds, closed, recorded=bool(cleaned))
+    except InputError as error:
+        raise InputError(f"{use.source}: {error}") from None
+    return path, [*cleaning, _shape_of(path, closed), *remarks]
 
 
 def _select(table: Table, columns: Columns, meanings: Iterable[str]) -> Selection:

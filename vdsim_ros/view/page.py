@@ -13,6 +13,7 @@ from vdsim_ros.bags.survey import Survey
 from vdsim_ros.checks.verdicts import Verdict
 from vdsim_ros.core import values
 from vdsim_ros.core.errors import InputError
+from vdsim_ros.core.inputs import Inputs
 from vdsim_ros.core.outputs import check_outputs, writing_text
 from vdsim_ros.core.plugins import find_references
 from vdsim_ros.core.topics import Topic
@@ -41,9 +42,9 @@ def write_report(
     The bag `compare` is laid over it.
     """
     share = 0.5 if compare else 1.0
-    first, second = Bag(bag, progress), Bag(compare, progress) if compare else None
-    inputs = [file for source in (first, second) if source for file in source.own_files()]
-    check_outputs([(page, REPORT)], force=True, inputs=inputs)
+    with Inputs():
+        first, second = Bag(bag, progress), Bag(compare, progress) if compare else None
+        check_outputs([(page, REPORT)], force=True)
     content = _read(first, namespace, share)
     content["other"] = other = _read(second, namespace, share) if second else None
     if second and other:

@@ -19,6 +19,7 @@ import attrs
 import numpy as np
 
 from vdsim_ros.core.errors import InputError, SettingError, in_file, suggest
+from vdsim_ros.core.inputs import note_input
 from vdsim_ros.core.settings import REQUIRED, load, setting
 from vdsim_ros.core.yaml_files import read_yaml
 from vdsim_ros.world.settings import FARTHEST
@@ -140,6 +141,7 @@ def _read_image(path: Path) -> tuple[np.ndarray, np.ndarray | None]:
     """Each pixel's grey from 0 to 255, and whether it is opaque, if the image can be otherwise."""
     from PIL import Image
 
+    note_input(path)
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # our limit is lower

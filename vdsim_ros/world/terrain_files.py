@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from vdsim_ros.core.errors import InputError, SettingError
+from vdsim_ros.core.inputs import note_input
 from vdsim_ros.world.settings import TerrainParams
 from vdsim_ros.world.terrain import MAX_CELLS, Relief, Terrain, check_size
 
@@ -20,6 +21,7 @@ _FORMATS = ("PNG", "PPM", "BMP", "JPEG", "GIF")
 
 
 def read_relief(path: Path) -> Relief:
+    note_input(path)
     if path.suffix.lower() in (".tif", ".tiff"):
         from vdsim_ros.world.terrain_geotiff import read_tiff
 

@@ -1,11 +1,13 @@
 """Track files: PacSim's YAML, the cone tables of EUFS and FSDS, and centre lines with widths."""
 
 import contextlib
+import json
 import math
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+import attrs
 import numpy as np
 
 from vdsim_ros.core.errors import InputError, suggest
@@ -28,22 +30,80 @@ _LEFT_WIDTHS = ("w_tr_left", "left_width", "width_left", "left")
 _RIGHT_WIDTHS = ("w_tr_right", "right_width", "width_right", "right")
 
 
+@attrs.define
+class CentreLine:
+    """Points as complex numbers, and the width to each side of each."""
+
+    centre: np.ndarray
+    left: np.ndarray
+    right: np.ndarray
+    closed: bool
+
+
+Outline = ConeFile | CentreLine
+"""All that a track takes from its file."""
+
+
 def parse_track(text: str, source: str) -> RaceTrack:
     """Raises InputError with `source` and the cause."""
+    return track_of(parse_outline(text, source), source)
+
+
+def track_of(outline: Outline, source: str) -> RaceTrack:
+    if isinstance(outline, CentreLine):
+        return track_of_widths(outline.centre, outline.left, outline.right, outline.closed)
+    with _naming(source):
+        return track_of_cones(outline)
+
+
+def parse_outline(text: str, source: str) -> Outline:
     if source.lower().endswith((".yaml", ".yml")) or re.search(r"^track\s*:", text, re.MULTILINE):
         _check_count(text.count("position") - 2, source)
         content = parse_yaml(text, source)
         with _naming(source):
-            return track_of_cones(_read_pacsim(content))
+            return _read_pacsim(content)
     table = parse_table(text, source)
     column = table.find(*_CLASS_COLUMNS) if table.header else None
     if column is None and any(_spelling(cell) in _CLASSES for cell in table.cells(0)):
         column = 0
-    if column is None:
-        return _read_centre_line(table)
-    cones = _read_cone_table(table, column)
-    with _naming(source):
-        return track_of_cones(cones)
+    return _read_centre_line(table) if column is None else _read_cone_table(table, column)
+
+
+def outline_as_text(outline: Outline) -> str:
+    """The form for a recording, which `outline_from_text` reads back exactly."""
+
+    def plain(value: Any) -> Any:
+        return value.tolist() if isinstance(value, np.ndarray) else [value.real, value.imag]
+
+    return json.dumps(attrs.asdict(outline, recurse=False), default=plain)
+
+
+def outline_from_text(text: str, source: str) -> Outline:
+    def numbers(given: Any, *shape: int) -> np.ndarray:
+        found = np.array(given, float).reshape(shape)
+        if not ((np.abs(found) <= FARTHEST).all() and len(found) <= MAX_POINTS + 1):
+            raise ValueError
+        return found
+
+    def points(given: Any) -> np.ndarray:
+        return numbers(given, -1, 2).view(complex)[:, 0]
+
+    try:
+        kept = json.loads(text)
+        if "centre" in kept:
+            centre = points(kept["centre"])
+            left, right = (numbers(kept[side], max(len(centre), 2)) for side in ("left", "right"))
+            return CentreLine(centre, left, right, bool(kept["closed"]))
+        rows = numbers(kept["cones"], -1, 3).tolist()
+        found = ConeFile([Cone(x, y, int(kind)) for x, y, kind in rows], closed=kept["closed"])
+        if len(rows) > MAX_CONES or not {cone.kind for cone in found.cones} <= {*_CLASSES.values()}:
+            raise ValueError
+        found.start = kept["start"] and tuple(numbers(kept["start"], 3).tolist())
+        found.lanes = kept["lanes"] and (points(kept["lanes"][0]), points(kept["lanes"][1]))
+        found.gates = [(a, b) for a, b in points(kept["gates"]).reshape(-1, 2).tolist()]
+        return found
+    except (ValueError, LookupError, TypeError, RecursionError):
+        raise InputError(f"{source}: the recorded track is damaged") from None
 
 
 @contextlib.contextmanager
@@ -152,7 +212,7 @@ def _read_cone_table(table: Table, column: int) -> ConeFile:
     return found
 
 
-def _read_centre_line(table: Table) -> RaceTrack:
+def _read_centre_line(table: Table) -> CentreLine:
     if len(table) > MAX_POINTS:
         raise InputError(f"{table.source}: has {len(table)} points, and the limit is {MAX_POINTS}")
     centre, (left, right) = _places(table, 0), _read_widths(table)
@@ -168,7 +228,7 @@ def _read_centre_line(table: Table) -> RaceTrack:
     closed = bool(len(kept) > 3 and gap <= min(2 * steps.max(), 0.1 * steps.sum()))
     if closed:
         kept = np.r_[kept if gap > 1e-6 else kept[:-1], 0]
-    return track_of_widths(centre[kept], left[kept], right[kept], closed)
+    return CentreLine(centre[kept], left[kept], right[kept], closed)
 
 
 def _read_widths(table: Table) -> tuple[np.ndarray, np.ndarray]:

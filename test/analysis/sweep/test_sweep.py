@@ -102,10 +102,19 @@ def test_a_changed_scenario_reuses_nothing(tmp_path):
         path = write_scenario(
             tmp_path,
             one_car(
-                {"start": {"speed": 5}}, duration_s=1, checks=[{"type": "speed", "max": limit}]
+                {"start": {"speed": 5}, "commands": {"await_node": False}},
+                duration_s=1,
+                checks=[{"type": "speed", "max": limit}],
             ),
         )
         assert sweep(tmp_path / "out", path, "--seeds", 1)[0] == status
+
+
+def test_runs_with_no_checks_are_not_said_to_have_passed(tmp_path):
+    done = vdsim(
+        "sweep", write_scenario(tmp_path, one_car(duration_s=0.1)), "--seeds", 1, cwd=tmp_path
+    )
+    assert done.returncode == 0 and "0 of 1 runs passed, and 1 had no checks" in done.stdout
 
 
 def test_the_margin_of_pure_pursuit_is_its_analytic_delay_margin(tmp_path):
@@ -157,14 +166,15 @@ def test_parallel_ros_runs_do_not_see_each_other(ros, tmp_path, request):
     )
 
 
-def test_the_quick_key_of_a_resumed_run_is_its_jobs_key_or_none(tmp_path):
+def test_the_quick_basis_of_a_resumed_run_is_that_of_its_job_or_none(tmp_path):
     plan = Plan("demo", ["duration_s=1"], ["world.bank=0,0.1", "world.mu=0.5,1"], 2, False)
-    keys = [plan.job(variant).key for variant in plan.variants()]
-    assert [plan.quick_key(variant) for variant in plan.variants()] == keys and len(set(keys)) == 8
-    assert plan.quick_key({"vehicles.ego.driver.path": "straight"}) is None
+    keys = [plan.job(variant).basis.key for variant in plan.variants()]
+    assert [plan.quick_basis(variant).key for variant in plan.variants()] == keys
+    assert len(set(keys)) == 8
+    assert plan.quick_basis({"vehicles.ego.driver.path": "straight"}) is None
     (tmp_path / "road.csv").write_text("latitude,longitude\n50,8\n50.001,8\n50.002,8\n")
     in_degrees = [f"vehicles.ego.driver.path={tmp_path}/road.csv", "checks=[]"]
-    assert Plan("demo", in_degrees, [], 2, False).quick_key({"seed": 1}) is None
+    assert Plan("demo", in_degrees, [], 2, False).quick_basis({"seed": 1}) is None
 
 
 def test_axes():

@@ -67,10 +67,6 @@ class Log:
             self._source = Selection(read_table(path), chosen, _flag)
         self.notes: list[str] = []
 
-    def files(self) -> list[Path]:
-        bag = self._source
-        return [*bag.files, bag.path / "metadata.yaml"] if isinstance(bag, Bag) else [self.path]
-
     def has(self, role: str) -> bool:
         """Whether the user named this signal, or a table has it under a usual name."""
         table = self._source

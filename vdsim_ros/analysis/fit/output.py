@@ -1,7 +1,6 @@
 """A fit as files: YAML for a scenario, and a plot."""
 
 import os
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -23,9 +22,7 @@ _PLOT = outputs.OutputKind(
 )
 
 
-def check_outputs(
-    out: Path | None, plot: Path | None, inputs: Iterable[Path], *, vehicle: bool, force: bool
-) -> None:
+def check_outputs(out: Path | None, plot: Path | None, *, vehicle: bool, force: bool) -> None:
     """Refuse, before the fit, a file that it reads, that is a user's own, or that cannot be written."""
     if plot and plot.suffix.lower() not in _PICTURES:
         raise InputError(f"{plot}: a plot's name must end in {', '.join(_PICTURES)}")
@@ -33,7 +30,7 @@ def check_outputs(
         raise InputError(f"{out}: cannot be written: it is a folder")
     suffixes = ("", ".actuator", ".sensors") if vehicle else ("",)
     files = [(_beside(out, suffix), _SETTINGS) for suffix in suffixes if out]
-    outputs.check_outputs([*files, (plot, _PLOT)], force=force, inputs=inputs)
+    outputs.check_outputs([*files, (plot, _PLOT)], force=force)
 
 
 def fitted_settings(fit: Fit, out: Path | None) -> dict[str, Any]:

@@ -7,19 +7,25 @@ from pathlib import Path
 from typing import Any
 
 from vdsim_ros.core.errors import InputError, RunError
+from vdsim_ros.core.outputs import OutputKind
 
 FORMAT = 1
+FILE_NAME = "results.jsonl"
+_RESULTS = OutputKind("a sweep's results", rb'\{"format": ')
 Row = dict[str, Any]
 
 
 class Journal:
-    """`done` maps a job's key to its row. A run that broke off is kept on disk, but is run again."""
+    """`done` maps a job's key to its row. A run that broke off is kept on disk, but is run again.
+
+    `latest` has the last row of each variant, by the variant's `repr`.
+    """
 
     def __init__(self, folder: Path) -> None:
-        self.path = folder / "results.jsonl"
+        self.path = folder / FILE_NAME
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            if not self.path.exists() and any(folder.iterdir()):
+            if any(folder.iterdir()) and not (self.path.exists() and _RESULTS.is_ours(self.path)):
                 raise InputError(
                     f"{folder}: has other files in it; give --out a new or empty folder"
                 )
@@ -30,7 +36,9 @@ class Journal:
             fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise InputError(f"{folder}: another sweep is writing there") from None
-        self.done = {row["key"]: row for row in read_rows(self.path) if not row["error"]}
+        rows = read_rows(self.path)
+        self.done = {row["key"]: row for row in rows if not row["error"]}
+        self.latest = {repr(row.get("variant")): row for row in rows}
         if self.path.read_bytes()[-1:] not in (b"", b"\n"):
             self._file.write(b"\n")
 

@@ -1,7 +1,6 @@
 """Which variants a sweep runs, and each one as a job that any worker can take."""
 
 import functools
-import hashlib
 import itertools
 import json
 import math
@@ -11,23 +10,26 @@ from decimal import Decimal, InvalidOperation
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from vdsim_ros.analysis.sweep.basis import Basis
 from vdsim_ros.core.errors import InputError
-from vdsim_ros.core.plugins import locate
+from vdsim_ros.core.inputs import Inputs
 from vdsim_ros.core.yaml_files import parse_yaml
 from vdsim_ros.run.parts import check_user_stages, make_parts
 from vdsim_ros.scenario.loading import load_scenario, load_settings, parse_overrides
 from vdsim_ros.scenario.settings import Scenario
 from vdsim_ros.scenario.setup import Setup
 from vdsim_ros.scenario.unfelt import warn_of_unfelt, why_unfelt
+from vdsim_ros.scenario.uses import dbc_files, note_inputs
 
 MAX_RUNS = 100_000
 Variant = dict[str, Any]
 
 
 class Job(NamedTuple):
-    """`key` changes with anything that could change the result. `bundle` is the whole scenario."""
+    """`bundle` is the whole scenario. `reads` has the digests of the files that its worker reads."""
 
-    key: str
+    basis: Basis
+    reads: dict[str, str]
     bundle: str
     scenario: str
     folder: str
@@ -80,7 +82,7 @@ class Plan:
         self.scenario, self._overrides, self._lockstep = scenario, list(overrides), lockstep
         self._changes = parse_overrides(self._overrides)
         axes = [parse_axis(text) for text in vary]
-        self.base = self.load({})
+        self.base, self._base_files = self._load_with_digests({})
         if seeds is not None:
             if not 1 <= seeds <= MAX_RUNS:
                 raise InputError(f"--seeds must be from 1 to {MAX_RUNS}, got {seeds}")
@@ -120,39 +122,45 @@ class Plan:
         ]
 
     def load(self, variant: Variant) -> Setup:
-        setup = load_scenario(self.scenario, self._changes | variant)
+        return self._load_with_digests(variant)[0]
+
+    def _load_with_digests(self, variant: Variant) -> tuple[Setup, dict[str, str]]:
+        with Inputs(digests=True) as inputs:
+            setup = load_scenario(self.scenario, self._changes | variant)
+            note_inputs(setup)
         make_parts(setup, real_time=False, endless=False)
         check_user_stages(setup)
-        return setup
+        return setup, inputs.files
 
     def job(self, variant: Variant) -> Job:
-        setup = self.load(variant)
-        bundle, lockstep = setup.bundle(), self._uses_ros(setup)
-        source = str(Path(setup.source).absolute())
+        setup, files = self._load_with_digests(variant)
+        lockstep = self._uses_ros(setup)
         return Job(
-            _key(lockstep, bundle, _code_files(setup)),
-            bundle,
-            source,
+            Basis.of(setup.scenario, files, lockstep),
+            files if lockstep else {file: files[file] for file in dbc_files(setup)},
+            "" if lockstep else setup.bundle(keep_paths=True),
+            str(Path(setup.source).absolute()),
             str(setup.folder),
             self._settings(variant),
             lockstep,
         )
 
-    def quick_key(self, variant: Variant) -> str | None:
-        """The key of a variant's job, with no table or map read again, or None if that is unsure.
+    def quick_basis(self, variant: Variant) -> Basis | None:
+        """That of a variant's job, with no table or map read again, or None if that is unsure.
 
         A number names no file, so a variant of numbers has the files of the scenario itself.
         """
-        if self._base_files is None or not all(type(v) in (int, float) for v in variant.values()):
+        if self._tables_change_settings or not all(
+            type(v) in (int, float) for v in variant.values()
+        ):
             return None
-        bundle = self.base.bundle(load_settings(self.scenario, self._changes | variant))
-        return _key(self._uses_ros(self.base), bundle, self._base_files)
+        settings = load_settings(self.scenario, self._changes | variant)
+        return Basis.of(settings, self._base_files, self._uses_ros(self.base))
 
     @functools.cached_property
-    def _base_files(self) -> list[Path] | None:
-        """None if reading its tables changes its settings, as a path in degrees sets the origin."""
-        unchanged = load_settings(self.scenario, self._changes) == self.base.scenario
-        return _code_files(self.base) if unchanged else None
+    def _tables_change_settings(self) -> bool:
+        """As a path in degrees does, which sets the origin."""
+        return load_settings(self.scenario, self._changes) != self.base.scenario
 
     def command(self, variant: Variant) -> str:
         """The shell command that repeats one run."""
@@ -170,24 +178,3 @@ class Plan:
 
     def _settings(self, variant: Variant) -> list[str]:
         return [*self._overrides, *(f"{key}={json.dumps(value)}" for key, value in variant.items())]
-
-
-def _key(lockstep: bool, bundle: str, code: list[Path]) -> str:
-    digest = hashlib.sha256(f"{lockstep}{bundle}".encode())
-    for file in code:
-        digest.update(file.read_bytes())
-    return digest.hexdigest()[:32]
-
-
-def _code_files(setup: Setup) -> list[Path]:
-    """The user's files that the scenario names: in controllers' commands, and as classes."""
-    names: list[Any] = []
-    for controller in setup.scenario.controllers.values():
-        names += (controller.command or "").replace('"', " ").replace("'", " ").split()
-    names += [f"{name.replace('.', '/')}.py" for name in names]  # as in `python -m name`
-    names += [locate(name, setup.code_folders()) for name in setup.code.values()]
-    return [
-        path
-        for name in names
-        if name and len(name) < 250 and (path := Path(str(setup.folder), name)).is_file()
-    ]

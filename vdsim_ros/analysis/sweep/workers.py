@@ -10,9 +10,11 @@ from collections.abc import Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from typing import Any
 
+from vdsim_ros.analysis.sweep.basis import program_digest, program_digest_at_start
 from vdsim_ros.analysis.sweep.plan import Job
 from vdsim_ros.checks.results import RunResult
 from vdsim_ros.core.errors import InputError, RunError, install_advice
+from vdsim_ros.core.inputs import digest_of
 from vdsim_ros.core.plugins import search_in
 from vdsim_ros.run.runner import Runner
 from vdsim_ros.scenario import unfelt
@@ -22,7 +24,11 @@ _cancelled: Any = threading.Event()
 
 
 def execute(job: Job) -> dict[str, Any] | None:
-    """A run's result without its wall time, so that it is the same anywhere. None if cancelled."""
+    """A run's result without its wall time, so that it is the same anywhere. None if cancelled.
+
+    It has a `key` only if this worker's program and files were those of the job's basis.
+    """
+    program = program_digest_at_start()
     search_in([job.folder])
     logging.getLogger(unfelt.__name__).disabled = True  # the sweep has warned once, for every run
     try:
@@ -36,6 +42,10 @@ def execute(job: Job) -> dict[str, Any] | None:
         result = RunResult(0.0, 0.0, [], str(error))
     figures = {key: value for key, value in result.to_dict().items() if key != "real_time_factor"}
     figures["fingerprint"] = result.fingerprint
+    if job.lockstep:  # whose nodes load the program anew
+        program = program_digest()
+    same_files = all(digest_of(file) == digest for file, digest in job.reads.items())
+    figures["key"] = job.basis.key if same_files and program == job.basis.program else ""
     return None if _cancelled.is_set() else figures
 
 

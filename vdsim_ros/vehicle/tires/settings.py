@@ -24,6 +24,11 @@ def tire_over(base: Any, over: Any) -> Any:
     return merge(base, over)
 
 
+def contents_title(file: str) -> str:
+    """The first line of `file_contents`, which tells whether they are still those of `file`."""
+    return f"$ {file!a}\n"
+
+
 @attrs.define
 class MagicFormula:
     """force / load = D sin(C atan(B s - E (B s - atan(B s)))) at slip s."""
@@ -146,7 +151,7 @@ class TireParams:
         from vdsim_ros.vehicle.tires.tir_file import parse_tir, read_tir
 
         try:
-            if not (self.file_contents or "").startswith(title := f"$ {self.file!a}\n"):
+            if not (self.file_contents or "").startswith(title := contents_title(self.file)):
                 self.file_contents = title + read_tir(Path(self.file))
             parse_tir(str(self.file_contents), self.file)
         except InputError as error:
