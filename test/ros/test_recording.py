@@ -1,13 +1,33 @@
 """What the recorder adds to a stack must change nothing for the other nodes."""
 
 import json
+import os
 import random
 import sys
 
+import pytest
 from helpers import one_car, vdsim
 
 from vdsim_ros.messages.libraries import ros_class
 from vdsim_ros.ros.recorder.losses import LossCounter
+
+# The recorder gets what Humble's rclpy gives: no numbers. And the middleware drops some messages.
+LOSSY = """
+import sys
+if "__node:=recorder" in sys.orig_argv:
+    from vdsim_ros.ros import endpoints
+    take_all, taken = endpoints.take_all, []
+
+    def take_some(subscription, raw):
+        for message, info in take_all(subscription, raw=raw):
+            if subscription.topic_name == "/ego/imu":
+                taken.append(message)
+                if len(taken) in {dropped}:
+                    continue
+            yield message, dict(source_timestamp=info["source_timestamp"])
+
+    endpoints.take_all = take_some
+"""
 
 
 def lost(*publishers):
@@ -21,6 +41,33 @@ def lost(*publishers):
 def test_losses_are_counted_for_each_publisher():
     assert lost(range(1, 900), range(5000, 5900), range(40, 300)) == 0
     assert lost([*range(1, 50), *range(57, 900)], [*range(5000, 5100), *range(5102, 5900)]) == 9
+
+
+@pytest.mark.parametrize("flags", [[], ["--lockstep"]])
+def test_losses_are_counted_where_messages_have_no_numbers(ros, flags):
+    """A run of 1 s has 101 messages, so the first and the last are among the lost."""
+    (ros.folder / "sitecustomize.py").write_text(LOSSY.format(dropped=(1, 40, 41, 101)))
+    search = [str(ros.folder), ros.environment.get("PYTHONPATH", "")]
+    ros.environment["PYTHONPATH"] = os.pathsep.join(filter(None, search))
+    (ros.folder / "still.csv").write_text("t,steer\n0,0\n")
+    car = {"driver": {"commands": "still.csv"}, "commands": {"longitudinal_timeout_s": 3}}
+    stack = ros.up(one_car(car, duration_s=1), "--record", "bag", *flags)
+    assert stack.wait() == 1
+    assert "4 messages never reached the recorder" in stack.result["error"]
+
+
+def test_a_recorder_that_joins_late_has_lost_nothing(ros):
+    from sensor_msgs.msg import Imu
+
+    heard = ros.collect(Imu, "/ego/imu")
+    stack = ros.up(one_car())
+    ros.until(lambda: len(heard) > 50)
+    late = ros.up(one_car(), "--only", "recorder", "--record", "bag")
+    ros.until(lambda: ros.node.count_subscribers("/ego/imu") > 1)
+    heard.clear()
+    ros.until(lambda: len(heard) > 200)
+    assert stack.stop() == 0
+    assert late.stop() == 0, late.output
 
 
 def test_a_second_publisher_on_a_recorded_topic_is_no_loss(ros):

@@ -1,5 +1,6 @@
 """A node's publishers and subscriptions, which take and give values in place of messages."""
 
+import threading
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -9,7 +10,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from vdsim_ros.core.part import Outbox
 from vdsim_ros.core.topics import Topic
-from vdsim_ros.core.values import nanoseconds
+from vdsim_ros.core.values import Joints, nanoseconds
 from vdsim_ros.messages.decode import DECODERS
 from vdsim_ros.messages.encode import Encoder
 from vdsim_ros.messages.libraries import RosClasses, ros_class
@@ -36,7 +37,7 @@ class _Source(NamedTuple):
     topic: str
     decode: Callable[[Any], Any] | None
     seen: dict[Any, None] | None = None
-    relay: Any = None
+    relay: str | None = None
     as_bytes: bool = False
 
 
@@ -62,6 +63,7 @@ class Endpoints:
         self.missing: set[str] = set()
         self._encoders: dict[str, Callable[[Any], Any]] = {}
         self._wait_set = WaitSet(node)
+        self._sending = threading.RLock()  # a link's thread sends too, and a tally must be exact
 
     def _class_of(self, topic: Topic) -> Any:
         found = ros_class(TYPE_NAMES[topic.kind])
@@ -97,9 +99,7 @@ class Endpoints:
         """
         if relay:
             self.advertise(relay)
-        source = _Source(
-            topic.name, DECODERS[topic.kind], {}, relay and self.publishers.get(relay.name)
-        )
+        source = _Source(topic.name, DECODERS[topic.kind], {}, relay.name if relay else None)
         self._subscribe(topic, True, depth, source)
         self._subscribe(topic, False, depth, source)
 
@@ -117,9 +117,19 @@ class Endpoints:
 
     def send(self, outbox: Outbox) -> None:
         for name, value in outbox:
-            if publisher := self.publishers.get(name):
-                publisher.publish(self._encoders[name](value))
-                self.counts[name] += 1
+            if name in self.publishers:
+                self._publish(name, self._encoders[name](value))
+
+    def send_tally(self, name: str, stamp: int) -> None:
+        """Publish how many messages have gone out on each topic, if anybody listens."""
+        if self.publishers[name].get_subscription_count():
+            with self._sending:
+                self.send([(name, Joints(stamp, list(self.counts), list(self.counts.values())))])
+
+    def _publish(self, name: str, message: Any) -> None:
+        with self._sending:
+            self.publishers[name].publish(message)
+            self.counts[name] += 1
 
     def take(self, timeout_s: float) -> list[Arrival]:
         """Wait for anything, serve the services, and return all messages in the order of sending."""
@@ -133,8 +143,8 @@ class Endpoints:
                     seen[sent, number] = None
                     if len(seen) > _REMEMBERED:
                         del seen[next(iter(seen))]
-                if relay:
-                    relay.publish(message)
+                if relay and self.publishers[relay].get_subscription_count():
+                    self._publish(relay, message)
                 arrivals.append(Arrival(sent, name, decode(message) if decode else message, number))
         self._wait_set.serve()
         arrivals.sort(key=lambda arrival: arrival.sent)

@@ -12,6 +12,11 @@ _SHORTEST_LIMIT_S = 2.0
 _LONGEST_STEP_S = 0.5
 
 
+def tally_topic(node: str) -> Topic:
+    """With each heartbeat, a node tells the recorder how many messages it has sent on each topic."""
+    return Topic(f"lockstep/{node}/sent", values.Joints)
+
+
 class HeartbeatWatch:
     """Only time in which this node was itself running counts against the others."""
 

@@ -12,7 +12,7 @@ from vdsim_ros.core.topics import Topic
 from vdsim_ros.core.values import OK, Joints, Report, Status, Text
 from vdsim_ros.messages.names import Namespace
 from vdsim_ros.ros.endpoints import DEPTH, Arrival, Endpoints
-from vdsim_ros.ros.heartbeats import HEARTBEAT_PERIOD_S, HEARTBEATS, HeartbeatWatch
+from vdsim_ros.ros.heartbeats import HEARTBEAT_PERIOD_S, HEARTBEATS, HeartbeatWatch, tally_topic
 from vdsim_ros.ros.run_folder import RunFolder
 from vdsim_ros.ros.wiring import Wiring, done_topic, relay_topic
 from vdsim_ros.run.runner import DIAGNOSTICS_PERIOD_S
@@ -39,6 +39,7 @@ class Host:
         self.endpoints.advertise(topics.DIAGNOSTICS, depth=20)
         self.endpoints.advertise(done_topic(name))
         self.endpoints.advertise(HEARTBEATS, depth=1)
+        self.endpoints.advertise(tally_topic(name), depth=10)
         self.folder = RunFolder(self.options.run_folder)
         self.now, self.began = 0, time.monotonic()
         self._watch: HeartbeatWatch | None = None
@@ -52,6 +53,7 @@ class Host:
         return 0
 
     def close(self) -> None:
+        self.endpoints.send_tally(tally_topic(self.name).name, self.now)
         self.endpoints.close()
 
     def status(self) -> list[Status]:
@@ -91,6 +93,7 @@ class Host:
         if moment >= self._heartbeat_due:
             self._heartbeat_due = moment + HEARTBEAT_PERIOD_S
             self.endpoints.send([(HEARTBEATS.name, Text(self.name))])
+            self.endpoints.send_tally(tally_topic(self.name).name, self.now)
         if self._watch and not self.stopping():
             self._watch.check(moment)
         if moment >= self._diagnostics_due:

@@ -3,6 +3,7 @@
 import bisect
 import struct
 import time
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +14,10 @@ from vdsim_ros.core.values import ERROR, OK, SECOND, Status
 from vdsim_ros.messages.libraries import ros_class
 from vdsim_ros.messages.names import TYPE_NAMES
 from vdsim_ros.ros.endpoints import Arrival
+from vdsim_ros.ros.heartbeats import tally_topic
 from vdsim_ros.ros.host import Host
 from vdsim_ros.ros.recorder.losses import LossCounter
+from vdsim_ros.ros.recorder.tallies import Tallies
 from vdsim_ros.ros.wiring import PLANT, relay_topic
 
 _DEPTH = 4000
@@ -53,11 +56,17 @@ class RecorderHost(Host):
         self._held: list[Arrival] = []
         unlatched = [t.name for t in self._ours if not (t.latched or t.name.startswith("/"))]
         self._losses = {name: LossCounter() for name in unlatched}
+        heard = {name: maker for name, maker in self._makers.items() if name in self._names}
+        self._tallies = Tallies(heard, awaited=bool(self.options.wait_for))
+        self._tallied = {tally_topic(node).name: node for node in heard.values()}
+        for node in self._tallied.values():
+            endpoints.subscribe(tally_topic(node), reliable=True)
         self._judged = False
 
-    @property
     def _lost(self) -> int:
-        return sum(counter.lost for counter in self._losses.values())
+        """Tallies cover our own nodes. Numbers, where there are any, cover other publishers too."""
+        numbered = Counter({name: counter.lost for name, counter in self._losses.items()})
+        return (numbered | Counter(self._tallies.lost())).total()
 
     def run(self) -> int:
         if self.options.wait_for:
@@ -75,10 +84,8 @@ class RecorderHost(Host):
             if not arrivals and (self._judged or not self.now):
                 break
         self.folder.write("unrecorded", not self._judged)
-        if self._lost:
-            raise RunError(
-                f"{self._lost} messages never reached the recorder, and are not in the bag"
-            )
+        if lost := self._lost():
+            raise RunError(f"{lost} messages never reached the recorder, and are not in the bag")
         return 0
 
     def close(self) -> None:
@@ -89,14 +96,13 @@ class RecorderHost(Host):
             super().close()
 
     def status(self) -> list[Status]:
-        message = "messages were lost" if self._lost else "recording"
-        return [
-            Status(self.name, ERROR if self._lost else OK, message, [("lost", str(self._lost))])
-        ]
+        lost = self._lost()
+        message = "messages were lost" if lost else "recording"
+        return [Status(self.name, ERROR if lost else OK, message, [("lost", str(lost))])]
 
     def _silent(self) -> set[str]:
         subscriptions = self.endpoints.subscriptions
-        return {
+        return self._tallies.silent | {
             maker
             for name, maker in self._makers.items()
             if name in subscriptions and not subscriptions[name].get_publisher_count()
@@ -104,7 +110,12 @@ class RecorderHost(Host):
 
     def _handle(self, arrivals: list[Arrival]) -> None:
         """Writes one batch late, by when the ticks of that batch have all been seen."""
+        for sent, topic, tally, _ in arrivals:
+            if topic in self._tallied:
+                self._tallies.add_tally(self._tallied[topic], tally, sent)
+        arrivals = [arrival for arrival in arrivals if arrival.topic not in self._tallied]
         for sent, topic, data, number in arrivals:
+            self._tallies.add_message(topic, sent)
             if topic == self._opener:
                 seconds, nanoseconds = struct.unpack_from("<iI" if data[1] else ">iI", data, 4)
                 self.now = seconds * SECOND + nanoseconds
