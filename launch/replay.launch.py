@@ -7,9 +7,9 @@ from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
 
-from vdsim_ros.core.errors import InputError
 from vdsim_ros.messages.names import Namespace
-from vdsim_ros.ros.launching import rviz_action
+from vdsim_ros.ros.launching import is_on, rviz_action
+from vdsim_ros.ros.reach import choose_reach
 from vdsim_ros.view.live.address import launch_address
 
 ARGUMENTS = [
@@ -21,17 +21,11 @@ ARGUMENTS = [
     ("exclude", "", "Not these topics or patterns"),
     ("wait_for", "", "Start once these topics have a subscriber"),
     ("clock", "true", "Publish /clock"),
+    ("network", "false", "Let other computers hear the replay"),
     ("view", "false", "Serve the live page: true, or [HOST:]PORT"),
     ("rviz", "false", "Start RViz too"),
     ("namespace", "", "Under which the bag was recorded, for RViz"),
 ]
-
-
-def is_on(given: dict[str, str], name: str) -> bool:
-    word = given[name].lower()
-    if word not in ("true", "1", "yes", "on", "false", "0", "no", "off"):
-        raise InputError(f"{name} must be true or false, got '{given[name]}'")
-    return word in ("true", "1", "yes", "on")
 
 
 def end_with_replay(event: Any, context: LaunchContext) -> list[Any]:
@@ -49,6 +43,8 @@ def replay_actions(context: LaunchContext) -> list[Any]:
     for name, flag in (("topics", "--topic"), ("exclude", "--exclude"), ("wait_for", "--wait-for")):
         words += [f"{flag}={topic}" for topic in given[name].split()]
     words += ["--loop"] * is_on(given, "loop") + ["--no-clock"] * (not is_on(given, "clock"))
+    network = is_on(given, "network")
+    words += ["--network"] * network
     if address := launch_address(given["view"]):
         words.append(f"--view={address}")
     node = Node(
@@ -58,7 +54,10 @@ def replay_actions(context: LaunchContext) -> list[Any]:
         output="screen",
         on_exit=end_with_replay,
     )
-    return [node, rviz_action(Namespace(given["namespace"]))] if is_on(given, "rviz") else [node]
+    if not is_on(given, "rviz"):
+        return [node]
+    reach = choose_reach(os.environ, network=network, hazardous=True)
+    return [node, rviz_action(Namespace(given["namespace"]), reach.variables)]
 
 
 def generate_launch_description() -> LaunchDescription:

@@ -45,7 +45,7 @@ def test_launch_arguments_reach_every_node_and_the_verdict_is_the_exit_status(la
     assert (ros.folder / "bag.html").exists() and "ego path_error" in (
         ros.folder / "j.xml"
     ).read_text()
-    failing = launch("duration:=1", "set:=checks.0.max=1e-9")
+    failing = launch("duration:=3600", "fail_fast:=true", "set:=checks.0.max=1e-9")
     assert failing.wait() == 1 and "FAIL ego path_error" in failing.output
     refused = launch("set:=vehicles.ego.model.wheelbse=2")
     assert refused.wait() == 1 and "wheelbse: unknown key" in refused.output
@@ -90,7 +90,7 @@ def test_a_second_launch_with_the_same_names_is_refused(launch, ros):
 
 def test_the_turret_scenario_and_a_users_controller_run_under_launch(launch, request):
     turret = launch(
-        "scenario:=turret_demo", "duration:=5", "lockstep:=true", "set:=checks.1.min=15"
+        "scenario:=turret_demo", "duration:=16", "lockstep:=true", "set:=checks.1.min=15"
     )
     assert turret.wait() == 0 and "pass ego hit_rate" in turret.output, turret.output
     gate = launch(

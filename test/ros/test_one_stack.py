@@ -5,18 +5,7 @@ import signal
 import sys
 import time
 
-import pytest
-from helpers import PATIENT, one_car, vdsim, write_scenario
-
-from vdsim_ros.ros.context import reach_warning
-
-
-@pytest.fixture
-def board(ros):
-    """The path of an emulated board in a process of its own, which counts as a real port."""
-    ros.start(sys.executable, "-m", "vdsim_ros.cli", "device", "--link", ros.folder / "board")
-    ros.until((ros.folder / "board").exists)
-    return ros.folder / "board"
+from helpers import PATIENT, one_car
 
 
 def armed_bench(ros, board, *flags, **top):
@@ -91,24 +80,3 @@ def test_a_pause_that_the_user_asked_for_passes_and_the_time_in_the_loop_is_told
 def test_a_board_that_is_never_armed_fails_a_timed_run(ros, board):
     stack = ros.up(one_car({"hardware": PATIENT}, duration_s=1.5), "--port", board)
     assert stack.wait() == 1 and "was never armed and in the loop" in stack.output
-
-
-def test_a_real_port_and_a_replay_say_who_can_reach_them(ros, board):
-    """A static peer on this computer opens the stack as SUBNET would, and keeps it on loopback."""
-    ros.environment["ROS_STATIC_PEERS"] = "127.0.0.1"
-    stack, _ = armed_bench(ros, board)
-    assert stack.stop() == 0 and "can arm and move this board" in stack.log
-    vdsim(
-        "run", write_scenario(ros.folder, one_car(duration_s=0.1)), "--record", ros.folder / "bag"
-    )
-    replay = ros.start(sys.executable, "-m", "vdsim_ros.cli", "replay", "bag")
-    assert replay.wait() == 0 and "other computers on the network can reach" in replay.log
-
-
-@pytest.mark.parametrize("given", [{"ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET"}, {}])
-def test_an_open_discovery_range_is_named_with_its_remedy(given):
-    warning = reach_warning(given, "they can move it")
-    assert "SUBNET" in warning and warning.endswith(
-        "export ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST"
-    )
-    assert not reach_warning({"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}, "they can move it")

@@ -31,6 +31,14 @@ force_option = click.option(
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
 
+network_option = click.option(
+    "--network", is_flag=True, help="Let other computers reach the nodes, and move real hardware."
+)
+_fail_fast_option = click.option(
+    "--fail-fast", is_flag=True, help="End the run as soon as it is certain to fail."
+)
+
+
 def _check_address(context: click.Context, option: click.Parameter, given: str | None) -> str:
     if given is not None:
         from vdsim_ros.view.live.address import parse_address
@@ -85,7 +93,8 @@ def _with(options: list[Decorator]) -> Decorator:
 
 
 def _overrides(given: dict[str, Any]) -> list[str]:
-    flags = (("duration_s", given["duration"]), ("seed", given["seed"]))
+    fail_fast = "true" if given.get("fail_fast") else None
+    flags = (("duration_s", given["duration"]), ("seed", given["seed"]), ("fail_fast", fail_fast))
     return [*given["overrides"], *(f"{key}={value}" for key, value in flags if value is not None)]
 
 
@@ -99,6 +108,7 @@ def _files(scenario: str, given: dict[str, Any]) -> "RunFiles":
 
 @click.command()
 @_with(_SCENARIO_OPTIONS + _OUTPUT_OPTIONS)
+@_fail_fast_option
 @click.option("--csv", metavar="FILE", help="Write the true state of each vehicle and tick.")
 def run(scenario: str, as_json: bool, **given: Any) -> None:
     """Run a scenario in one process, without ROS, as fast as it goes or, with --view, in real time.
@@ -133,6 +143,7 @@ def run(scenario: str, as_json: bool, **given: Any) -> None:
 
 @click.command()
 @_with(_SCENARIO_OPTIONS + _OUTPUT_OPTIONS)
+@_fail_fast_option
 @click.option("--lockstep", is_flag=True, help="Advance only when every node has answered.")
 @click.option(
     "--port",
@@ -142,6 +153,7 @@ def run(scenario: str, as_json: bool, **given: Any) -> None:
     help="A serial port, or a pyserial URL.",
 )
 @click.option("--arm", is_flag=True, help="Arm real hardware at the start.")
+@network_option
 @click.option(
     "--namespace", default="", metavar="NS", help="A prefix for nodes, topics and frames."
 )
@@ -164,7 +176,7 @@ def up(scenario: str, as_json: bool, **given: Any) -> None:
         elsewhere = MONITOR in given["without"] or MONITOR not in (given["only"] or [MONITOR])
         if given["junit"] and elsewhere:
             raise InputError(f"--junit needs the verdicts, so give it where `{MONITOR}` runs")
-        flags = {key: given[key] for key in ("lockstep", "arm", "humble", "view")}
+        flags = {key: given[key] for key in ("lockstep", "arm", "network", "humble", "view")}
         options = StackOptions(
             scenario, _overrides(given), list(given["ports"]), gate=bool(given["junit"]), **flags
         )

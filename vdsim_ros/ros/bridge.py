@@ -1,7 +1,6 @@
 """The `bridge` node. The link's own thread publishes each answer the moment that it arrives."""
 
 import gc
-import os
 import time
 from typing import Any
 
@@ -9,7 +8,6 @@ from std_srvs.srv import SetBool
 
 from vdsim_ros.link.bridge import Bridge
 from vdsim_ros.link.settings import EMULATED
-from vdsim_ros.ros.context import reach_warning
 from vdsim_ros.ros.endpoints import Arrival
 from vdsim_ros.ros.host import POLL_S
 from vdsim_ros.ros.part_host import PartHost
@@ -24,9 +22,6 @@ class BridgeHost(PartHost):
         super().__init__(*arguments)
         assert isinstance(self.part, Bridge)
         self._bridge, self._plants = self.part, 0
-        warning = reach_warning(os.environ, "any of them can arm and move this board")
-        if warning and self._bridge.settings.port != EMULATED:
-            self.node.get_logger().warning(warning)
         gc.freeze()  # a collection over all that start-up made outlasts the board's watchdog
         self._bridge.open(self.endpoints.send)
         self.node.create_service(

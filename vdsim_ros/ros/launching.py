@@ -39,7 +39,7 @@ def stack_actions(
     options = load(
         StackOptions, {"scenario": given["scenario"], "force": given.get("force", False)}
     )
-    ends_launch = _is_on(given.get("shutdown", "true"))
+    ends_launch, rviz = is_on(given, "shutdown", "true"), is_on(given, "rviz")
     report = given["report"] if draw_report else None
     files = RunFiles(
         Path(options.scenario).stem,
@@ -56,23 +56,27 @@ def stack_actions(
         stack = Stack(options, namespace, dict(os.environ))
         held.callback(stack.close)
         actions = _Launched(stack, files, held.pop_all(), ends_launch).actions()
-    if _is_on(given["rviz"]):
-        actions.append(rviz_action(namespace))
+    if rviz:
+        actions.append(rviz_action(namespace, stack.reach.variables))
     return actions
 
 
-def rviz_action(namespace: Namespace) -> Any:
+def rviz_action(namespace: Namespace, variables: dict[str, str] | None = None) -> Any:
     return Node(
         package="rviz2",
         executable="rviz2",
         arguments=["-d", str(config_folder() / "rviz" / "vdsim.rviz")],
         parameters=[{"use_sim_time": True}],
+        additional_env=variables,
         remappings=[(f"/{name}", namespace.topic(name)) for name in ("markers", "goal_pose")],
     )
 
 
-def _is_on(value: str) -> bool:
-    return value.lower() in ("true", "1", "yes", "on")
+def is_on(given: dict[str, str], name: str, default: str = "false") -> bool:
+    word = given.get(name, default).lower()
+    if word not in ("true", "1", "yes", "on", "false", "0", "no", "off"):
+        raise InputError(f"{name} must be true or false, got '{given[name]}'")
+    return word in ("true", "1", "yes", "on")
 
 
 def _read_arguments(given: dict[str, str]) -> tuple[StackOptions, Namespace]:
@@ -85,8 +89,10 @@ def _read_arguments(given: dict[str, str]) -> tuple[StackOptions, Namespace]:
         for name, key in (("duration", "duration_s"), ("seed", "seed"))
         if given[name]
     ]
+    overrides += ["fail_fast=true"] * is_on(given, "fail_fast")
     plain = {key: given[key] for key in ("scenario", "lockstep", "arm", "humble")}
     more = {"set": overrides, "port": ports, "gate": bool(given["junit"])}
+    more["network"] = is_on(given, "network")
     more["view"] = launch_address(given.get("view", ""))
     pushed = given.get("ros_namespace", "").strip("/")
     return load(StackOptions, plain | more), Namespace(f"{pushed}/{given['namespace'].strip('/')}")
@@ -109,6 +115,8 @@ class _Launched:
 
     def actions(self) -> list[Any]:
         found = [RegisterEventHandler(OnShutdown(on_shutdown=self._on_shutdown))]
+        if self._stack.reach.notice:
+            found.append(LogInfo(msg=self._stack.reach.notice))
         for process in self._stack.processes:
             found += self._actions_of(process)
         return found

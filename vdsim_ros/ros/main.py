@@ -5,6 +5,7 @@ Signals are caught before the slow imports, so that an early Ctrl-C is a clean e
 
 import importlib
 import os
+import signal
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -23,6 +24,10 @@ _HOSTS = {
 }
 
 
+class _Restart(Exception):
+    """A node that was started alone needs other variables, which the middleware reads only once."""
+
+
 def main(executable: str, arguments: list[str] | None = None) -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     with stop_requests(then_ignore=True) as stopping:
@@ -37,15 +42,20 @@ def main(executable: str, arguments: list[str] | None = None) -> int:
             automatically_declare_parameters_from_overrides=True,
             allow_undeclared_parameters=True,  # so that our own refusal can name a misspelt one
         )
-        status = 1
+        status, environment = 1, None
         try:
             with no_exit():
                 status = _run(node, executable, stopping)
+        except _Restart as restart:
+            environment = os.environ | restart.args[0]
         except Exception as error:
             status = 2 if isinstance(error, InputError) else 1
             _report(node, error)
         finally:
             shut_down(node, status)
+        if environment:
+            signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, signal.SIGTERM])
+            return 0 if stopping() else os.execve(sys.executable, sys.orig_argv, environment)
         return status
 
 
@@ -61,6 +71,7 @@ def _run(node: Any, executable: str, stopping: Callable[[], bool]) -> int:
     from vdsim_ros.messages.names import Namespace
     from vdsim_ros.ros import context
     from vdsim_ros.ros.parameters import guard_parameters, read_parameters
+    from vdsim_ros.ros.reach import choose_reach, may_move_board, open_to_network
     from vdsim_ros.ros.stack import names
     from vdsim_ros.ros.stack.plan import executable_of
     from vdsim_ros.ros.wiring import PLANT, RECORDER, VIEW, Wiring
@@ -68,7 +79,15 @@ def _run(node: Any, executable: str, stopping: Callable[[], bool]) -> int:
     options, overrides = read_parameters(node)
     if executable == RECORDER and not options.record:
         raise InputError("the recorder needs the parameter `record`: a new folder")
-    wiring = Wiring(options.load(overrides), options)
+    setup = options.load(overrides)
+    if not options.run_folder:  # or else a launcher has seen to this
+        hazardous = may_move_board(setup, started=())
+        reach = choose_reach(os.environ, network=options.network, hazardous=hazardous)
+        if not reach.variables.items() <= os.environ.items():
+            if reach.notice:
+                node.get_logger().info(reach.notice)
+            raise _Restart(reach.variables)
+    wiring = Wiring(setup, options)
     wiring.setup.allow_code()
     fitting = [
         name for name in (PLANT, RECORDER, VIEW, *wiring.parts) if executable_of(name) == executable
@@ -84,7 +103,7 @@ def _run(node: Any, executable: str, stopping: Callable[[], bool]) -> int:
     host_class = getattr(importlib.import_module(f"vdsim_ros.ros.{module}"), host_name)
     domain = context.domain_of(os.environ)
     with names.holding("node", [namespace.node(name)], domain):
-        alone_on_network = not options.run_folder and context.open_to_network(os.environ)
+        alone_on_network = not options.run_folder and open_to_network(os.environ)
         if alone_on_network and names.taken_in_graph(node, [full]):
             raise names.refusal([full], domain)
         host = host_class(node, name, namespace, wiring, stopping)

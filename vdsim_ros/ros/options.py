@@ -25,6 +25,7 @@ class StackOptions:
         [], "", "The nodes that the plant waits for before its first tick"
     )
     relaying: list[str] = setting([], "", "The nodes that pass users' messages on to the recorder")
+    network: bool = setting(False, "", "Let other computers reach the nodes, and move a real board")
     run_folder: str = setting(
         "", "", "Where nodes leave progress, result and errors for their launcher"
     )

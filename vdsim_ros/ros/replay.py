@@ -18,8 +18,9 @@ from vdsim_ros.core.errors import InputError, RunError
 from vdsim_ros.core.values import SECOND
 from vdsim_ros.messages.libraries import ros_class
 from vdsim_ros.messages.names import Namespace
-from vdsim_ros.ros.context import RANGE, reach_warning, start_rclpy
+from vdsim_ros.ros.context import start_rclpy
 from vdsim_ros.ros.endpoints import DEPTH, Endpoints, quality
+from vdsim_ros.ros.reach import choose_reach
 from vdsim_ros.ros.shutdown import shut_down
 
 _CLOCK_PERIOD_S = 0.01
@@ -123,19 +124,17 @@ def replay(
     wait_for: Sequence[str],
     stop: Callable[[], bool],
     progress: Callable[[float, float], None],
+    network: bool = False,
 ) -> int:
     """Until the end of the bag or `stop()`. Returns how many messages went out.
 
     Once in a process: the node leaves at exit, when the result or the error has been printed.
     """
-    os.environ.setdefault(RANGE, "LOCALHOST")
-    warning = reach_warning(
-        os.environ, "any robot or simulator among them can obey the replayed commands"
-    )
+    reach = choose_reach(os.environ, network=network, hazardous=True)  # a robot may obey the bag
+    os.environ.update(reach.variables)
     start_rclpy()
     node, status = rclpy.create_node("replay"), 1
-    if warning:
-        node.get_logger().warning(warning)
+    node.get_logger().info(reach.notice)
     try:
         player = Player(node, playback, stop, clock)
         player.await_subscribers(wait_for)

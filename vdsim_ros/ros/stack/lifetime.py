@@ -15,6 +15,7 @@ from vdsim_ros.core.errors import InputError, RunError
 from vdsim_ros.messages.names import Namespace
 from vdsim_ros.ros import context
 from vdsim_ros.ros.options import StackOptions
+from vdsim_ros.ros.reach import choose_reach, may_move_board, open_to_network
 from vdsim_ros.ros.run_folder import Failure, RunFolder
 from vdsim_ros.ros.stack import names
 from vdsim_ros.ros.stack.guard import MARK, Guard, python_call
@@ -28,9 +29,9 @@ _PROBE_LIMIT_S = 60
 class Stack:
     """Raises InputError, before anything starts, for a bad scenario or for names that are taken.
 
-    Start each of `processes` with `variables` added to `environment`, report it to `guard` and its
-    end to `note_exit`, and then ask for the `result` and `close`. A controller writes to its
-    entry of `logs`.
+    Show the notice of `reach`. Start each of `processes` with `variables` added to
+    `environment`, report it to `guard` and its end to `note_exit`, and then ask for the `result`
+    and `close`. A controller writes to its entry of `logs`.
     """
 
     def __init__(
@@ -46,11 +47,14 @@ class Stack:
         with contextlib.ExitStack() as held:
             path = tempfile.mkdtemp(prefix="vdsim-")
             held.callback(shutil.rmtree, path, ignore_errors=True)
-            self.folder, self.variables = RunFolder(path), {MARK: path}
+            self.folder = RunFolder(path)
             options = attrs.evolve(options, run_folder=path)
             self.processes = plan_stack(setup, options, namespace, only, without)
+            hazardous = may_move_board(setup, [process.name for process in self.processes])
+            self.reach = choose_reach(environment, network=options.network, hazardous=hazardous)
+            self.variables = {MARK: path, **self.reach.variables}
             ours = [namespace.node(p.name) for p in self.processes if p.executable]
-            held.enter_context(_claimed(ours, environment))
+            held.enter_context(_claimed(ours, {**environment, **self.reach.variables}))
             logs = context.log_folder(environment) or Path(path)
             self.logs = {
                 p.name: held.enter_context(contextlib.closing(ControllerLog(p.name, logs)))
@@ -105,9 +109,7 @@ def _claimed(full_names: Sequence[str], environment: Mapping[str, str]) -> Itera
     domain = context.domain_of(environment)
     with names.holding("launcher", full_names, domain):
         with names.holding("node", full_names, domain):  # no node that was started alone has them
-            if context.open_to_network(environment) and (
-                taken := _ask_graph(full_names, environment)
-            ):
+            if open_to_network(environment) and (taken := _ask_graph(full_names, environment)):
                 raise names.refusal(taken, domain)
         yield
 

@@ -11,8 +11,8 @@ from collections.abc import Callable, Mapping, Sequence
 from vdsim_ros.checks.results import RunResult
 from vdsim_ros.core.errors import InputError
 from vdsim_ros.messages.names import Namespace
-from vdsim_ros.ros.context import RANGE
 from vdsim_ros.ros.options import StackOptions
+from vdsim_ros.ros.reach import RANGE
 from vdsim_ros.ros.stack.guard import python_call
 from vdsim_ros.ros.stack.lifetime import Stack
 from vdsim_ros.ros.stack.logs import ControllerLog
@@ -49,6 +49,8 @@ def run_stack(
         Stack(options, Namespace(namespace), variables, only, without)
     ) as stack:
         running: Running = {}
+        if stack.reach.notice and say:
+            say(stack.reach.notice)
         try:
             for process in stack.processes:
                 if (log := stack.logs.get(process.name)) and say:
