@@ -44,6 +44,8 @@ class PathArrival(Arrival):
         self._vehicle, self._path, self._laps = vehicle, path, laps
         self._reach, self._corridor, self._watch = reach, corridor, watch
         self._odom: Odometry | None = None
+        self._stride: float  # it looks less often from afar, but every second
+        self._looked_s: float
         self.restart()
 
     def restart(self) -> None:
@@ -84,8 +86,7 @@ class PathArrival(Arrival):
 
     def _start_afresh(self) -> None:
         self._cursor = Cursor(self._path)
-        self._stride: float = 0.0  # it looks less often from afar, but every second
-        self._looked_s: float = 0.0
+        self._stride = self._looked_s = 0.0
         self._astray = 0.0  # metres along the path that it gained outside the corridor
         if self._watch:
             self._watch.restart()

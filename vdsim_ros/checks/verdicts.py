@@ -3,6 +3,7 @@
 import math
 from typing import NamedTuple
 
+from vdsim_ros.core.privacy import without_paths
 from vdsim_ros.core.values import ERROR, OK, Status
 from vdsim_ros.scenario.check_settings import CheckParams
 
@@ -23,7 +24,7 @@ class Verdict(NamedTuple):
         figures = [(key, getattr(self, key)) for key in ("value", "min", "max")]
         notes = [("type", self.type), ("unit", self.unit)]
         notes += [(key, repr(figure)) for key, figure in figures if figure is not None]
-        return Status(self.name, OK if self.passed else ERROR, self.message, notes)
+        return Status(self.name, OK if self.passed else ERROR, without_paths(self.message), notes)
 
     @classmethod
     def from_status(cls, status: Status) -> "Verdict":

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from vdsim_ros.cli.running import force_option, json_option, set_option, view_option
+from vdsim_ros.cli.running import force_option, json_option, network_option, set_option, view_option
 from vdsim_ros.cli.terminal import progress_line, say, say_columns
 from vdsim_ros.core.errors import InputError
 from vdsim_ros.core.outputs import check_outputs, writing_text
@@ -24,7 +24,7 @@ _topic_option = click.option(
 _namespace_option = click.option(
     "--namespace", metavar="NS", help="Which run, if the bag holds several.  [default: the first]"
 )
-_PLAYING = ("rate", "start", "loop", "topics", "exclude", "no_clock", "wait_for", "view")
+_PLAYING = ("rate", "start", "loop", "topics", "exclude", "no_clock", "wait_for", "view", "network")
 _RESIMULATING = ("run_code", "tolerance", "table", "namespace", "force")
 
 
@@ -94,6 +94,7 @@ def _show_info(found: dict[str, Any]) -> None:
 @click.option("--no-clock", is_flag=True, help="Publish no /clock.")
 @click.option("--wait-for", multiple=True, metavar="NAME", help="Start once it has a subscriber.")
 @view_option
+@network_option
 @click.option("--resimulate", is_flag=True, help="Feed the commands to the plant, without ROS.")
 @set_option
 @click.option("--run-code", is_flag=True, help="Run the user's stages that the bag names.")
@@ -138,7 +139,7 @@ def _play(bag: Path, given: dict[str, Any]) -> None:
         say(f"damage: {note}", err=True)
     for name in playback.withheld:
         say(f"{name} is left out, for it would move hardware", err=True)
-    options = {key: given[key] for key in ("rate", "loop", "wait_for")}
+    options = {key: given[key] for key in ("rate", "loop", "wait_for", "network")}
     with (
         stop_requests(then_ignore=True) as stop,
         progress_line(bag.name, "s") as show,

@@ -180,7 +180,7 @@ class _Launched:
             held, self._held = self._held, None
             with held:
                 result = self._files.finish(self._stack.result())
-            for line in result.lines():
+            for line in (*result.lines(), result.summary()):
                 launch.logging.get_logger("vdsim").info(line)
             self._failure = "" if result.passed else result.error or "a check failed"
         if self._failure and launch_is_ending:

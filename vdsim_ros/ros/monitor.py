@@ -45,7 +45,7 @@ class MonitorHost(PartHost):
             files.begin(setup)
             result = files.finish(self._judge())
         if not self.folder.write("result", result.to_dict()):
-            for line in result.lines():
+            for line in (*result.lines(), result.summary()):
                 self.node.get_logger().info(line)
         self.endpoints.flush(topics.VERDICTS.name, 3.0)
         return int(not result.passed)

@@ -52,11 +52,11 @@ def execute(job: Job) -> dict[str, Any] | None:
 def _as_stack(job: Job) -> RunResult:
     from vdsim_ros.ros.domains import private_domain
     from vdsim_ros.ros.options import StackOptions
+    from vdsim_ros.ros.reach import LOOPBACK
     from vdsim_ros.ros.stack.supervisor import run_stack
 
     with private_domain() as domain:
-        apart = {"ROS_DOMAIN_ID": str(domain), "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
-        apart |= {"ROS_STATIC_PEERS": "", "ROS_DISCOVERY_SERVER": ""}
+        apart = {"ROS_DOMAIN_ID": str(domain), **LOOPBACK}
         options = StackOptions(job.scenario, job.overrides, lockstep=True, bounded=True)
         return run_stack(options, stop=_cancelled.is_set, environment=apart)
 
