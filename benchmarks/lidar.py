@@ -3,6 +3,7 @@
 python benchmarks/lidar.py F1TENTH_GYM_CHECKOUT Spielberg_map.yaml Spielberg_centerline.csv
 """
 
+import functools
 import importlib.util
 import math
 import sys
@@ -17,6 +18,8 @@ import numpy as np
 from PIL import Image
 
 from vdsim_ros import make_vec_session
+from vdsim_ros.engine import kernel
+from vdsim_ros.engine.simulation import Simulation
 
 LIDAR = {"beams": 1080, "fov": 4.7, "range_max": 30, "noise_std": 0.01}
 POSES, ROUNDS = 200, 15
@@ -40,6 +43,11 @@ def seconds_per_scan(scans: list[Callable[[], Any]]) -> float:
     return (time.process_time() - start) / len(scans)
 
 
+def scan_again(simulation: Simulation, index: int) -> np.ndarray:
+    simulation._run(index, index + 1, kernel.SCAN, 0, 1)
+    return simulation.readings("scan")[index]
+
+
 def compare(checkout: Path, map_file: Path, centre_line: Path) -> None:
     """Both scan from the same poses round the lap, in turns. Each keeps its median round, in CPU time."""
     line = np.loadtxt(centre_line, delimiter=",")[:, :2] @ [1, 1j]
@@ -49,7 +57,8 @@ def compare(checkout: Path, map_file: Path, centre_line: Path) -> None:
         "f1tenth", num_envs=POSES, world={"map": map_file}, lidars={"scan": LIDAR}
     )
     cars.reset(np.c_[poses, np.zeros((POSES, 3))])
-    ours = [lidar.measure for lidar in cars._fleet.all_equipment()]
+    simulation = cars._simulation
+    ours = [functools.partial(scan_again, simulation, index) for index in range(POSES)]
     scanner, random = gym_scanner(checkout, map_file), np.random.default_rng(0)
     theirs = [lambda pose=pose: scanner.scan(pose, random, 0.01) for pose in poses]
     gaps = [np.abs(a().clip(max=30) - b()) for a, b in zip(ours, theirs, strict=True)]

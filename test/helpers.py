@@ -90,7 +90,7 @@ class Sim:
 
     def truth(self, index=0):
         return SimpleNamespace(
-            **dict(zip(SUMMARY_FIELDS, self.plant.fleet.summary.read(index), strict=True))
+            **dict(zip(SUMMARY_FIELDS, self.plant.simulation.summary.read(index), strict=True))
         )
 
     def run(self):

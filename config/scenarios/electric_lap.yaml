@@ -4,7 +4,7 @@ world:
   track: cone_circuit
 vehicles:
   ego:
-    model: formula_student_2m
+    model: {base: formula_student_2m, body: {dynamics: free}}
     actuator: {preset: actuator.formula_student}
     driver: {track: true, speed: 14}
 checks:

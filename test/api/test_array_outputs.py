@@ -69,8 +69,8 @@ def test_any_number_of_threads_gives_the_bits_of_cars_stepped_one_by_one(lidar):
     sessions, touched = [racing(lidar=lidar, threads=count) for count in (1, 2, 5)], set()
     for ticks in (1, 2, 3, 7, 50, 20, 9, 40):
         for _ in range(ticks):
-            plain._fleet.tick()
-        scans = np.array([item.reading() for item in plain._fleet.all_equipment()])
+            plain._simulation.tick()
+        scans = np.array([item.reading() for item in plain._simulation.all_equipment()])
         expected = np.c_[plain.state_array(), plain.measured_array(), scans].tobytes()
         for cars in sessions:
             cars.tick(ticks)

@@ -64,7 +64,7 @@ print(json.dumps(found))
 
 
 def test_compiled_and_interpreted_kernels_agree_also_with_an_identity_stage():
-    assert isinstance(VDSimPlant()._fleet.states.data, np.ndarray), "numba is not at work"
+    assert isinstance(VDSimPlant()._simulation.states.data, np.ndarray), "numba is not at work"
     runs = [
         json.loads(
             subprocess.check_output(

@@ -133,7 +133,7 @@ def test_wheel_torques_go_by_joint_name():
         1,
         [("cmd/actuators", Joints(0, ["front_left_wheel", "rear_right_brake"], (), (), [300, 20]))],
     )
-    assert np.array(sim.plant.fleet.wheels(0))[:, 10:12] == pytest.approx(
+    assert np.array(sim.plant.simulation.wheels(0))[:, 10:12] == pytest.approx(
         np.array([[300, 0], [0, 0], [0, 0], [0, 20]])
     )
 
@@ -157,6 +157,6 @@ def test_a_command_that_answers_a_tick_applies_at_the_next_and_is_published():
 def test_one_message_can_drive_and_aim_and_a_path_must_be_in_the_map():
     sim = Sim(one_car({"turret": {"gun": "machine_gun"}}))
     assert sim.drive(0.1, steer=0.1, azimuth=1.0).steer == 0.1
-    assert sim.plant.fleet.channel_outputs(0, ("azimuth", "elevation")) == (1, 0)
+    assert sim.plant.simulation.carriers[0].channel_outputs(("azimuth", "elevation")) == (1, 0)
     send(sim, 0.01, [("cmd/path", Route(0, [(0, 0, 0), (9, 0, 0)], "ego/base_link"))])
     assert "must be in the frame `map`" in status(sim).message

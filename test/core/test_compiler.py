@@ -1,5 +1,7 @@
 """Kernels take buffers of any length, and give the same answer compiled and interpreted."""
 
+from typing import Annotated
+
 import numpy as np
 import pytest
 
@@ -15,7 +17,9 @@ class Total(Record):
 
 
 @stage
-def add_up(totals: list[Total], cells: list[int], skip: int, scale: float) -> None:
+def add_up(
+    totals: list[Total], cells: Annotated[list[int], np.uint8], skip: int, scale: float
+) -> None:
     for index in range(skip, len(cells)):
         totals[0].value += scale * (cells[index] + 200)
         totals[0].count += 1

@@ -7,6 +7,7 @@ from helpers import PackageCopy, Sim, one_car
 
 from vdsim_ros import Snapshot, make_sim_session
 from vdsim_ros.core.errors import InputError
+from vdsim_ros.engine.snapshot import restore_snapshot, take_snapshot
 from vdsim_ros.scenario.loading import load_scenario
 
 HERE = Path(__file__).parent
@@ -42,15 +43,15 @@ def test_a_session_refuses_what_it_cannot_carry():
 
 def test_shots_in_flight_are_in_a_stored_snapshot(tmp_path):
     sim = Sim("turret_demo")
-    fleet = sim.plant.fleet
-    (turret,) = fleet.all_equipment()
+    simulation = sim.plant.simulation
+    (turret,) = simulation.all_equipment()
     while not turret.flying:
         sim.drive(0.1)
-    fleet.snapshot().save(tmp_path / "s.npz")
+    take_snapshot(simulation).save(tmp_path / "s.npz")
     ends = []
     for _ in range(2):
         for _ in range(5):
-            fleet.tick()
+            simulation.tick()
         ends.append(turret.get_state())
-        fleet.restore(Snapshot.load(tmp_path / "s.npz"))
+        restore_snapshot(simulation, Snapshot.load(tmp_path / "s.npz"))
     assert ends[0] == ends[1] != turret.get_state()

@@ -22,7 +22,7 @@ def rewritten(folder, change):
 def test_the_first_format_loads_after_the_kernel_gains_fields(tmp_path):
     package = PackageCopy(tmp_path)
     package.insert(
-        "engine/kernel.py", "    command: Command\n", "    charge: float\n    wear: int\n"
+        "engine/records.py", "    command: Command\n", "    charge: float\n    wear: int\n"
     )
     package.insert("engine/snapshot.py", "class Snapshot:", 'DEFAULTS["state.charge"] = 0.8\n')
     program = f"""

@@ -73,7 +73,9 @@ class Journey:
             if each_tick:
                 each_tick(self)
             if not plant.tick % period:
-                rows.append([plant.fleet.summary.read(i)[:4] for i in range(len(plant.vehicles))])
+                rows.append(
+                    [plant.simulation.summary.read(i)[:4] for i in range(len(plant.vehicles))]
+                )
                 self.said.update(planner.status()[0].message for planner in self.planners)
 
         self.result = runner.run(sample)

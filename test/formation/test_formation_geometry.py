@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from formation_rigs import Field, paper_field, shortest_length, wall
 
-from vdsim_ros.engine.contact import Placement
+from vdsim_ros.engine.outlines import Placement
 from vdsim_ros.formation.potential import repulsion
 from vdsim_ros.formation.route import Course, length_of
 from vdsim_ros.formation.search import Discs, Trip, find_route

@@ -205,7 +205,8 @@ def test_each_side_of_a_track_has_its_own_width(tmp_path, side):
     env = make_env(scenario, actions={"steer": None, "speed": 3}, reward=lambda step: step.offset)
     env.reset(seed=0)
     *_, (_, offset, _, _, info) = drive(env, [0.1 * side])
-    assert info["off_track"] and side * offset == pytest.approx(5 + 3 * side + 0.75, abs=0.15)
+    half_track = 0.6  # the inner rear wheel leaves last
+    assert info["off_track"] and side * offset == pytest.approx(5 + 3 * side + half_track, abs=0.15)
 
 
 def test_at_a_crossing_the_heading_picks_the_branch(tmp_path):

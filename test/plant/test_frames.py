@@ -79,7 +79,7 @@ def test_every_link_of_the_urdf_has_a_transform_and_the_wheels_turn():
         parent, child = (f"ego/{joint.find(end).get('link')}" for end in ("parent", "child"))
         assert found[child].parent == parent
     ahead = matrix(found["ego/front_left_steer_link"])[:2, 0]
-    assert math.atan2(ahead[1], ahead[0]) == pytest.approx(sim.plant.fleet.wheels(0)[0].steer)
+    assert math.atan2(ahead[1], ahead[0]) == pytest.approx(sim.plant.simulation.wheels(0)[0].steer)
     assert found["ego/rear_left_wheel_link"].orientation != (0, 0, 0, 1)
 
 

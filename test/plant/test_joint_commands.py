@@ -21,7 +21,7 @@ def drive(seconds, *arrays, names=NAMES):
 
 @pytest.mark.parametrize("ragged", [True, False])
 def test_an_ackermann_controllers_joint_commands_give_its_speed_and_its_circle(ragged):
-    layout = drive(0).plant.fleet.layouts[0]
+    layout = drive(0).plant.simulation.layouts[0]
     rear, radius, speed = layout.corners[-1], 20.0, 4.0
     angles = layout.wheel_angles(math.atan(layout.wheelbase / radius))
     spins = [

@@ -113,8 +113,13 @@ def test_the_example_packages_node_passes_its_scenario_and_an_estimate_is_checke
     package = request.config.rootpath / "examples" / "my_controller"
     ros.environment["PYTHONPATH"] = f"{package}:{ros.environment.get('PYTHONPATH', '')}"
     estimate = "--set=checks=[{type: path_error, path: straight, max: 0.3, after_s: 4},"
-    estimate += " {type: estimate_error, topic: ego/wheel/odom, max: 1}]"
-    stack = ros.up(package / "scenarios" / "lane.yaml", "--lockstep", estimate)
+    estimate += " {type: estimate_error, topic: ekf, max: 1, after_s: 2}]"
+    from nav_msgs.msg import Odometry
+
+    relay = ros.node.create_publisher(Odometry, "/ekf", 100)
+    ros.node.create_subscription(Odometry, "/ego/wheel/odom", relay.publish, 100)
+    stack = ros.up(package / "scenarios" / "lane.yaml", estimate)
+    ros.until(lambda: stack.process.poll() is not None)
     assert stack.wait() == 0 and stack.result["checks"][1]["value"] > 0, stack.log + stack.output
 
 

@@ -119,7 +119,7 @@ def test_nav2_gets_the_topics_and_frames_of_its_sample_configuration(monkeypatch
 def test_nav2_is_told_the_cars_outline_start_and_turning_circle():
     sim = Sim(EXAMPLES / "nav2" / "scenario.yaml")
     config = yaml.safe_load((EXAMPLES / "nav2" / "nav2_overrides.yaml").read_text())
-    layout, car = sim.plant.fleet.layouts[0], sim.truth()
+    layout, car = sim.plant.simulation.layouts[0], sim.truth()
     tail, nose = (layout.body_center + side * layout.length / 2 for side in (-1, 1))
     outline = [tail, -layout.width / 2, nose, layout.width / 2]
     for costmap in ("local_costmap", "global_costmap"):
@@ -158,7 +158,7 @@ def test_ros2_control_finds_each_joint_of_its_hardware_and_the_right_geometry():
     controller = yaml.safe_load((folder / "controllers.yaml").read_text())
     given, layout = (
         controller["ackermann_steering_controller"]["ros__parameters"],
-        sim.plant.fleet.layouts[0],
+        sim.plant.simulation.layouts[0],
     )
     rear = layout.corners[-1]
     assert [

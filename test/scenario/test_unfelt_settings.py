@@ -81,7 +81,9 @@ def test_runs_that_come_out_identical_give_no_margin(tmp_path):
 
 def test_runs_that_differ_where_no_check_looks_still_give_a_margin(tmp_path):
     scenario = one_car(
-        {"start": {"speed": 9}}, duration_s=1, world={"obstacles": [{"x": 90, "y": 0, "radius": 1}]}
+        {"start": {"speed": 9}, "commands": {"await_node": False}},
+        duration_s=1,
+        world={"obstacles": [{"x": 90, "y": 0, "radius": 1}]},
     )
     margin = ["--margin", f"{EGO}.model.mass=1500:2000:100", "--jobs", 1]
     assert (

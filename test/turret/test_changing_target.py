@@ -12,7 +12,7 @@ def test_a_turret_turns_to_another_simulated_target_and_each_shot_is_scored_on_i
     sim = Sim(one_car({"turret": TURRET}, targets=TARGETS), "ego/shots")
     for target in ("north", "east"):
         sim.drive(6)
-        assert sim.plant.fleet.equipment[0]["turret"].flying
+        assert sim.plant.simulation.equipment[0]["turret"].flying
         sim.plant.change({KEY: target})
     sim.drive(6)
     shots = [shot.positions() for shot in sim.seen["ego/shots"]]

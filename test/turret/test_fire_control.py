@@ -152,7 +152,9 @@ def test_each_refusal_has_its_reason_and_nothing_is_fired(options, words):
 def test_locked_it_rests_and_out_of_reach_it_follows():
     sim = turret({"x": 1.5, "y": 9000, "z": 1.5}, unlock=False, lock_azimuth=-1, lock_elevation=0.2)
     sim.drive(1)
-    assert sim.plant.fleet.channel_outputs(0, ("azimuth", "elevation")) == pytest.approx((-1, 0.2))
+    assert sim.plant.simulation.carriers[0].channel_outputs(
+        ("azimuth", "elevation")
+    ) == pytest.approx((-1, 0.2))
     sim.runner.deliver([("ego/fire_control/unlock", Flag(True))])
     sim.drive(1)
     measured = sim.seen["ego/joint_states"][-1].positions()
@@ -199,9 +201,9 @@ def test_a_users_own_turret_command_goes_through_the_chain_and_the_travel():
     )
     sim.plant.receive("ego/cmd/turret", Joints(0, ["azimuth", "elevation"], [1.0, 1.0]))
     sim.drive(0.1)
-    assert sim.plant.fleet.channel_outputs(0, ("azimuth", "elevation")) == pytest.approx(
-        (1 - math.exp(-1), 0.5)
-    )
+    assert sim.plant.simulation.carriers[0].channel_outputs(
+        ("azimuth", "elevation")
+    ) == pytest.approx((1 - math.exp(-1), 0.5))
 
 
 @pytest.mark.parametrize(("low", "high", "start"), [(5.5, 7, math.tau), (1.5, 4.7, 1.5)])

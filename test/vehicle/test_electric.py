@@ -61,7 +61,9 @@ def test_over_a_lap_the_energy_balances_and_the_limit_holds():
 
 
 def test_the_checks_fail_past_their_limits_and_need_a_battery():
-    result = run_scenario("electric_lap", ["checks.1.max=5000", "checks.2.max=1000"])
+    result = run_scenario(
+        "electric_lap", ["checks.1.max=5000", "checks.2.max=1000", "fail_fast=false"]
+    )
     assert [check.passed for check in result.checks[:3]] == [True, False, False]
     with pytest.raises(InputError, match="needs a vehicle with a `battery`"):
         run_scenario("electric_lap", ["vehicles.ego.model=formula_student"])

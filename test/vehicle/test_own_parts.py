@@ -49,7 +49,7 @@ def test_a_snapshot_file_holds_the_state_of_each_tyre(tmp_path):
 
 
 def test_own_springs_take_the_place_of_the_built_in_ones():
-    built_in = drive(sedan("L3", tire={"wear": {"grip_loss": 0}}))
+    built_in = drive(sedan("L3", body={"dynamics": "free"}))
     assert drive(sedan("L3", subsystems={"suspension": Springs()})) == pytest.approx(
         built_in, abs=1e-9
     )

@@ -142,3 +142,17 @@ def test_the_tyre_is_the_magic_formula_and_combined_slip_keeps_within_its_peak()
 def test_friction_patches_are_felt_by_each_wheel():
     plant = VDSimPlant(base_mu=0.8, friction_map=[(1, 50, 0.3)])
     assert [wheel["mu"] for wheel in plant.step([0, 0])["wheel"]] == [0.3, 0.3, 0.8, 0.8]
+
+
+@pytest.mark.parametrize("dynamics", ["small_angles", "free"])
+def test_tyre_wear_that_costs_no_grip_leaves_the_body_as_it_was(dynamics):
+    ends = []
+    for more in ({}, {"tire": {"wear": {"grip_loss": 0}}}):
+        car = make_sim_session(
+            {"base": "generic_sedan", "body": {"dynamics": dynamics}} | more, level="L3"
+        )
+        car.reset({"vx": 20})
+        car.set_input(CmdL6(20, 0.06))
+        car.tick(200)
+        ends.append(car.state()[:11])
+    assert ends[1] == pytest.approx(ends[0], abs=1e-4)  # the two bodies are 13 mm apart by now

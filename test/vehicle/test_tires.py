@@ -182,7 +182,7 @@ def test_a_step_of_slip_builds_force_over_the_relaxation_length(tmp_path, speed)
         for _ in range(round(8 * length / abs(speed) / 0.0002)):
             forces.append(abs(plant.step([0, 0])["wheel"][0]["Fy"]))
             for name in ("vx", "vy", "yaw_rate"):
-                plant._fleet.states.port("motion", name).write(0, held[name])
+                plant._simulation.states.port("motion", name).write(0, held[name])
         rolled = abs(speed) * 0.0002 * np.arange(1, len(forces) + 1)
         assert np.interp(1 - 1 / math.e, np.array(forces) / forces[-1], rolled) == pytest.approx(
             length, rel=0.02

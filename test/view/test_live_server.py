@@ -326,7 +326,7 @@ def test_extra_faults_act_at_once_or_are_refused_whole():
     ):
         with pytest.raises(InputError):
             sim.plant.change({"world.mu": 0.5, "extra_faults": bad})
-    assert len(sim.plant.faults) == 1 and sim.plant.fleet.world.road.mu == 1
+    assert len(sim.plant.faults) == 1 and sim.plant.simulation.world.road.mu == 1
     sim.plant.change({"extra_faults": ""})
     assert sim.drive(0.1, steer=0.2).steer == pytest.approx(0.2)
 

@@ -173,7 +173,7 @@ def test_a_reset_voids_the_lap_and_stands_the_cones_up(tmp_path):
     sim.drive(1, steer=0, speed=5)
     sim.plant.reset()
     watch = sim.plant.laps["ego"]
-    assert watch.timer.started is None and not sim.plant.fleet.world.cones()["hit_by"].any()
+    assert watch.timer.started is None and not sim.plant.simulation.world.cones()["hit_by"].any()
     sim.drive(1, steer=0, speed=5)
     assert watch.cones_hit == 2
 

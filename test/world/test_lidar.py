@@ -144,9 +144,9 @@ def test_the_cars_of_a_session_share_the_map_and_do_not_see_each_other(tmp_path)
 @pytest.mark.parametrize(("preset", "step"), [("hokuyo_ust10lx", 0.25), ("rplidar_a1", 1.0)])
 def test_presets_have_their_units_steps(preset, step):
     session = scanning(None, preset=f"lidar.{preset}")
-    assert math.degrees(session._cars._fleet.cars[0].lidars["scan"].increment) == pytest.approx(
-        step
-    )
+    assert math.degrees(
+        session._cars._simulation.cars[0].lidars["scan"].increment
+    ) == pytest.approx(step)
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from PIL import Image
 from world_rigs import room, write_map
 
 from vdsim_ros.core.errors import InputError
+from vdsim_ros.engine.outlines import overlaps
 from vdsim_ros.scenario.loading import load_bundle, load_scenario
 from vdsim_ros.scenario.unfelt import warn_of_unfelt
 from vdsim_ros.world.occupancy import read_map
@@ -130,28 +131,24 @@ def test_a_start_in_a_wall_is_refused(tmp_path):
         load_scenario(one_car(car, world={"map": room(tmp_path), "contact": False}))
 
 
-def test_the_world_answers_for_ground_rays_and_overlaps(tmp_path):
+def test_the_world_answers_for_ground_and_overlaps(tmp_path):
     room(tmp_path)
     params = SceneParams(mu=0.7, grade=0.1, obstacles=[Obstacle(2, 0, 0.5)])
     world = World(Scene(params, read_map(tmp_path / "map.yaml")))
     height, normal, mu = world.ground_at(10, 3)
     assert (height, normal[0] / normal[2], mu) == pytest.approx((1, -0.1, 0.7))
-    assert world.raycast(0, 0, [0, np.pi, np.pi / 4], 6) == pytest.approx([1.5, 5, np.inf])
     box = RigidBox(half_length=1.5, half_width=0.2)
     for x, names in ((-1, []), (1, ["obstacle 0"]), (3.8, ["a wall", "obstacle 0"])):
         place_box(box, x, 0.0, 0.0)
-        assert world.overlap(box) == names
+        assert [other for _, other in overlaps(world.scene, {"car": box})] == names
 
 
-def test_a_scenario_with_only_a_road_imports_nothing_for_maps_tracks_or_lidars():
+def test_a_scenario_with_only_a_road_imports_nothing_for_maps_or_tracks():
     code = "import sys, vdsim_ros; vdsim_ros.run_scenario('step_steer'); print(*sys.modules)"
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )
-    unused = {"PIL", "vdsim_ros.sensors.scanner", "vdsim_ros.engine.bodies"}
-    unused |= {
-        f"vdsim_ros.world.{name}" for name in ("occupancy", "rays", "collisions", "track", "laps")
-    }
+    unused = {"PIL", *(f"vdsim_ros.world.{name}" for name in ("occupancy", "track", "laps"))}
     assert "vdsim_ros.world.world" in loaded.stdout and not unused & set(loaded.stdout.split())
 
 

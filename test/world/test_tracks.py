@@ -11,12 +11,20 @@ from world_rigs import cone_ring, ring, write_cones
 
 from vdsim_ros import make_sim_session, run_scenario
 from vdsim_ros.core.errors import InputError
+from vdsim_ros.core.store import Store
 from vdsim_ros.core.yaml_files import format_yaml
 from vdsim_ros.scenario.loading import load_scenario
 from vdsim_ros.world import polyline
+from vdsim_ros.world.surface import Triangle, triangle_at
 from vdsim_ros.world.track_files import parse_track
 
 TAGS = ["unknown", "yellow", "blue", "orange", "big_orange"]
+
+
+def is_on(track, point):
+    triangles = Store(Triangle, len(track.triangles), False)
+    triangles.copy_in(track.triangles)
+    return triangle_at(triangles.data, -1, point.real, point.imag) >= 0
 
 
 def fsds(cones):
@@ -52,7 +60,7 @@ def test_each_cone_format_gives_the_ring_that_its_cones_mark(form):
     assert np.abs(track.centre - 15j) == pytest.approx(15, abs=0.15)  # the chords bow by 0.13 m
     assert polyline.distances(track.centre)[-1] == pytest.approx(math.tau * 15, rel=0.01)
     for radius, inside in ((12.7, False), (13.1, True), (16.8, True), (17.1, False)):
-        assert all(track.contains(15j + cmath.rect(radius, t / 9)) == inside for t in range(57))
+        assert all(is_on(track, 15j + cmath.rect(radius, t / 9)) == inside for t in range(57))
 
 
 def test_big_orange_cones_give_the_timing_line_and_a_start_before_it():
@@ -69,7 +77,7 @@ def test_big_orange_cones_give_the_timing_line_and_a_start_before_it():
 def test_a_centre_line_keeps_its_left_and_right_apart(head):
     track = parse_track(head + "0,0,1,3\n10,0,1,3\n20,0,1,3", "track.csv")
     assert not track.closed
-    assert [track.contains(complex(5, y)) for y in (-1.1, -0.9, 2.9, 3.1)] == [0, 1, 1, 0]
+    assert [is_on(track, complex(5, y)) for y in (-1.1, -0.9, 2.9, 3.1)] == [0, 1, 1, 0]
 
 
 def test_a_track_can_stand_as_walls_for_a_lidar(tmp_path):
@@ -140,7 +148,7 @@ def test_real_cones_in_no_order_give_the_same_centre_line(data, name):
     given = parse_track((data / f"cones/{name}.yaml").read_text(), "a.yaml")
     found = parse_track(fsds([(TAGS[kind], x, y) for x, y, kind in given.cones]), "b.csv")
     assert found.closed == given.closed and len(found.marks) == len(given.marks)
-    assert max(polyline.project(given.centre, point)[1] for point in found.centre) < 0.5
+    assert max(given.line.nearest(point)[1] for point in found.centre) < 0.5
 
 
 def test_a_cone_track_made_here_is_lapped_too(tmp_path):

@@ -15,13 +15,13 @@ from vdsim_ros import __version__
 from vdsim_ros.bags.reader import Bag
 from vdsim_ros.bags.recorded_run import RecordedRun, value_of
 from vdsim_ros.core import topics
+from vdsim_ros.core.changes import Change, read_change
 from vdsim_ros.core.errors import InputError, in_file
 from vdsim_ros.core.geometry import wrap
 from vdsim_ros.core.outputs import OutputKind
 from vdsim_ros.core.tables import as_text
 from vdsim_ros.core.values import SECOND, Odometry, Text
 from vdsim_ros.messages.names import TYPE_NAMES, Namespace
-from vdsim_ros.plant.changes import Change, read_change
 from vdsim_ros.plant.plant import Plant
 from vdsim_ros.run.parts import check_user_stages
 from vdsim_ros.scenario.loading import Overrides, load_bundle, parse_overrides
@@ -148,7 +148,7 @@ class Resimulation:
         plant = self._plant
         for index, (name, departure) in enumerate(self._departures.items()):
             if recorded := self._truths[name].pop(plant.now, None):
-                ours = plant.fleet.true_odometry(index, plant.now)
+                ours = plant.simulation.carriers[index].truth(plant.now)
                 departure.add(ours, recorded, self._tolerance)
                 if self._row:
                     poses = (*ours.xy, ours.yaw, *recorded.xy, recorded.yaw)

@@ -8,12 +8,13 @@ import attrs
 
 from vdsim_ros.actuators.settings import ActuatorParams
 from vdsim_ros.api.vector_session import start_state
+from vdsim_ros.control.cascade import force_command
 from vdsim_ros.control.orders import LARGEST
 from vdsim_ros.core.errors import InputError, under_key
 from vdsim_ros.core.settings import dump, load
 from vdsim_ros.engine.car import CarParams, TimingParams
-from vdsim_ros.engine.fleet import Fleet
-from vdsim_ros.engine.snapshot import Snapshot
+from vdsim_ros.engine.simulation import Simulation, Start
+from vdsim_ros.engine.snapshot import Snapshot, restore_snapshot, take_snapshot
 from vdsim_ros.scenario.catalog import load_preset, load_vehicle
 from vdsim_ros.scenario.scene_files import SceneFiles
 from vdsim_ros.world.road import RoadParams
@@ -61,29 +62,32 @@ class VDSimPlant:
             checked = load(SceneParams, dump(load(RoadParams, road)) | terrain)
         scene = SceneFiles(Path()).load(checked)
         timing = load(TimingParams, {"control_dt": control_dt, "substep_dt": substep_dt})
-        self._fleet = Fleet([self._car], checked, timing, 0, sensing=False, scene=scene)
-        states, wheels = self._fleet.states, len(self._fleet.layouts[0].corners)
-        self._center = states.fixed_reader(0, "center")
-        self._tires = states.fixed_reader(0, "tires", wheels)
+        self._simulation = Simulation([self._car], scene, timing, sensing=False)
+        port, self._wheels = self._simulation.states.port, len(self._simulation.layouts[0].corners)
+        self._center, self._tires, self._command = (
+            port("center").read,
+            port("tires").read_list,
+            port("command").write,
+        )
         self.reset()
 
     @property
     def actuator(self) -> ActuatorParams:
         """A copy of the present settings."""
-        return load(ActuatorParams, self._fleet.cars[0].actuator)
+        return load(ActuatorParams, self._simulation.cars[0].actuator)
 
     def set_actuator(self, actuator: Any) -> None:
         """Replace the settings until the next reset, and keep what the channels remember."""
-        self._fleet.configure(
+        self._simulation.configure(
             0, attrs.evolve(self._car, actuator=load_preset(ActuatorParams, actuator))
         )
 
     def reset(self, state: Sequence[float] | None = None) -> dict[str, Any]:
         """`state` is [X, Y, psi, vx, vy, r] of the centre of mass."""
         start = start_state(state)
-        if self._fleet.cars[0] is not self._car:
-            self._fleet.configure(0, self._car)
-        self._fleet.start(0, "plant", 0, start, at_center=True)
+        if self._simulation.cars[0] is not self._car:
+            self._simulation.configure(0, self._car)
+        self._simulation.start({0: Start("plant", 0, start, at_center=True)})
         return self._observe()
 
     def step(self, u: Sequence[float]) -> dict[str, Any]:
@@ -97,20 +101,20 @@ class VDSimPlant:
             raise InputError(
                 f"u must be two finite numbers, [delta, fx_total], got {u!r}"
             ) from None
-        self._fleet.commands.take_force(0, steer, force, 1)
-        self._fleet.move()  # it carries no equipment
+        self._command(0, force_command(steer, force, 1))
+        self._simulation.tick()
         return self._observe()
 
     def snapshot(self) -> Snapshot:
-        return self._fleet.snapshot()
+        return take_snapshot(self._simulation)
 
     def restore(self, snapshot: Snapshot) -> dict[str, Any]:
-        self._fleet.restore(snapshot)
+        restore_snapshot(self._simulation, snapshot)
         return self._observe()
 
     def _observe(self) -> dict[str, Any]:
         """Written out, because building it from the records' names costs a sixth of a step."""
-        ((x, y, psi, vx, vy, r, ax, ay, beta, roll, pitch, delta_rw),) = self._center()
+        x, y, psi, vx, vy, r, ax, ay, beta, roll, pitch, delta_rw = self._center(0)
         return {
             "X": x,
             "Y": y,
@@ -126,6 +130,6 @@ class VDSimPlant:
             "delta_rw": delta_rw,
             "wheel": [
                 {"Fx": fx, "Fy": fy, "Fz": fz, "alpha": alpha, "kappa": kappa, "mu": mu}
-                for fx, fy, fz, alpha, kappa, mu in self._tires()
+                for fx, fy, fz, alpha, kappa, mu in self._tires(0, self._wheels)
             ],
         }

@@ -2,13 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import attrs
 import numpy as np
 
 from vdsim_ros.actuators.settings import ActuatorParams
-from vdsim_ros.api.states import MeasuredState, VehicleState
 from vdsim_ros.api.vector_session import (
     MAX_ENVIRONMENTS,
     VecSession,
@@ -19,10 +18,12 @@ from vdsim_ros.api.vector_session import (
 )
 from vdsim_ros.control.ladder import Cmd
 from vdsim_ros.control.settings import CascadeGains, NetworkParams
-from vdsim_ros.core.errors import InputError, under_key
+from vdsim_ros.core.errors import InputError, SettingError, under_key
 from vdsim_ros.core.settings import dump, load
 from vdsim_ros.engine.car import CarParams, TimingParams, equipment_keys
+from vdsim_ros.engine.faults import FaultParams
 from vdsim_ros.engine.snapshot import Snapshot
+from vdsim_ros.engine.states import CarStatus, MeasuredState, TireCondition, VehicleState
 from vdsim_ros.engine.threads import MAX_THREADS
 from vdsim_ros.scenario.catalog import expand_equipment, load_preset, load_tire, load_vehicle
 from vdsim_ros.scenario.scene_files import SceneFiles
@@ -30,9 +31,6 @@ from vdsim_ros.sensors.settings import SensorParams
 from vdsim_ros.vehicle.powertrain.battery import BatteryMotion
 from vdsim_ros.vehicle.readout import WheelState
 from vdsim_ros.world.settings import SceneParams
-
-if TYPE_CHECKING:
-    from vdsim_ros.engine.details import TireCondition
 
 
 class SimSession:
@@ -63,7 +61,7 @@ class SimSession:
     def wheels(self) -> list[WheelState]:
         return self._cars.wheels()[0]
 
-    def tires(self) -> list["TireCondition"]:
+    def tires(self) -> list[TireCondition]:
         return self._cars.tires()[0]
 
     def battery(self) -> BatteryMotion:
@@ -81,8 +79,15 @@ class SimSession:
         return self._cars.scan(name)[0]
 
     def touching(self) -> bool:
-        """Whether the car touched a wall, or a solid obstacle, in the last tick."""
+        """Whether the car touched a wall or an obstacle in the last tick."""
         return self._cars.touching()[0]
+
+    def status(self) -> CarStatus:
+        return self._cars.status()[0]
+
+    def move(self, x: float, y: float, yaw: float) -> None:
+        """Put the car at a pose, at rest. Its faults, energy, charge and tyre wear go on."""
+        self._cars.move([x, y, yaw])
 
     def actuator(self) -> ActuatorParams:
         return self._cars.actuator()[0]
@@ -129,6 +134,7 @@ def make_vec_session(
     drive_torque_ref: float | None = None,
     brake_torque_ref: float | None = None,
     threads: int | None = None,
+    faults: Sequence[Any] = (),
     **equipment: Any,
 ) -> VecSession:
     """Independent cars in one scene. Each argument before `num_envs`, and `network`, may be a list.
@@ -136,6 +142,7 @@ def make_vec_session(
     Settings may be objects, mappings, bundled names or paths. They are checked and copied.
     `equipment` takes a scenario's keys for what a vehicle carries, and every car gets the same.
     `threads` share the cars; by default there are as many as the work and the cores allow.
+    `faults` are as in a scenario, and count from each car's own reset.
     """
     for key in equipment.keys() - set(equipment_keys()):
         raise TypeError(f"make_vec_session() got an unexpected keyword argument '{key}'")
@@ -172,7 +179,19 @@ def make_vec_session(
         params = load(SceneParams, _paths_as_text(dump(world)))
     scene = SceneFiles(Path()).load(params)
     timing = load(TimingParams, {"control_dt": control_dt, "substep_dt": substep_dt})
-    return VecSession(cars, scene, timing, spread_seeds(seed, count), reaction_time_s, threads)
+    planned = [_checked_fault(number, fault, cars[0]) for number, fault in enumerate(faults)]
+    return VecSession(
+        cars, scene, timing, spread_seeds(seed, count), reaction_time_s, threads, planned
+    )
+
+
+def _checked_fault(number: int, given: Any, car: CarParams) -> FaultParams:
+    with under_key(f"faults.{number}"):
+        fault = load(FaultParams, given)
+        fault.check_sensor(car)
+        if fault.vehicle or fault.type.startswith("link"):
+            raise SettingError("", "can have no `vehicle` or link, since a session has none")
+    return fault
 
 
 def _paths_as_text(world: Any) -> Any:

@@ -4,30 +4,36 @@ import copy
 import math
 from collections.abc import Callable, Mapping, Sequence
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import attrs
 import numpy as np
 
 from vdsim_ros.actuators.settings import ActuatorParams
-from vdsim_ros.api.arrays import StateArrays, column_names
-from vdsim_ros.api.states import MeasuredState, VehicleState, measured_state
 from vdsim_ros.control.ladder import Cmd, order_of
 from vdsim_ros.control.orders import check_numbers, torque_names
 from vdsim_ros.control.settings import CascadeGains
 from vdsim_ros.core.errors import InputError, suggest
 from vdsim_ros.core.settings import load
-from vdsim_ros.engine.batch import Batch
+from vdsim_ros.engine.arrays import StateArrays, column_names
 from vdsim_ros.engine.car import CarParams, TimingParams, build_model
-from vdsim_ros.engine.fleet import Fleet
-from vdsim_ros.engine.snapshot import Snapshot
+from vdsim_ros.engine.faults import FaultParams
+from vdsim_ros.engine.simulation import Simulation, Start
+from vdsim_ros.engine.snapshot import Snapshot, restore_snapshot, take_snapshot
+from vdsim_ros.engine.states import (
+    CarStatus,
+    MeasuredState,
+    TireCondition,
+    VehicleState,
+    battery_of,
+    car_status,
+    measured_state,
+    tire_conditions,
+)
 from vdsim_ros.scenario.catalog import load_preset, load_vehicle
 from vdsim_ros.vehicle.powertrain.battery import BatteryMotion
 from vdsim_ros.vehicle.readout import WheelState
 from vdsim_ros.world.world import Scene
-
-if TYPE_CHECKING:
-    from vdsim_ros.engine.details import TireCondition
 
 T = TypeVar("T")
 MAX_ENVIRONMENTS = 20_000
@@ -70,23 +76,27 @@ class VecSession:
         seeds: list[int],
         reaction_s: float,
         threads: int | None = None,
+        faults: Sequence[FaultParams] = (),
     ) -> None:
-        self._fleet, self._given, self._seeds = (
-            Fleet(cars, scene.params, timing, seeds[0], scene=scene),
-            list(cars),
-            seeds,
+        self._simulation = Simulation(
+            cars,
+            scene,
+            timing,
+            seeds[0],
+            own_roads=any(f.type == "friction" for f in faults),
+            threads=threads,
         )
-        self._fleet.commands.reaction_ticks = round(reaction_s / timing.control_dt)
-        self._arrays = StateArrays(self._fleet)
-        self._start(range(len(cars)), self._starts(None), seeds)
-        self._batch = Batch(self._fleet, threads)
+        self._given, self._seeds, self._faults = list(cars), seeds, faults
+        self._simulation.commands.reaction_ticks = round(reaction_s / timing.control_dt)
+        self._arrays = StateArrays(self._simulation)
+        self.reset()
 
     def __len__(self) -> int:
         return len(self._given)
 
     @property
     def control_dt(self) -> float:
-        return self._fleet.timing.control_dt
+        return self._simulation.timing.control_dt
 
     def reset(
         self,
@@ -101,38 +111,43 @@ class VecSession:
         """
         starts, chosen = self._starts(start), _chosen(only, len(self))
         seeds = self._seeds if seed is None else spread_seeds(seed, len(self))
-        with self._batch.by_hand(chosen):
-            self._start(chosen, starts, seeds)
+        simulation = self._simulation
+        for index in chosen:
+            self._seeds[index], car = seeds[index], simulation.given[index]
+            if car.actuator is not self._given[index].actuator:
+                simulation.configure(index, attrs.evolve(car, actuator=self._given[index].actuator))
+        simulation.start({i: Start("session", seeds[i], starts[i], self._faults) for i in chosen})
+
+    def move(self, poses: Any, only: Sequence[int] | None = None) -> None:
+        """Put cars at rest at [x, y, yaw]. Their time, faults, energy, charge and tyre wear go on."""
+        poses = plain(poses)
+        single = all(isinstance(number, Real) for number in poses)
+        states = for_each(
+            [poses] if single else poses, len(self), "poses", lambda p: start_state([*p, 0, 0, 0])
+        )
+        for index in _chosen(only, len(self)):
+            x, y, yaw, *_ = states[index]
+            self._simulation.move(index, x, y, yaw)
 
     def _starts(self, start: Any) -> list[list[float]]:
         start = plain(start)
-        if start is None and (track := self._fleet.world.scene.track):
+        if start is None and (track := self._simulation.world.scene.track):
             start = [*track.start, 0.0, 0.0, 0.0]
         single = isinstance(start, list | tuple) and all(isinstance(x, Real) for x in start)
         return for_each([start] if single else start, len(self), "start", start_state)
 
-    def _start(self, chosen: Sequence[int], starts: list[list[float]], seeds: list[int]) -> None:
-        fleet = self._fleet
-        for index in chosen:
-            self._seeds[index] = seeds[index]
-            if fleet.cars[index].actuator is not self._given[index].actuator:
-                fleet.configure(
-                    index, attrs.evolve(fleet.cars[index], actuator=self._given[index].actuator)
-                )
-            fleet.start(index, "session", seeds[index], starts[index])
-
     def set_input(self, commands: Cmd | Sequence[Cmd]) -> None:
         """Each command is held until the next. If one is refused, none is taken."""
-        fleet, made = self._fleet, {}
+        simulation, made = self._simulation, {}
         orders = []
         for index, command in enumerate(for_each(commands, len(self), "commands", lambda c: c)):
-            key = (id(command), id(fleet.cars[index].model))
+            key = (id(command), id(simulation.cars[index].model))
             if key not in made:
                 made[key] = order_of(
-                    command, self._torque_names(index, command), fleet.gears[index]
+                    command, self._torque_names(index, command), simulation.gears[index]
                 )
             orders.append(made[key])
-        take = fleet.commands.take
+        take = simulation.commands.take
         for index, order in enumerate(orders):
             take(index, order)
 
@@ -151,12 +166,12 @@ class VecSession:
             raise InputError(
                 f"values must have the shape {len(self), len(names)}, got {rows.shape}"
             )
-        self._fleet.commands.take_array(names, rows)
+        self._simulation.commands.take_array(names, rows)
 
     def tick(self, count: int = 1) -> None:
         """Advance by `count` ticks of `control_dt`."""
         plain_count = type(count) is int and count >= 0
-        self._batch.tick(count if plain_count else whole("the count of ticks", count, 0))
+        self._simulation.tick(count if plain_count else whole("the count of ticks", count, 0))
 
     def state_array(self, names: Sequence[str] = VehicleState._fields) -> np.ndarray:
         """The true state, with a row for each environment and a column for each name."""
@@ -168,56 +183,54 @@ class VecSession:
 
     def touching_array(self) -> np.ndarray:
         """`touching`, as an array."""
-        if not self._fleet.bodies:
-            return np.zeros(len(self), bool)
-        boxes = self._fleet.world.boxes.copy_out()
-        return (boxes["on_wall"] | boxes["on_circle"] | boxes["on_box"]) > 0
+        return np.asarray(self._arrays.field("status", "touching") > 0)
+
+    def status(self) -> list[CarStatus]:
+        return [car_status(self._simulation, index) for index in range(len(self))]
 
     def state(self) -> list[VehicleState]:
-        ticks, summary, dt = self._fleet.ticks.read, self._fleet.summary.read, self.control_dt
+        ticks, summary, dt = (
+            self._simulation.ticks.read,
+            self._simulation.summary.read,
+            self.control_dt,
+        )
         return [tuple.__new__(VehicleState, (ticks(i) * dt, *summary(i))) for i in range(len(self))]
 
     def wheels(self) -> list[list[WheelState]]:
-        return [self._fleet.wheels(index) for index in range(len(self))]
+        return [self._simulation.wheels(index) for index in range(len(self))]
 
-    def tires(self) -> list[list["TireCondition"]]:
+    def tires(self) -> list[list[TireCondition]]:
         """Each tyre's temperature, wear, camber and aligning moment, in the order of `wheels`."""
-        if not (details := self._fleet.details) or len(self._fleet.detailed) < len(self):
+        if len(self._simulation.detailed) < len(self):
             raise InputError("only a detailed vehicle has these; enable tire.heat, for example")
-        return [details.tires(index) for index in range(len(self))]
+        return [tire_conditions(self._simulation, index) for index in range(len(self))]
 
     def battery(self) -> list[BatteryMotion]:
         """The battery's charge, voltage, current and power, and its totals of energy."""
-        if not (details := self._fleet.details) or not all(
-            c.model.battery for c in self._fleet.cars
-        ):
+        if not all(car.model.battery for car in self._simulation.cars):
             raise InputError("the vehicle has no `battery`")
-        return [details.battery.view(index) for index in range(len(self))]
+        return [battery_of(self._simulation).view(index) for index in range(len(self))]
 
     def measured_state(self) -> list[MeasuredState]:
-        return [measured_state(self._fleet, index) for index in range(len(self))]
+        return [measured_state(self._simulation, index) for index in range(len(self))]
 
     def reading(self, name: str) -> list[Any]:
         """Copies of the newest output of the piece of equipment with this name."""
-        carried = self._fleet.equipment
-        if name not in carried.get(0, {}):
-            raise InputError(f"the cars carry no '{name}'; {suggest(name, carried.get(0, {}))}")
-        if name in self._fleet.cars[0].lidars:
-            return list(self.scan(name))
-        return [copy.copy(carried[index][name].reading()) for index in range(len(self))]
+        return [copy.copy(reading) for reading in self._simulation.readings(name)]
 
     def scan(self, name: str) -> np.ndarray:
         """The newest ranges of the lidar with this name, in metres, with a row for each car."""
-        return self._batch.scans(name).copy()
+        if name not in (lidars := self._simulation.cars[0].lidars):
+            raise InputError(f"the cars have no lidar '{name}'; {suggest(name, lidars)}")
+        return np.array(self._simulation.readings(name))
 
     def touching(self) -> list[bool]:
-        """Whether each car touched a wall, or a solid obstacle, in the last tick."""
-        bodies = self._fleet.bodies
-        return [bool(bodies and bodies.is_touching(index)) for index in range(len(self))]
+        """Whether each car touched a wall or an obstacle in the last tick."""
+        return [bool(self._simulation.status.view(index).touching) for index in range(len(self))]
 
     def actuator(self) -> list[ActuatorParams]:
         """Copies: change one, and pass it to `set_actuator`."""
-        return [load(ActuatorParams, car.actuator) for car in self._fleet.cars]
+        return [load(ActuatorParams, car.actuator) for car in self._simulation.given]
 
     def set_actuator(self, actuator: Any) -> None:
         """Replace the settings, and keep what the delays, lags and brakes remember."""
@@ -228,14 +241,17 @@ class VecSession:
 
     def cascade_gains(self) -> list[CascadeGains]:
         """Copies: change one, and pass it to `set_cascade_gains`."""
-        return [load(CascadeGains, car.model.gains) for car in self._fleet.cars]
+        return [load(CascadeGains, car.model.gains) for car in self._simulation.given]
 
     def set_cascade_gains(self, gains: Any) -> None:
         """The integrators keep their values."""
         loaded = for_each(gains, len(self), "gains", lambda given: load(CascadeGains, given))
         self._replace(
             "model",
-            [attrs.evolve(c.model, gains=g) for c, g in zip(self._fleet.cars, loaded, strict=True)],
+            [
+                attrs.evolve(c.model, gains=g)
+                for c, g in zip(self._simulation.given, loaded, strict=True)
+            ],
         )
 
     def set_vehicle(self, vehicle: Any) -> None:
@@ -245,38 +261,36 @@ class VecSession:
             "model",
             [
                 attrs.evolve(v, gains=c.model.gains)
-                for c, v in zip(self._fleet.cars, loaded, strict=True)
+                for c, v in zip(self._simulation.given, loaded, strict=True)
             ],
         )
         self.reset()
 
     def snapshot(self) -> Snapshot:
-        with self._batch.by_hand():
-            return self._fleet.snapshot(**self._fleet.commands.get_state())
+        return take_snapshot(self._simulation, **self._simulation.commands.get_state())
 
     def restore(self, snapshot: Snapshot) -> None:
         """What follows is the same, to the bit, as what followed the snapshot under the same settings."""
-        with self._batch.by_hand():
-            self._fleet.restore(snapshot, needs="held")
-        self._fleet.commands.set_state(snapshot.rest)
+        restore_snapshot(self._simulation, snapshot, needs="held")
+        self._simulation.commands.set_state(snapshot.rest)
 
     def _torque_names(self, index: int, command: Cmd) -> list[str]:
         return (
-            torque_names(self._fleet.layouts[index].wheel_joints)
+            torque_names(self._simulation.layouts[index].wheel_joints)
             if hasattr(command, "motor_torque")
             else []
         )
 
     def _replace(self, field: str, values: list[Any]) -> None:
-        fleet = self._fleet
+        simulation = self._simulation
         cars = [
             attrs.evolve(car, **{field: value})
-            for car, value in zip(fleet.cars, values, strict=True)
+            for car, value in zip(simulation.given, values, strict=True)
         ]
         for car in cars:
-            build_model(car, fleet.timing)
+            build_model(car, simulation.timing)
         for index, car in enumerate(cars):
-            fleet.configure(index, car)
+            simulation.configure(index, car)
 
 
 def spread_seeds(seed: Any, count: int) -> list[int]:

@@ -49,7 +49,7 @@ class PathArrival(Arrival):
         self.restart()
 
     def restart(self) -> None:
-        self._start_afresh()
+        self._start_afresh(Cursor(self._path))
         self._given = 0.0  # metres of the way that moves have saved it
         self._to_go: float | None = None  # before a move whose result is yet to be seen
         self._has_rolled = True
@@ -60,7 +60,7 @@ class PathArrival(Arrival):
             if self._odom and self._to_go is None and not self._path.closed:
                 self._cursor.follow(*self._odom.xy, self._odom.orientation)
                 self._to_go = self._cursor.remaining(1) + self._cursor.error
-            self._start_afresh()
+            self._start_afresh(self._cursor.after_move())
             self._has_rolled = False
 
     def take(self, topic: str, value: Odometry, inside: bool) -> None:
@@ -84,8 +84,8 @@ class PathArrival(Arrival):
             reason = self._watch and self._watch.why_stuck(time_s, value.xy, cursor)
             self.note, self.blocked = reason or _NEVER, bool(reason)
 
-    def _start_afresh(self) -> None:
-        self._cursor = Cursor(self._path)
+    def _start_afresh(self, cursor: Cursor) -> None:
+        self._cursor: Cursor = cursor
         self._stride = self._looked_s = 0.0
         self._astray = 0.0  # metres along the path that it gained outside the corridor
         if self._watch:

@@ -14,12 +14,11 @@ from vdsim_ros.checks.measures import Measure, SlotError
 from vdsim_ros.checks.verdicts import Verdict, judge
 from vdsim_ros.checks.window import Window
 from vdsim_ros.core.errors import SettingError, suggest, under_key
+from vdsim_ros.engine.status import TIPPED_LEAN
 from vdsim_ros.plant.gaps import Duty, list_duties
 from vdsim_ros.scenario.check_settings import CheckParams
 from vdsim_ros.scenario.setup import Setup
-from vdsim_ros.vehicle.suspension import MAX_TILT
 
-_TIPPED = 0.9 * MAX_TILT
 EVIDENCE = ("commanded", "in_loop")
 
 
@@ -98,7 +97,7 @@ def _guarded(setup: Setup, duties: list[Duty]) -> list[CheckParams]:
     controlled = {controller.vehicle for controller in scenario.controllers.values()}
     for name, entry in entries:
         if entry.level == "L3" and not on_terrain:
-            wanted.append(CheckParams("tilt", vehicle=name, max=_TIPPED))
+            wanted.append(CheckParams("tilt", vehicle=name, max=TIPPED_LEAN))
         if name in controlled:
             wanted.append(CheckParams("commands", vehicle=name))
     owed = dict.fromkeys((duty.check_type, duty.vehicle) for duty in duties)

@@ -14,13 +14,12 @@ from vdsim_ros.control.path import Path
 from vdsim_ros.control.progress import ProgressWatch
 from vdsim_ros.core import topics
 from vdsim_ros.core.errors import under_key
-from vdsim_ros.core.geometry import Quat, compose, inverse
 from vdsim_ros.core.topics import Topic
-from vdsim_ros.core.values import Joints, X, Y
+from vdsim_ros.core.values import Joints, Y
+from vdsim_ros.engine.status import lean_from
 from vdsim_ros.link.settings import EMULATED
 from vdsim_ros.plant.truth_feeds import acceleration_topic
 from vdsim_ros.scenario.check_settings import CheckParams
-from vdsim_ros.scenario.courses import driving_line, path_corridor
 from vdsim_ros.scenario.setup import Setup, Vehicle
 from vdsim_ros.turret.topics import switch
 from vdsim_ros.world.road import plane_tilt
@@ -86,22 +85,19 @@ def _beyond_level(params: CheckParams, vehicle: Vehicle, reason: str) -> Measure
 
 
 def _tilt(setup: Setup, params: CheckParams, vehicle: Vehicle) -> Measure:
-    def lean(turn: Quat) -> float:
-        """The angle between the turned z axis and the original."""
-        return 2 * math.asin(min(math.hypot(turn[X], turn[Y]), 1.0))
-
     if vehicle.entry.level != "L3":
         reason = "only the body of level L3 leans, so use that level, or `tipping` at L2"
         return _beyond_level(params, vehicle, reason)
-    level, topic = inverse(plane_tilt(setup.scenario.world)), topics.truth(vehicle.name)
-    return Extreme("rad", topic, lambda odom: lean(compose(level, odom.orientation)))
+    tilt = plane_tilt(setup.scenario.world)
+    return Extreme(
+        "rad", topics.truth(vehicle.name), lambda odom: lean_from(tilt, odom.orientation)
+    )
 
 
 def _tipping(setup: Setup, params: CheckParams, vehicle: Vehicle) -> Measure:
     level, on_terrain = vehicle.entry.level, setup.scene.terrain is not None
-    if level != "L2" and not (level == "L3" and on_terrain):
-        reason = "it is found from the wheel loads of level L2; at L3, use `tilt`"
-        return _beyond_level(params, vehicle, reason)
+    if level in ("K", "L1"):
+        return _beyond_level(params, vehicle, "that level cannot tip, so use `level_limit`")
     return states.Tipping(vehicle.name, "it was tipping over", final=on_terrain)
 
 
@@ -122,6 +118,8 @@ def _manoeuvre(setup: Setup, params: CheckParams, vehicle: Vehicle) -> Measure:
 
 
 def _path_of(setup: Setup, params: CheckParams, vehicle: Vehicle) -> Path | None:
+    from vdsim_ros.scenario.courses import driving_line
+
     with under_key("path"):
         path = setup.tables.path(params.path, None) if params.path else vehicle.path
     track = setup.scene.track
@@ -135,6 +133,8 @@ def _path_error(setup: Setup, params: CheckParams, vehicle: Vehicle) -> Measure 
 
 def _arrival(setup: Setup, params: CheckParams, vehicle: Vehicle) -> Measure | None:
     """Our own driver gives up, but not on a fault that is yet to pass or a board yet to be armed."""
+    from vdsim_ros.scenario.courses import path_corridor
+
     if not (path := _path_of(setup, params, vehicle)):
         return None
     layout, hardware, watch = vehicle.layout, vehicle.entry.hardware, None

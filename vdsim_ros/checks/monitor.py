@@ -12,10 +12,10 @@ from vdsim_ros.checks.results import CHANGED, MOVED, RUN, TOUCHED, RunResult
 from vdsim_ros.checks.verdicts import Verdict
 from vdsim_ros.checks.window import Window
 from vdsim_ros.core import topics
+from vdsim_ros.core.changes import read_change
 from vdsim_ros.core.geometry import ZERO
 from vdsim_ros.core.part import Outbox, Part
-from vdsim_ros.core.values import SECOND, Odometry, Text, nanoseconds
-from vdsim_ros.plant.changes import read_change
+from vdsim_ros.core.values import SECOND, Odometry, nanoseconds
 from vdsim_ros.scenario.check_settings import LAP_CHECKS
 from vdsim_ros.scenario.setup import Setup
 
@@ -114,7 +114,7 @@ class Monitor(Part):
         self.clocks = [topics.truth(next(iter(setup.vehicles)))]
         self._clock, self._truth = self.clocks[0].name, Odometry(0, ZERO)
         read = (topic for measure in self._measures for topic in measure.inputs)
-        self.inputs = [*dict.fromkeys([*self.clocks, *read]), topics.CHANGES]
+        self.inputs = list(dict.fromkeys([*self.clocks, *read]))
         self.inputs += [topics.ACTIONS] * setup.viewed
         self._users = {topic.name for topic in self.inputs if topic.from_user}
         self.outputs = [topics.VERDICTS]
@@ -131,8 +131,6 @@ class Monitor(Part):
             self._truth = value
         elif topic == topics.ACTIONS.name:
             self._touches.add(self.now, value.data)
-        elif topic == topics.CHANGES.name:
-            self._take_change(value)
         stamp = getattr(value, "stamp", self.now)
         if stamp > self.now and topic not in self._users:  # whose stamps may be those of any clock
             self.now = stamp
@@ -176,9 +174,11 @@ class Monitor(Part):
         self._lost = None
         return self._conclude(error, cut_short=True)
 
-    def _take_change(self, text: Text) -> None:
-        if not (change := read_change(text)):
-            return
+    def take_event(self, topic: str, value: Any) -> None:
+        if topic == topics.RESETS.name:
+            return self.restart()
+        if not (change := read_change(value)):
+            return None
         for key in change.settings:
             self._changes.add(change.stamp, key)
         for name in filter(self._names.__contains__, change.moves):

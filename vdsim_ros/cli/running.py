@@ -202,7 +202,7 @@ def check(scenario: str, as_json: bool, **given: Any) -> None:
     from vdsim_ros.ros.stack.plan import check_stack
     from vdsim_ros.scenario.catalog import names_a_vehicle
     from vdsim_ros.scenario.uses import list_uses
-    from vdsim_ros.vehicle.figures import describe_vehicle
+    from vdsim_ros.vehicle.figures import describe_body, describe_vehicle
 
     if names_a_vehicle(scenario):
         return _check_vehicle(scenario, _overrides(given), as_json)
@@ -218,6 +218,8 @@ def check(scenario: str, as_json: bool, **given: Any) -> None:
             described.append(model)
             for line in describe_vehicle(model):
                 say(f"## {name}: {line}", err=as_json)
+        if vehicle.entry.level == "L3":
+            say(f"## {name}: {describe_body(model, bool(setup.scene.terrain))}", err=as_json)
     for line in uses or ["A run uses no code of the user's, starts no command and opens no port."]:
         say(f"# {line}", err=as_json)
 
@@ -228,7 +230,7 @@ def _check_vehicle(source: str, overrides: list[str], as_json: bool) -> None:
     from vdsim_ros.scenario.catalog import find, read_settings
     from vdsim_ros.scenario.loading import leaf_keys, load_scenario
     from vdsim_ros.scenario.unfelt import unfelt_warnings
-    from vdsim_ros.vehicle.figures import describe_vehicle
+    from vdsim_ros.vehicle.figures import describe_body, describe_vehicle
 
     alone = {"vehicles": {"ego": {"model": source, "level": "L3"}}}
     try:
@@ -243,7 +245,8 @@ def _check_vehicle(source: str, overrides: list[str], as_json: bool) -> None:
         f"{key.removeprefix('vehicles.ego.model.')}: runs the Python class {name!a}"
         for key, name in setup.code.items()
     ]
-    figures = describe_vehicle(setup.vehicles["ego"].entry.model)
+    model = setup.vehicles["ego"].entry.model
+    figures = [*describe_vehicle(model), describe_body(model)]
     place = "vehicles.ego.model."
     written = [*leaf_keys(read_settings(find("vehicles", source, Path())), place), *setup.written]
     unfelt = unfelt_warnings(setup.scenario, (key for key in written if ".handling." not in key))

@@ -5,14 +5,14 @@ brakes come on, or the steering stays where it is. A refused command changes not
 feed the timeout either.
 """
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from vdsim_ros.control import cascade, orders
 from vdsim_ros.control.drive_limits import DriveLimits
-from vdsim_ros.control.held import HeldCommand
 from vdsim_ros.control.path import Path
 from vdsim_ros.control.settings import CommandParams
 from vdsim_ros.core.errors import InputError
@@ -40,7 +40,8 @@ class _Notice(NamedTuple):
 class _Axis:
     def __init__(self, name: str, timeout_s: float, now: int) -> None:
         self.name, self.timeout = name, nanoseconds(timeout_s)
-        self.deadline, self.expired = now + self.timeout, False
+        self.deadline: float = now + self.timeout
+        self.expired, self._fed_at = False, now
         self.source: Any = None
         self.conflict: _Notice | None = None
         self._seen: dict[Any, int] = {}
@@ -51,8 +52,9 @@ class _Axis:
             if now - self._seen.get(source, -self.timeout - 1) <= self.timeout:
                 both = sorted({topic for topic, _ in (source, self.source)})
                 self.conflict = _Notice(now, " and ".join(both))
-            self._seen = {self.source: self.deadline - self.timeout}
+            self._seen = {self.source: self._fed_at}
         self.source, self.deadline, self.expired = source, now + self.timeout, False
+        self._fed_at = now
 
 
 class Arbiter:
@@ -61,18 +63,20 @@ class Arbiter:
         params: CommandParams,
         wheel_joints: Sequence[str],
         gears: int,
-        held: HeldCommand,
+        held: Callable[[], cascade.Command],
+        take: Callable[[orders.Order], None],
     ) -> None:
-        self._params, self._gears = params, gears
+        """`held` gives the command that is in force, and `take` changes it."""
+        self._params, self._gears, self._held, self._hold = params, gears, held, take
         self.torque_names = orders.torque_names(wheel_joints)
         self.refused = 0
         self._refusal: _Notice | None = None
-        self.restart(held, 0)
+        self.restart(0)
 
-    def restart(self, held: HeldCommand, now: int) -> None:
+    def restart(self, now: int) -> None:
         """Forget every command. The count of refusals goes on."""
         params = self._params
-        self.held, self.limits = held, DriveLimits(held)
+        self.limits = DriveLimits(self._held, self._hold)
         self._lateral = _Axis("lateral", params.lateral_timeout_s, now)
         self._forward = _Axis("longitudinal", params.longitudinal_timeout_s, now)
         self._pedals: dict[str, tuple[int, float]] = {}
@@ -83,8 +87,9 @@ class Arbiter:
             if isinstance(value, Route):
                 if problem := frame_problem(value.frame):
                     raise InputError(problem)
-                self.held.follow(Path(np.array(value.points)))
+                self._hold(orders.Order(path=Path(np.array(value.points))))
                 self._lateral.feed((topic, None), now)
+                self._lateral.deadline = math.inf  # a path is held to its end
                 self.limits.cancel_steering()
             elif topic == orders.POSITIONS_TOPIC:
                 self._move_equipment(orders.named_values(value))
@@ -118,13 +123,12 @@ class Arbiter:
         if now > self._forward.deadline and not self._forward.expired:
             self._forward.expired = True
             self.limits.cancel_speed()
-            self.held.forward = (cascade.PEDALS, 0.0, self._params.timeout_brake)
-        if now > self._lateral.deadline and not (self._lateral.expired or self.held.cursor):
+            self._hold(orders.Order(forward=(cascade.PEDALS, 0.0, self._params.timeout_brake)))
+        if now > self._lateral.deadline and not self._lateral.expired:
             self._lateral.expired = True
             self.limits.cancel_steering()
-            mode, _ = self.held.lateral
-            if mode != cascade.STEER:
-                self.held.lateral = (cascade.STEER, steering)
+            if self._held().lateral_mode != cascade.STEER:
+                self._hold(orders.Order(lateral=(cascade.STEER, steering)))
 
     def needs_expiry(self, now: int) -> bool:
         return now > self._forward.deadline or now > self._lateral.deadline
@@ -142,9 +146,8 @@ class Arbiter:
                 notes.append(f"two live sources on the {axis.name} axis: {axis.conflict.text}")
         if self._refusal and now - self._refusal.stamp < _RECENT:
             notes.append(f"refused a command on {self._refusal.text}")
-        _, amount, _ = self.held.forward
-        if amount > 0 and (self.held.handbrake or not self.held.gear):
-            notes.append("the handbrake is on" if self.held.handbrake else "in neutral")
+        if (held := self._held()).forward > 0 and (held.handbrake or not held.gear):
+            notes.append("the handbrake is on" if held.handbrake else "in neutral")
         counts = [("refused", str(self.refused))]
         return Status(name, WARN if notes else OK, "; ".join(notes) or "commanded", counts)
 
@@ -162,7 +165,7 @@ class Arbiter:
                     ("cmd/throttle, cmd/brake", None),
                 )
         order = orders.make_order(values, self.torque_names, self._gears)
-        self.held.take(order)
+        self._hold(order)
         if isinstance(value, Drive):
             self.limits.take(value)
         elif self.limits.active:
@@ -184,7 +187,7 @@ class Arbiter:
     def _move_equipment(self, values: dict[str, float]) -> None:
         if others := [name for name in values if name not in orders.POSITIONS]:
             raise InputError(f"takes azimuth and elevation, got {', '.join(others)}")
-        self.held.take(orders.Order(positions=values))
+        self._hold(orders.Order(positions=values))
 
 
 def _values_of(topic: str, value: Any) -> dict[str, float]:

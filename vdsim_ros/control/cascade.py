@@ -36,12 +36,33 @@ class Command(Record):
     gear: int
     azimuth: float
     elevation: float
+    ending: int  # whether the end of its path is near, so that `ending_speed` takes the place of `forward`
+    ending_speed: float
+
+
+FIELD_NUMBERS = {name: number for number, name in enumerate(Command.__annotations__)}
+LATERAL_FIELDS, FORWARD_FIELDS, ENDING_FIELDS = (
+    slice(FIELD_NUMBERS[first], FIELD_NUMBERS[last] + 1)
+    for first, last in (
+        ("lateral_mode", "lateral"),
+        ("forward_mode", "brake"),
+        ("ending", "ending_speed"),
+    )
+)
+
+
+@stage
+def forward_of(command: Command) -> tuple[int, float, float]:
+    """The longitudinal mode that is in force, and its two amounts."""
+    if command.ending:
+        return SPEED, command.ending_speed, 0.0
+    return command.forward_mode, command.forward, command.brake
 
 
 def force_command(steer: float, force: float, gear: int) -> tuple[float, ...]:
     """The values of a `Command` of a steering angle and a total force."""
-    brake = handbrake = azimuth = elevation = 0.0
-    return (STEER, steer, FORCE, force, brake, handbrake, gear, azimuth, elevation)
+    brake = handbrake = azimuth = elevation = ending_speed = 0.0
+    return (STEER, steer, FORCE, force, brake, handbrake, gear, azimuth, elevation, 0, ending_speed)
 
 
 class WheelCommand(Record):
@@ -156,12 +177,12 @@ def lower(
     out.steer = clamp(steer, -chassis.max_steer, chassis.max_steer)
     out.azimuth, out.elevation = command.azimuth, command.elevation
     out.handbrake, out.gear = clamp(command.handbrake, 0.0, 1.0), command.gear
-    mode = command.forward_mode
+    mode, forward, _ = forward_of(command)
     out.direct = 1 if mode >= FORCE else 0
     if mode != SPEED:
         state.speed_integral = 0.0
     if mode == SPEED:
-        _hold_speed(cascade, state, chassis, motion, command.forward, out)
+        _hold_speed(cascade, state, chassis, motion, forward, out)
     elif mode == ACCEL:
         _hold_accel(cascade, state, chassis, motion, command.forward, out)
     else:

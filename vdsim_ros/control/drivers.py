@@ -62,6 +62,11 @@ class PathDriver(_Driver):
         super().restart()
         self._follower.restart()
 
+    def moved(self, vehicle: str) -> None:
+        if self.name == f"{vehicle}/driver":
+            super().restart()
+            self._follower.moved()
+
     def step(self, now: int) -> Outbox:
         if self._odom is None:
             return []

@@ -72,9 +72,12 @@ class PathFollower:
         self._stopping_pedal = _pedal_for(handling.decel, layout)
         self.restart()
 
-    def restart(self) -> None:
+    def moved(self) -> None:
+        self.restart(self._cursor.after_move())
+
+    def restart(self, cursor: Cursor | None = None) -> None:
         self._pose = MotionFilter(self._handling.filter_tau_s)
-        self._cursor = Cursor(self._path, keeps_leg=True)
+        self._cursor: Cursor = cursor or Cursor(self._path, keeps_leg=True)
         self._pause: float | None = None  # the distance of the next one
         self._stopping = False
         self._stopping_s = self._stood_s = self._steer = self._accel = 0.0

@@ -1,4 +1,4 @@
-"""A polyline measured by distance along it, and a cursor that follows a vehicle on it."""
+"""A line with the legs and stops of a drive along it, and a cursor that follows a vehicle on it."""
 
 import bisect
 import cmath
@@ -10,9 +10,10 @@ import numpy as np
 from vdsim_ros.core.errors import InputError
 from vdsim_ros.core.geometry import Quat, yaw_of
 from vdsim_ros.core.values import X, Y
+from vdsim_ros.world.line import SAME_PLACE as SAME_PLACE
+from vdsim_ros.world.line import Line, search_reach
 
 MAX_POINTS = 500_000
-SAME_PLACE = 1e-6  # m
 _NEAR_CUSP = 3.0  # m, within which a vehicle that goes back is taken to be on the next leg
 
 
@@ -35,7 +36,7 @@ def turns_of(places: np.ndarray) -> np.ndarray:
     return np.asarray(np.abs(np.angle(chords[1:] * np.conj(chords[:-1]))))
 
 
-class Path:
+class Path(Line):
     """Repeated points are dropped. A path that ends near its start is closed unless told otherwise.
 
     It is one leg, driven forwards, until `legs.plan_path` gives it cusps and stops. Those are
@@ -58,16 +59,9 @@ class Path:
             closed = len(keep) > 3 and gap <= min(2 * steps.max(), 0.1 * steps.sum())
         if closed:
             keep = np.r_[keep if gap > SAME_PLACE else keep[:-1], 0]
-        self.closed = bool(closed)
-        self.kept, self.points = keep, points[keep]  # `kept` picks the rows of any other column
+        super().__init__(points[keep], bool(closed))
+        self.kept = keep  # which picks the rows of any other column
         self.speeds: np.ndarray | None = None
-        chords = np.diff(self.points, axis=0)
-        lengths = np.hypot(*chords.T)
-        self.distances: list[float] = np.r_[0.0, np.cumsum(lengths)].tolist()
-        self.length = self.distances[-1]
-        self._segments: list[list[float]] = np.c_[
-            self.points[:-1], chords / lengths[:, None], lengths
-        ].tolist()
         self.stops: list[float] = []
         self.dead_end: Leg | None = None
         self.set_legs([Leg(0.0, self.length, 1)])
@@ -97,15 +91,6 @@ class Path:
         next_x, next_y, _, _ = self.at(min(wheelbase, leg.end / 8))
         return x, y, math.atan2(leg.direction * (next_y - y), leg.direction * (next_x - x))
 
-    def at(self, distance: float) -> tuple[float, float, float, float]:
-        """x, y and the unit direction. An open path goes straight on past its ends."""
-        if self.closed:
-            distance %= self.length
-        index = self.segment_at(distance)
-        x, y, ux, uy, _ = self._segments[index]
-        along = distance - self.distances[index]
-        return x + along * ux, y + along * uy, ux, uy
-
     def ahead_on(self, leg: Leg, distance: float, span: float) -> tuple[float, float]:
         """x and y at `distance`. Past the end of a manoeuvre's leg, its last `span` bends on."""
         if distance <= leg.end or not self.cusps:
@@ -122,45 +107,11 @@ class Path:
 
     def locate(self, x: float, y: float, yaw: float | None = None) -> float:
         """The distance to the nearest point anywhere. `yaw` picks the branch at a crossing."""
-        chords = np.diff(self.points, axis=0)
-        lengths = np.hypot(*chords.T)
-        units = chords / lengths[:, None]
-        offset = np.array([x, y]) - self.points[:-1]
-        along = np.clip((offset * units).sum(axis=1), 0, lengths)
-        cost = np.hypot(*(offset - along[:, None] * units).T)
-        if self.cusps:  # the legs of a manoeuvre overlap, and it begins with the first
-            cost[self.segment_at(self.legs[0].end - SAME_PLACE) + 1 :] = math.inf
-        if yaw is not None:
-            facing = self.legs[0].direction * (units @ (math.cos(yaw), math.sin(yaw)))
-            cost += min(2.0, 0.01 * self.length) * (1 - facing)
-        index = int(np.flatnonzero(cost <= cost.min() + SAME_PLACE)[0])
-        return self.distances[index] + float(along[index])
-
-    def project(self, x: float, y: float, start: float, end: float) -> tuple[float, float]:
-        """Distance along, and distance from, the nearest point of the segments from `start` to `end`.
-
-        The distance along keeps rising from lap to lap.
-        """
-        count = len(self._segments)
-        lap = math.floor(start / self.length) if self.closed else 0
-        index = self.segment_at(start - lap * self.length)
-        best, found = math.inf, start
-        while True:
-            px, py, ux, uy, length = self._segments[index]
-            base = lap * self.length + self.distances[index]
-            along = (x - px) * ux + (y - py) * uy
-            along = 0.0 if along < 0 else length if along > length else along
-            error = math.hypot(x - px - along * ux, y - py - along * uy)
-            if error <= best:
-                best, found = error, base + along
-            index += 1
-            if base + length > end or (index == count and not self.closed):
-                return found, best
-            if index == count:
-                index, lap = 0, lap + 1
-
-    def segment_at(self, distance: float) -> int:
-        return bisect.bisect_right(self.distances, distance, 1, len(self._segments)) - 1
+        first = self.legs[0]  # the legs of a manoeuvre overlap, and it begins with the first
+        course = None if yaw is None else yaw + math.pi * (first.direction < 0)
+        return self.nearest(
+            complex(x, y), course, first.end - SAME_PLACE if self.cusps else math.inf
+        )[0]
 
 
 class Cursor:
@@ -170,12 +121,18 @@ class Cursor:
     With `keeps_leg`, it changes only when told to `enter` another.
     """
 
-    def __init__(self, path: Path, *, keeps_leg: bool = False) -> None:
+    def __init__(self, path: Path, *, keeps_leg: bool = False, finish: float | None = None) -> None:
         self.path, self._keeps_leg = path, keeps_leg
         self.start = self.distance = self.error = 0.0
         self.last: tuple[float, float] | None = None
         self.leg = path.legs[0]
-        self._furthest = 0.0
+        self._furthest, self._finish = 0.0, finish
+
+    def after_move(self) -> "Cursor":
+        """A new one, whose laps of a closed path begin when it next passes where these began."""
+        return Cursor(
+            self.path, keeps_leg=self._keeps_leg, finish=self.start if self.last else self._finish
+        )
 
     def follow(self, x: float, y: float, yaw: float | Quat) -> None:
         """The heading is needed only the first time, so an orientation will do for it."""
@@ -183,10 +140,10 @@ class Cursor:
             self.start = self.distance = self.path.locate(
                 x, y, yaw_of(yaw) if isinstance(yaw, tuple) else yaw
             )
+            if self._finish is not None and self.path.closed:
+                self.start += (self._finish - self.start) % self.path.length
             self.last = (x, y)
-        reach = min(
-            2 * (math.dist(self.last, (x, y)) + self.error) + SAME_PLACE, self.path.length / 4
-        )
+        reach = search_reach(math.dist(self.last, (x, y)), self.error, self.path.length)
         start, end = self.distance - reach, self.distance + reach
         self.last = (x, y)
         if self.path.cusps:

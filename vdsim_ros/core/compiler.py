@@ -1,7 +1,8 @@
 """Compile a kernel with numba once, and afterward load its machine code without numba.
 
 A kernel is a function whose arguments are buffers, then numbers. A buffer is a one-dimensional array
-of records or of numbers, of any length. Each number is annotated as `int` or `float`.
+of records or of numbers, of any length, annotated as a list of those; `Annotated` gives a narrower type
+of number. Each number is annotated as `int` or `float`.
 A compiled kernel releases the GIL while it runs.
 
 numba's own cache takes most of a second to load in each process, and does not notice a change in a
@@ -17,7 +18,8 @@ import inspect
 import logging
 import os
 import sys
-from collections.abc import Callable, Sequence
+import typing
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +27,7 @@ import numpy as np
 
 from vdsim_ros.core.cache import cached
 from vdsim_ros.core.jit import STAGES
+from vdsim_ros.core.records import dtype_of
 
 Entry = Callable[..., None]
 _SYMBOL = "vdsim_kernel"
@@ -37,38 +40,39 @@ def can_compile() -> bool:
     return not _is_set("VDSIM_INTERPRET") and importlib.util.find_spec("numba") is not None
 
 
-def compile_kernel(entry: Entry, dtypes: tuple[np.dtype, ...]) -> Any:
-    """`entry` as machine code for buffers of these types, or None if it must be interpreted."""
-    return _try_load(entry, dtypes)[0] if can_compile() else None
-
-
-def bind(function: Any, arrays: Sequence[np.ndarray]) -> Entry:
-    """A compiled kernel with its buffers given. It keeps them alive, and takes the numbers."""
-    if not all(array.ndim == 1 and array.flags.c_contiguous for array in arrays):
-        raise ValueError("a kernel's buffers must be contiguous and one-dimensional")
-    table = np.array([(array.ctypes.data, len(array)) for array in arrays], np.intp)
-    bound: Any = functools.partial(function, table.ctypes.data_as(ctypes.c_void_p))
-    bound.buffers = tuple(arrays)
-    return bound
+def compile_kernel(entry: Entry) -> Any:
+    """`entry` as machine code, or None if it must be interpreted."""
+    return _try_load(entry)[0] if can_compile() else None
 
 
 def kernel_on(entry: Entry, *buffers: Any) -> Entry:
     """`entry` with its buffers given: compiled if it can be, and otherwise interpreted.
 
-    A buffer is an array of numbers, or the `data` of a `Store` made with `can_compile()`.
+    A buffer is an array of numbers, or the `data` of a `Store`. It keeps them alive, and takes the numbers.
     """
-    if all(isinstance(buffer, np.ndarray) for buffer in buffers):
-        function = compile_kernel(entry, tuple(buffer.dtype for buffer in buffers))
-        if function is not None:
-            return bind(function, buffers)
-    return functools.partial(entry, *map(_for_interpreter, buffers))
+    if (function := compile_kernel(entry)) is None:
+        return functools.partial(entry, *map(_for_interpreter, buffers))
+    for array, dtype in zip(buffers, _arguments(entry)[0], strict=True):
+        if not (array.dtype == dtype and array.ndim == 1 and array.flags.c_contiguous):
+            raise ValueError(f"a kernel's buffer must be one contiguous row of {dtype}")
+    table = np.array([(array.ctypes.data, len(array)) for array in buffers], np.intp)
+    bound: Any = functools.partial(function, table.ctypes.data_as(ctypes.c_void_p))
+    bound.buffers = buffers
+    return bound
+
+
+@functools.cache
+def _arguments(entry: Entry) -> tuple[tuple[np.dtype, ...], list[type]]:
+    """The types of its buffers, and of its numbers."""
+    given = [parameter.annotation for parameter in inspect.signature(entry).parameters.values()]
+    items = [typing.get_args(kind)[-1] for kind in given if kind not in _C_TYPES]
+    dtypes = (np.dtype(item) if issubclass(item, np.generic) else dtype_of(item) for item in items)
+    return tuple(dtypes), given[len(items) :]
 
 
 def _for_interpreter(buffer: Any) -> Any:
     """A memoryview yields Python's own numbers, which are quick and never overflow."""
-    if not isinstance(buffer, np.ndarray):
-        return buffer
-    return buffer.view(np.recarray) if buffer.dtype.names else buffer.data
+    return buffer.data if isinstance(buffer, np.ndarray) else buffer
 
 
 def _is_set(variable: str) -> bool:
@@ -76,9 +80,9 @@ def _is_set(variable: str) -> bool:
 
 
 @functools.cache
-def _try_load(entry: Entry, dtypes: tuple[np.dtype, ...]) -> tuple[Any, Any]:
+def _try_load(entry: Entry) -> tuple[Any, Any]:
     try:
-        return _load(entry, dtypes)
+        return _load(entry, *_arguments(entry))
     except Exception as error:  # a numba that does not suit this numpy, say
         if _is_set("VDSIM_MUST_COMPILE"):
             raise
@@ -86,7 +90,7 @@ def _try_load(entry: Entry, dtypes: tuple[np.dtype, ...]) -> tuple[Any, Any]:
         return None, None
 
 
-def _load(entry: Entry, dtypes: tuple[np.dtype, ...]) -> tuple[Any, Any]:
+def _load(entry: Entry, dtypes: tuple[np.dtype, ...], numbers: list[type]) -> tuple[Any, Any]:
     """The function, and the object that must stay alive while it is in use."""
     import llvmlite
     import llvmlite.binding as llvm
@@ -97,7 +101,6 @@ def _load(entry: Entry, dtypes: tuple[np.dtype, ...]) -> tuple[Any, Any]:
     digest = _digest(entry, llvmlite.__version__, cpu, features, dtypes)
     target = llvm.Target.from_triple(llvm.get_process_triple())
     machine = target.create_target_machine(cpu, features, opt=3, jit=True)
-    numbers = [p.annotation for p in inspect.signature(entry).parameters.values()][len(dtypes) :]
 
     def emit() -> bytes:
         _log.warning("Compiling the physics. This happens once, and takes under a minute.")

@@ -8,11 +8,14 @@ applies at tick k + 1.
 from collections.abc import Sequence
 from typing import Any
 
-from vdsim_ros.core.topics import Topic
+from vdsim_ros.core.changes import read_change
+from vdsim_ros.core.topics import CHANGES, RESETS, Topic
 from vdsim_ros.core.values import Status
 
 Outbox = list[tuple[str, Any]]
 """Values to publish, each with the name of its topic."""
+EVENTS = (RESETS, CHANGES)
+"""The plant's topics that every part gets, through `take_event`."""
 
 
 class Part:
@@ -42,6 +45,16 @@ class Part:
 
     def restart(self) -> None:
         """Time has jumped, or the plant was reset: forget queues, filters and integrators."""
+
+    def moved(self, vehicle: str) -> None:
+        """This vehicle was put somewhere else: forget where it was."""
+
+    def take_event(self, topic: str, value: Any) -> None:
+        if topic == RESETS.name:
+            self.restart()
+        elif change := read_change(value):
+            for vehicle in change.moves:
+                self.moved(vehicle)
 
     def status(self) -> list[Status]:
         """What to say on /diagnostics."""

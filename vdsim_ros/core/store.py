@@ -3,7 +3,7 @@
 import functools
 import operator
 import struct
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -20,12 +20,13 @@ class Column(Generic[R]):
     """One field of every record in a Store, where the field is a number or a flat record `R`.
 
     `read` and `write` move a whole record as a plain tuple, which is the quickest way. Code that
-    wants some of its fields takes them by name, from `view` or `reader`.
+    wants some of its fields takes them by name, from `view`.
     """
 
     read: Callable[[int], Any]
     write: Callable[[int, Any], None]
     read_list: Callable[[int, int], list[Any]]  # the first items of a list field
+    read_all: Callable[[], list[Any]]  # of every record
 
     def __init__(self, kind: type) -> None:
         self._view = view_of(kind) if issubclass(kind, Record) else None
@@ -33,12 +34,6 @@ class Column(Generic[R]):
     def view(self, index: int) -> R:
         """A read-only copy of the record, with its fields' names."""
         return tuple.__new__(self._view, self.read(index))  # type: ignore[arg-type]
-
-    def reader(self, *names: str) -> Callable[[int], Any]:
-        """A function from an index to these fields: one value, or a tuple of several."""
-        assert self._view
-        read, pick = self.read, operator.itemgetter(*map(self._view._fields.index, names))
-        return lambda index: pick(read(index))
 
 
 def _is_flat(kind: type) -> bool:
@@ -53,10 +48,13 @@ def _layout_of(kind: type) -> struct.Struct:
 
 
 class Store:
-    """`data` is what the kernel takes: a structured array if it is compiled, else a list."""
+    """`data` is what the kernel takes: a structured array if it is compiled, else a list.
+
+    `port(*path)` gives a `Column`. Its path holds field names, and positions in lists.
+    """
 
     def __init__(self, cls: type[Record], count: int, compiled: bool) -> None:
-        self._cls, self._compiled = cls, compiled
+        self._cls, self._compiled, self.port = cls, compiled, functools.cache(self._port)
         self.data: Any = (
             np.zeros(count, dtype_of(cls)) if compiled else [cls() for _ in range(count)]
         )
@@ -81,57 +79,25 @@ class Store:
         else:
             self.data[:] = [unpack(self._cls, row) for row in array]
 
-    def port(self, *path: Key) -> Column[Any]:
-        """`path` holds field names, and positions in lists."""
+    def _port(self, *path: Key) -> Column[Any]:
         kind: Any = self._cls
         for key in path:
             if isinstance(key, str):
                 kind, _ = fields(kind)[key]
         return self._array_port(path, kind) if self._compiled else self._object_port(path, kind)
 
-    def list_reader(self, *path: Key) -> Callable[[int, int], list[Any]]:
-        """One number of the first items of a list of records. `path` ends with that number's name."""
-        *to_list, name = path
-        if self._compiled:
-            return self._array_port(path, float).read_list
-        items = self.port(*to_list)
-        assert items._view
-        place, read = items._view._fields.index(name), items.read_list
-        return lambda index, count: [item[place] for item in read(index, count)]
-
-    def fixed_reader(self, index: int, name: str, count: int = 1) -> Callable[[], Iterable[Any]]:
-        """The quickest way to a flat record of one row, or to a list's first `count`, as tuples."""
-        (kind, length), port = fields(self._cls)[name], self.port(name)
-        if not self._compiled:
-            return lambda: port.read_list(index, count) if length else [port.read(index)]
-        layout, memory = self._memory_of(index, name, kind)
-        return functools.partial(layout.iter_unpack, memory[: count * layout.size])
-
-    def fixed_writer(self, index: int, name: str) -> Callable[..., None]:
-        """The same for writing a flat record. It takes each value, of its field's own type."""
-        if not self._compiled:
-            write = self.port(name).write
-            return lambda *values: write(index, values)
-        kind, _ = fields(self._cls)[name]
-        layout, memory = self._memory_of(index, name, kind)
-        return functools.partial(layout.pack_into, memory, 0)
-
-    def _memory_of(self, index: int, name: str, kind: type) -> tuple[struct.Struct, memoryview]:
-        _, offset = self.data.dtype.fields[name]
-        return _layout_of(kind), self.data[index : index + 1].view(np.uint8).data[offset:]
-
     def _array_port(self, path: tuple[Key, ...], kind: type) -> Column[Any]:
         view = self.data
         for key in path:
             view = view[key] if isinstance(key, str) else view[:, key]
         port: Column[Any] = Column(kind)
-        port.read, port.write = view.item, view.__setitem__
+        port.read, port.write, port.read_all = view.item, view.__setitem__, view.tolist
         port.read_list = lambda index, count: view[index, :count].tolist()
         # numpy takes several times as long as struct and memoryview do over one record or number.
         if kind in (int, float):
             items = functools.cache(lambda index, count: view[index, :count].data.tolist)
             port.read, port.read_list = view.data.__getitem__, lambda *where: items(*where)()
-        elif _is_flat(kind):
+        elif _is_flat(kind) and len(view):
             layout, stride = _layout_of(kind), self.data.itemsize
             memory = self.data.view(np.uint8).data[view.ctypes.data - self.data.ctypes.data :]
 
@@ -143,9 +109,10 @@ class Store:
 
             port.read = lambda index: layout.unpack_from(memory, index * stride)
             port.write = write
-            port.read_list = lambda index, count: list(
-                layout.iter_unpack(memory[index * stride :][: count * layout.size])
+            rows = functools.cache(
+                lambda index, count: memory[index * stride :][: count * layout.size]
             )
+            port.read_list = lambda index, count: list(layout.iter_unpack(rows(index, count)))
         return port
 
     def _object_port(self, path: tuple[Key, ...], kind: type) -> Column[Any]:
@@ -154,11 +121,17 @@ class Store:
             operator.attrgetter(*names) if names else lambda value: value
         )
 
+        def inside(found: Any, key: Key) -> Any:
+            if isinstance(key, int):
+                return found[key]
+            return (
+                [getattr(item, key) for item in found]
+                if type(found) is list
+                else getattr(found, key)
+            )
+
         def find(index: int, keys: tuple[Key, ...] = path) -> Any:
-            found = self.data[index]
-            for key in keys:
-                found = getattr(found, key) if isinstance(key, str) else found[key]
-            return found
+            return functools.reduce(inside, keys, self.data[index])
 
         def write(index: int, value: Any) -> None:
             target = find(index) if names else find(index, path[:-1])
@@ -167,5 +140,6 @@ class Store:
 
         port: Column[Any] = Column(kind)
         port.read, port.write = lambda index: flatten(find(index)), write
+        port.read_all = lambda: list(map(port.read, range(len(self.data))))
         port.read_list = lambda index, count: [flatten(item) for item in find(index)[:count]]
         return port

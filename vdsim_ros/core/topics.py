@@ -75,9 +75,7 @@ ACTIONS = Topic("view/actions", values.Text, from_user=True)
 def frame_problem(frame: str) -> str:
     """Why a user's coordinates in `frame` are not the map's, or nothing. No transform is applied."""
     name = frame.lstrip("/")
-    if name in ("", MAP) or name.rpartition("/")[2] == "odom":
-        return ""
-    return f"must be in the frame `{MAP}`, got '{frame[:80]}'"
+    return "" if name in ("", MAP) else f"must be in the frame `{MAP}`, got '{frame[:80]}'"
 
 
 def base_link(vehicle: str) -> str:

@@ -14,14 +14,14 @@ from vdsim_ros.control.network import build_network
 from vdsim_ros.control.settings import CascadeGains, HandlingParams, NetworkParams
 from vdsim_ros.core.errors import SettingError, under_key
 from vdsim_ros.core.settings import check_name, group, setting
-from vdsim_ros.engine.kernel import CarModel
+from vdsim_ros.engine.records import CarModel
 from vdsim_ros.sensors.cone_detector import ConeDetectorParams
+from vdsim_ros.sensors.equipment import EquipmentParams, Travel
 from vdsim_ros.sensors.lidar import LidarParams
 from vdsim_ros.sensors.model import build_sensors
 from vdsim_ros.sensors.settings import GROUPS, SensorParams
 from vdsim_ros.turret.settings import TurretParams
 from vdsim_ros.vehicle.build import build_chassis
-from vdsim_ros.vehicle.equipment import EquipmentParams, Travel
 from vdsim_ros.vehicle.settings import ChassisParams, Level
 
 MAX_SUBSTEPS = 10_000
@@ -159,8 +159,11 @@ def sensors_of(car: CarParams) -> SensorParams:
 def build_model(car: CarParams, timing: TimingParams, *, on_terrain: bool = False) -> CarModel:
     """Raises SettingError for settings that do not suit the timing."""
     detailed = on_terrain or car.model.is_detailed
+    free = car.model.why_free(on_terrain) if car.level == "L3" else ""
     with under_key("model"):
-        chassis = build_chassis(car.model, car.level, timing.substep, detailed=detailed)
+        if free and car.model.body.dynamics == "small_angles":
+            raise SettingError("body.dynamics", f"must be `free`, because {free}", "small_angles")
+        chassis = build_chassis(car.model, car.level, timing.substep, free_body=bool(free))
     with under_key("network"):
         network = build_network(car.network, timing.control_dt)
     channels = []
@@ -176,6 +179,7 @@ def build_model(car: CarParams, timing: TimingParams, *, on_terrain: bool = Fals
         substeps=timing.substeps,
         sensing=1,
         detailed=int(detailed),
+        free_body=int(bool(free)),
         cascade=cascade,
         network=network,
         channels=channels,

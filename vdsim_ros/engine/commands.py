@@ -1,131 +1,88 @@
-"""One slot for each car, which holds its command until the next. Every way of driving ends here."""
+"""Each car's command, which the kernel's record holds until the next. Every way of driving ends here."""
 
 import functools
 import itertools
 import logging
 from collections import deque
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from vdsim_ros.control import cascade, orders
 from vdsim_ros.control.cascade import Command
-from vdsim_ros.control.held import HeldCommand
-from vdsim_ros.control.orders import Order
+from vdsim_ros.control.orders import POSITIONS, Order
+from vdsim_ros.control.path import Cursor, Path
+from vdsim_ros.control.steering_along import steer_along
 from vdsim_ros.core.errors import InputError
 from vdsim_ros.core.geometry import clamp
-from vdsim_ros.core.store import Column
-from vdsim_ros.vehicle.equipment import Travel
-from vdsim_ros.vehicle.settings import MAX_WHEELS
-
-if TYPE_CHECKING:
-    from vdsim_ros.engine.fleet import Fleet
+from vdsim_ros.core.store import Column, Store
+from vdsim_ros.core.values import Joints
+from vdsim_ros.engine.car import CarParams
+from vdsim_ros.sensors.equipment import Travel
+from vdsim_ros.vehicle.layout import Layout
 
 _log = logging.getLogger(__name__)
-
-
-class _Delayed(NamedTuple):
-    due: int  # the car's tick
-    held: list[Any]  # the state of a HeldCommand
-
-
-class _Target(NamedTuple):
-    """A field of every car's record, and the column that fills it or, without one, a constant."""
-
-    field: np.ndarray
-    column: int | None
-    constant: float = 0.0
+_Target = tuple[np.ndarray, int | None, float]
+"""A field of every car's record, and the column that fills it or, without one, a constant."""
 
 
 class CommandSlots:
-    """The kernel's `Command` records, and the paths and delayed commands that go with them.
+    """`take` gives one car an order, and `take_array` gives one to every car.
 
-    There are three ways in. `take` gives one car an order, and `take_array` gives one to every car.
-    A caller with rules of its own, such as timeouts, changes `held(index)` and calls `commit`.
+    Beside the records it keeps only the paths that cars steer along, and the orders that wait.
     """
 
-    def __init__(self, fleet: "Fleet", count: int) -> None:
-        self._fleet, port = fleet, fleet.states.port
-        self._command: Column[Command] = port("command")
-        self._torques = [port("torques", "wheels", wheel) for wheel in range(MAX_WHEELS)]
-        self.reaction_ticks = 0  # by which `take` and `take_array` delay every order
-        self._held = [HeldCommand(1) for _ in range(count)]
+    def __init__(
+        self,
+        states: Store,
+        cars: list[CarParams],
+        layouts: dict[int, Layout],
+        gears: dict[int, int],
+    ) -> None:
+        self._states, self._cars, self._layouts, self._gears = states, cars, layouts, gears
+        self.held: Column[Command] = states.port("command")
+        self._torques, self._ticks = states.port("torques", "wheels"), states.port("tick")
+        self.reaction_ticks = 0  # by which every order is delayed
         self._travels: dict[int, dict[str, Travel]] = {}
-        self._delayed: dict[int, deque[_Delayed]] = {}
-        self._kernel_is_newer = [False] * count
+        self._cursors: dict[int, Cursor] = {}
+        self._waiting: dict[
+            int, deque[tuple[int, Order]]
+        ] = {}  # each with the tick at which it is due
         self.pending: set[int] = set()  # the cars that `update` must visit before each tick
-        self._wheels_at: tuple[int, tuple[tuple[str, ...], int]] | None = None
-        self._writer_of = functools.cache(fleet.states.fixed_writer)
         self._motorless: set[str] = set()  # wheels whose torque is lost, until that has been said
         self._plan_for = functools.lru_cache(maxsize=16)(self._plan)
+        self._shared_wheels = functools.cache(self._find_shared_wheels)
 
-    def restart(self, index: int, travels: dict[str, Travel]) -> None:
-        """Empty the slot of a car that has just been placed."""
-        held = self._held[index] = HeldCommand(self._command.view(index).gear or 1)
-        self._kernel_is_newer[index] = False
-        self._delayed.pop(index, None)
+    def configure(self, index: int) -> None:
+        """The car has other settings."""
+        self._shared_wheels.cache_clear()
+        if travels := self._cars[index].extra_channels():
+            self._travels[index] = travels
+
+    def restart(self, index: int) -> None:
+        """The car has just been placed."""
+        self._cursors.pop(index, None)
+        self._waiting.pop(index, None)
         self.pending.discard(index)
-        if motors := self._fleet.cars[index].model.motors:
-            layout = self._fleet.layouts[index]
+        if motors := self._cars[index].model.motors:
+            layout = self._layouts[index]
             driven = {wheel for name in motors for wheel in layout.wheels_of(name)}
             self._motorless |= {n for i, n in enumerate(layout.wheel_joints) if i not in driven}
-        if travels:
-            self._travels[index] = travels
-            held.positions |= {name: travel.start for name, travel in travels.items()}
-            self.commit(index)
-
-    def held(self, index: int) -> HeldCommand:
-        """The command in force. It is the same object until the car is placed again."""
-        if self._kernel_is_newer[index]:
-            self._kernel_is_newer[index] = False
-            wheels = self._torques[: len(self._fleet.layouts[index].corners)]
-            self._held[index].copy_from(self._command.view(index), [w.read(index) for w in wheels])
-        return self._held[index]
-
-    def commit(self, index: int) -> None:
-        """Put `held(index)` in force from the next tick on."""
-        held = self._held[index]
-        if held.cursor:
-            self.pending.add(index)
-        if index in self._travels:
-            for name, travel in self._travels[index].items():
-                held.positions[name] = clamp(held.positions[name], travel.low, travel.high)
-        self._command.write(index, held.fields())
-        if held.torques:
-            for wheel, pair in zip(self._torques, held.torques, strict=False):
-                wheel.write(index, pair)
-            if self._motorless and self._fleet.cars[index].model.motors:
-                joints = zip(self._fleet.layouts[index].wheel_joints, held.torques, strict=False)
-                self._name_lost_torque(name for name, (drive, _) in joints if drive)
-
-    def _name_lost_torque(self, driven: Iterable[str]) -> None:
-        if lost := sorted(self._motorless.intersection(driven)):
-            _log.warning("%s: no motor drives there, so its torque is lost", ", ".join(lost))
-            self._motorless.difference_update(lost)
 
     def take(self, index: int, order: Order) -> None:
         if not self.reaction_ticks:
-            self.held(index).take(order)
-            return self.commit(index)
-        queue, planned = self._delayed.setdefault(index, deque()), HeldCommand(1)
-        planned.set_state(queue[-1].held if queue else self.held(index).get_state())
-        planned.take(order)
-        due = self._fleet.ticks.read(index) + self.reaction_ticks
-        queue.append(_Delayed(due, planned.get_state()))
+            return self._hold(index, order)
+        due = self._ticks.read(index) + self.reaction_ticks
+        self._waiting.setdefault(index, deque()).append((due, order))
         self.pending.add(index)
-
-    def take_force(self, index: int, steer: float, force: float, gear: int) -> None:
-        """The quickest way in, for a car that is given nothing else: no delay, path or check."""
-        self._kernel_is_newer[index] = True
-        self._writer_of(index, "command")(*cascade.force_command(steer, force, gear))
 
     def take_array(self, names: Sequence[str], rows: np.ndarray) -> None:
         """A row for each car and a column for each name of `cmd/actuators`: all, or none if one is bad.
 
         Compiled, and with no reaction time, driving commands take no Python work for each car.
         """
-        fleet, (torques, gears) = self._fleet, self._shared_wheels()
+        torques, gears = self._shared_wheels()
         if not np.abs(rows).max(initial=0.0) <= orders.LARGEST:
             orders.check_numbers(dict(zip(names, np.abs(rows).max(axis=0), strict=True)))
         form, targets = self._plan_for(tuple(names), torques)
@@ -135,67 +92,103 @@ class CommandSlots:
             self._name_lost_torque(itertools.compress(names, np.abs(rows).sum(axis=0)))
         if form.positions and len(self._travels) < len(rows):
             raise InputError(f"'{min(form.positions)}' needs equipment that it can move")
-        slow = (
-            self.reaction_ticks or form.positions or not isinstance(fleet.states.data, np.ndarray)
-        )
-        singly = list(range(len(rows)) if slow else self.pending)
-        for index in singly:
+        singly = self.reaction_ticks or form.positions or not targets
+        for index in range(len(rows)) if singly else list(self.pending):
             values = dict(zip(names, rows[index].tolist(), strict=True))
             self.take(index, orders.make_order(values, torques, gears))
-        if not slow:
-            for field, column, constant in targets:
-                field[:] = constant if column is None else rows[:, column]
-            self._kernel_is_newer = [True] * len(rows)
-            for index in singly:
-                self._kernel_is_newer[index] = False
+        for field, column, constant in () if singly else targets:
+            field[:] = constant if column is None else rows[:, column]
 
     def update(self) -> None:
-        """Release the commands whose reaction time is over, and steer along paths."""
-        fleet = self._fleet
+        """Release the orders whose reaction time is over, and steer along paths."""
         for index in list(self.pending):
-            held, queue = self.held(index), self._delayed.get(index)
-            while queue and queue[0].due <= fleet.ticks.read(index):
-                cursor = held.cursor
-                held.set_state(queue.popleft().held)
-                if cursor and held.cursor:  # keep the place if the path is the same
-                    path, held.cursor = held.cursor.path, cursor
-                    held.follow(path)
-            if held.cursor:
-                car = fleet.cars[index]
+            queue = self._waiting.get(index)
+            while queue and queue[0][0] <= self._ticks.read(index):
+                self._hold(index, queue.popleft()[1])
+            if cursor := self._cursors.get(index):
+                car, truth = self._cars[index], self._states.port("summary").view(index)
                 lag_s = car.actuator.steer.mean_delay_s()
-                held.steer_along(fleet.summary.view(index), car.model.gains, lag_s)
+                self.held.write(
+                    index, steer_along(cursor, self.held.view(index), truth, car.model.gains, lag_s)
+                )
             elif not queue:
                 self.pending.discard(index)
-            self.commit(index)
+
+    def as_message(self, index: int, stamp: int, extra: dict[str, float]) -> Joints:
+        """What is in force, in the form of `cmd/actuators`, with `extra` positions."""
+        held = self.held.view(index)
+        mode, *amounts = cascade.forward_of(held)
+        values = {orders.LATERAL_NAMES[held.lateral_mode]: held.lateral}
+        values.update(zip(orders.FORWARD.get(mode, ()), amounts, strict=False))
+        values["handbrake"], values["gear"] = held.handbrake, float(held.gear)
+        if index in self._travels:
+            values["azimuth"], values["elevation"] = held.azimuth, held.elevation
+        values |= extra
+        if mode != cascade.WHEEL_TORQUES:
+            return Joints(stamp, list(values), list(values.values()))
+        joints = self._layouts[index].wheel_joints
+        efforts = list(itertools.chain(*self._torques.read_list(index, len(joints))))
+        names, positions = (
+            [*values, *orders.torque_names(joints)],
+            [*values.values(), *[0.0] * len(efforts)],
+        )
+        return Joints(stamp, names, positions, (), [0.0] * len(values) + efforts)
 
     def get_state(self) -> dict[str, Any]:
-        cars = range(len(self._held))
-        return {
-            "held": [self.held(index).get_state() for index in cars],
-            "waiting": [list(self._delayed.get(index, ())) for index in cars],
-        }
+        held, waiting = [], []
+        for index in range(len(self._cars)):
+            cursor = self._cursors.get(index)
+            held.append(_stored(Order(path=cursor.path if cursor else None), cursor))
+            waiting.append([[due, _stored(order)] for due, order in self._waiting.get(index, ())])
+        return {"held": held, "waiting": waiting}
 
     def set_state(self, state: dict[str, Any]) -> None:
-        for held, saved in zip(self._held, state["held"], strict=True):
-            held.set_state(saved)
-        self._delayed = {
-            index: deque(map(_Delayed._make, queue))
-            for index, queue in enumerate(state["waiting"])
-            if queue
-        }
-        self._kernel_is_newer = [False] * len(self._held)
-        self.pending = set(range(len(self._held)))
+        self._cursors, self.pending = {}, set(range(len(self._cars)))
+        for index, (held, waiting) in enumerate(zip(state["held"], state["waiting"], strict=True)):
+            self._hold(index, _from_stored(held))
+            if cursor := self._cursors.get(index):
+                cursor.start, cursor.distance, cursor.error, cursor.last = held[-1][2:]
+            self._waiting[index] = deque((due, _from_stored(order)) for due, order in waiting)
 
-    def _shared_wheels(self) -> tuple[tuple[str, ...], int]:
+    def _hold(self, index: int, order: Order) -> None:
+        lateral, forward, torques, handbrake, gear, path, positions = order
+        held = list(self.held.read(index))
+        if lateral:
+            held[cascade.LATERAL_FIELDS], held[cascade.ENDING_FIELDS] = lateral, (0, 0.0)
+            self._cursors.pop(index, None)
+        if forward:
+            held[cascade.FORWARD_FIELDS] = forward
+        if handbrake is not None or gear is not None or positions:
+            travels = self._travels.get(index, {})
+            given = {
+                k: clamp(v, travels[k].low, travels[k].high)
+                for k, v in (positions or {}).items()
+                if k in travels
+            }
+            for name, value in (given | {"handbrake": handbrake, "gear": gear}).items():
+                if value is not None:
+                    held[cascade.FIELD_NUMBERS[name]] = value
+        if path and not (
+            (known := self._cursors.get(index)) and np.array_equal(path.points, known.path.points)
+        ):
+            self._cursors[index], held[cascade.ENDING_FIELDS] = Cursor(path), (0, 0.0)
+            self.pending.add(index)
+        self.held.write(index, held)
+        for wheel, pair in enumerate(torques):
+            self._states.port("torques", "wheels", wheel).write(index, pair)
+        if torques and self._motorless and self._cars[index].model.motors:
+            joints = zip(self._layouts[index].wheel_joints, torques, strict=False)
+            self._name_lost_torque(name for name, (drive, _) in joints if drive)
+
+    def _name_lost_torque(self, driven: Iterable[str]) -> None:
+        if lost := sorted(self._motorless.intersection(driven)):
+            _log.warning("%s: no motor drives there, so its torque is lost", ", ".join(lost))
+            self._motorless.difference_update(lost)
+
+    def _find_shared_wheels(self) -> tuple[tuple[str, ...], int]:
         """The names of the wheels' torques, if all cars have the same, and the lowest top gear."""
-        fleet = self._fleet
-        revision, found = self._wheels_at or (-1, ((), 0))
-        if revision != fleet.revision:
-            joints, *others = {tuple(layout.wheel_joints) for layout in fleet.layouts.values()}
-            torques = () if others else tuple(orders.torque_names(joints))
-            found = (torques, min(fleet.gears.values()))
-            self._wheels_at = (fleet.revision, found)
-        return found
+        joints, *others = {tuple(layout.wheel_joints) for layout in self._layouts.values()}
+        return () if others else tuple(orders.torque_names(joints)), min(self._gears.values())
 
     def _plan(
         self, names: tuple[str, ...], torques: tuple[str, ...]
@@ -205,22 +198,50 @@ class CommandSlots:
         if len(columns) < len(names):
             raise InputError("a name is repeated")
         form = orders.make_order(dict.fromkeys(names, 0.0), torques, 1)
-        if not isinstance(states := self._fleet.states.data, np.ndarray):
+        if not isinstance(states := self._states.data, np.ndarray):
             return form, []
-        command = states["command"]
-        targets = [_Target(command[name], columns[name]) for name in orders.LEVERS if name in names]
+        command, wheels = states["command"], states["torques"]["wheels"]
+        targets: list[_Target] = [
+            (command[name], columns[name], 0) for name in orders.LEVERS if name in names
+        ]
         if form.lateral:
             mode, _ = form.lateral
-            targets.append(_Target(command["lateral_mode"], None, mode))
-            targets.append(_Target(command["lateral"], columns[orders.LATERAL_NAMES[mode]]))
+            targets.append((command["lateral_mode"], None, mode))
+            targets.append((command["lateral"], columns[orders.LATERAL_NAMES[mode]], 0))
         if form.forward:
             mode, _, _ = form.forward
             named = dict(zip(("forward", "brake"), orders.FORWARD.get(mode, ()), strict=False))
-            targets.append(_Target(command["forward_mode"], None, mode))
-            for field in ("forward", "brake"):
-                targets.append(_Target(command[field], columns.get(named.get(field, ""))))
-        wheels = states["torques"]["wheels"]
+            targets.append((command["forward_mode"], None, mode))
+            targets += [
+                (command[f], columns.get(named.get(f, "")), 0) for f in ("forward", "brake")
+            ]
         for number, name in enumerate(torques if form.torques else ()):
-            field = "brake" if number % 2 else "motor"
-            targets.append(_Target(wheels[field][:, number // 2], columns.get(name)))
+            targets.append(
+                (wheels["brake" if number % 2 else "motor"][:, number // 2], columns.get(name), 0)
+            )
         return form, targets
+
+
+def _stored(order: Order, cursor: Cursor | None = None) -> list[Any]:
+    place = [cursor.start, cursor.distance, cursor.error, cursor.last] if cursor else []
+    route = order.path and [order.path.points.tolist(), order.path.closed, *place]
+    positions = [(order.positions or {}).get(name) for name in POSITIONS]
+    return [
+        order.lateral,
+        order.forward,
+        order.torques,
+        order.handbrake,
+        order.gear,
+        positions,
+        None,
+        route,
+    ]
+
+
+def _from_stored(stored: list[Any]) -> Order:
+    lateral, forward, torques, handbrake, gear, positions, _, route = stored
+    named = {
+        name: value for name, value in zip(POSITIONS, positions, strict=True) if value is not None
+    }
+    path = Path(np.array(route[0]), route[1]) if route else None
+    return Order(None if path else lateral, forward, torques, handbrake, gear, path, named)

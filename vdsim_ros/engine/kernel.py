@@ -1,235 +1,211 @@
-"""The physics of a tick, as a list of stages: command, actuate, advance, and then observe.
+"""The one kernel. A tick is a list of stages: command, actuate, advance, collide, observe and scan.
 
-`run` is the only entry, and its `task` says how much to do. TICK does everything in one call. MOVE
-and OBSERVE are its two halves, between which a stage across cars can act, such as collisions.
-COMMAND, ACTUATE and ADVANCE are the parts of MOVE, between which a user's Python stage can act.
+`run` is the only entry. Its `stages` are bits, so that Python can act between any two of them.
 """
 
 from typing import Annotated
 
-from vdsim_ros.actuators.chain import ChannelModel, ChannelState, feed, respond, rest_at
-from vdsim_ros.actuators.settings import CHANNELS
-from vdsim_ros.control.cascade import (
-    Cascade,
-    CascadeState,
-    Command,
-    Demand,
-    WheelCommands,
-    default_splits,
-    lower,
-)
-from vdsim_ros.control.network import Network, NetworkState, transmit
-from vdsim_ros.core.geometry import clamp
+import numpy as np
+
 from vdsim_ros.core.jit import stage
-from vdsim_ros.core.records import Record
-from vdsim_ros.sensors.model import SensorModels, SensorStates, sense
+from vdsim_ros.engine import collision, status, substeps
+from vdsim_ros.engine.records import CarModel, CarState, Surroundings
+from vdsim_ros.engine.substeps import ACTUATE, ADVANCE, AZIMUTH, ELEVATION, FIND_SLIPS
+from vdsim_ros.sensors import model as groups
+from vdsim_ros.sensors.odometer import reckon
+from vdsim_ros.sensors.scanner import BeamErrors, BeamFan, Optics, is_due, scan
 from vdsim_ros.vehicle import readout
-from vdsim_ros.vehicle.dynamics import advance, settle
-from vdsim_ros.vehicle.powertrain.gearbox import shift
-from vdsim_ros.vehicle.records import Chassis, Controls, Motion
-from vdsim_ros.vehicle.settings import MAX_WHEELS
-from vdsim_ros.world.road import Plane, Road
+from vdsim_ros.vehicle.curves import look_up
+from vdsim_ros.vehicle.detail.records import DetailModel
+from vdsim_ros.vehicle.records import SPRUNG
+from vdsim_ros.world.collisions import Collider, Sweep, Touch, collide
+from vdsim_ros.world.line import Segment, follow
+from vdsim_ros.world.rays import RayBundle
+from vdsim_ros.world.road import Road, tilt_of
+from vdsim_ros.world.shapes import Circle, RigidBox
+from vdsim_ros.world.surface import Triangle
+from vdsim_ros.world.touching import ContactPoint
 
-TICK, MOVE, OBSERVE, COMMAND, ACTUATE, ADVANCE, START, READ_CONTACTS = range(8)
-STEER, THROTTLE, BRAKE, AZIMUTH, ELEVATION = range(len(CHANNELS))
-
-
-class CarModel(Record):
-    """Everything about a car that its settings fix."""
-
-    substeps: int
-    sensing: int
-    detailed: int  # its substeps are those of `detail_kernel`
-    cascade: Cascade
-    network: Network
-    channels: Annotated[list[ChannelModel], len(CHANNELS)]
-    sensors: SensorModels
-    chassis: Chassis
-
-
-class Hardware(Record):
-    """Measured positions, which replace the chains of the channels whose bit is in `mask`."""
-
-    mask: int
-    halt: int  # no fresh feedback: throttle off and brakes on, past every chain
-    steer: float
-    throttle: float
-    brake: float
-    azimuth: float
-    elevation: float
-
-
-class CarState(Record):
-    """Everything about a car that changes. A snapshot stores each field under its name."""
-
-    tick: int
-    command: Command
-    hardware: Hardware
-    sent: Demand
-    demand: Demand
-    controls: Controls
-    frame: readout.BodyState
-    summary: readout.Summary
-    center: readout.Center
-    tires: Annotated[list[readout.Tire], MAX_WHEELS]
-    contacts: Annotated[list[readout.Contact], MAX_WHEELS]
-    torques: WheelCommands
-    cascade: CascadeState
-    motion: Motion
-    plane: Plane
-    sensors: SensorStates
-    channels: Annotated[list[ChannelState], len(CHANNELS)]
-    network: NetworkState
+COMMAND, COLLIDE, OBSERVE, SCAN, READ_ODOMETER, RECKON, READ_WHEELS, START, AT_CENTER = (
+    8 << bit for bit in range(9)
+)
+SUBSTEP = ACTUATE | FIND_SLIPS | ADVANCE
+AFTER_MOVING = COLLIDE | OBSERVE | SCAN | READ_ODOMETER | RECKON
+TICK = COMMAND | SUBSTEP | AFTER_MOVING
+EVERY_SUBSTEP = -1
 
 
 @stage
 def run(
+    places: list[Surroundings],
     roads: list[Road],
+    heights: Annotated[list[float], np.float32],
+    squares: Annotated[list[int], np.uint8],
+    triangles: list[Triangle],
+    segments: list[Segment],
+    circles: list[Circle],
+    boxes: list[RigidBox],
+    sweeps: list[Sweep],
     models: list[CarModel],
+    details: list[DetailModel],
     states: list[CarState],
+    lidar_starts: list[int],
+    lidars: list[Optics],
+    fans: list[BeamFan],
+    quantiles: list[float],
+    ranges: Annotated[list[float], np.float32],
+    colliders: list[Collider],
+    points: list[ContactPoint],
+    touches: list[Touch],
+    bundles: list[RayBundle],
+    live: list[int],
+    errors: list[BeamErrors],
     first: int,
     last: int,
-    task: int,
+    stages: int,
+    substep: int,
+    ticks: int,
+) -> None:
+    """These stages of so many ticks, for the cars from `first` up to, but without, `last`.
+
+    There is one road for all, or one for each car. The buffers from `colliders` on are work space, of
+    which each thread needs its own.
+    """
+    place, rules = places[0], colliders[0]
+    size = last - first if place.together else 1
+    for group in range(first, last, max(size, 1)):
+        start, end = group * place.circle_stride, group + size
+        own_circles, own_boxes = circles[start : start + place.circle_count], boxes[group:end]
+        road = roads[group % len(roads)]
+        for to_come in range(ticks - 1, -1, -1):
+            for car in range(group, end):
+                detail = details[car : car + models[car].detailed]
+                _move(place, road, heights, models[car], detail, states[car], stages, substep)
+            if place.has_boxes and stages & (COLLIDE | START):
+                for car in range(group, end):
+                    collision.read_motion(
+                        road, states[car], boxes[car], sweeps[car], stages & START
+                    )
+            if place.has_boxes and stages & COLLIDE:
+                collide(rules, squares, own_circles, own_boxes, sweeps[group:end], points, touches)
+                for car in range(group, end):
+                    collision.write_motion(states[car], boxes[car], sweeps[car], rules.dt)
+            for car in range(group, end):
+                model, state = models[car], states[car]
+                detail = details[car : car + model.detailed]
+                _observe(road, model, detail, state, stages)
+                if stages & OBSERVE:
+                    _judge(place, road, triangles, segments, model, detail, state)
+                for lidar in lidars[lidar_starts[car] : lidar_starts[car + 1]]:
+                    if stages & SCAN and is_due(lidar.per_tick, state.tick, to_come):
+                        seen = (
+                            rules.grid,
+                            squares,
+                            own_circles,
+                            boxes if place.together else own_boxes,
+                        )
+                        work, own = (bundles, live, errors[0]), car if place.together else 0
+                        scan(lidar, fans, quantiles, *seen, *work, ranges, own, state.tick)
+
+
+@stage
+def _move(
+    place: Surroundings,
+    road: Road,
+    heights: list[float],
+    model: CarModel,
+    detail: list[DetailModel],
+    state: CarState,
+    stages: int,
     substep: int,
 ) -> None:
-    """One task for cars `first` up to, but without, `last`. ACTUATE takes a `substep`.
-
-    There is one road for all, or one for each car.
-    """
-    for car in range(first, last):
-        road, model, state = roads[car % len(roads)], models[car], states[car]
-        if task == TICK:
-            _move(road, model, state)
-            _observe(road, model, state)
-        elif task == MOVE:
-            _move(road, model, state)
-        elif task == OBSERVE:
-            _observe(road, model, state)
-        elif task == COMMAND:
-            _command(model, state)
-        elif task == ACTUATE:
-            actuate(model, state, substep)
-        elif task == ADVANCE:
-            _advance(road, model, state, substep)
-        elif task == START:
-            _start(road, model, state)
-            _observe(road, model, state)
-        elif task == READ_CONTACTS:
-            _read_contacts(road, model, state)
+    if stages & START:
+        if model.detailed:
+            behind = 0.0 if stages & AT_CENTER else model.chassis.rear
+            substeps.start_details(road, place.land, heights, model, detail[0], state, behind)
+        substeps.start(road, model, state)
+    if stages & COMMAND:
+        substeps.command(model, state)
+    if stages & SUBSTEP:
+        begin, end = (0, model.substeps) if substep == EVERY_SUBSTEP else (substep, substep + 1)
+        for step in range(begin, end):
+            if model.detailed:
+                own = detail[0]
+                substeps.detailed_substep(
+                    road, place.land, heights, model, own, state, step, stages
+                )
+            else:
+                substeps.plain_substep(road, model, state, step, stages)
+        if stages & ADVANCE and end == model.substeps:
+            state.tick += 1
 
 
 @stage
-def _move(road: Road, model: CarModel, state: CarState) -> None:
-    _command(model, state)
-    for substep in range(0 if model.detailed else model.substeps):
-        actuate(model, state, substep)
-        _advance(road, model, state, substep)
-
-
-@stage
-def _start(road: Road, model: CarModel, state: CarState) -> None:
-    settle(road, state.plane if state.plane.own else road.plane, model.chassis, state.motion)
-    default_splits(state.cascade, model.chassis)
-    state.cascade.last_speed = state.motion.vx
-    state.command.gear = state.demand.gear = state.motion.drive.gear
-    rest_at(state.channels[AZIMUTH], state.demand.azimuth)
-    rest_at(state.channels[ELEVATION], state.demand.elevation)
-
-
-@stage
-def _command(model: CarModel, state: CarState) -> None:
-    """Lower the held command to demands, send them over the network, and feed the actuators."""
-    motion, demand = state.motion, state.demand
-    lower(
-        model.cascade,
-        state.cascade,
-        model.chassis,
-        motion,
-        state.command,
-        state.torques,
-        state.sent,
-    )
-    transmit(model.network, state.network, state.tick, state.sent, demand)
-    shift(model.chassis, motion, demand.gear, state.controls.throttle, model.cascade.dt)
-    given = state.hardware
-    _feed(model, state, STEER, demand.steer, given.steer)
-    _feed(model, state, THROTTLE, demand.throttle, given.throttle)
-    _feed(model, state, BRAKE, demand.brake, given.brake)
-    _feed(model, state, AZIMUTH, demand.azimuth, given.azimuth)
-    _feed(model, state, ELEVATION, demand.elevation, given.elevation)
-    state.controls.handbrake = demand.handbrake
-    state.controls.direct = 0 if given.halt else demand.direct
-
-
-@stage
-def _feed(model: CarModel, state: CarState, index: int, wanted: float, measured: float) -> None:
-    feed(model.channels[index], state.channels[index], state.tick, wanted)
-    if state.hardware.mask >> index & 1:
-        state.channels[index].output = measured
-
-
-@stage
-def actuate(model: CarModel, state: CarState, substep: int) -> None:
-    """One substep of each actuator channel that is simulated."""
-    for index in range(ELEVATION + 1):
-        channel = model.channels[index]
-        if (channel.active or substep == 0) and not state.hardware.mask >> index & 1:
-            respond(channel, state.channels[index], state.tick, substep, state.motion.vx)
-
-
-@stage
-def _advance(road: Road, model: CarModel, state: CarState, substep: int) -> None:
-    """One substep of the vehicle's dynamics. The last one completes the tick."""
-    set_controls(model, state)
-    advance(road, model.chassis, state.motion, state.controls)
-    if substep == model.substeps - 1:
-        state.tick += 1
-
-
-@stage
-def set_controls(model: CarModel, state: CarState) -> None:
-    """Hand the channels' outputs to the vehicle."""
-    controls, limit = state.controls, model.chassis.max_steer
-    throttle, brake = state.channels[THROTTLE].output, state.channels[BRAKE].output
-    if state.hardware.halt:
-        throttle, brake = 0.0, 1.0
-    controls.steer = clamp(state.channels[STEER].output, -limit, limit)
-    controls.throttle, controls.brake = clamp(throttle, 0.0, 1.0), clamp(brake, 0.0, 1.0)
-    if controls.direct:  # an ideal channel lets torques past their reference
-        drive = controls.throttle if model.channels[THROTTLE].active else max(throttle, 0.0)
-        hold = controls.brake if model.channels[BRAKE].active else max(brake, 0.0)
-        for index in range(model.chassis.wheel_count):
-            split, wheel = state.cascade.splits[index], state.motion.wheels[index]
-            wheel.motor_torque = drive * model.cascade.drive_reference * split.drive + split.regen
-            wheel.brake_torque = hold * model.cascade.brake_reference * split.brake
-
-
-@stage
-def _observe(road: Road, model: CarModel, state: CarState) -> None:
+def _observe(
+    road: Road, model: CarModel, detail: list[DetailModel], state: CarState, stages: int
+) -> None:
     """Work out the true outputs, and sample the sensors."""
-    chassis, motion = model.chassis, state.motion
+    chassis, motion, sensors = model.chassis, state.motion, state.sensors
     plane = state.plane if state.plane.own else road.plane
-    readout.read_body(plane, chassis, motion, state.controls, state.frame, state.summary)
-    readout.read_center(plane, chassis, motion, state.summary, state.center)
-    for index in range(chassis.corner_count):
-        readout.read_tire(chassis, motion, index, state.tires[index])
-    if model.sensing:
+    if stages & OBSERVE:
+        readout.read_body(plane, chassis, motion, state.controls, state.frame, state.summary)
+        readout.read_center(plane, chassis, motion, state.summary, state.center)
+        for index in range(chassis.corner_count):
+            readout.read_tire(chassis, motion, index, state.tires[index])
+    if stages & OBSERVE and model.sensing:
         encoders = (state.channels[AZIMUTH].output, state.channels[ELEVATION].output)
-        sense(
-            plane,
-            chassis,
-            motion,
-            state.frame,
-            state.summary,
-            encoders,
-            model.sensors,
-            state.sensors,
-            state.tick,
+        truth = (plane, chassis, motion, state.frame, state.summary, encoders)
+        groups.sense(*truth, model.sensors, sensors, state.tick)
+    if stages & READ_ODOMETER and model.odometer_scale:
+        state.odometer.steer, state.odometer.rims = (
+            sensors.groups[groups.STEER].axes[0].reading,
+            0.0,
         )
+        for index in range(chassis.corner_count):
+            radius = chassis.wheels[chassis.corners[index].wheel].radius
+            state.odometer.rims += radius * sensors.groups[groups.WHEELS].axes[index].reading
+    if stages & RECKON and model.odometer_scale:
+        dt = model.cascade.dt if state.tick else 0.0
+        reckon(state.odometer, chassis, state.summary, model.odometer_scale, dt)
+    for index in range(chassis.corner_count if stages & READ_WHEELS else 0):
+        readout.read_contact(road, plane, chassis, motion, index, state.contacts[index])
+        if state.plane.own:
+            _read_own_ground(model, detail[0], state, index)
 
 
 @stage
-def _read_contacts(road: Road, model: CarModel, state: CarState) -> None:
-    plane = state.plane if state.plane.own else road.plane
-    for index in range(model.chassis.corner_count):
-        readout.read_contact(road, plane, model.chassis, state.motion, index, state.contacts[index])
+def _read_own_ground(model: CarModel, detail: DetailModel, state: CarState, index: int) -> None:
+    out, patch = state.contacts[index], state.detail.patches[index]
+    out.x, out.y, out.z = patch.place.x, patch.place.y, patch.place.z
+    out.normal_x, out.normal_y, out.normal_z = patch.up.x, patch.up.y, patch.up.z
+    if model.chassis.level == SPRUNG:
+        toe = look_up(detail.axles[index // 2].toe, out.travel)
+        out.steer -= state.detail.tires[index].contact.side * toe
+
+
+@stage
+def _judge(
+    place: Surroundings,
+    road: Road,
+    triangles: list[Triangle],
+    segments: list[Segment],
+    model: CarModel,
+    detail: list[DetailModel],
+    state: CarState,
+) -> None:
+    """Bring the car's status and its progress up to date."""
+    chassis, own, car = model.chassis, state.status, state.summary
+    if chassis.level != SPRUNG:
+        sign = status.planar_sign(chassis, state.motion)
+        if not sign and status.would_slide(chassis, detail, state.motion):
+            sign = status.WOULD_SLIDE
+        status.note_sign(own, sign, status.TIPPING_S / model.cascade.dt)
+    elif place.land.heights.columns:
+        status.note_sign(own, status.FALLEN * state.detail.tipped, 0.0)
+    else:
+        lean = status.lean_from(tilt_of(road.plane), readout.orientation_of(state.frame))
+        status.note_sign(own, status.LEANING if lean > status.TIPPED_LEAN else status.STEADY, 0.0)
+    if len(triangles):
+        status.note_track(own, triangles, chassis, car)
+    if len(segments) and state.tick:
+        follow(segments, place.line_closed, place.line_width, state.progress, car.x, car.y)

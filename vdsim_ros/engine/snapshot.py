@@ -6,12 +6,14 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
+import attrs
 import numpy as np
 
 from vdsim_ros.core.errors import InputError
 from vdsim_ros.core.outputs import draft_of
 from vdsim_ros.core.records import dtype_of
-from vdsim_ros.engine.kernel import CarState
+from vdsim_ros.engine.records import CarState
+from vdsim_ros.engine.simulation import Simulation
 
 FORMAT = 1
 _FEWEST_COLUMNS = 214  # the first release wrote this many
@@ -21,7 +23,9 @@ _FEWEST_COLUMNS = 214  # the first release wrote this many
 DEFAULTS: dict[str, float] = {}
 # For a field or a record that has moved or changed its name: its old path, and its present one.
 # One that is no longer needed is renamed to "unused".
-RENAMES: dict[str, str] = {}
+RENAMES: dict[str, str] = {"state.detail.footings": "state.detail.patches"}
+_NO_BODIES: tuple[None, dict[str, Any]] = (None, {})
+_OF_BOXES = ("x", "y", "yaw", "cos", "sin")
 
 
 class Snapshot:
@@ -47,7 +51,9 @@ class Snapshot:
                 version = int(archive["format"])
                 if version <= FORMAT:
                     rest = json.loads(str(archive["rest"]), object_hook=_array_from_json)
-                    return cls(_read_states(archive, len(rest["shape"])), rest)
+                    return cls(
+                        _read_states(_gather_columns(archive, rest), len(rest["shape"])), rest
+                    )
         except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
             raise InputError(f"{path}: is not a snapshot that can be read: {error}") from None
         raise InputError(
@@ -55,9 +61,85 @@ class Snapshot:
         )
 
 
-def _read_states(archive: Any, count: int) -> np.ndarray:
-    stored = {_present_name(name): name for name in archive.files}
-    if sum(name.startswith("state.") for name in archive.files) < _FEWEST_COLUMNS:
+def take_snapshot(simulation: Simulation, **extra: Any) -> Snapshot:
+    boxes, equipment = simulation.world.boxes.copy_out(), simulation.all_equipment()
+    rest = {"shape": _shape(simulation), "lines": simulation.instruments.get_state()}
+    rest["equipment"] = [[item.carrier.index, item.name, item.get_state()] for item in equipment]
+    if boxes["half_length"].any():
+        rest["bodies"] = [
+            simulation.world.get_state(),
+            {name: boxes[name].copy() for name in _OF_BOXES},
+        ]
+    return Snapshot(simulation.states.copy_out(), rest | simulation.own_code.get_state() | extra)
+
+
+def restore_snapshot(simulation: Simulation, snapshot: Snapshot, needs: str = "shape") -> None:
+    if not isinstance(snapshot, Snapshot):
+        raise TypeError(f"restore needs a Snapshot, got {type(snapshot).__name__}")
+    rest = snapshot.rest
+    if needs not in rest:
+        raise InputError("the snapshot is of a VDSimPlant, and cannot be restored into a session")
+    if rest["shape"] != _shape(simulation):
+        raise InputError(
+            "the snapshot is of other vehicles: level, wheels and control_dt must be "
+            f"{_shape(simulation)[:3]}, got {rest['shape'][:3]}"
+        )
+    for index in list(simulation.detailed):
+        _match_body(simulation, index, bool(snapshot.states["plane"]["own"][index]))
+    cones, columns = rest.get("bodies") or _NO_BODIES
+    simulation.world.set_state(cones)
+    simulation.states.copy_in(snapshot.states)
+    for index in range(0 if columns else len(simulation.cars)):
+        simulation.shape_box(index)
+    boxes = simulation.world.boxes.copy_out()
+    for name in _OF_BOXES if columns else ():
+        boxes[name] = columns[name]
+    simulation.world.boxes.copy_in(boxes)
+    simulation.instruments.set_state(rest["lines"])
+    simulation.own_code.set_state(rest)
+    saved = {(index, name): state for index, name, state in rest.get("equipment", ())}
+    for item in simulation.all_equipment():
+        if (item.carrier.index, item.name) in saved:
+            item.set_state(saved[item.carrier.index, item.name])
+        else:
+            simulation.start_equipment(item.carrier.index, [item])
+    simulation.resume()
+
+
+def _shape(simulation: Simulation) -> list[list[Any]]:
+    return [
+        [car.level, len(simulation.layouts[index].corners), simulation.timing.control_dt]
+        + ["detailed"] * (index in simulation.detailed)
+        for index, car in enumerate(simulation.cars)
+    ]
+
+
+def _match_body(simulation: Simulation, index: int, is_free: bool) -> None:
+    """A snapshot of a free body goes on as one, unless the vehicle is set to have small angles."""
+    car = simulation.given[index]
+    if car.level == "L3" and is_free != simulation.detailed[index]:
+        if not is_free or car.model.body.dynamics:
+            raise InputError("the snapshot is of a vehicle with another `body.dynamics`")
+        model = attrs.evolve(car.model, body=attrs.evolve(car.model.body, dynamics="free"))
+        simulation.configure(index, attrs.evolve(car, model=model))
+
+
+def _gather_columns(archive: Any, rest: dict[str, Any]) -> dict[str, Any]:
+    """A file may have a detailed vehicle's state, and what was touched, outside its columns."""
+    columns, details = dict[str, Any](archive), rest.pop("details", {})
+    for name, values in details.get("columns", {}).items():
+        columns[name.replace("state", "state.detail", 1)] = values
+    rest.setdefault("parts", details.get("parts", []))
+    _, boxes = rest.get("bodies") or _NO_BODIES
+    if "cones_hit" in boxes:
+        columns["state.status.cones_hit"] = boxes["cones_hit"]
+        columns["state.status.touching"] = (boxes["on_wall"] | boxes["on_circle"]) > 0
+    return columns
+
+
+def _read_states(archive: dict[str, Any], count: int) -> np.ndarray:
+    stored = {_present_name(name): name for name in archive}
+    if sum(name.startswith("state.") for name in archive) < _FEWEST_COLUMNS:
         raise ValueError("some of its columns are missing")
     states = np.zeros(count, dtype_of(CarState))
     for name, column in columns_of(states):

@@ -94,6 +94,10 @@ class FormationPlanner(Part):
         self._started: int | None = None
         self._now = self._reported = -SECOND
 
+    def moved(self, vehicle: str) -> None:
+        if vehicle in self._tracks:
+            self._tracks[vehicle].restart()
+
     def receive(self, topic: str, value: Any) -> None:
         if track := self._by_topic.get(topic):
             track.odom = value

@@ -46,7 +46,7 @@ def _refuse_options(options: Mapping[str, Any] | None) -> None:
 def _picture(episodes: Episodes, index: int) -> np.ndarray:
     from vdsim_ros.learning.picture import draw
 
-    return draw(episodes.simulation, index)
+    return draw(episodes.host.simulation, index)
 
 
 class ScenarioEnv(gymnasium.Env):
@@ -99,14 +99,14 @@ class ScenarioEnv(gymnasium.Env):
         return _picture(self._episodes, 0) if self.render_mode else None
 
     def close(self) -> None:
-        self._episodes.simulation.close()
+        self._episodes.host.close()
 
     def _info(self) -> dict[str, Any]:
         return {key: values.item() for key, values in self._episodes.info().items()}
 
 
 class ScenarioVectorEnv(VectorEnv):
-    """Gives what Gymnasium's `SyncVectorEnv` gives of single environments, from one fleet."""
+    """Gives what Gymnasium's `SyncVectorEnv` gives of single environments, from one simulation."""
 
     def __init__(
         self,

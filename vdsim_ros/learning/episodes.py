@@ -5,11 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vdsim_ros.api.states import VehicleState
 from vdsim_ros.core.errors import InputError, SettingError
-from vdsim_ros.learning.progress import Progress, line_of
-from vdsim_ros.learning.simulations import LoneCars, Simulation, WholeScenario
-from vdsim_ros.learning.task import Task
+from vdsim_ros.engine.states import VehicleState
+from vdsim_ros.learning.hosts import CarsApart, WholeScenario
+from vdsim_ros.learning.task import PATH_LENGTHS, Task
 from vdsim_ros.learning.unfelt import EPISODE_S
 from vdsim_ros.learning.vectors import Actions, Observations
 
@@ -21,7 +20,7 @@ class Transition(NamedTuple):
 
     progress: np.ndarray  # m in this step
     offset: np.ndarray  # m to the left of the line
-    crashed: np.ndarray
+    crashed: np.ndarray  # it touched something, or tipped over
     off_track: np.ndarray
     cones_hit: np.ndarray  # in this step
     action: np.ndarray
@@ -43,13 +42,10 @@ class Episodes:
     def __init__(self, task: Task, count: int, threads: int | None = None) -> None:
         self.task, self.count = task, count
         self.actions = Actions(task.options.actions, task.vehicle)
-        self.simulation: Simulation = (
-            WholeScenario(task) if task.needs_plant else LoneCars(task, count, threads)
-        )
-        self.observations = Observations(task, self.simulation, count, len(self.actions.chosen))
-        self._progress = Progress(task.line, count) if task.line else None
+        self.host = WholeScenario(task) if task.needs_plant else CarsApart(task, count, threads)
+        self.observations = Observations(task, self.host, count, len(self.actions.chosen))
         self._action = np.zeros((count, len(self.actions.chosen)))
-        self._distance, self._duration = np.zeros((2, count))
+        self._distance, self._duration, self._along = np.zeros((3, count))
         self._steps, self._cones = np.zeros((2, count), np.int64)
         self._crashed, self._off_track = np.zeros((2, count), bool)
         self._ticks = task.ticks_in_step(task.setup.scenario)
@@ -60,7 +56,7 @@ class Episodes:
         """Each of these environments begins an episode, drawn from its own generator."""
         for index in cars:
             self._start(index, randoms[index])
-        self.observations.start(cars, self._progress)
+        self.observations.start(cars)
         self._action = self._action.copy()
         for figure in (self._action, self._distance, self._steps, self._cones):
             figure[cars] = 0
@@ -73,26 +69,22 @@ class Episodes:
         """`action` comes from `Actions.clipped`."""
         if self._unstarted:
             raise InputError("call reset() before step()")
-        simulation, previous, self._action = self.simulation, self._action, action
-        commands = self.actions.commands(action)
-        self._crashed[:] = simulation.advance(self.actions.names, commands, self._ticks)
+        host, previous, self._action = self.host, self._action, action
+        host.advance(self.actions.names, self.actions.commands(action), self._ticks)
         self._steps += 1
-        x, y, vx = simulation.arrays.true(("x", "y", "vx"))[: self.count].T
-        if follower := self._progress:
-            before = follower.along.copy()
-            follower.update(x, y)
-            progress, self._off_track = follower.along - before, follower.strayed > 0
-        else:
-            progress = vx * self.task.step_s
+        status, place = (host.arrays.field(name)[: self.count] for name in ("status", "progress"))
+        self._crashed = status["ticks_tipped"] + host.counts_contact * status["ticks_touching"] > 0
+        offset, along = place["offset"].copy(), place["along"].copy()
+        self._off_track, arrived = self._ends_at(along, offset, status["ticks_off_track"])
+        progress, self._along = along - self._along, along
+        if not host.simulation.line:
+            progress = host.arrays.field("summary", "vx")[: self.count] * self.task.step_s
         self._distance += progress
-        terminated = self._crashed | self._off_track
-        if follower and not follower.line.closed:
-            terminated |= follower.along >= self._finish(follower)
-        observation, cones = self.observe(), self._count_cones()
-        reward = progress
+        terminated = self._crashed | self._off_track | arrived
+        cones, self._cones = status["cones_hit"] - self._cones, status["cones_hit"].copy()
+        observation, reward = self.observe(), progress
         if self.task.options.reward:
-            offset = follower.offset.copy() if follower else np.zeros(self.count)
-            state = VehicleState._make(simulation.arrays.true()[: self.count].T)
+            state = VehicleState._make(host.arrays.true()[: self.count].T)
             ends = (self._crashed.copy(), self._off_track.copy())
             given = (progress, offset, *ends, cones, action, previous, observation, state)
             reward = self._checked(self.task.options.reward(Transition(*given)))
@@ -100,7 +92,7 @@ class Episodes:
 
     def info(self) -> dict[str, np.ndarray]:
         """Totals of each episode so far."""
-        length = self._progress.line.length if self._progress else np.inf
+        length = line.length if (line := self.host.simulation.line) else np.inf
         return {
             "time": self._time(),
             "distance": self._distance.copy(),
@@ -121,7 +113,7 @@ class Episodes:
             if task.options.random_start:
                 pose = task.pose_keys(changes, random)
             try:
-                scenario = self.simulation.start(index, seed, changes, pose)
+                scenario = self.host.start(index, seed, changes, pose)
                 self._place_on_line(index)
                 break
             except SettingError as error:
@@ -134,28 +126,26 @@ class Episodes:
 
     def _place_on_line(self, index: int) -> None:
         """Refuses a start at which the episode would end with its first step."""
-        if isinstance(self.simulation, WholeScenario):
-            line = line_of(self.simulation.setup)
-            self._progress = Progress(line, self.count) if line else None
-        if not (follower := self._progress):
-            return
-        car, key = self.simulation.fleet.summary.view(index), f"vehicles.{self.task.name}.start"
-        follower.place(index, car.x, car.y, follower.line.locate(car.x, car.y, car.yaw))
-        if follower.strayed[index]:
-            gap = abs(follower.offset[index])
-            raise SettingError(key, f"is off the track, {gap:.3g} m from the line; move it")
-        if not follower.line.closed and follower.along[index] >= self._finish(follower):
+        simulation, key = self.host.simulation, f"vehicles.{self.task.name}.start"
+        place = simulation.progress.view(index)
+        outside, arrived = self._ends_at(
+            place.along, place.offset, simulation.status.view(index).off_track
+        )
+        if outside:
+            raise SettingError(
+                key, f"is off the track, {abs(place.offset):.3g} m from the line; move it"
+            )
+        if arrived:
             raise SettingError(key, "is at the end of the line, where an episode ends; move it")
+        self._along[index] = place.along
 
-    def _finish(self, follower: Progress) -> float:
-        return follower.line.length - self.task.vehicle.layout.length
-
-    def _count_cones(self) -> np.ndarray:
-        """Returns how many each car has hit since the last call."""
-        before, world = self._cones, self.simulation.fleet.world
-        if world.scene.has_cones:
-            self._cones = world.boxes.copy_out()["cones_hit"][: self.count]
-        return self._cones - before
+    def _ends_at(self, along: Any, offset: Any, ticks_off_track: Any) -> tuple[Any, Any]:
+        """Whether each car has left the track, and whether it has come to the end of an open line."""
+        simulation, length = self.host.simulation, self.task.vehicle.layout.length
+        line, on_path = simulation.line, not simulation.world.scene.track
+        finish = line.length - length if line and not line.closed else np.inf
+        outside = abs(offset) > PATH_LENGTHS * length if on_path else ticks_off_track > 0
+        return outside, along >= finish
 
     def _checked(self, reward: Any) -> np.ndarray:
         try:

@@ -5,8 +5,7 @@ import cmath
 import numpy as np
 from PIL import Image, ImageDraw
 
-from vdsim_ros.learning.progress import line_of
-from vdsim_ros.learning.simulations import Simulation
+from vdsim_ros.engine.simulation import Simulation
 from vdsim_ros.world.occupancy import OCCUPIED, OccupancyMap
 from vdsim_ros.world.shapes import CONE_COLOURS
 
@@ -17,10 +16,9 @@ OWN, OTHER, BEAM = (20, 90, 200), (230, 140, 20), (220, 40, 40)
 
 
 def draw(simulation: Simulation, index: int) -> np.ndarray:
-    fleet = simulation.fleet
-    scene, car = fleet.world.scene, fleet.summary.view(index)
+    scene, car = simulation.world.scene, simulation.summary.view(index)
     middle = complex(car.x, car.y)
-    scale = PIXELS / (_LENGTHS_ACROSS * fleet.layouts[index].length)
+    scale = PIXELS / (_LENGTHS_ACROSS * simulation.layouts[index].length)
     image = Image.fromarray(_ground(scene.occupancy, middle, scale))
     pen = ImageDraw.Draw(image)
 
@@ -35,22 +33,22 @@ def draw(simulation: Simulation, index: int) -> np.ndarray:
     if track := scene.track:
         for edge in (track.left, track.right):
             pen.line(pixels(edge), EDGE)
-    elif line := line_of(simulation.setup):
-        pen.line(pixels(line.points), EDGE)
+    elif line := simulation.line:
+        pen.line(pixels(line.places), EDGE)
     for obstacle in scene.params.obstacles:
         disc(obstacle.x, obstacle.y, obstacle.radius, WALL)
-    for cone in fleet.world.cones(index) if scene.has_cones else ():
+    for cone in simulation.world.cones(index) if scene.has_cones else ():
         *colour, _ = (round(255 * part) for part in CONE_COLOURS[cone["kind"]])
         disc(cone["x"], cone["y"], cone["radius"], tuple(colour))
     turn = cmath.rect(1, car.yaw)
-    for name, lidar in fleet.cars[index].lidars.items():
-        ranges = simulation.scans(name)[index]
+    for name, lidar in simulation.cars[index].lidars.items():
+        ranges = simulation.readings(name)[index]
         angles = lidar.yaw + np.linspace(-lidar.fov / 2, lidar.fov / 2, lidar.beams)
         seen = (ranges > 0) & (ranges < lidar.range_max)
         points = complex(lidar.x, lidar.y) + ranges[seen] * np.exp(1j * angles[seen])
         pen.point(pixels(middle + turn * points), BEAM)
-    for number in range(len(fleet.cars)) if fleet.shared else [index]:
-        pose, layout = fleet.summary.view(number), fleet.layouts[number]
+    for number in range(len(simulation.cars)) if simulation.together else [index]:
+        pose, layout = simulation.summary.view(number), simulation.layouts[number]
         ahead = layout.body_center + layout.length * np.array([-0.5, 0.3, 0.5, 0.3, -0.5])
         outline = ahead + 1j * layout.width * np.array([0.5, 0.5, 0.0, -0.5, -0.5])
         placed = complex(pose.x, pose.y) + cmath.rect(1, pose.yaw) * outline

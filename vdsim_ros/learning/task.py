@@ -1,7 +1,7 @@
 """What an environment is asked to be: its scenario, its options, and each episode's settings."""
 
-import cmath
 import copy
+import math
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -10,7 +10,6 @@ import numpy as np
 
 from vdsim_ros.core.errors import InputError, SettingError, in_file
 from vdsim_ros.learning.options import EnvOptions, is_range
-from vdsim_ros.learning.progress import line_of
 from vdsim_ros.learning.unfelt import is_under, warn_of_unfelt, why_unfelt
 from vdsim_ros.link.settings import EMULATED
 from vdsim_ros.run.parts import check_user_stages
@@ -23,11 +22,21 @@ from vdsim_ros.scenario.loading import (
 )
 from vdsim_ros.scenario.settings import Scenario
 from vdsim_ros.scenario.setup import Setup
-from vdsim_ros.world import polyline
+from vdsim_ros.world.line import Line
 from vdsim_ros.world.road import RoadParams
 
 _STEP_S = 0.05
+PATH_LENGTHS = 4  # of the vehicle, from a path to the edges that are assumed for it
 Sampler = Callable[[np.random.Generator], Any]
+
+
+def line_of(setup: Setup) -> Line | None:
+    """The track's centre line, or else the path of the first vehicle's driver, or of its check."""
+    name, vehicle = next(iter(setup.vehicles.items()))
+    named = [c.path for c in setup.scenario.checks if c.path and c.vehicle in (None, name)]
+    if setup.scene.track:
+        return setup.scene.track.line
+    return vehicle.path or (setup.tables.path(named[0], None) if named else None)
 
 
 class Task:
@@ -97,8 +106,8 @@ class Task:
         if not line:
             raise InputError("random_start needs a track or a path in every episode")
         share = random.random() * (1.0 if line.closed else 0.9)
-        place, way = polyline.pose_at(line.points, share * line.length, line.closed)
-        pose = {"x": place.real, "y": place.imag, "yaw": cmath.phase(way)}
+        x, y, cos, sin = line.at(share * line.length)
+        pose = {"x": x, "y": y, "yaw": math.atan2(sin, cos)}
         return {f"vehicles.{self.name}.start.{key}": value for key, value in pose.items()}
 
     def settings(self, changes: Mapping[str, Any]) -> Scenario:

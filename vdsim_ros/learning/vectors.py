@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from vdsim_ros.api.states import MeasuredState
 from vdsim_ros.control import orders
 from vdsim_ros.core.errors import InputError, suggest
+from vdsim_ros.engine.states import MeasuredState
+from vdsim_ros.learning.hosts import CarsApart
+from vdsim_ros.learning.line_ahead import LineAhead
 from vdsim_ros.learning.options import is_number, is_range
-from vdsim_ros.learning.progress import Progress
-from vdsim_ros.learning.simulations import Simulation
 from vdsim_ros.learning.task import Task
 from vdsim_ros.scenario.setup import Vehicle
 
 LARGEST = 1e9  # of an observation that has no natural bound
-LINE_POINTS, CONES = 8, 16
+CONES = 16
 _TOP_SPEED = 10.0  # m/s, as for a driver with no `speed`
 _ROUNDING = 0.05  # of a travel, by which a range may pass it with no warning
 
@@ -93,17 +93,16 @@ def _range_of(name: str, given: Any, vehicle: Vehicle) -> tuple[float, float]:
 class Observations:
     """One flat row for each car. `slices` says where each name's numbers lie in it."""
 
-    def __init__(self, task: Task, simulation: Simulation, count: int, actions: int) -> None:
-        self._simulation, self._count, entry = simulation, count, task.vehicle.entry
-        self._spacing = 2 * task.vehicle.layout.length * np.arange(LINE_POINTS)
-        self._progress: Progress | None = None
+    def __init__(self, task: Task, host: CarsApart, count: int, actions: int) -> None:
+        self._host, self._count, entry = host, count, task.vehicle.entry
+        self._ahead: LineAhead | None = None
         self._action = np.zeros((count, actions))
         readers: dict[str, Callable[[str], np.ndarray]] = {
             **dict.fromkeys(MeasuredState._fields, self._measured),
             "line": self._line_ahead,
             "action": lambda _: self._action,
             **dict.fromkeys(entry.cone_detectors, self._cones),
-            **dict.fromkeys(entry.lidars, simulation.scans),
+            **dict.fromkeys(entry.lidars, self._scans),
         }
         for name in task.observed:
             if name not in readers:
@@ -111,7 +110,7 @@ class Observations:
                     f"observations: '{name}' is not measured; {suggest(name, readers)}"
                 )
         self._readers = {name: readers[name] for name in task.observed}
-        self.start([], Progress(task.line, count) if task.line else None)
+        self.start([])
         self.slices, size = {}, 0
         for name, read in self._readers.items():
             self.slices[name] = slice(size, size := size + read(name).shape[1])
@@ -122,20 +121,18 @@ class Observations:
             elif name == "action":
                 self.low[place], self.high[place] = -1.0, 1.0
 
-    def start(self, cars: Sequence[int], truth: Progress | None) -> None:
-        """A measured pose may be nearer to another stretch of the line, so it starts from `truth`."""
+    def start(self, cars: Sequence[int]) -> None:
         if "line" not in self._readers:
             return
-        if not truth:
+        simulation = self._host.simulation
+        if not simulation.line:
             raise InputError(
                 "observations: 'line' needs a `world.track`, or a path for the vehicle"
             )
-        if not self._progress or self._progress.line is not truth.line:
-            self._progress = Progress(truth.line, self._count)
-        places = self._simulation.arrays.measured(("x", "y"))
+        if not self._ahead or self._ahead.line is not simulation.line:
+            self._ahead = LineAhead(simulation.line, self._count, simulation.layouts[0].length)
         for index in cars:
-            x, y = places[index].tolist()
-            self._progress.place(index, x, y, truth.along[index])
+            self._ahead.places.port().write(index, simulation.progress.read(index))
 
     def read(self, action: np.ndarray) -> np.ndarray:
         """A miss reads as the lidar's `range_max`, and anything too near as 0."""
@@ -148,18 +145,18 @@ class Observations:
         return np.minimum(np.maximum(rows, self.low, out=rows), self.high, out=rows)
 
     def _measured(self, name: str) -> np.ndarray:
-        return self._simulation.arrays.measured((name,))[: self._count]
+        return self._host.arrays.measured((name,))[: self._count]
 
     def _line_ahead(self, _: str) -> np.ndarray:
-        assert self._progress
-        x, y, yaw = self._simulation.arrays.measured(("x", "y", "yaw"))[: self._count].T
-        self._progress.update(x, y)
-        points = self._progress.ahead(self._spacing) - (x + 1j * y)[:, None]
-        return (points * np.exp(-1j * yaw)[:, None]).view(float)
+        assert self._ahead
+        return self._ahead.seen_from(self._host.arrays.measured(("x", "y", "yaw"))[: self._count])
+
+    def _scans(self, name: str) -> np.ndarray:
+        return np.asarray(self._host.simulation.readings(name)[: self._count])
 
     def _cones(self, name: str) -> np.ndarray:
         rows = np.zeros((self._count, CONES, 3))
         for index, row in enumerate(rows):
-            x, y, _, kind = self._simulation.fleet.equipment[index][name].reading()[:CONES].T
+            x, y, _, kind = self._host.simulation.equipment[index][name].reading()[:CONES].T
             row[: len(x)] = np.c_[x, y, kind]
         return rows.reshape(self._count, -1)

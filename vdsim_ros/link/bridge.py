@@ -53,7 +53,7 @@ class Bridge(Part):
     ) -> None:
         self.settings = settings = load(HardwareSettings, settings)
         self.name = f"{vehicle}/bridge"
-        self.real_time = real_time
+        self.real_time, self._reference = real_time, reference
         _check(settings, control_dt, real_time)
         spec = LinkSpec(settings, control_dt, derive_seed(seed, self.name), layout)
         self.protocol = protocol = make_protocol(spec)
@@ -190,6 +190,11 @@ class Bridge(Part):
             self._loop.restart()
             self.protocol.restart()
             self._outbox, self._now, self._health_due = [], None, 0
+
+    def moved(self, vehicle: str) -> None:
+        if self.name == f"{vehicle}/bridge" and (moved := getattr(self._reference, "moved", None)):
+            with self._lock:
+                moved()
 
     def status(self) -> list[Status]:
         with self._lock:

@@ -22,6 +22,8 @@ from vdsim_ros.core.values import (
     Transforms,
     nanoseconds,
 )
+from vdsim_ros.engine.faults import link_damage
+from vdsim_ros.engine.status import SIGNS
 from vdsim_ros.plant import markers
 from vdsim_ros.plant.feeds import when_changed
 from vdsim_ros.plant.frames import VehicleFrames
@@ -29,8 +31,6 @@ from vdsim_ros.plant.plant import Plant
 from vdsim_ros.plant.sensor_feeds import SensorFeeds
 from vdsim_ros.plant.truth_feeds import truth_feeds
 from vdsim_ros.plant.urdf import make_urdf
-from vdsim_ros.plant.wheel_odometry import WheelOdometry
-from vdsim_ros.scenario.faults import link_damage
 from vdsim_ros.scenario.interfaces import PLAIN, check_names
 from vdsim_ros.scenario.setup import Vehicle
 
@@ -45,13 +45,10 @@ class Broadcast:
         self._detail = setup.scenario.ticks(1 / setup.scenario.ros.detail_rate_hz)
         vehicles = list(setup.vehicles.values())
         self._sensors = [
-            SensorFeeds(setup, v, plant.fleet, index) for index, v in enumerate(vehicles)
+            SensorFeeds(setup, v, plant.simulation, index) for index, v in enumerate(vehicles)
         ]
-        self._odometries = [WheelOdometry(v, plant.fleet, i) for i, v in enumerate(vehicles)]
-        self._frames = [
-            VehicleFrames(v, plant.fleet, i, self._odometries[i]) for i, v in enumerate(vehicles)
-        ]
-        self._started, self._viewers, self._dead_reckoning = 0, 0, False
+        self._frames = [VehicleFrames(v, plant.simulation, i) for i, v in enumerate(vehicles)]
+        self._viewers = 0
         own = [feed for index, v in enumerate(vehicles) for feed in self._vehicle_feeds(v, index)]
         sensed = [feed for sensors in self._sensors for feed in sensors.feeds()]
         self._feeds = [own[0], *self._world_feeds(), *own[1:], *sensed]
@@ -67,8 +64,6 @@ class Broadcast:
         self._due = functools.cache(  # a tick is known by its common divisor with the cycle
             lambda tick: [(t.name, make) for t, make, period in wanted if not tick % period]
         )
-        users = {topics.TF.name, *(frames.feed().topic.name for frames in self._frames)}
-        self._dead_reckoning |= not users.isdisjoint(names)
 
     def show_scenery(self) -> None:
         """Send it again with the next markers, for a viewer that has just come."""
@@ -78,13 +73,6 @@ class Broadcast:
         plant = self._plant
         now, tick = plant.now, plant.tick
         outbox: Outbox = []
-        if self._dead_reckoning:
-            for odometry in self._odometries:
-                if plant.started != self._started:
-                    odometry.restart()
-                elif odometry.running:
-                    odometry.advance(now)
-            self._started = plant.started
         for name, make in self._due(math.gcd(tick, self._cycle)):
             if (value := make(now)) is not None:
                 if type(value) is list:
@@ -104,7 +92,7 @@ class Broadcast:
             return inputs.applied(now) if now > plant.started else None
 
         def setpoint(now: int) -> Joints:
-            demand = plant.fleet.demand.view(index)
+            demand = plant.simulation.states.port("demand").view(index)
             return Joints(now, inputs.real, [getattr(demand, channel) for channel in inputs.real])
 
         def damage() -> tuple[float, float]:
@@ -117,14 +105,14 @@ class Broadcast:
             )
 
         description = Topic(f"{name}/robot_description", Text, latched=True)
-        feeds = truth_feeds(vehicle, plant.fleet, index, self._detail)
+        feeds = truth_feeds(vehicle, plant.simulation, index, self._detail)
         feeds.append(Feed(topics.joints(name, "cmd/applied"), applied))
         feeds.append(self._frames[index].feed())
         others = [(i, other) for i, other in enumerate(plant.vehicles) if other != name]
         if others and "other/odom" in (vehicle.entry.interface or PLAIN).topics:
             (rival, rival_name), *_ = others
             topic = topics.odom(rival_name)._replace(name=f"{name}/other/odom")
-            feeds.append(Feed(topic, lambda now: plant.fleet.instruments.odometry(rival, now)))
+            feeds.append(Feed(topic, lambda now: plant.simulation.instruments.odometry(rival, now)))
         urdf = when_changed(lambda _: Text(make_urdf(vehicle)), tuple)
         feeds.append(Feed(description, urdf, self._detail))
         feeds.append(
@@ -154,15 +142,21 @@ class Broadcast:
             feeds.append(Feed(topics.TF, self._transforms, scenario.ticks(1 / ros.clock_rate_hz)))
 
         def still(now: int) -> Markers:
-            return Markers(now, list(markers.scenery(setup, plant.fleet)))
+            return Markers(now, list(markers.scenery(setup, plant.simulation)))
 
         def scenery_due() -> tuple[int, int]:
             return plant.now // nanoseconds(_SCENERY_PERIOD_S), self._viewers
 
         def touching(now: int) -> Report:
             return Report(
-                now, [Status(name, ERROR, f"touches {other}") for name, other in plant.contacts]
+                now, [Status(name, ERROR, f"touches {other}") for name, other in plant.contacts()]
             )
+
+        signs = plant.simulation.states.port("status", "sign").read_all
+
+        def tipping(now: int) -> Report:
+            shown = zip(plant.vehicles, signs(), strict=True)
+            return Report(now, [Status(name, ERROR, SIGNS[sign]) for name, sign in shown if sign])
 
         free = [plant.vehicles[name] for name in setup.scenario.left_to_others()]
 
@@ -181,13 +175,13 @@ class Broadcast:
         if setup.scene.terrain:
 
             def ground(now: int) -> Markers:
-                return Markers(now, list(markers.terrain(plant.fleet)))
+                return Markers(now, list(markers.terrain(plant.simulation)))
 
             feeds.append(Feed(topics.MARKERS, when_changed(ground, lambda: self._viewers)))
         if setup.scene.has_cones:
 
             def knocked(now: int) -> Markers:
-                return Markers(now, list(markers.cones(plant.fleet)))
+                return Markers(now, list(markers.cones(plant.simulation)))
 
             def hits() -> tuple[int, ...]:
                 counts = (watch.cones_hit for watch in plant.laps.values())
@@ -198,15 +192,11 @@ class Broadcast:
             *feeds,
             *(feed for watch in plant.laps.values() for feed in watch.feeds()),
             Feed(topics.SCENARIO, when_changed(lambda _: Text(setup.bundle()), tuple)),
-            Feed(topics.TF_STATIC, when_changed(self._mounts, lambda: plant.fleet.revision)),
+            Feed(topics.TF_STATIC, when_changed(self._mounts, lambda: plant.simulation.revision)),
             Feed(topics.FAULTS, when_changed(plant.fault_report, lambda: plant.faults)),
-            Feed(topics.CONTACTS, when_changed(touching, lambda: plant.contacts)),
+            Feed(topics.CONTACTS, when_changed(touching, plant.contacts)),
             Feed(topics.GAPS, when_changed(plant.gaps.report, lambda: plant.gaps.open)),
-            Feed(
-                topics.TIPPING,
-                when_changed(plant.tipping.report, lambda: plant.tipping.tipped),
-                plant.tipping.period,
-            ),
+            Feed(topics.TIPPING, when_changed(tipping, signs)),
             Feed(topics.MARKERS, when_changed(still, scenery_due), self._detail),
             Feed(topics.MARKERS, self._markers, self._detail),
             *(self._target_feed(name) for name in setup.targets),
@@ -221,7 +211,7 @@ class Broadcast:
     def _transforms(self, now: int) -> Transforms | None:
         found: list[Transform] = []
         for frames in self._frames:
-            found += frames.chain(now)
+            found += frames.chain()
         for frames in () if self._plant.tick % self._detail else self._frames:
             found += frames.joints(moving=True)
         return Transforms(now, found) if found else None
@@ -247,7 +237,7 @@ class Broadcast:
         plant = self._plant
         shapes = list(markers.targets(plant.setup, now - plant.started))
         for index, vehicle in enumerate(plant.setup.vehicles.values()):
-            shapes += markers.vehicle_shapes(vehicle, plant.fleet, index)
-        for item in plant.fleet.all_equipment():
+            shapes += markers.vehicle_shapes(vehicle, plant.simulation, index)
+        for item in plant.simulation.all_equipment():
             shapes += item.markers()
         return Markers(now, shapes)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from vdsim_ros.core.values import nanoseconds
-from vdsim_ros.scenario.faults import FaultParams
+from vdsim_ros.engine.faults import FaultParams
 
 LINK = "link"
 """In the place of a sensor's name, the link to a vehicle's board."""

@@ -4,6 +4,7 @@
 the estimate, with the GNSS's jumps, so that the whole chain equals the topic `odom`.
 """
 
+import functools
 import math
 from collections.abc import Iterator
 
@@ -12,16 +13,16 @@ from vdsim_ros.core.errors import SettingError, suggest
 from vdsim_ros.core.geometry import ZERO, add, compose, inverse, rotate
 from vdsim_ros.core.topics import MAP, Feed, Topic
 from vdsim_ros.core.values import Odometry, Transform
-from vdsim_ros.engine.fleet import Fleet
+from vdsim_ros.engine.simulation import Simulation
 from vdsim_ros.plant.urdf import urdf_joints
-from vdsim_ros.plant.wheel_odometry import WheelOdometry
+from vdsim_ros.plant.wheel_odometry import reckoned_pose, wheel_odometry
 from vdsim_ros.scenario.interfaces import PLAIN
 from vdsim_ros.scenario.setup import Vehicle
 
 
 class VehicleFrames:
-    def __init__(self, vehicle: Vehicle, fleet: Fleet, index: int, odometry: WheelOdometry) -> None:
-        self._vehicle, self._fleet, self._index, self._odometry = vehicle, fleet, index, odometry
+    def __init__(self, vehicle: Vehicle, simulation: Simulation, index: int) -> None:
+        self._vehicle, self._simulation, self._index = vehicle, simulation, index
         self._interface = interface = vehicle.entry.interface or PLAIN
         self._odom, self._base_link = f"{vehicle.name}/odom", topics.base_link(vehicle.name)
         self._base = f"{vehicle.name}/base_footprint" if interface.footprint else self._base_link
@@ -47,17 +48,17 @@ class VehicleFrames:
 
     def feed(self) -> Feed:
         topic = Topic(f"{self._vehicle.name}/wheel/odom", Odometry, self._odom, self._base)
-        return Feed(topic, self._odometry.message)
+        return Feed(topic, functools.partial(wheel_odometry, self._simulation, self._index))
 
-    def chain(self, now: int) -> Iterator[Transform]:
+    def chain(self) -> Iterator[Transform]:
         """From `map` to the base, without what is left to the user's localiser."""
         interface = self._interface
-        position, orientation = self._fleet.instruments.pose(self._index)
+        position, orientation = self._simulation.instruments.pose(self._index)
         if not interface.odom_frame:
             if interface.map_to_odom and interface.odom_to_base:
                 yield Transform(MAP, self._base, position, orientation)
             return
-        reckoned, facing = self._odometry.pose(now)
+        reckoned, facing = reckoned_pose(self._simulation, self._index)
         if interface.map_to_odom:
             turn = compose(orientation, inverse(facing))
             origin = add(position, rotate(turn, reckoned), -1.0)
@@ -79,10 +80,14 @@ class VehicleFrames:
                 yield Transform(parent, child, joint.place, (x, y, z, math.cos(half)))
 
     def _angles(self) -> dict[str, float]:
-        fleet, index, channels = self._fleet, self._index, self._channels
-        angles = dict(zip(channels, fleet.channel_outputs(index, channels), strict=True))
-        angles["steer"] = fleet.summary.view(index).steer
-        for corner, wheel in zip(self._vehicle.layout.corners, fleet.wheels(index), strict=True):
+        simulation, index, channels = self._simulation, self._index, self._channels
+        angles = dict(
+            zip(channels, simulation.carriers[index].channel_outputs(channels), strict=True)
+        )
+        angles["steer"] = simulation.summary.view(index).steer
+        for corner, wheel in zip(
+            self._vehicle.layout.corners, simulation.wheels(index), strict=True
+        ):
             angles[f"{corner.name}_steer"] = wheel.steer
             angles[f"{corner.name}_wheel"] = wheel.angle
         return angles

@@ -10,9 +10,9 @@ from typing import Any, Literal, NamedTuple
 
 from vdsim_ros.control import orders
 from vdsim_ros.core.values import SECOND, WARN, Joints, Report, Status, nanoseconds
+from vdsim_ros.engine.faults import FaultParams
 from vdsim_ros.link.settings import EMULATED
 from vdsim_ros.plant.excuses import LINK, Outage, Outages
-from vdsim_ros.scenario.faults import FaultParams
 from vdsim_ros.scenario.setup import Setup, Vehicle
 from vdsim_ros.sensors.settings import GROUPS
 

@@ -1,5 +1,6 @@
 """One vehicle's way into the plant: commands, timeouts and hardware feedback, then `cmd/applied`."""
 
+import functools
 import math
 from typing import Any
 
@@ -11,7 +12,7 @@ from vdsim_ros.core.errors import InputError
 from vdsim_ros.core.geometry import STANDING
 from vdsim_ros.core.topics import MAP, Topic
 from vdsim_ros.core.values import ERROR, Joints, Status, nanoseconds
-from vdsim_ros.engine.fleet import Fleet
+from vdsim_ros.engine.simulation import Simulation
 from vdsim_ros.plant.joint_commands import JointCommands
 from vdsim_ros.scenario.interfaces import PLAIN
 from vdsim_ros.scenario.setup import Setup, Vehicle
@@ -55,10 +56,9 @@ def plant_inputs(setup: Setup) -> list[Topic]:
 
 
 class VehicleInputs:
-    def __init__(self, vehicle: Vehicle, fleet: Fleet, index: int) -> None:
-        self._vehicle, self._fleet, self._index = vehicle, fleet, index
+    def __init__(self, vehicle: Vehicle, simulation: Simulation, index: int) -> None:
+        self._vehicle, self._simulation, self._index = vehicle, simulation, index
         self.name, entry = vehicle.name, vehicle.entry
-        self._has_positions = bool(entry.extra_channels())
         self._joints = JointCommands(vehicle.layout, (entry.interface or PLAIN).joints)
         self.real: list[str] = []
         if entry.hardware and entry.hardware.mode == "actuator":
@@ -68,16 +68,21 @@ class VehicleInputs:
         self._measured = dict.fromkeys(CHANNELS, 0.0)
         self._fresh_until, self.halted, self._replaying = -1, bool(self.real), False
         self.measured_at = 0
-        held = fleet.commands.held(index)
-        self.arbiter = Arbiter(entry.commands, vehicle.layout.wheel_joints, vehicle.gears, held)
+        commands, self._sent = simulation.commands, simulation.states.port("sent")
+        held, self._hold = (
+            functools.partial(commands.held.view, index),
+            functools.partial(commands.take, index),
+        )
+        self.arbiter = Arbiter(
+            entry.commands, vehicle.layout.wheel_joints, vehicle.gears, held, self._hold
+        )
         self.restart(0)
 
     def restart(self, now: int) -> None:
-        vehicle = self._vehicle
-        held = self._fleet.commands.held(self._index)
-        held.gear = -1 if vehicle.start.speed < 0 else max(held.gear, 1)
-        self.arbiter.restart(held, now)
-        if not vehicle.start.speed:
+        self.arbiter.restart(now)
+        if self._vehicle.start.speed < 0:
+            self._hold(orders.Order(gear=-1))
+        if not self._vehicle.start.speed:
             self.arbiter.park()
 
     def receive(self, topic: str, value: Any, now: int) -> None:
@@ -93,7 +98,9 @@ class VehicleInputs:
     def translate_joints(self, message: Joints, now: int) -> Joints | None:
         """A message of `cmd/joints` in the form of `cmd/actuators`, or None if it commands nothing."""
         try:
-            command = self._joints.translate(message, self._fleet.summary.view(self._index).steer)
+            command = self._joints.translate(
+                message, self._simulation.summary.view(self._index).steer
+            )
         except InputError as error:
             self.arbiter.refuse(f"{JOINT_COMMANDS}: {error}", now)
             return None
@@ -110,46 +117,48 @@ class VehicleInputs:
 
     def replay(self, applied: Joints) -> None:
         """Take a recorded `cmd/applied` as it is, with no timeout, from now on."""
-        held, names = self.arbiter.held, self.arbiter.torque_names
+        names = self.arbiter.torque_names
         try:
             given = orders.named_values(applied, names)
             self.halted = bool(given.pop(_HALT, 0.0)) and bool(self.real)
             self._measured = {
                 channel: given.pop(f"hardware_{channel}", 0.0) for channel in CHANNELS
             }
-            held.take(orders.make_order(given, names, self._vehicle.gears))
+            self._hold(orders.make_order(given, names, self._vehicle.gears))
         except InputError as error:
             raise InputError(f"{self._vehicle.name}/cmd/applied: {error}") from None
         self._replaying = True
 
     def apply(self, now: int) -> None:
         """Hand the kernel what holds from `now` to the next tick."""
-        fleet, index, arbiter = self._fleet, self._index, self.arbiter
+        simulation, index, arbiter = self._simulation, self._index, self.arbiter
         if not self._replaying:
             self.halted = bool(self.real) and now > self._fresh_until
             if arbiter.needs_expiry(now):
-                arbiter.expire(now, fleet.sent.view(index).steer)
+                arbiter.expire(now, self._sent.view(index).steer)
             if arbiter.limits.active:
-                steering, speed = fleet.sent.view(index).steer, fleet.summary.view(index).vx
-                arbiter.limits.step(steering, speed, fleet.timing.control_dt)
-        fleet.commands.commit(index)
+                steering, speed = self._sent.view(index).steer, simulation.summary.view(index).vx
+                arbiter.limits.step(steering, speed, simulation.timing.control_dt)
         if self.real:
-            fleet.hardware.write(index, (self._mask, int(self.halted), *self._measured.values()))
+            simulation.states.port("hardware").write(
+                index, (self._mask, int(self.halted), *self._measured.values())
+            )
 
     @property
     def is_driven(self) -> bool:
         """Whether somebody commands its speed now, or steers it while it rolls."""
         forward, lateral = self.arbiter.commanded_axes()
-        return forward or (lateral and abs(self._fleet.summary.view(self._index).vx) > STANDING)
+        return forward or (
+            lateral and abs(self._simulation.summary.view(self._index).vx) > STANDING
+        )
 
     def applied(self, stamp: int) -> Joints:
         """What led to the state at `stamp`."""
-        held = self.arbiter.held
-        extra = dict(held.positions) if self._has_positions else {}
+        extra = {}
         if self.real:
             extra[_HALT] = float(self.halted)
             extra |= {f"hardware_{channel}": self._measured[channel] for channel in self.real}
-        return held.as_message(stamp, self.arbiter.torque_names, extra)
+        return self._simulation.commands.as_message(self._index, stamp, extra)
 
     def status(self, now: int) -> Status:
         status = self.arbiter.status(f"{self._vehicle.name}/commands", now)

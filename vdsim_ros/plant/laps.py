@@ -1,6 +1,5 @@
 """Each timed vehicle's laps and penalties, whoever drives it."""
 
-import cmath
 import logging
 import math
 from collections.abc import Iterator
@@ -9,10 +8,10 @@ from typing import TYPE_CHECKING
 from vdsim_ros.core import topics
 from vdsim_ros.core.topics import Feed
 from vdsim_ros.core.values import SECOND, Joints
-from vdsim_ros.engine.fleet import Fleet
+from vdsim_ros.engine.simulation import Simulation
 from vdsim_ros.plant.feeds import when_changed
 from vdsim_ros.scenario.setup import Vehicle
-from vdsim_ros.world import polyline
+from vdsim_ros.world.line import Line
 
 if TYPE_CHECKING:
     from vdsim_ros.world.laps import Lap, LapCourse
@@ -35,11 +34,16 @@ def print_laps() -> None:
 class LapWatch:
     """`cones_hit` and `off_track` count from the start of the run, and go on through a reset."""
 
-    def __init__(self, vehicle: Vehicle, course: "LapCourse", fleet: Fleet, index: int) -> None:
-        self._name, self._course, self._fleet, self._index = vehicle.name, course, fleet, index
-        self._track, layout = fleet.world.scene.track, vehicle.layout
-        self._wheels = [complex(corner.x + layout.rear, corner.y) for corner in layout.corners]
-        self._pose = fleet.summary.reader("x", "y", "yaw")
+    def __init__(
+        self, vehicle: Vehicle, course: "LapCourse", simulation: Simulation, index: int
+    ) -> None:
+        self._name, self._course, self._simulation, self._index = (
+            vehicle.name,
+            course,
+            simulation,
+            index,
+        )
+        self._track, layout = simulation.world.scene.track, vehicle.layout
         self._length = layout.length
         self.cones_hit = self.off_track = self.laps = 0
         self.restart(0)
@@ -50,21 +54,21 @@ class LapWatch:
 
         self.timer = LapTimer(self._course)
         self._ended: Joints | None = None
-        self._outside, self._cones_seen = False, self._cones_on_box()
+        self._outside, self._cones_seen = False, self._simulation.status.view(self._index).cones_hit
         self._charged = (self.cones_hit, self.off_track)
         self._excursion: list[complex] = []  # the places at which it left the track, and is now
         self._excursion_length = 0.0
         self.look(now)
 
     def look(self, now: int) -> None:
-        x, y, yaw = self._pose(self._index)
-        place = complex(x, y)
+        car = self._simulation.summary.view(self._index)
+        place = complex(car.x, car.y)
         if track := self._track:
-            turn = cmath.rect(1, yaw)
-            outside = not any(track.contains(place + turn * wheel) for wheel in self._wheels)
+            status = self._simulation.status.view(self._index)
+            outside = bool(status.off_track)
             self.off_track += outside and not self._outside
-            seen, self._cones_seen, self._outside = self._cones_seen, self._cones_on_box(), outside
-            self.cones_hit += max(self._cones_seen - seen, 0)  # placing a car clears its box
+            self.cones_hit += status.cones_hit - self._cones_seen
+            self._cones_seen, self._outside = status.cones_hit, outside
             if outside or self._excursion:
                 self._follow_excursion(place, track)
         if lap := self.timer.update(now / SECOND, place, self._outside):
@@ -80,11 +84,10 @@ class LapWatch:
         self._excursion_length = length if self._outside else 0.0
         if not self._outside:
             self._excursion = []
-            edges = [edge[polyline.without_repeats(edge)] for edge in (track.left, track.right)]
-            edge = min(edges, key=lambda edge: polyline.project(edge, left_at)[1])
-            (start, _), (end, _) = (polyline.project(edge, point) for point in (left_at, place))
-            whole = float(polyline.distances(edge)[-1])
-            skipped = math.remainder(end - start, whole) if track.closed else end - start
+            edges = map(Line.through, (track.left, track.right))
+            edge = min(edges, key=lambda edge: edge.nearest(left_at)[1])
+            (start, _), (end, _) = edge.nearest(left_at), edge.nearest(place)
+            skipped = math.remainder(end - start, edge.length) if track.closed else end - start
             if 1 < skipped / (length + self._length) < 3:  # more is another pass of the same place
                 self.timer.void_lap()
 
@@ -100,10 +103,6 @@ class LapWatch:
         if self._track:
             penalties = when_changed(lambda now: Joints(now, PENALTY_FIELDS, totals()), totals)
             yield Feed(topics.penalties(self._name), penalties)
-
-    def _cones_on_box(self) -> int:
-        bodies = self._fleet.bodies
-        return bodies.cones_hit.read(self._index) if bodies else 0
 
     def _score(self, lap: "Lap", now: int) -> Joints:
         """Penalties from before the first line count toward the first lap."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from vdsim_ros.core.geometry import ZERO, Vec3, add, compose, from_euler, rotate
 from vdsim_ros.core.values import SECOND, Marker
-from vdsim_ros.engine.fleet import Fleet
+from vdsim_ros.engine.simulation import Simulation
 from vdsim_ros.plant.urdf import body_box
 from vdsim_ros.scenario.setup import Setup, Vehicle
 from vdsim_ros.world.shapes import CONE_COLOURS
@@ -16,12 +16,12 @@ _GREEN = (0.45, 0.55, 0.35, 1.0)
 _MAX_PATH_POINTS, _MAX_TERRAIN_CELLS = 2000, 64
 
 
-def scenery(setup: Setup, fleet: Fleet) -> Iterator[Marker]:
+def scenery(setup: Setup, simulation: Simulation) -> Iterator[Marker]:
     """What never moves, unless it is a cone that is hit."""
-    yield from track_edges(fleet)
-    yield from cones(fleet)
+    yield from track_edges(simulation)
+    yield from cones(simulation)
     for number, disc in enumerate(setup.scenario.world.obstacles):
-        place = (disc.x, disc.y, fleet.world.ground_at(disc.x, disc.y).height + 0.4)
+        place = (disc.x, disc.y, simulation.world.ground_at(disc.x, disc.y).height + 0.4)
         yield Marker(
             "obstacles", number, "cylinder", place, (2 * disc.radius, 2 * disc.radius, 0.8), _ORANGE
         )
@@ -29,21 +29,21 @@ def scenery(setup: Setup, fleet: Fleet) -> Iterator[Marker]:
         if vehicle.path:
             stride = math.ceil(len(vehicle.path.points) / _MAX_PATH_POINTS)
             rows = [*vehicle.path.points[::stride].tolist(), vehicle.path.points[-1].tolist()]
-            points = [(x, y, fleet.world.ground_at(x, y).height) for x, y in rows]
+            points = [(x, y, simulation.world.ground_at(x, y).height) for x, y in rows]
             width = (0.1 * vehicle.layout.width, 0.0, 0.0)
             yield Marker("paths", number, "line_strip", ZERO, width, _GREY, points=points)
 
 
-def terrain(fleet: Fleet) -> Iterator[Marker]:
+def terrain(simulation: Simulation) -> Iterator[Marker]:
     """The ground as triangles, on a grid that is coarse enough to send."""
-    if not (land := fleet.world.scene.terrain):
+    if not (land := simulation.world.scene.terrain):
         return
     (west, south), (wide, deep) = land.origin, land.size
     rows, columns = (min(count, _MAX_TERRAIN_CELLS) for count in land.heights.shape)
 
     def point(column: int, row: int) -> Vec3:
         x, y = west + wide * column / columns, south + deep * row / rows
-        return x, y, fleet.world.ground_at(x, y).height
+        return x, y, simulation.world.ground_at(x, y).height
 
     grid = {(i, j): point(i, j) for i in range(columns + 1) for j in range(rows + 1)}
     points = [
@@ -55,9 +55,9 @@ def terrain(fleet: Fleet) -> Iterator[Marker]:
     yield Marker("terrain", 0, "triangle_list", ZERO, (1.0, 1.0, 1.0), _GREEN, points=points)
 
 
-def track_edges(fleet: Fleet) -> Iterator[Marker]:
+def track_edges(simulation: Simulation) -> Iterator[Marker]:
     """The track's two edges, and its timing lines."""
-    world = fleet.world
+    world = simulation.world
     if not (track := world.scene.track):
         return
     half, stride = float(track.half_widths.mean()), math.ceil(len(track.left) / _MAX_PATH_POINTS)
@@ -70,9 +70,9 @@ def track_edges(fleet: Fleet) -> Iterator[Marker]:
         )
 
 
-def cones(fleet: Fleet) -> Iterator[Marker]:
+def cones(simulation: Simulation) -> Iterator[Marker]:
     """The cones where they lie now, one marker for each class."""
-    world = fleet.world
+    world = simulation.world
     rows = world.cones()[["x", "y", "kind"]].tolist() if world.scene.has_cones else []
     for kind, colour in enumerate(CONE_COLOURS):
         if points := [
@@ -87,13 +87,13 @@ def targets(setup: Setup, elapsed: int) -> Iterator[Marker]:
         yield Marker("targets", number, "sphere", place, (2.0, 2.0, 2.0), _RED)
 
 
-def vehicle_shapes(vehicle: Vehicle, fleet: Fleet, index: int) -> Iterator[Marker]:
-    hull, layout, body = fleet.true_odometry(index, 0), vehicle.layout, body_box(vehicle)
+def vehicle_shapes(vehicle: Vehicle, simulation: Simulation, index: int) -> Iterator[Marker]:
+    hull, layout, body = simulation.carriers[index].truth(0), vehicle.layout, body_box(vehicle)
     centre = add(hull.position, rotate(hull.orientation, body.place))
     length, width, height = body.size
     yield Marker(vehicle.name, 0, "cube", centre, (length, width, height), _BLUE, hull.orientation)
     for number, (corner, state) in enumerate(
-        zip(layout.corners, fleet.wheels(index), strict=True), 1
+        zip(layout.corners, simulation.wheels(index), strict=True), 1
     ):
         wheel = corner.wheel
         hub = (corner.x + layout.rear, corner.y, wheel.radius + state.travel)

@@ -9,7 +9,7 @@ from vdsim_ros.core.geometry import IDENTITY, Quat, compose, inverse, rotate
 from vdsim_ros.core.topics import MAP, Feed, Topic
 from vdsim_ros.core.values import SECOND, Fix, Imu, Joints, Transform, Velocity
 from vdsim_ros.engine.car import sensors_of
-from vdsim_ros.engine.fleet import Fleet
+from vdsim_ros.engine.simulation import Simulation
 from vdsim_ros.scenario.interfaces import PLAIN
 from vdsim_ros.scenario.setup import Setup, Vehicle
 from vdsim_ros.sensors import model
@@ -21,11 +21,16 @@ from vdsim_ros.vehicle.readout import pose_and_twist
 class SensorFeeds:
     """The feeds and the frames of one vehicle's standard sensors and equipment."""
 
-    def __init__(self, setup: Setup, vehicle: Vehicle, fleet: Fleet, index: int) -> None:
-        self._setup, self._vehicle, self._fleet, self._index = setup, vehicle, fleet, index
-        self._instruments = fleet.instruments
-        self._carrier = fleet.carriers[index]
-        self._equipment = list(fleet.equipment.get(index, {}).values())
+    def __init__(self, setup: Setup, vehicle: Vehicle, simulation: Simulation, index: int) -> None:
+        self._setup, self._vehicle, self._simulation, self._index = (
+            setup,
+            vehicle,
+            simulation,
+            index,
+        )
+        self._instruments = simulation.instruments
+        self._carrier = simulation.carriers[index]
+        self._equipment = list(simulation.equipment.get(index, {}).values())
         self._started: int | None = None  # the stamp at which the vehicle was placed
         self._turned: list[float] = []  # each wheel's angle, from its measured spin
         self._turned_at = 0
@@ -50,7 +55,7 @@ class SensorFeeds:
         ]
 
     def mounts(self) -> list[Transform]:
-        name, sensors = self._vehicle.name, sensors_of(self._fleet.cars[self._index])
+        name, sensors = self._vehicle.name, sensors_of(self._simulation.cars[self._index])
         return [
             Transform(
                 topics.base_link(name),
@@ -65,9 +70,9 @@ class SensorFeeds:
     def _turn_of(self, group: str) -> Quat:
         """The rotation of a group's mounting, looked up again whenever settings change."""
         revision, turn = self._turns.get(group, (-1, IDENTITY))
-        if revision != self._fleet.revision:
-            turn = sensors_of(self._fleet.cars[self._index]).mount_of(group).rotation()
-            self._turns[group] = (self._fleet.revision, turn)
+        if revision != self._simulation.revision:
+            turn = sensors_of(self._simulation.cars[self._index]).mount_of(group).rotation()
+            self._turns[group] = (self._simulation.revision, turn)
         return turn
 
     def _stamp(self, sample: SensorSample, now: int) -> int:

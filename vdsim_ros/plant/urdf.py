@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element, SubElement
 from vdsim_ros.core.geometry import ZERO
 from vdsim_ros.scenario.interfaces import PLAIN
 from vdsim_ros.scenario.setup import Vehicle
-from vdsim_ros.vehicle.equipment import UrdfJoint, Visual
+from vdsim_ros.sensors.equipment import UrdfJoint, Visual
 from vdsim_ros.vehicle.layout import Layout
 
 _Y, _Z = (0, 1, 0), (0, 0, 1)

@@ -3,8 +3,7 @@
 import time
 from typing import Any
 
-from vdsim_ros.core import topics
-from vdsim_ros.core.part import Part
+from vdsim_ros.core.part import EVENTS, Part
 from vdsim_ros.core.values import SECOND, Status
 from vdsim_ros.ros.barrier import Barrier
 from vdsim_ros.ros.endpoints import DEPTH, Arrival
@@ -13,6 +12,7 @@ from vdsim_ros.ros.wiring import MONITOR, PLANT, RECORDER, done_topic
 
 _JUMP = 5 * SECOND
 _MANY_CLOCKS = 16
+_EVENTS = {topic.name for topic in EVENTS}
 
 
 class PartHost(Host):
@@ -26,9 +26,11 @@ class PartHost(Host):
         many = len(self.part.clocks) >= _MANY_CLOCKS
         self._rests = many and not lockstep and self.part.period > self.wiring.setup.dt
         newest_only = set(self.part.clocks if self._rests else ())
-        for topic in (*self.part.inputs, topics.RESETS):
+        for topic in (*self.part.inputs, *EVENTS):
             depth = 1 if topic in newest_only else DEPTH
-            self.subscribe(topic, reliable=lockstep or self.name == MONITOR, depth=depth)
+            self.subscribe(
+                topic, reliable=lockstep or self.name == MONITOR or topic in EVENTS, depth=depth
+            )
         self._barrier = None
         if lockstep:
             others = {makers.get(topic.name) for topic in self.part.inputs} - {self.name}
@@ -82,8 +84,8 @@ class PartHost(Host):
         return self.endpoints.unmatched(readers) | (set() if heard else {PLANT})
 
     def _deliver(self, topic: str, value: Any) -> None:
-        if topic == topics.RESETS.name:
-            self.part.restart()
+        if topic in _EVENTS:
+            self.part.take_event(topic, value)
         else:
             self.part.receive(topic, value)
 

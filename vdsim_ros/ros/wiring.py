@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from vdsim_ros.control.orders import POSITIONS_TOPIC
 from vdsim_ros.core import topics, values
 from vdsim_ros.core.errors import SettingError, in_file, suggest
-from vdsim_ros.core.part import Part
+from vdsim_ros.core.part import EVENTS, Part
 from vdsim_ros.core.topics import Topic
 from vdsim_ros.plant.broadcast import Broadcast
 from vdsim_ros.plant.inputs import plant_inputs
@@ -56,7 +56,7 @@ class Wiring:
         self.plant_inputs = {topic.name: topic for topic in plant_inputs(setup)}
         self.readers: dict[str, list[str]] = defaultdict(list)
         for part in self.parts.values():
-            for topic in (*part.inputs, topics.RESETS):
+            for topic in (*part.inputs, *EVENTS):
                 self.readers[topic.name].append(part.name)
         self.relays: dict[str, str] = {}
         requests = [(p.name, t) for p in parts for t in p.inputs if t.from_user]

@@ -32,7 +32,7 @@ def check_user_stages(setup: Setup) -> None:
             from vdsim_ros.vehicle.detail.user import create_parts
 
             with in_file(setup.source), under_key(f"vehicles.{vehicle.name}.model"):
-                build_detail(vehicle.entry.model, vehicle.chassis)
+                build_detail(vehicle.entry.model, vehicle.chassis, vehicle.free_body)
                 create_parts(vehicle.entry.model, vehicle.layout)
         for channel, user in vehicle.user_stages().items():
             with in_file(setup.source), under_key(f"vehicles.{name}.actuator.{channel}"):

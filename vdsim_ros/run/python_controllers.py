@@ -4,12 +4,12 @@ import copy
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from vdsim_ros.api.states import measured_state
 from vdsim_ros.control.ladder import Cmd, CmdL8, named_values_of
 from vdsim_ros.core import topics
 from vdsim_ros.core.errors import InputError, suggest
 from vdsim_ros.core.part import Outbox, Part
 from vdsim_ros.core.values import Route, nanoseconds
+from vdsim_ros.engine.states import measured_state
 from vdsim_ros.plant.gaps import FunctionCommand
 from vdsim_ros.plant.plant import Plant
 from vdsim_ros.scenario.settings import ControllerParams
@@ -19,8 +19,8 @@ class Readings:
     """What a controller can know: the fields of `MeasuredState`, and the equipment's readings."""
 
     def __init__(self, plant: Plant, index: int) -> None:
-        self._equipment = plant.fleet.equipment.get(index, {})
-        vars(self).update(measured_state(plant.fleet, index)._asdict())
+        self._equipment = plant.simulation.equipment.get(index, {})
+        vars(self).update(measured_state(plant.simulation, index)._asdict())
 
     def reading(self, name: str) -> Any:
         """The newest output of the piece of equipment with this name."""

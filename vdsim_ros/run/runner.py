@@ -8,7 +8,7 @@ from typing import Any, Protocol
 from vdsim_ros.checks.results import RunResult
 from vdsim_ros.core import topics
 from vdsim_ros.core.errors import SettingError, in_file
-from vdsim_ros.core.part import Outbox
+from vdsim_ros.core.part import EVENTS, Outbox
 from vdsim_ros.core.plugins import describe_failure, no_exit
 from vdsim_ros.core.topics import Topic
 from vdsim_ros.core.values import SECOND, Report
@@ -53,7 +53,8 @@ class Runner:
         for reader in (self.plant, *self.parts):
             for topic in reader.inputs:
                 self._readers[topic.name].append(reader.receive)
-        self._readers[topics.RESETS.name].append(self._restart)
+        for topic in EVENTS:
+            self._readers[topic.name].append(self._take_event)
         self._wanted: set[str] = set()
         self._tap: Callable[[Outbox, int], None] | None = None
         self._untapped: Outbox = []
@@ -75,9 +76,9 @@ class Runner:
         self._wanted.update(names)
         self._broadcast.want(self._wanted)
 
-    def _restart(self, topic: str, value: Any) -> None:
+    def _take_event(self, topic: str, value: Any) -> None:
         for part in self.parts:
-            part.restart()
+            part.take_event(topic, value)
 
     def deliver(self, outbox: Outbox) -> None:
         self._hand_on(outbox)

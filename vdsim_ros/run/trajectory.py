@@ -26,9 +26,11 @@ class TrajectoryWriter:
         self._writer.writerow(["t", "vehicle", *SUMMARY_FIELDS, *columns])
 
     def write_tick(self) -> None:
-        plant, fleet = self._plant, self._plant.fleet
+        plant, simulation = self._plant, self._plant.simulation
         for index, name in enumerate(plant.vehicles):
-            cells: list[object] = [value for wheel in fleet.wheels(index) for value in wheel]
-            cells += (*fleet.channel_outputs(index, self._channels[index]), "")
+            cells: list[object] = [value for wheel in simulation.wheels(index) for value in wheel]
+            cells += (*simulation.carriers[index].channel_outputs(self._channels[index]), "")
             picked = map(cells.__getitem__, self._picks[index])
-            self._writer.writerow([plant.now / SECOND, name, *fleet.summary.read(index), *picked])
+            self._writer.writerow(
+                [plant.now / SECOND, name, *simulation.summary.read(index), *picked]
+            )

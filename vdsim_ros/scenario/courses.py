@@ -5,12 +5,13 @@ import math
 import numpy as np
 
 from vdsim_ros.control.path import Path
-from vdsim_ros.engine.contact import Placement
+from vdsim_ros.engine.outlines import Placement
 from vdsim_ros.vehicle.layout import Layout
 from vdsim_ros.world import polyline
 from vdsim_ros.world.laps import LapCourse, course_across, course_along
+from vdsim_ros.world.rays import wall_distances
 from vdsim_ros.world.track import RaceTrack, mark_at
-from vdsim_ros.world.world import Scene, World
+from vdsim_ros.world.world import Scene
 
 _RUN_OFF_WIDTHS = 2  # of the vehicle, by which it may pass beyond an edge and keep its lap
 _PATH_LENGTHS = 4  # of the vehicle, from a path to each edge that is assumed for it
@@ -51,7 +52,7 @@ def path_corridor(path: Path, layout: Layout) -> float:
 
 def course_of_path(path: Path, layout: Layout) -> LapCourse:
     """The line is across the first point. An open path is timed to a vehicle's length from its end."""
-    centre, length = line_of(path), path.length
+    centre, length = path.places, path.length
     ends = (0.0, max(length - layout.length, length / 2))
     marks = [mark_at(centre, distance, path.closed) for distance in ends]
     radii = np.full(len(centre), path_corridor(path, layout))
@@ -63,7 +64,7 @@ def course_of_start(start: Placement, scene: Scene, layout: Layout) -> LapCourse
     if not scene.occupancy:
         return None
     headings = (start.yaw + math.pi / 2, start.yaw - math.pi / 2)
-    left, right = World(scene).raycast(start.x, start.y, headings, _FARTHEST_WALL, walls_only=True)
+    left, right = wall_distances(scene.walls, start.x, start.y, headings, _FARTHEST_WALL)
     return (
         course_across(start.x, start.y, start.yaw, left, right) if left + right < math.inf else None
     )
@@ -72,11 +73,7 @@ def course_of_start(start: Placement, scene: Scene, layout: Layout) -> LapCourse
 def laps_to_line(path: Path, start: Placement, course: LapCourse) -> float:
     """The share of a lap that a path's driver covers before the clock starts."""
     line, x, y = course.stints[0].start, start.x, start.y
-    along, _ = polyline.project(line_of(path), line.place)
+    along, _ = path.nearest(line.place)
     ahead = (along - path.locate(x, y, start.yaw)) % path.length / path.length
     behind_line = ((complex(x, y) - line.place) / line.direction).real < 1e-3
     return 0.0 if ahead > 0.99 and behind_line else ahead
-
-
-def line_of(path: Path) -> np.ndarray:
-    return path.points @ np.array([1, 1j])

@@ -12,6 +12,7 @@ from vdsim_ros.core.errors import InputError, SettingError, in_file, suggest, un
 from vdsim_ros.core.inputs import Inputs
 from vdsim_ros.core.settings import assign, load
 from vdsim_ros.core.yaml_files import parse_yaml, read_yaml
+from vdsim_ros.engine.car import VehicleParams
 from vdsim_ros.scenario.bundles import BUNDLE_FORMAT
 from vdsim_ros.scenario.catalog import (
     Source,
@@ -106,6 +107,7 @@ def load_bundle(
         _keep_recorded_starts(data)
         _keep_recorded_masses(data)
         _drop_spy_options(data)
+        _keep_recorded_bodies(data)
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         raise InputError(f"{source}: its recorded scenario is damaged") from None
     if version > BUNDLE_FORMAT:
@@ -143,6 +145,13 @@ def _keep_recorded_masses(data: Any) -> None:
     """A bag without this key was recorded with the whole mass rolling on the springs."""
     for entry in data["vehicles"].values():
         entry["model"]["inertia"].setdefault("wheels_roll", True)
+
+
+def _keep_recorded_bodies(data: Any) -> None:
+    """In a bag without this key, any detail of a vehicle gave it a free body."""
+    for entry in data["vehicles"].values():
+        if "dynamics" not in (model := entry["model"])["body"] and entry["level"] == "L3":
+            model["body"]["dynamics"] = "free" if load(VehicleParams, model).is_detailed else None
 
 
 def _whole_groups_first(changes: dict[str, Any]) -> dict[str, Any]:

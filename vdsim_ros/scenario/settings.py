@@ -10,12 +10,12 @@ from vdsim_ros.core.errors import SettingError, suggest, under_key
 from vdsim_ros.core.settings import check_name, group, load, setting
 from vdsim_ros.core.yaml_files import parse_yaml
 from vdsim_ros.engine.car import CarParams, TimingParams
+from vdsim_ros.engine.faults import FaultParams
 from vdsim_ros.formation.settings import FormationParams
 from vdsim_ros.link.calibration import Calibration
 from vdsim_ros.link.protocols.vdsim.protocol import fits
 from vdsim_ros.link.settings import HardwareSettings
 from vdsim_ros.scenario.check_settings import CheckParams
-from vdsim_ros.scenario.faults import FaultParams
 from vdsim_ros.scenario.interface_settings import InterfaceParams, WheelOdometryParams
 from vdsim_ros.turret.settings import TargetParams
 from vdsim_ros.world.settings import SceneParams

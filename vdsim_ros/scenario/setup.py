@@ -13,12 +13,12 @@ from vdsim_ros.core.plugins import check_reference, find_references, search_in
 from vdsim_ros.core.settings import assign, dump
 from vdsim_ros.core.values import nanoseconds
 from vdsim_ros.engine.car import build_model
-from vdsim_ros.engine.contact import ContactFinder, Placement, outline_at
+from vdsim_ros.engine.faults import faulty_car
+from vdsim_ros.engine.outlines import Placement, outline_at, overlaps
 from vdsim_ros.scenario.bundles import bundle_text, table_holders, tires
 from vdsim_ros.scenario.catalog import bundled, config_folder
 from vdsim_ros.scenario.check_settings import LAP_CHECKS, CheckParams
 from vdsim_ros.scenario.contents import Contents
-from vdsim_ros.scenario.faults import faulty_car
 from vdsim_ros.scenario.interfaces import outside_names
 from vdsim_ros.scenario.path_files import Placer
 from vdsim_ros.scenario.scene_files import SceneFiles
@@ -26,7 +26,7 @@ from vdsim_ros.scenario.settings import Scenario, VehicleEntry
 from vdsim_ros.scenario.table_files import TableFiles
 from vdsim_ros.turret.targets import Target
 from vdsim_ros.vehicle.layout import Layout
-from vdsim_ros.world.world import Scene, World
+from vdsim_ros.world.world import Scene
 
 if TYPE_CHECKING:
     from vdsim_ros.world.laps import LapCourse
@@ -47,6 +47,7 @@ class Vehicle:
         self.entry: VehicleEntry = scenario.vehicles[name]
         model = build_model(self.entry, scenario, on_terrain=scene.terrain is not None)
         chassis, self.detailed = model.chassis, bool(model.detailed)
+        self.free_body = bool(model.free_body)
         self.chassis, self.gears = chassis, chassis.gearbox.count
         self.layout = Layout(self.entry.model)
         self.layout.understeer = chassis.understeer  # which is 0 at level K
@@ -199,10 +200,6 @@ class Setup:
         world = self.scenario.world
         return len(self.vehicles) > 1 or bool(world.obstacles) or world.has_walls
 
-    def contact_finder(self) -> ContactFinder:
-        layouts = {name: vehicle.layout for name, vehicle in self.vehicles.items()}
-        return ContactFinder(layouts, self.scenario.world.obstacles, self.scenario.control_dt)
-
     @functools.cached_property
     def code(self) -> dict[str, str]:
         """The users' classes that the scenario names, each as `module:Name` under its dotted key."""
@@ -279,14 +276,7 @@ class Setup:
         world = self.scenario.world
         if not (world.contact or world.is_solid):
             return
-        starts = [vehicle.start for vehicle in self.vehicles.values()]
-        found = self.contact_finder().touching(starts.__getitem__)
-        if self.scene.occupancy:
-            overlap = World(self.scene).overlap
-            for name, vehicle in self.vehicles.items():
-                found += [
-                    (name, other) for other in overlap(outline_at(vehicle.layout, vehicle.start))
-                ]
-        for name, other in found:
+        outlines = {name: outline_at(v.layout, v.start) for name, v in self.vehicles.items()}
+        for name, other in overlaps(self.scene, outlines):
             remedy = "" if world.is_solid else ", or set world.contact to false"
             raise SettingError(f"vehicles.{name}.start", f"overlaps {other}; move it{remedy}")

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 import attrs
 import numpy as np
@@ -12,11 +11,9 @@ from vdsim_ros.core.geometry import ZERO
 from vdsim_ros.core.settings import setting
 from vdsim_ros.core.topics import Feed, Topic
 from vdsim_ros.core.values import Cones, Marker, Markers
+from vdsim_ros.sensors.carrier import Carrier
 from vdsim_ros.sensors.sampled import SampledParams, SampledSensor
 from vdsim_ros.world.shapes import BIG_ORANGE, CONE_COLOURS, UNKNOWN_CONE, YELLOW
-
-if TYPE_CHECKING:
-    from vdsim_ros.engine.carrier import Carrier
 
 _COLOURS = BIG_ORANGE - YELLOW + 1
 
@@ -48,7 +45,7 @@ class ConeDetectorParams(SampledParams):
         if self.range_max <= self.range_min:
             raise SettingError("range_max", "must be above range_min", self.range_max)
 
-    def build(self, carrier: "Carrier", name: str) -> "ConeDetector":
+    def build(self, carrier: Carrier, name: str) -> "ConeDetector":
         return ConeDetector(self, carrier, name)
 
 
@@ -58,9 +55,9 @@ class ConeDetector(SampledSensor):
     kind = Cones
     params: ConeDetectorParams
 
-    def __init__(self, params: ConeDetectorParams, carrier: "Carrier", name: str) -> None:
+    def __init__(self, params: ConeDetectorParams, carrier: Carrier, name: str) -> None:
         super().__init__(params, carrier, name)
-        if not carrier.fleet.world.scene.has_cones:
+        if not carrier.world.scene.has_cones:
             raise SettingError("", "needs a `world.track` that has cones")
 
     def measure(self) -> np.ndarray:
@@ -95,7 +92,7 @@ class ConeDetector(SampledSensor):
     def _in_view(self) -> tuple[np.ndarray, np.ndarray]:
         """The true cones, as x + iy in the sensor's frame, and their classes."""
         params, (x, y, yaw) = self.params, self.planar_pose()
-        cones = self.carrier.fleet.world.cones(self.carrier.index)
+        cones = self.carrier.world.cones(self.carrier.index)
         places = (cones["x"] - x + 1j * (cones["y"] - y)) * complex(math.cos(yaw), -math.sin(yaw))
         within = (np.abs(places) >= params.range_min) & (np.abs(places) <= params.range_max)
         within &= np.abs(np.angle(places)) <= params.fov / 2

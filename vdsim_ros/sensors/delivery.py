@@ -4,8 +4,6 @@ from collections import deque
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
 
-import numpy as np
-
 from vdsim_ros.core.geometry import Vec3
 from vdsim_ros.sensors.settings import OutageParams
 
@@ -61,13 +59,6 @@ class DelayLine:
             if arrived is not None:
                 self.fresh = self.fresh or arrived.tick == sent
                 self.sample = held._replace(tick=arrived.tick) if params.frozen else arrived
-
-    def holds_only(self, sample: SensorSample) -> bool:
-        """Whether this very reading has arrived, and nothing is on its way."""
-        held = self.sample
-        if self._queue or self.out or not held or held.tick != sample.tick:
-            return False
-        return held.reading is sample.reading or np.array_equal(held.reading, sample.reading)
 
     def get_state(self) -> Any:
         return [list(self._queue), self.sample, self.fresh, self.out]

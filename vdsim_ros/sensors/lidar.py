@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 import attrs
 import numpy as np
@@ -10,10 +9,9 @@ import numpy as np
 from vdsim_ros.core.errors import SettingError
 from vdsim_ros.core.settings import setting
 from vdsim_ros.core.values import Scan, nanoseconds
+from vdsim_ros.sensors.carrier import Carrier
+from vdsim_ros.sensors.delivery import SensorSample
 from vdsim_ros.sensors.sampled import SampledParams, SampledSensor
-
-if TYPE_CHECKING:
-    from vdsim_ros.engine.carrier import Carrier
 
 MAX_BEAMS = 20_000
 
@@ -52,33 +50,45 @@ class LidarParams(SampledParams):
     def time_increment(self) -> float:
         return self.increment / (math.tau * self.rate_hz) if self.skew else 0.0
 
-    def build(self, carrier: "Carrier", name: str) -> "Lidar":
+    def build(self, carrier: Carrier, name: str) -> "Lidar":
         return Lidar(self, carrier, name)
 
 
 class Lidar(SampledSensor):
-    """It sees the walls, obstacles, cones and other vehicles, whatever their height or its own."""
+    """It sees the walls, obstacles, cones and other vehicles, whatever their height or its own.
+
+    The kernel takes its scans, so Python steps it only while they are delayed, lost or frozen.
+    """
 
     kind = Scan
     params: LidarParams
 
-    def __init__(self, params: LidarParams, carrier: "Carrier", name: str) -> None:
-        from vdsim_ros.sensors.scanner import Scanner
+    @property
+    def is_busy(self) -> bool:  # type: ignore[override]
+        return self._line is not None
 
-        super().__init__(params, carrier, name)
-        carrier.fleet.need_bodies()
-        scanners, kind = carrier.fleet.world.scanners, repr(params)
-        if kind not in scanners:
-            scanners[kind] = Scanner(carrier.fleet.world, params)
-        self._scanner: Scanner = scanners[kind]
+    @property
+    def taken(self) -> SensorSample:
+        return SensorSample(self.carrier.scans.taken.read(self._slot), self._row.copy())
+
+    @taken.setter
+    def taken(self, sample: SensorSample) -> None:
+        self.carrier.scans.taken.write(self._slot, sample.tick)
+        self._row[:] = sample.reading[: len(self._row)]
+
+    def configure(self, params: LidarParams) -> None:
+        self.params, carrier = params, self.carrier
+        self._slot, self._row = carrier.scans.configure(
+            carrier.index, self.name, params, self.per_tick
+        )
+        super().configure(params)
 
     def start(self) -> None:
-        self.seed = self.carrier.seed_of(self.name) >> 1
+        self.carrier.scans.seed.write(self._slot, self.carrier.seed_of(self.name) >> 1)
         super().start()
 
-    def measure(self) -> np.ndarray:
-        carrier = self.carrier
-        return self._scanner.scan(carrier.index, self.seed, carrier.tick, self.params.bias)
+    def sample(self) -> None:
+        """The kernel has."""
 
     def value(self, stamp: int, reading: np.ndarray) -> Scan:
         """The stamp of a LaserScan is that of its first beam."""
@@ -96,8 +106,9 @@ class Lidar(SampledSensor):
         )
 
     def get_state(self) -> list[object]:
-        return [self.seed, super().get_state()]
+        return [self.carrier.scans.seed.read(self._slot), super().get_state()]
 
     def set_state(self, state: Iterable[object]) -> None:
-        self.seed, rest = state  # type: ignore[assignment]
+        seed, rest = state
+        self.carrier.scans.seed.write(self._slot, seed)
         super().set_state(rest)

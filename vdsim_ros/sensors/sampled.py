@@ -12,8 +12,9 @@ from vdsim_ros.core.settings import setting
 from vdsim_ros.core.topics import Feed, Topic, base_link
 from vdsim_ros.core.values import Transform
 from vdsim_ros.sensors.delivery import DelayLine, SensorSample, is_direct
+from vdsim_ros.sensors.equipment import Equipment, EquipmentParams
+from vdsim_ros.sensors.scanner import is_due
 from vdsim_ros.sensors.settings import MAX_DELAY_S, OutageParams
-from vdsim_ros.vehicle.equipment import Equipment, EquipmentParams
 
 
 @attrs.define
@@ -38,6 +39,9 @@ class SampledSensor(Equipment):
     """
 
     kind: ClassVar[type]  # of the values on its topic
+    taken = SensorSample(0, None)
+    _line: DelayLine | None = None  # only while its samples are not direct, and for one tick more
+    _was_direct = False
 
     def measure(self) -> Any:
         """A new reading, such as an array. It adds `params.bias`, and draws noise from `random`."""
@@ -58,42 +62,41 @@ class SampledSensor(Equipment):
         x, y = car.x + cos * mount.x - sin * mount.y, car.y + sin * mount.x + cos * mount.y
         return x, y, car.yaw + mount.yaw
 
+    def configure(self, params: Any) -> None:
+        self.params = params
+        if not (self._line or is_direct(params, self._delay())):
+            self._line = DelayLine()
+            self._line.sample = self.taken
+
     def start(self) -> None:
         self.random = np.random.default_rng(self.carrier.seed_of(self.name))
-        self._line = DelayLine()
-        self.step()
+        self._line = None if is_direct(self.params, self._delay()) else DelayLine()
 
     def step(self) -> None:
-        params, tick, dt = self.params, self.carrier.tick, self.carrier.dt
-        per_tick = self.per_tick
-        if (
-            math.floor(tick * per_tick + 1e-9) != math.floor((tick - 1) * per_tick + 1e-9)
-            or not tick
-        ):
+        self.sample()
+        if self._line:
+            carrier, delay = self.carrier, self._delay()
+            direct, was_direct = is_direct(self.params, delay), self._was_direct
+            self._line.carry(
+                self.params, delay, carrier.tick, carrier.run_tick * carrier.dt, self.taken
+            )
+            self._line, self._was_direct = None if direct and was_direct else self._line, direct
+
+    def sample(self) -> None:
+        if is_due(self.per_tick, tick := self.carrier.tick, 0):
             self.taken = SensorSample(tick, self.measure())
-        self._line.carry(params, self._delay(), tick, tick * dt, self.taken)
 
     @property
     def per_tick(self) -> float:
         """Samples in a tick."""
         return min(self.params.rate_hz * self.carrier.dt, 1.0) or 1.0
 
-    @property
-    def is_direct(self) -> bool:
-        """Whether the newest sample has arrived, and every later one will as it is taken."""
-        return is_direct(self.params, self._delay()) and self._line.holds_only(self.taken)
-
-    def resume(self, taken: SensorSample) -> None:
-        """Go on from a direct sample that was taken for this sensor elsewhere."""
-        self.taken, self._line = taken, DelayLine()
-        self._line.sample, self._line.fresh = taken, taken.tick == self.carrier.tick
-
     def _delay(self) -> int:
         return round((self.params.delay_s + self.carrier.sensor_delay_s) / self.carrier.dt)
 
     def reading(self) -> Any:
         """The newest reading that has arrived or, until one has, the first that was taken."""
-        return (self._line.sample or self.taken).reading
+        return ((self._line and self._line.sample) or self.taken).reading
 
     def feeds(self) -> Iterable[Feed]:
         topic = Topic(f"{self.carrier.name}/{self.name}", self.kind, self.frame)
@@ -105,15 +108,18 @@ class SampledSensor(Equipment):
         return [Transform(base_link(self.carrier.name), self.frame, place, turn)]
 
     def get_state(self) -> Any:
-        return [self.random.bit_generator.state, self.taken, self._line.get_state()]
+        return [self.random.bit_generator.state, self.taken, self._line and self._line.get_state()]
 
     def set_state(self, state: Any) -> None:
         self.random.bit_generator.state, taken, line = state
-        self.taken = SensorSample(*taken)
-        self._line.set_state(line)
+        self.taken, self._line, self._was_direct = SensorSample(*taken), line and DelayLine(), False
+        if self._line:
+            self._line.set_state(line)
+        self.configure(self.params)
 
     def _arrived(self, now: int) -> Any:
-        sample = self._line.sample
-        if not (sample and self._line.fresh):
+        line = self._line
+        if not (line.fresh if line else is_due(self.per_tick, self.carrier.tick, 0)):
             return None
+        sample = (line and line.sample) or self.taken
         return self.value(self.carrier.stamp_of(sample.tick, now), sample.reading)

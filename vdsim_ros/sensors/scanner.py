@@ -6,22 +6,16 @@ Noise is a hash of the seed, the tick and the beam, so a scan has no state, and 
 import functools
 import math
 from statistics import NormalDist
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
 import numpy as np
 
-from vdsim_ros.core.compiler import can_compile, kernel_on
 from vdsim_ros.core.geometry import clamp, wrap
 from vdsim_ros.core.jit import stage
 from vdsim_ros.core.records import Record
-from vdsim_ros.core.store import Store
 from vdsim_ros.world.rays import LANES, RayBundle, cast_at_box, cast_at_circle, cast_at_walls
 from vdsim_ros.world.shapes import Circle, RigidBox, out_of_box, reach_of
 from vdsim_ros.world.walls import WallGrid
-from vdsim_ros.world.world import World
-
-if TYPE_CHECKING:
-    from vdsim_ros.sensors.lidar import LidarParams
 
 _WORD = 2**32 - 1
 _BIN_BITS = 22  # of a word; the other 10 pick one of the normal distribution's bins
@@ -29,7 +23,7 @@ _BINS = 1024
 
 
 class Optics(Record):
-    """A lidar's settings, and which of the world's shapes are in its vehicle's world."""
+    """One lidar's settings, and where its `row` of ranges and its `fan` begin, counted in bundles."""
 
     beams: int
     x: float
@@ -42,112 +36,108 @@ class Optics(Record):
     miss: float
     noise_std: float
     drop_below: int  # a word under this is a dropout
-    shared: int
-    circle_count: int
-    circle_stride: int
-    grid: WallGrid
+    per_tick: float  # scans
+    bias: float
+    row: int
+    fan: int
+    seed: int  # below 2**63
+    taken: int  # the tick of the scan in its row
 
 
 class BeamFan(Record):
-    """The beams of one bundle: their directions on the vehicle, and their errors in this scan."""
+    """The directions of one bundle's beams, on the vehicle."""
 
     ahead: Annotated[list[float], LANES]
     left: Annotated[list[float], LANES]
+
+
+class BeamErrors(Record):
+    """Work space for one bundle's errors."""
+
     word: Annotated[list[int], LANES]
     lost: Annotated[list[int], LANES]
     noise: Annotated[list[float], LANES]
 
 
-class Scanner:
-    """One for each kind of lidar in a world. It serves any number of vehicles, one at a time."""
-
-    def __init__(self, world: World, params: "LidarParams") -> None:
-        count, compiled = params.beams, can_compile()
-        optics = Store(Optics, 1, compiled)
-        optics.put(
-            0,
-            Optics(
-                beams=count,
-                grid=world.scene.walls.grid,
-                x=params.x,
-                y=params.y,
-                first_angle=params.yaw - params.fov / 2,
-                increment=params.increment,
-                time_increment=params.time_increment,
-                range_min=params.range_min,
-                range_max=params.range_max,
-                miss=math.inf if params.miss_range is None else params.miss_range,
-                noise_std=params.noise_std,
-                drop_below=round(params.drop_rate * (_WORD + 1)),
-                shared=int(world.shared),
-                circle_count=len(world.scene.circles),
-                circle_stride=world.circle_stride,
-            ),
-        )
-        bundles = math.ceil(count / LANES)
-        fans = Store(BeamFan, bundles, compiled)
-        angles = params.yaw + np.linspace(-params.fov / 2, params.fov / 2, count)
-        for index, row in enumerate(np.pad(angles, (0, -count % LANES), "edge").reshape(-1, LANES)):
-            fans.put(index, BeamFan(ahead=list(map(math.cos, row)), left=list(map(math.sin, row))))
-        ranges = np.zeros(bundles * LANES, np.float32)
-        shapes = (world.scene.walls.squares, world.circles.data, world.boxes.data)
-        work = (Store(RayBundle, bundles, compiled).data, np.zeros(bundles, np.int64))
-        self.buffers = (optics.data, fans.data, _bin_edges(), *shapes, *work)
-        self._scan = kernel_on(scan, *self.buffers, ranges)
-        self._ranges = ranges[:count]
-
-    def scan(self, vehicle: int, seed: int, tick: int, bias: float = 0.0) -> np.ndarray:
-        """The ranges in metres, from where the vehicle's box is now. `seed` is below 2**63."""
-        self._scan(vehicle, seed, tick, bias)
-        return self._ranges.copy()
+def optics_of(params: Any, per_tick: float, row: int, fan: int) -> Optics:
+    same = (
+        "beams",
+        "x",
+        "y",
+        "increment",
+        "time_increment",
+        "range_min",
+        "range_max",
+        "noise_std",
+        "bias",
+    )
+    return Optics(
+        first_angle=params.yaw - params.fov / 2,
+        miss=math.inf if params.miss_range is None else params.miss_range,
+        drop_below=round(params.drop_rate * (_WORD + 1)),
+        per_tick=per_tick,
+        row=row,
+        fan=fan,
+        **{name: getattr(params, name) for name in same},
+    )
 
 
 @functools.cache
-def _bin_edges() -> np.ndarray:
-    """Quantiles of the normal distribution. The two outer bins are worked out when they occur."""
-    return np.array([0.0, *(NormalDist().inv_cdf(k / _BINS) for k in range(1, _BINS)), 0.0])
+def normal_quantiles(needed: bool) -> np.ndarray:
+    """The edges of bins. The two outer ones are worked out when they occur."""
+    inner = (NormalDist().inv_cdf(k / _BINS) for k in range(1, _BINS * needed))
+    return np.array([0.0, *inner, 0.0])
+
+
+@stage
+def is_due(per_tick: float, tick: int, to_come: int) -> bool:
+    """A sample is left out if another replaces it in the ticks `to_come` before it can be read."""
+    number = math.floor(tick * per_tick + 1e-9)
+    is_new = tick == 0 or math.floor((tick - 1) * per_tick + 1e-9) < number
+    return is_new and number == math.floor((tick + to_come) * per_tick + 1e-9)
 
 
 @stage
 def scan(
-    lidars: list[Optics],
-    fans: list[BeamFan],
+    lidar: Optics,
+    all_fans: list[BeamFan],
     edges: list[float],
+    grid: WallGrid,
     squares: list[int],
     circles: list[Circle],
     boxes: list[RigidBox],
-    bundles: list[RayBundle],
+    all_bundles: list[RayBundle],
     live: list[int],
+    errors: BeamErrors,
     ranges: list[float],
     vehicle: int,
-    seed: int,
     tick: int,
-    bias: float,
 ) -> None:
-    lidar, box = lidars[0], boxes[vehicle]
+    """The ranges in metres, from where the box `vehicle` is now."""
+    box, bundles = boxes[vehicle], all_bundles[: (lidar.beams + LANES - 1) // LANES]
+    fans, lidar.taken = all_fans[lidar.fan : lidar.fan + len(bundles)], tick
     if lidar.time_increment:
         _aim_in_turn(lidar, box, fans, bundles)
     else:
         _aim_at_once(lidar, box, fans, bundles)
-    cast_at_walls(lidar.grid, squares, bundles, live, lidar.range_max)
-    start = vehicle * lidar.circle_stride
-    for circle in circles[start : start + lidar.circle_count]:
+    cast_at_walls(grid, squares, bundles, live, lidar.range_max)
+    for circle in circles:
         first, width = _angles_of(lidar, box, circle.x, circle.y, circle.radius)
         for turn in range(-1, 2 if width else -1):
             low, high = _within(lidar, len(bundles), first + turn * math.tau, width)
             for rays in bundles[low:high]:
                 cast_at_circle(rays, circle)
-    for number in range(len(boxes) if lidar.shared else 0):
+    for number in range(len(boxes)):
         other = boxes[number]
         first, width = _angles_of(lidar, box, other.x, other.y, reach_of(other))
         for turn in range(-1, 2 if width and number != vehicle else -1):
             low, high = _within(lidar, len(bundles), first + turn * math.tau, width)
             for rays in bundles[low:high]:
                 cast_at_box(rays, other)
-    key = _mix(_mix((seed ^ tick) & _WORD) ^ (seed >> 32))
+    key = _mix(_mix((lidar.seed ^ tick) & _WORD) ^ (lidar.seed >> 32))
     for index in range(len(bundles)):
-        _draw_errors(lidar, edges, fans[index], key, index * LANES)
-        _read_out(lidar, fans[index], bundles[index], ranges[index * LANES :], bias)
+        _draw_errors(lidar, edges, errors, key, index * LANES)
+        _read_out(lidar, errors, bundles[index], ranges[(lidar.row + index) * LANES :])
 
 
 @stage
@@ -216,26 +206,27 @@ def _within(lidar: Optics, bundles: int, first: float, width: float) -> tuple[in
 
 
 @stage
-def _draw_errors(lidar: Optics, edges: list[float], fan: BeamFan, key: int, first: int) -> None:
+def _draw_errors(
+    lidar: Optics, edges: list[float], errors: BeamErrors, key: int, first: int
+) -> None:
     stride, drop_below = _mix(key) >> 1 | 1, lidar.drop_below
     for lane in range(LANES):
-        word = fan.word[lane] = _mix((key + (first + lane) * stride) & _WORD)
-        fan.lost[lane] = _mix(word) < drop_below
+        word = errors.word[lane] = _mix((key + (first + lane) * stride) & _WORD)
+        errors.lost[lane] = _mix(word) < drop_below
     for lane in range(LANES if lidar.noise_std else 0):
-        fan.noise[lane] = _normal(edges, fan.word[lane])
+        errors.noise[lane] = _normal(edges, errors.word[lane])
 
 
 @stage
-def _read_out(
-    lidar: Optics, fan: BeamFan, rays: RayBundle, ranges: list[float], bias: float
-) -> None:
+def _read_out(lidar: Optics, errors: BeamErrors, rays: RayBundle, ranges: list[float]) -> None:
     """Too near reads -inf, as REP 117 asks. Noise never takes a return out of the valid ranges."""
     low, high, miss, noise_std = lidar.range_min, lidar.range_max, lidar.miss, lidar.noise_std
+    bias = lidar.bias
     for lane in range(LANES):
         distance = rays.distance[lane]
-        reading = clamp(distance + bias + noise_std * fan.noise[lane], low, high)
+        reading = clamp(distance + bias + noise_std * errors.noise[lane], low, high)
         reading = -math.inf if distance < low else reading
-        ranges[lane] = miss if (fan.lost[lane] > 0) | (distance > high) else reading
+        ranges[lane] = miss if (errors.lost[lane] > 0) | (distance > high) else reading
 
 
 @stage

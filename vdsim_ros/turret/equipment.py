@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from vdsim_ros.core import topics
 from vdsim_ros.core.errors import SettingError, suggest
@@ -10,16 +10,14 @@ from vdsim_ros.core.geometry import ZERO, Vec3, add, rotate
 from vdsim_ros.core.topics import Feed
 from vdsim_ros.core.values import SECOND, Joints, Marker, Odometry, Pose, Vector, nanoseconds
 from vdsim_ros.sensors import model as groups
+from vdsim_ros.sensors.carrier import Carrier
 from vdsim_ros.sensors.delivery import SensorSample
+from vdsim_ros.sensors.equipment import Equipment
 from vdsim_ros.turret import mount
 from vdsim_ros.turret import topics as turret_topics
 from vdsim_ros.turret.guns import GUNS
 from vdsim_ros.turret.settings import AXES, TurretParams
 from vdsim_ros.turret.shots import Shot
-from vdsim_ros.vehicle.equipment import Equipment
-
-if TYPE_CHECKING:
-    from vdsim_ros.engine.carrier import Carrier
 
 _PERMIT_LIFE = nanoseconds(0.1)
 _SCORE = ("miss", "hit", "time_of_flight", "x", "y", "z")
@@ -29,14 +27,14 @@ _BLACK, _ORANGE, _YELLOW = (0.1, 0.1, 0.1, 1.0), (1.0, 0.55, 0.1, 0.9), (1.0, 0.
 class Turret(Equipment):
     """It fires only under a permit, and only at a simulated target, against which shots are scored.
 
-    Times are in nanoseconds since the vehicle was placed.
+    Times are in nanoseconds since the run began.
     """
 
     params: TurretParams
 
-    def __init__(self, params: TurretParams, carrier: "Carrier", name: str) -> None:
+    def __init__(self, params: TurretParams, carrier: Carrier, name: str) -> None:
         super().__init__(params, carrier, name)
-        self._targets, self._first_target = carrier.fleet.targets, params.target
+        self._targets, self._first_target = carrier.targets, params.target
         self.check_change(params)
 
     def check_change(self, params: TurretParams) -> None:
@@ -53,13 +51,13 @@ class Turret(Equipment):
         self._impacts: deque[Vec3] = deque(maxlen=20)
 
     def receive(self, topic: str, value: Any) -> None:
-        now, dt = self.carrier.tick * self.carrier.dt_ns, self.carrier.dt_ns
+        now, dt = self.carrier.run_tick * self.carrier.dt_ns, self.carrier.dt_ns
         self._permitted_until = now + max(_PERMIT_LIFE, dt) if value.data else -1
 
     def step(self) -> None:
         if not (target := self.params.target):
             return
-        now, dt = self.carrier.tick * self.carrier.dt_ns, self.carrier.dt_ns
+        now, dt = self.carrier.run_tick * self.carrier.dt_ns, self.carrier.dt_ns
         names = {target, *self._fired_at.values()}
         places = {name: self._targets[name].at(now / SECOND)[0] for name in names}
         for shot in self.flying:
@@ -78,7 +76,7 @@ class Turret(Equipment):
     def reading(self) -> tuple[float, ...]:
         """The encoders' azimuth and elevation."""
         carrier = self.carrier
-        return tuple(carrier.fleet.instruments.latest(carrier.index, groups.ENCODERS).reading)
+        return tuple(carrier.instruments.latest(carrier.index, groups.ENCODERS).reading)
 
     def feeds(self) -> Iterable[Feed]:
         vehicle = self.carrier.name
@@ -113,12 +111,12 @@ class Turret(Equipment):
         self.flying, self.scored = ([Shot.from_state(gun, s) for s in group] for group in shots)
 
     def _fresh(self, group: int) -> SensorSample | None:
-        return self.carrier.fleet.instruments.fresh(self.carrier.index, group)
+        return self.carrier.instruments.fresh(self.carrier.index, group)
 
     def _chosen_target(self, now: int) -> Odometry | None:
         if self.params.target == self._first_target:
             return None
-        seconds = self.carrier.tick * self.carrier.dt_ns / SECOND
+        seconds = self.carrier.run_tick * self.carrier.dt_ns / SECOND
         return self._targets[str(self.params.target)].odometry(now, seconds)
 
     def _wind(self, now: int) -> Vector | None:
@@ -147,7 +145,7 @@ class Turret(Equipment):
     def _true_barrel(self) -> tuple[Vec3, Vec3, Vec3]:
         """The muzzle's place, its direction, and the vehicle's velocity, in the map."""
         hull = self.carrier.truth()
-        angles = self.carrier.fleet.channel_outputs(self.carrier.index, AXES)
+        angles = self.carrier.channel_outputs(AXES)
         return (
             mount.muzzle_place(self.params, hull.position, hull.orientation, *angles),
             rotate(mount.barrel_attitude(hull.orientation, *angles), (1.0, 0.0, 0.0)),
@@ -155,7 +153,7 @@ class Turret(Equipment):
         )
 
     def _fire(self, target: Vec3) -> Shot:
-        gun, plane = GUNS[self.params.gun], self.carrier.fleet.world.road.plane
+        gun, plane = GUNS[self.params.gun], self.carrier.world.road.plane
         muzzle, direction, velocity = self._true_barrel()
         wind = (plane.wind_east, plane.wind_north, 0.0)
         return Shot(gun, muzzle, add(velocity, direction, gun.muzzle_speed), wind, target)

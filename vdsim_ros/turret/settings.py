@@ -11,12 +11,12 @@ from vdsim_ros.core.geometry import Vec3
 from vdsim_ros.core.part import Part
 from vdsim_ros.core.settings import REQUIRED, group, setting
 from vdsim_ros.core.topics import Topic
+from vdsim_ros.sensors.equipment import Equipment, EquipmentParams, Travel, UrdfJoint, Visual
 from vdsim_ros.turret.guns import GUNS
 from vdsim_ros.turret.topics import switch
-from vdsim_ros.vehicle.equipment import Equipment, EquipmentParams, Travel, UrdfJoint, Visual
 
 if TYPE_CHECKING:
-    from vdsim_ros.engine.carrier import Carrier
+    from vdsim_ros.sensors.carrier import Carrier
 
 AXES = ("azimuth", "elevation")
 

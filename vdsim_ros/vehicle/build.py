@@ -30,7 +30,7 @@ _AVERAGED = ("radius", "slip_gain_x", "slip_gain_y", "friction")
 
 
 def build_chassis(
-    params: ChassisParams, level: str, dt: float, *, detailed: bool = False
+    params: ChassisParams, level: str, dt: float, *, free_body: bool = False
 ) -> Chassis:
     """Raises SettingError for a vehicle that cannot be integrated stably in steps of `dt`."""
     if level not in LEVELS:
@@ -80,7 +80,7 @@ def build_chassis(
         stop = max(corner.wheel.steer_limit for corner in layout.corners if corner.axle.steered)
         chassis.max_steer = min(chassis.max_steer, stop)
         wheels = _two_axles(layout, wheels, corners, differential)
-    if chassis.level == SPRUNG and not (detailed or params.inertia.wheels_roll):
+    if chassis.level == SPRUNG and not (free_body or params.inertia.wheels_roll):
         _separate_masses(chassis, wheels)
     chassis.wheel_count, chassis.corner_count = len(wheels), len(corners)
     chassis.wheels[: len(wheels)], chassis.corners[: len(corners)] = wheels, corners
@@ -158,7 +158,7 @@ def _fit_motors(params: ChassisParams, layout: placed.Layout, wheels: list[Wheel
 def _separate_masses(chassis: Chassis, wheels: list[Wheel]) -> None:
     """The wheels' masses are at their hubs. They pitch with the body, and do not roll with it.
 
-    A detailed vehicle has a mass matrix in place of this.
+    A free body has a mass matrix in place of this.
     """
     mass, height, sprung = chassis.mass, chassis.com_height, chassis.sprung_mass
     chassis.roll_height = height - sum(wheel.mass * wheel.radius for wheel in wheels) / mass

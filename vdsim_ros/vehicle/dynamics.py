@@ -35,14 +35,21 @@ def advance(road: Road, chassis: Chassis, motion: Motion, controls: Controls) ->
     _tire_slips(chassis, motion)
     spin_wheels(chassis, motion, controls)
     motion.standing = 1 if can_stand(chassis, motion) else 0
-    moment = sum_tires(chassis, motion)
+    move_body(road.plane, chassis, motion, sum_tires(chassis, motion), cos_yaw, sin_yaw)
+
+
+@stage
+def move_body(
+    plane: Plane, chassis: Chassis, motion: Motion, moment: float, cos_yaw: float, sin_yaw: float
+) -> None:
+    """Under the tyres' forces and their yaw `moment`."""
     if chassis.level == SPRUNG:
-        advance_suspension(road.plane, chassis, motion)
+        advance_suspension(plane, chassis, motion)
     if motion.standing:
         hold_at_rest(chassis, motion)
     else:
         integrate_velocity(chassis, motion, moment)
-        integrate_pose(road.plane, chassis, motion, cos_yaw, sin_yaw)
+        integrate_pose(plane, chassis, motion, cos_yaw, sin_yaw)
 
 
 @stage
@@ -133,17 +140,20 @@ def external_forces(
 @stage
 def _tire_slips(chassis: Chassis, motion: Motion) -> None:
     """Each tyre's slips and lateral force, from the velocity of its hub."""
-    ground_x, ground_y = ground_velocity(chassis, motion)
     for index in range(chassis.wheel_count):
-        wheel, state = chassis.wheels[index], motion.wheels[index]
-        if chassis.level == KINEMATIC:
-            tire_slip_forces(chassis, wheel, state, ground_x, 0.0)
-        else:
-            vx, vy = ground_x - motion.yaw_rate * wheel.y, ground_y + motion.yaw_rate * wheel.x
-            ahead = vx * state.steer_cos + vy * state.steer_sin
-            tire_slip_forces(
-                chassis, wheel, state, ahead, vy * state.steer_cos - vx * state.steer_sin
-            )
+        ahead, aside = hub_velocity(chassis, motion, index)
+        tire_slip_forces(chassis, chassis.wheels[index], motion.wheels[index], ahead, aside)
+
+
+@stage
+def hub_velocity(chassis: Chassis, motion: Motion, index: int) -> tuple[float, float]:
+    """Along one wheel, and across it."""
+    ground_x, ground_y = ground_velocity(chassis, motion)
+    if chassis.level == KINEMATIC:
+        return ground_x, 0.0
+    wheel, own = chassis.wheels[index], motion.wheels[index]
+    vx, vy = ground_x - motion.yaw_rate * wheel.y, ground_y + motion.yaw_rate * wheel.x
+    return vx * own.steer_cos + vy * own.steer_sin, vy * own.steer_cos - vx * own.steer_sin
 
 
 @stage

@@ -131,3 +131,10 @@ def _motors_pull(
         return force * supply / power if power > supply else force
 
     return pull
+
+
+def describe_body(vehicle: ChassisParams, on_terrain: bool = False) -> str:
+    reason = vehicle.why_free(on_terrain)
+    return "at level L3 its body " + (
+        f"is free, because {reason}" if reason else "has small angles"
+    )

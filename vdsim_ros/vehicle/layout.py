@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from vdsim_ros.core.errors import SettingError
 from vdsim_ros.core.geometry import GRAVITY, clamp
+from vdsim_ros.core.jit import stage
 from vdsim_ros.vehicle.settings import AxleParams, ChassisParams, WheelParams
 from vdsim_ros.vehicle.tires.settings import TireParams
 
@@ -110,8 +111,14 @@ class Layout:
         for wheel, spin in spins:
             radius, left, ahead = self._rolling[wheel]
             rims += radius * spin
-            ways += math.hypot(1 - curvature * left, curvature * ahead)
+            ways += rolling_way(curvature, left, ahead)
         return rims / ways
+
+
+@stage
+def rolling_way(curvature: float, left: float, ahead: float) -> float:
+    """How far a wheel rolls for each metre of `base_link`, from its place beside the turn's centre."""
+    return math.hypot(1 - curvature * left, curvature * ahead)
 
 
 def series(a: float, b: float) -> float:

@@ -216,6 +216,12 @@ class BodyParams:
     )
     width: float = setting(1.8, "m", "Overall width, for contact and drawing", above=0, high=20)
     height: float = setting(1.45, "m", "Overall height, for drawing", above=0, high=20)
+    dynamics: Literal["small_angles", "free"] | None = setting(
+        None,
+        "",
+        "The body of level L3. By default it is `free` on terrain, or with `kinematics` or a suspension "
+        "of your own, which need that",
+    )
 
 
 @attrs.define
@@ -309,15 +315,21 @@ class ChassisParams:
 
     @property
     def is_detailed(self) -> bool:
-        """Whether it has anything that the plain kernel does not model."""
-        return bool(
-            self.motors
-            or self.subsystems != SubsystemParams()
-            or not self.tire.is_plain
-            or any(
-                axle.tire or axle.kinematics != KinematicsParams() for axle in self.axles.values()
-            )
-        )
+        """Whether it has anything that the kernel's quick branch does not model."""
+        own_parts = self.motors or self.subsystems != SubsystemParams() or self.why_free()
+        return bool(own_parts or not self.tire.is_plain or any(a.tire for a in self.axles.values()))
+
+    def why_free(self, on_terrain: bool = False) -> str:
+        """Why its body at level L3 is a free one, or nothing if it has small angles."""
+        needs = {
+            "it is on terrain": on_terrain,
+            "it has `kinematics`": any(
+                a.kinematics != KinematicsParams() for a in self.axles.values()
+            ),
+            "it has a suspension of your own": self.subsystems.suspension is not None,
+            "`body.dynamics` says so": self.body.dynamics == "free",
+        }
+        return next((reason for reason, holds in needs.items() if holds), "")
 
     def check(self) -> None:
         if not 2 <= len(self.axles) <= MAX_WHEELS // 2:

@@ -10,11 +10,11 @@ from typing import Any
 from vdsim_ros.checks.monitor import Monitor
 from vdsim_ros.checks.verdicts import Verdict
 from vdsim_ros.core import topics, values
+from vdsim_ros.core.changes import read_change
 from vdsim_ros.core.geometry import yaw_of
 from vdsim_ros.core.topics import Topic
 from vdsim_ros.core.values import OK, SECOND, Odometry, Status, X, Y
 from vdsim_ros.formation import topics as formation_topics
-from vdsim_ros.plant.changes import read_change
 from vdsim_ros.plant.plant import EXTRA_FAULTS
 from vdsim_ros.scenario.setup import Setup
 from vdsim_ros.view.check_traces import CheckTrace, trace_of

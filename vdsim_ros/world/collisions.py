@@ -2,7 +2,8 @@
 
 Each box is swept from where it was to where its own dynamics took it, in steps too short to pass
 through anything. One that meets nothing ends exactly there. One that overlaps something solid is
-pushed out, takes the impulses, and coasts for the rest of the tick.
+pushed out, takes the impulses, and coasts for the rest of the tick. In a world that is not solid it
+passes through, and is only found to have touched.
 """
 
 import math
@@ -36,6 +37,8 @@ _MOST_STEPS = 100_000
 _MOST_PUSHES = 24
 _GAP = 1e-4  # m, left after a push
 _SKIN = 5e-4  # m, within which two bodies bear on each other
+WALL = 0
+CIRCLE, BOX = -1, 1
 
 
 class Collider(Record):
@@ -43,11 +46,20 @@ class Collider(Record):
 
     dt: float
     solid: int
+    detects: int  # whether boxes that are not solid are found to touch
     restitution: float
     friction: float
-    touching: int  # how many boxes touched something in the last tick
+    touch_count: int  # of the last tick
     grid: WallGrid
     found: Manifold
+
+
+class Touch(Record):
+    """A box touched the `other` of a `kind`: an obstacle, an earlier box, or a wall."""
+
+    box: int
+    kind: int
+    other: int
 
 
 class Sweep(Record):
@@ -59,6 +71,8 @@ class Sweep(Record):
     travel: float  # of the corner that moves farthest
     near: int  # whether it may meet something
     hit: int  # whether it has, so that the box's own pose and velocity now hold
+    touching: int
+    cones_hit: int
     pushed: int  # whether it was still being pushed out of an overlap
     last_x: float  # before the present step
     last_y: float
@@ -76,31 +90,29 @@ def collide(
     boxes: list[RigidBox],
     sweeps: list[Sweep],
     points: list[ContactPoint],
+    touches: list[Touch],
 ) -> None:
     """Boxes come with their poses at the start of the tick, and their velocities at its end."""
+    rules.touch_count = 0
     steps = _plan(rules, squares, circles, boxes, sweeps)
+    things = (rules, squares, circles, boxes, sweeps, points, touches)
     for step in range(steps):
         for index in range(len(boxes)):
             _move(boxes[index], sweeps[index], rules.dt / steps, steps - step)
-        if rules.solid and _separate(rules, squares, circles, boxes, sweeps, points):
-            _rebound(rules, squares, circles, boxes, sweeps, points)
+        if rules.solid and _separate(*things):
+            _rebound(*things)
             if _roll_on(boxes, sweeps, rules.dt / steps):
-                _separate(rules, squares, circles, boxes, sweeps, points)
+                _separate(*things)
         for index in range(len(boxes)):
-            box = boxes[index]
             if sweeps[index].near:
-                _knock_cones(circles, box, index)
-                if not rules.solid:
+                sweeps[index].cones_hit += _knock_cones(circles, boxes[index], index)
+                if rules.detects and not rules.solid:
                     rules.found.count = 0
-                    box.on_wall |= touch_walls(
-                        rules.found, points, rules.grid, squares, box, index, 0.0
-                    )
+                    find_touches(*things, index, 0.0)
     for index in range(len(boxes)):
         box, sweep = boxes[index], sweeps[index]
         if not sweep.hit:
             place_box(box, sweep.end_x, sweep.end_y, sweep.end_yaw)
-        if box.on_wall or box.on_circle or box.on_box:
-            rules.touching += 1
 
 
 @stage
@@ -114,7 +126,7 @@ def _plan(
     """Mark the boxes that may meet something, and return the number of steps that they need."""
     for index in range(len(boxes)):
         box, sweep = boxes[index], sweeps[index]
-        box.on_wall = box.on_circle = box.on_box = sweep.hit = 0
+        sweep.touching = sweep.cones_hit = sweep.hit = 0
         sweep.travel = math.sqrt((sweep.end_x - box.x) ** 2 + (sweep.end_y - box.y) ** 2)
         sweep.travel += reach_of(box) * abs(sweep.end_yaw - box.yaw)
         reach = reach_of(box) + sweep.travel
@@ -122,7 +134,7 @@ def _plan(
         for circle in circles:
             if _within(box, circle.x, circle.y, reach + circle.radius):
                 sweep.near = 1
-        for number in range(index if rules.solid else 0):
+        for number in range(index if rules.solid or rules.detects else 0):
             other = boxes[number]
             if _within(box, other.x, other.y, reach + reach_of(other) + sweeps[number].travel):
                 sweep.near = sweeps[number].near = 1
@@ -155,33 +167,49 @@ def _move(box: RigidBox, sweep: Sweep, dt: float, steps_left: int) -> None:
 
 
 @stage
-def _touch(
+def find_touches(
     rules: Collider,
     squares: list[int],
     circles: list[Circle],
     boxes: list[RigidBox],
+    sweeps: list[Sweep],
     points: list[ContactPoint],
+    touches: list[Touch],
     index: int,
     margin: float,
 ) -> None:
-    """Add the points at which one box is within `margin` of anything solid."""
+    """Add the points at which one box is within `margin` of a wall, an obstacle or an earlier box."""
     box, found = boxes[index], rules.found
     reach = reach_of(box) + margin
     if touch_walls(found, points, rules.grid, squares, box, index, margin):
-        box.on_wall = 1
+        _note(rules, sweeps, touches, index, WALL, 0)
     for number in range(len(circles)):
         circle = circles[number]
         if circle.kind == OBSTACLE and _within(box, circle.x, circle.y, reach + circle.radius):
             depth, x, y = circle_overlap(box, circle)
             if depth > -margin:
-                box.on_circle = number + 1
+                _note(rules, sweeps, touches, index, CIRCLE, number)
                 place = (circle.x + x * circle.radius, circle.y + y * circle.radius)
                 add_point(found, points, (index, FIXED), place, (x, y), depth)
     for number in range(index):
         other = boxes[number]
         near = _within(box, other.x, other.y, reach + reach_of(other))
         if near and touch_boxes(found, points, boxes, (index, number), margin):
-            box.on_box, other.on_box = number + 1, index + 1
+            _note(rules, sweeps, touches, index, BOX, number)
+            sweeps[number].touching = 1
+
+
+@stage
+def _note(
+    rules: Collider, sweeps: list[Sweep], touches: list[Touch], box: int, kind: int, other: int
+) -> None:
+    sweeps[box].touching = 1
+    for known in touches[: rules.touch_count]:
+        if known.box == box and known.kind == kind and known.other == other:
+            return
+    if rules.touch_count < len(touches):
+        new, rules.touch_count = touches[rules.touch_count], rules.touch_count + 1
+        new.box, new.kind, new.other = box, kind, other
 
 
 @stage
@@ -192,6 +220,7 @@ def _separate(
     boxes: list[RigidBox],
     sweeps: list[Sweep],
     points: list[ContactPoint],
+    touches: list[Touch],
 ) -> bool:
     """Push overlapping boxes apart, and return whether there were any. Wedged boxes stop."""
     found = rules.found
@@ -203,7 +232,7 @@ def _separate(
         for index in range(len(boxes)):
             if sweeps[index].near or attempt:
                 found.count, found.depth = 0, 0.0
-                _touch(rules, squares, circles, boxes, points, index, 0.0)
+                find_touches(rules, squares, circles, boxes, sweeps, points, touches, index, 0.0)
                 if found.depth > 0:
                     pushed, way = True, found.depth + _GAP
                     if found.other != FIXED:
@@ -235,10 +264,11 @@ def _rebound(
     boxes: list[RigidBox],
     sweeps: list[Sweep],
     points: list[ContactPoint],
+    touches: list[Touch],
 ) -> None:
     rules.found.count = 0
     for index in range(len(boxes)):
-        _touch(rules, squares, circles, boxes, points, index, _SKIN)
+        find_touches(rules, squares, circles, boxes, sweeps, points, touches, index, _SKIN)
     touching = points[: rules.found.count]
     for point in touching:
         sweeps[point.box].hit = sweeps[point.box].near = 1
@@ -290,15 +320,16 @@ def _roll_on(boxes: list[RigidBox], sweeps: list[Sweep], dt: float) -> bool:
 
 
 @stage
-def _knock_cones(circles: list[Circle], box: RigidBox, index: int) -> None:
+def _knock_cones(circles: list[Circle], box: RigidBox, index: int) -> int:
     """A cone weighs nothing. It counts once, and is thrown clear to the nearer side."""
-    reach = reach_of(box)
+    reach, count = reach_of(box), 0
     for cone in circles:
         if cone.kind != OBSTACLE and _within(box, cone.x, cone.y, reach + cone.radius):
             depth, _, _ = circle_overlap(box, cone)
             if depth > 0:
                 if not cone.hit_by:
-                    cone.hit_by, box.cones_hit = index + 1, box.cones_hit + 1
+                    cone.hit_by, count = index + 1, count + 1
                 ahead, left = into_box(box, cone.x, cone.y)
                 aside = math.copysign(box.half_width + 2 * cone.radius, left)
                 cone.x, cone.y = out_of_box(box, ahead, aside)
+    return count

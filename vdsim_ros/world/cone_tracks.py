@@ -8,6 +8,7 @@ import numpy as np
 
 from vdsim_ros.core.errors import InputError
 from vdsim_ros.world import polyline
+from vdsim_ros.world.line import Line
 from vdsim_ros.world.shapes import BIG_ORANGE, BLUE, SMALL_ORANGE, YELLOW
 from vdsim_ros.world.track import Cone, RaceTrack, TimingMark, mark_at, track_of_widths
 
@@ -46,7 +47,7 @@ def track_of_cones(given: ConeFile) -> RaceTrack:
     marks = _gate_marks(given, centre, closed) or _orange_marks(given, centre, closed, width)
     start = given.start or _likely_start(centre, closed, marks, width)
     x, y, yaw = start
-    along, gap = polyline.project(centre, complex(x, y))
+    along, gap = Line.through(centre).nearest(complex(x, y))
     if not marks:
         marks = [TimingMark(along, complex(x, y), cmath.rect(1, yaw))]
     if closed:
@@ -158,7 +159,7 @@ def _gate_marks(given: ConeFile, centre: np.ndarray, closed: bool) -> list[Timin
     """The first gate and, on an open track, the last. Those between them time sectors."""
     marks = []
     for a, b in given.gates[:1] + given.gates[1:][-1:]:
-        along, _ = polyline.project(centre, (a + b) / 2)
+        along, _ = Line.through(centre).nearest((a + b) / 2)
         _, direction = polyline.pose_at(centre, along, closed)
         across = 1j * (b - a) / abs(b - a)
         marks.append(
@@ -174,7 +175,7 @@ def _orange_marks(
     cones, groups = given.places(BIG_ORANGE), []
     while len(cones):
         together = np.abs(cones - cones[0]) < 3 * width
-        groups.append(polyline.project(centre, cones[together].mean())[0])
+        groups.append(Line.through(centre).nearest(cones[together].mean())[0])
         cones = cones[~together]
     groups.sort()
     return [mark_at(centre, along, closed) for along in groups[:1] + groups[1:][-1:]]
@@ -184,7 +185,7 @@ def _likely_start(
     centre: np.ndarray, closed: bool, marks: list[TimingMark], width: float
 ) -> tuple[float, float, float]:
     """The origin, if that is on the track and faces along it; or else before the timing line."""
-    along, gap = polyline.project(centre, 0j)
+    along, gap = Line.through(centre).nearest(0j)
     if gap < width / 4 and polyline.pose_at(centre, along, closed)[1].real > 0.9:
         return 0.0, 0.0, 0.0
     along = marks[0].distance - _RUN_UP if marks else 0.0

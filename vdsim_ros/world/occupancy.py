@@ -37,6 +37,9 @@ class OccupancyMap(NamedTuple):
     resolution: float
     origin: tuple[float, float, float]
 
+    def solid(self) -> np.ndarray:
+        return np.asarray(self.cells == OCCUPIED)
+
     def covers(self, x: float, y: float) -> bool:
         """Whether a point of the world lies on one of the cells."""
         (east, north, yaw), (rows, columns) = self.origin, self.cells.shape

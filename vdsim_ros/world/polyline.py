@@ -31,15 +31,6 @@ def pose_at(line: np.ndarray, distance: float, closed: bool) -> tuple[complex, c
     return complex(line[index] + (distance - along[index]) * direction), complex(direction)
 
 
-def project(line: np.ndarray, point: complex) -> tuple[float, float]:
-    """The distance along the line to its nearest point, and the distance from that point."""
-    chords = np.diff(line)
-    share = np.clip(((point - line[:-1]) / chords).real, 0, 1)
-    gaps = np.abs(line[:-1] + share * chords - point)
-    index = int(gaps.argmin())
-    return float(distances(line)[index] + share[index] * abs(chords[index])), float(gaps[index])
-
-
 def smoothed(line: np.ndarray, closed: bool, span: float) -> np.ndarray:
     """Evenly spaced points, with kinks shorter than about `span` metres taken out.
 

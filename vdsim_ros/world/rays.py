@@ -6,12 +6,13 @@ conditional expressions: `min` and `max` would test for NaN.
 """
 
 import math
+from collections.abc import Sequence
 from typing import Annotated
 
 from vdsim_ros.core.jit import stage
 from vdsim_ros.core.records import Record
 from vdsim_ros.world.shapes import Circle, RigidBox, into_box
-from vdsim_ros.world.walls import WallGrid
+from vdsim_ros.world.walls import WallGrid, Walls
 
 LANES = 16
 _TINY = 1e-30  # stands for a direction's zero, so that dividing by it is safe
@@ -183,18 +184,14 @@ def _slab(start: float, rate: float, half: float) -> tuple[float, float]:
     return (-half - start) * per_metre, (half - start) * per_metre
 
 
-def cast_at_everything(
-    grid: WallGrid,
-    squares: list[int],
-    circles: list[Circle],
-    boxes: list[RigidBox],
-    rays: RayBundle,
-    limit: float,
-) -> None:
-    """For a few rays, from Python. A lidar's are in order, so it tries each shape on only some."""
-    cast_at_walls(grid, squares, [rays], [0], limit)
-    for circle in circles:
-        cast_at_circle(rays, circle)
-    for box in boxes:
-        cast_at_box(rays, box)
-    rays.distance = [distance if distance <= limit else math.inf for distance in rays.distance]
+def wall_distances(
+    walls: Walls, x: float, y: float, headings: Sequence[float], limit: float
+) -> list[float]:
+    """For up to `LANES` rays, with nothing compiled. Infinity stands for no wall within `limit`."""
+    rays = RayBundle(x=[float(x)] * LANES, y=[float(y)] * LANES)
+    for lane, heading in enumerate(headings):
+        rays.dx[lane], rays.dy[lane] = math.cos(heading), math.sin(heading)
+    cast_at_walls(walls.grid, walls.squares.data, [rays], [0], limit)  # type: ignore[arg-type]
+    return [
+        distance if distance <= limit else math.inf for distance in rays.distance[: len(headings)]
+    ]

@@ -43,10 +43,6 @@ class RigidBox(Record):
     half_width: float
     inverse_mass: float
     inverse_inertia: float  # 0 for a kinematic vehicle, which an impulse cannot spin
-    cones_hit: int
-    on_wall: int  # whether it touched a wall in the last tick
-    on_circle: int  # the number, from 1, of an obstacle that it touched
-    on_box: int  # and of another box
 
 
 @stage

@@ -101,14 +101,6 @@ def _side_overlap(box: RigidBox, other: RigidBox) -> tuple[float, float, float]:
 
 
 @stage
-def box_overlap(box: RigidBox, other: RigidBox) -> float:
-    """Negative if they are apart, which is when a side of one separates them."""
-    own, _, _ = _side_overlap(box, other)
-    theirs, _, _ = _side_overlap(other, box)
-    return min(own, theirs)
-
-
-@stage
 def touch_boxes(
     found: Manifold,
     points: list[ContactPoint],

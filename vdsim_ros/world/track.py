@@ -4,14 +4,15 @@ import cmath
 import functools
 import itertools
 import math
-from collections import defaultdict
 from typing import NamedTuple
 
 import attrs
 import numpy as np
 
 from vdsim_ros.world import polyline
+from vdsim_ros.world.line import Line
 from vdsim_ros.world.occupancy import FREE, OCCUPIED, UNKNOWN, OccupancyMap
+from vdsim_ros.world.surface import sort_into_squares
 
 _CELLS_ACROSS = 50  # of the track, in a map of its walls
 _MOST_WALL_CELLS, _MOST_WALL_SIDE = 16e6, 16e3
@@ -77,23 +78,17 @@ class RaceTrack:
         if not distance:
             return self.start
         x, y, _ = self.start
-        along, _ = polyline.project(self.centre, complex(x, y))
+        along, _ = self.line.nearest(complex(x, y))
         place, direction = polyline.pose_at(self.centre, along - distance, self.closed)
         return place.real, place.imag, cmath.phase(direction)
 
-    def contains(self, point: complex) -> bool:
-        """Whether a point lies between the edges."""
-        size, buckets = self._triangles
-        near = buckets.get((point.real // size, point.imag // size), [])
-        for index, (a, b, c) in enumerate(near):
-            if (
-                ((point - a) * (b - a).conjugate()).imag >= -1e-9
-                and ((point - b) * (c - b).conjugate()).imag >= -1e-9
-                and ((point - c) * (a - c).conjugate()).imag >= -1e-9
-            ):
-                near.insert(0, near.pop(index))  # the next point is likely to be in it too
-                return True
-        return False
+    @functools.cached_property
+    def line(self) -> Line:
+        return Line.through(self.centre, self.closed)
+
+    @functools.cached_property
+    def triangles(self) -> np.ndarray:
+        return sort_into_squares(np.array(self._strip()))
 
     def as_walls(self) -> OccupancyMap:
         """A map that is free between the edges, with a wall around that."""
@@ -129,19 +124,6 @@ class RaceTrack:
                 if area := ((c - a) * (b - a).conjugate()).imag:
                     found.append((a, b, c) if area > 0 else (a, c, b))
         return found
-
-    @functools.cached_property
-    def _triangles(self) -> tuple[float, dict[tuple[float, float], list[_Triangle]]]:
-        """The side of a square bucket, and the triangles that reach into each bucket."""
-        strip = self._strip()
-        sides = [max(abs(a - b), abs(b - c), abs(c - a)) for a, b, c in strip]
-        size, buckets = max(float(np.median(sides)), max(sides) / 30), defaultdict(list)
-        for triangle in strip:
-            columns = [int(corner.real // size) for corner in triangle]
-            rows = [int(corner.imag // size) for corner in triangle]
-            for key in itertools.product(*(range(min(k), max(k) + 1) for k in (columns, rows))):
-                buckets[key].append(triangle)
-        return size, dict(buckets)  # type: ignore[arg-type]
 
 
 def mark_at(centre: np.ndarray, distance: float, closed: bool) -> TimingMark:

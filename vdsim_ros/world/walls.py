@@ -7,12 +7,12 @@ rectangle that holds walls, and have one more row and column of zeros, at which 
 """
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from vdsim_ros.core.jit import stage
 from vdsim_ros.core.records import Record
-from vdsim_ros.world.occupancy import OCCUPIED, OccupancyMap
 
 _LARGEST = 254
 
@@ -30,17 +30,19 @@ class WallGrid(Record):
 
 
 class Walls:
-    """Built once for a map, and shared by every vehicle and sensor."""
+    """Built once from the `solid` cells of a map, and shared by every vehicle and sensor."""
 
-    def __init__(self, source: OccupancyMap | None) -> None:
+    def __init__(
+        self, solid: np.ndarray | None = None, resolution: float = 1.0, origin: Sequence[float] = ()
+    ) -> None:
         self.grid = WallGrid(cos=1.0, resolution=1.0)
         self.squares = np.zeros(0, np.uint8)
-        if source is None or not (solid := source.cells == OCCUPIED).any():
+        if solid is None or not solid.any():
             return
         rows, columns = (np.flatnonzero(solid.any(axis=axis)).tolist() for axis in (1, 0))
         solid = solid[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
-        x, y, yaw = source.origin
-        cos, sin, size = math.cos(yaw), math.sin(yaw), source.resolution
+        x, y, yaw = origin
+        cos, sin, size = math.cos(yaw), math.sin(yaw), resolution
         self.grid = WallGrid(
             x=x + size * (columns[0] * cos - rows[0] * sin),
             y=y + size * (columns[0] * sin + rows[0] * cos),

@@ -1,28 +1,24 @@
-"""The world as its users ask about it: the ground at a place, a ray's range, a box's overlaps."""
+"""The world as its users ask about it: what stands in it, and the ground at a place."""
 
 import functools
-import math
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from vdsim_ros.core.compiler import can_compile
 from vdsim_ros.core.errors import InputError
 from vdsim_ros.core.geometry import Vec3
-from vdsim_ros.core.records import dtype_of, unpack
+from vdsim_ros.core.records import dtype_of
 from vdsim_ros.core.store import Store
-from vdsim_ros.world.road import RoadParams, build_road, normal_at, plane_height, surface_at
+from vdsim_ros.world.road import build_road, normal_at, plane_height, surface_at
 from vdsim_ros.world.settings import SceneParams
 from vdsim_ros.world.shapes import BIG_ORANGE, OBSTACLE, Circle, RigidBox
+from vdsim_ros.world.terrain import Landscape, Terrain, friction_scale, ground_under
+from vdsim_ros.world.walls import Walls
 
 if TYPE_CHECKING:  # a world that is only a road imports none of these
     from vdsim_ros.world.occupancy import OccupancyMap
-    from vdsim_ros.world.terrain import Landscape, Terrain
     from vdsim_ros.world.track import RaceTrack
-    from vdsim_ros.world.walls import Walls
 
-WALL = "a wall"
 CONE_RADIUS, BIG_CONE_RADIUS = 0.114, 0.1425  # m: half the bases of Formula Student's cones
 
 
@@ -58,41 +54,32 @@ class Scene:
         return self.terrain.for_kernel() if self.terrain else None
 
     @functools.cached_property
-    def walls(self) -> "Walls":
-        from vdsim_ros.world.walls import Walls
-
-        return Walls(self.occupancy)
+    def walls(self) -> Walls:
+        grid = self.occupancy
+        return Walls(grid.solid(), grid.resolution, grid.origin) if grid else Walls()
 
 
 class World:
     """A scene in motion: the road as it is now, the cones where they lie, and the vehicles' boxes.
 
-    `shared` vehicles meet each other. Otherwise each is alone, with cones of its own.
+    Vehicles that are not `together` each have cones of their own. `circles` are the obstacles and then
+    the cones, once for each such vehicle.
     """
 
     def __init__(
-        self,
-        scene: Scene,
-        seed: int = 0,
-        vehicles: int = 0,
-        shared: bool = True,
-        road: RoadParams | None = None,
+        self, scene: Scene, vehicles: int = 0, together: bool = True, compiled: bool = True
     ) -> None:
-        self.scene, self._seed, self._vehicles, self.shared = scene, seed, vehicles, shared
-        self._copies = vehicles if scene.has_cones and not shared else 1
-        self.scanners: dict[str, Any] = {}  # lidars of one kind share their work space
-        self.set_road(road or scene.params)
-
-    def set_road(self, params: RoadParams) -> None:
-        self.road = build_road(params, self._seed)
+        self.scene, self.road = scene, build_road(scene.params, 0)
+        self._copies = vehicles if scene.has_cones and not together else 1
+        self.boxes = Store(RigidBox, vehicles, compiled)
+        self.circles = Store(Circle, self._copies * len(scene.circles), compiled)
+        self.set_state(None)
 
     def ground_at(self, east: float, north: float) -> Ground:
         road = self.road
         patch = surface_at(road, east, north)
         mu = road.patches[patch - 1].mu if patch else road.mu
         if self.scene.landscape:
-            from vdsim_ros.world.terrain import friction_scale, ground_under
-
             land, values = self.scene.landscape
             numbers: Any = values.data
             height, normal = ground_under(road, land, numbers, east, north)
@@ -100,58 +87,6 @@ class World:
         return Ground(
             plane_height(road.plane, east, north), normal_at(road, east, north, False), mu
         )
-
-    def raycast(
-        self,
-        x: float,
-        y: float,
-        headings: Sequence[float],
-        limit: float,
-        *,
-        walls_only: bool = False,
-    ) -> list[float]:
-        """The distance to the first thing along each heading, or infinity past `limit`."""
-        from vdsim_ros.world.rays import LANES, RayBundle, cast_at_everything
-
-        walls, found = self.scene.walls, []
-        squares: Any = walls.squares.data
-        own = self.circles.copy_out()[: 0 if walls_only else len(self.scene.circles)]
-        others = self.boxes.copy_out()[: self._vehicles if self.shared and not walls_only else 0]
-        circles, boxes = (
-            [unpack(Circle, row) for row in own],
-            [unpack(RigidBox, row) for row in others],
-        )
-        for start in range(0, len(headings), LANES):
-            rays = RayBundle(x=[float(x)] * LANES, y=[float(y)] * LANES)
-            for lane, heading in enumerate(headings[start : start + LANES]):
-                rays.dx[lane], rays.dy[lane] = math.cos(heading), math.sin(heading)
-            cast_at_everything(walls.grid, squares, circles, boxes, rays, limit)
-            found += rays.distance
-        return found[: len(headings)]
-
-    def overlap(self, box: RigidBox) -> list[str]:
-        """The names of the fixed things that a box overlaps: a wall, and obstacles by number."""
-        from vdsim_ros.world.touching import Manifold, circle_overlap
-        from vdsim_ros.world.wall_contact import touch_walls
-
-        walls, circles = self.scene.walls, self.scene.circles
-        on_wall = touch_walls(Manifold(), [], walls.grid, walls.squares.data, box, 0, 0.0)  # type: ignore[arg-type]
-        return [WALL] * on_wall + [
-            f"obstacle {number}"
-            for number, circle in enumerate(circles)
-            if circle.kind == OBSTACLE and circle_overlap(box, circle)[0] > 0
-        ]
-
-    @functools.cached_property
-    def boxes(self) -> Store:
-        return Store(RigidBox, self._vehicles, can_compile())
-
-    @functools.cached_property
-    def circles(self) -> Store:
-        """Obstacles and then cones, once for each vehicle that has cones of its own."""
-        store = Store(Circle, self._copies * len(self.scene.circles), can_compile())
-        store.copy_in(np.tile(self._standing, self._copies))
-        return store
 
     @property
     def circle_stride(self) -> int:

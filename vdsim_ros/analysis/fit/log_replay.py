@@ -16,15 +16,17 @@ from scipy.ndimage import uniform_filter1d
 
 from vdsim_ros.analysis.fit.logs import MOST_SAMPLES, Signal
 from vdsim_ros.analysis.fit.solver import Values, rounded
+from vdsim_ros.control.cascade import force_command
 from vdsim_ros.core.errors import InputError
 from vdsim_ros.core.geometry import GRAVITY, clamp
 from vdsim_ros.core.settings import dump, load, merge
 from vdsim_ros.engine.car import CarParams, TimingParams
-from vdsim_ros.engine.fleet import Fleet
+from vdsim_ros.engine.simulation import Simulation, Start
 from vdsim_ros.scenario.catalog import load_vehicle
 from vdsim_ros.vehicle.layout import Layout
 from vdsim_ros.vehicle.settings import AxleParams
-from vdsim_ros.world.road import RoadParams
+from vdsim_ros.world.settings import SceneParams
+from vdsim_ros.world.world import Scene
 
 KNOWN = ("mass", "front", "rear", "friction")  # the lateral response cannot give these
 WIDEST_STEER = 1.2
@@ -165,12 +167,16 @@ class LogReplay:
 
     def _run(self, values: Values) -> LateralMotion:
         car = self._car.params(self._car.changes(values, self.widest, float))
-        fleet = Fleet([car], RoadParams(), TimingParams(control_dt=self._dt), 0, sensing=False)
-        fleet.start(0, "fit", 0, (0.0, 0.0, 0.0, float(self._speeds[0]), 0.0, 0.0))
-        port = fleet.states.port
+        simulation = Simulation(
+            [car], Scene(SceneParams()), TimingParams(control_dt=self._dt), sensing=False
+        )
+        simulation.start({0: Start("fit", 0, (0.0, 0.0, 0.0, float(self._speeds[0]), 0.0, 0.0))})
+        port = simulation.states.port
         forward, turn = port("motion", "vx"), port("motion", "yaw_rate")
         spins = [port("motion", "wheels", i, "spin") for i in range(4 if car.level > "L1" else 2)]
-        radii = [corner.wheel.radius for corner in fleet.layouts[0].corners][:: 4 // len(spins)]
+        radii = [corner.wheel.radius for corner in simulation.layouts[0].corners][
+            :: 4 // len(spins)
+        ]
         steers = values["steer_gain"] * (self._steer - values["steer_offset"])
         sideways = port("motion", "vy")
         drag, gain = 0.0, values["mass"] / _FORCE_LAG_S
@@ -189,8 +195,8 @@ class LogReplay:
             rolling = speed > _ROLLING
             drag = clamp(drag + gained * gain, -most, most) if rolling and len(rates) > 1 else 0.0
             force = clamp(push + drag, -most, most) if rolling else 0.0
-            fleet.commands.take_force(0, steer, force, gear=0)
-            fleet.tick()
+            simulation.commands.held.write(0, force_command(steer, force, gear=0))
+            simulation.tick()
             rates.append(turn.read(0))
             slips.append(sideways.read(0) + slide / 2)
         yaw_rate, lateral_speed = np.array(rates), np.array(slips)

@@ -21,14 +21,14 @@ from vdsim_ros.vehicle.detail.records import (
 from vdsim_ros.vehicle.layout import Layout, pitch_shares
 from vdsim_ros.vehicle.powertrain.battery import build_battery
 from vdsim_ros.vehicle.powertrain.motors import ElectricModel, MotorModel
-from vdsim_ros.vehicle.records import SPRUNG, Chassis
+from vdsim_ros.vehicle.records import Chassis
 from vdsim_ros.vehicle.settings import ChassisParams
 from vdsim_ros.vehicle.tires.build import build_tire
 
 _FADE = 0.01  # share of a motor's top speed
 
 
-def build_detail(params: ChassisParams, chassis: Chassis) -> DetailModel:
+def build_detail(params: ChassisParams, chassis: Chassis, free_body: bool) -> DetailModel:
     layout = Layout(params)
     corners = layout.corners
     model = DetailModel(
@@ -58,7 +58,7 @@ def build_detail(params: ChassisParams, chassis: Chassis) -> DetailModel:
             pitch_weight=pitches[index],
             roll_weight=rolls[index],
         )
-    if chassis.level == SPRUNG:
+    if free_body:
         model.body = _sprung_body(params, chassis, model.mounts)
     return model
 

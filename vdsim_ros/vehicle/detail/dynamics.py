@@ -1,7 +1,7 @@
 """One substep of a detailed vehicle, in two halves between which users' classes can act.
 
-`feel` finds what each tyre and spring feels, and `respond` turns their forces into motion. The
-wheels, the engine, standstill and the planar levels are those of the plain vehicle.
+`find_slips` finds each tyre's load and slips, and `advance` turns their forces into motion. The
+wheels, the engine, standstill and all but the free body are those of the plain vehicle.
 """
 
 import math
@@ -13,9 +13,9 @@ from vdsim_ros.vehicle.detail.records import DetailModel, DetailMotion
 from vdsim_ros.vehicle.powertrain.battery import draw
 from vdsim_ros.vehicle.powertrain.drivetrain import spin_wheels
 from vdsim_ros.vehicle.powertrain.motors import drive_motors, report_motors
-from vdsim_ros.vehicle.records import KINEMATIC, SPRUNG, Chassis, Controls, Motion
-from vdsim_ros.vehicle.suspension import share_load
-from vdsim_ros.vehicle.tires.transients import age, feel_contact, find_force
+from vdsim_ros.vehicle.records import SPRUNG, Chassis, Controls, Motion
+from vdsim_ros.vehicle.suspension import share_load, suspension_loads
+from vdsim_ros.vehicle.tires.transients import age, find_contact, find_force
 from vdsim_ros.world.road import Plane, Road
 from vdsim_ros.world.terrain import Landscape, friction_scale
 
@@ -32,7 +32,7 @@ def start(chassis: Chassis, model: DetailModel, state: DetailMotion) -> None:
 
 
 @stage
-def feel(
+def find_slips(
     road: Road,
     land: Landscape,
     values: list[float],
@@ -48,9 +48,12 @@ def feel(
         dynamics.steer_wheels(chassis, motion, steer)
     dynamics.sample_ground(road, plane, chassis, motion, cos_yaw, sin_yaw)
     dynamics.external_forces(plane, chassis, motion, cos_yaw, sin_yaw)
-    if chassis.level == SPRUNG:
+    is_free = chassis.level == SPRUNG and plane.own != 0
+    if is_free:
         free_body.touch_ground(road, land, values, chassis, model, plane, motion, state)
         free_body.gather_loads(chassis, plane, motion, state)
+    elif chassis.level == SPRUNG:
+        suspension_loads(chassis, motion)
     else:
         share_load(chassis, motion)
     for index in range(chassis.wheel_count):
@@ -58,33 +61,24 @@ def feel(
         if land.friction.columns:
             east, north = dynamics.place_of(plane, motion, wheel.x, wheel.y, cos_yaw, sin_yaw)
             own.mu *= friction_scale(land, values, east, north)
-        if chassis.level == SPRUNG:
+        if is_free:
             own.speed, aside = free_body.wheel_velocity(chassis, model, motion, state, index)
         else:
-            own.speed, aside = _planar_velocity(chassis, motion, index)
+            own.speed, aside = dynamics.hub_velocity(chassis, motion, index)
         per_speed = 1.0 / max(abs(own.speed), chassis.low_speed)
         own.slip_ratio = (own.spin * wheel.radius - own.speed) * per_speed
         own.slip_tangent = aside * per_speed
     for index in range(chassis.corner_count):
         corner, mount, tire = chassis.corners[index], model.mounts[index], state.tires[index]
         own, told = motion.wheels[corner.wheel], state.user[index]
-        if chassis.level != SPRUNG:
-            tire.contact.camber = -tire.contact.side * mount.camber
-        feel_contact(chassis, model.axles[index // 2].tire, mount.fit, own, corner.share, tire)
+        if not is_free:
+            tire.contact.camber = motion.roll - tire.contact.side * mount.camber
+        find_contact(chassis, model.axles[index // 2].tire, mount.fit, own, corner.share, tire)
         told.travel, told.travel_rate, told.spin = own.travel, own.lift_rate, own.spin
 
 
 @stage
-def _planar_velocity(chassis: Chassis, motion: Motion, index: int) -> tuple[float, float]:
-    if chassis.level == KINEMATIC:
-        return motion.vx, 0.0
-    wheel, own = chassis.wheels[index], motion.wheels[index]
-    vx, vy = motion.vx - motion.yaw_rate * wheel.y, motion.vy + motion.yaw_rate * wheel.x
-    return vx * own.steer_cos + vy * own.steer_sin, vy * own.steer_cos - vx * own.steer_sin
-
-
-@stage
-def respond(
+def advance(
     road: Road,
     chassis: Chassis,
     model: DetailModel,
@@ -97,14 +91,14 @@ def respond(
     _turn_wheels(chassis, model, motion, state, controls)
     motion.standing = 1 if motion.press > 0 and dynamics.can_stand(chassis, motion) else 0
     moment = dynamics.sum_tires(chassis, motion) + aligning
-    if motion.standing:
-        dynamics.hold_at_rest(chassis, motion)
-    if chassis.level == SPRUNG:
+    if chassis.level == SPRUNG and plane.own:
+        if motion.standing:
+            dynamics.hold_at_rest(chassis, motion)
         free_body.move_body(road, chassis, model, plane, motion, state)
-    elif not motion.standing:
-        cos_yaw, sin_yaw = math.cos(motion.yaw), math.sin(motion.yaw)
-        dynamics.integrate_velocity(chassis, motion, moment)
-        dynamics.integrate_pose(plane, chassis, motion, cos_yaw, sin_yaw)
+    else:
+        dynamics.move_body(
+            plane, chassis, motion, moment, math.cos(motion.yaw), math.sin(motion.yaw)
+        )
 
 
 @stage

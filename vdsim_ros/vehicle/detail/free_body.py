@@ -1,4 +1,4 @@
-"""Level L3 of a detailed vehicle: a rigid body that may take any slope, and leave the ground.
+"""The free body of level L3, which may take any slope, and leave the ground.
 
 Each wheel is a point mass at its hub, and travels along the body's z axis. The two wheels of an axle
 also swing sideways about its roll centre, by the difference in their travel. The equations are
@@ -83,7 +83,7 @@ def touch_ground(
     """Each tyre's load, and its place and normal."""
     axes, origin = _axes(plane, motion.yaw), (motion.east, motion.north, state.height)
     for index in range(chassis.wheel_count):
-        wheel, own, footing = chassis.wheels[index], motion.wheels[index], state.footings[index]
+        wheel, own, patch = chassis.wheels[index], motion.wheels[index], state.patches[index]
         apart = own.travel - motion.wheels[index ^ 1].travel
         sway = apart * (model.mounts[index].hub_sway - apart / (8 * wheel.y))
         hub = (wheel.x, wheel.y + sway, wheel.radius + own.travel)
@@ -91,14 +91,14 @@ def touch_ground(
         height, normal = ground_under(road, land, values, east, north)
         if road.rough:
             height += bump_height(road, east, north)
-        keep(footing.up, normal)
-        reach = (up - height) * footing.up.z
+        keep(patch.up, normal)
+        reach = (up - height) * patch.up.z
         own.load = max(wheel.static_load + wheel.tire_spring * (wheel.radius - reach), 0.0)
-        keep(footing.place, add((east, north, up), normal, -reach))
+        keep(patch.place, add((east, north, up), normal, -reach))
         normal = _in_body(axes, normal)
-        keep(footing.normal, normal)
-        keep(footing.arm, add(hub, normal, -reach))
-        footing.arm.z -= chassis.com_height
+        keep(patch.normal, normal)
+        keep(patch.arm, add(hub, normal, -reach))
+        patch.arm.z -= chassis.com_height
 
 
 @stage
@@ -114,8 +114,8 @@ def wheel_velocity(
 ) -> tuple[float, float]:
     """Point one wheel by its tables, and give its contact's velocity along it and across it."""
     axle, mount, own = model.axles[index // 2], model.mounts[index], motion.wheels[index]
-    footing, contact = state.footings[index], state.tires[index].contact
-    cos, sin, normal = own.steer_cos, own.steer_sin, vector_of(footing.normal)
+    patch, contact = state.patches[index], state.tires[index].contact
+    cos, sin, normal = own.steer_cos, own.steer_sin, vector_of(patch.normal)
     if axle.toe.count:
         toe = -contact.side * look_up(axle.toe, own.travel)
         cos, sin = (
@@ -126,10 +126,10 @@ def wheel_velocity(
     contact.camber = lean + math.asin(clamp(_dot((-sin, cos, 0.0), normal), -1.0, 1.0))
     ahead = cross((-sin, cos, 0.0), normal)
     ahead = _times(ahead, 1.0 / math.sqrt(_dot(ahead, ahead) + 1e-18))
-    keep(footing.ahead, ahead)
+    keep(patch.ahead, ahead)
     sway = _contact_sway(chassis, model, motion, index)
     sway *= own.lift_rate - motion.wheels[index ^ 1].lift_rate
-    turning = cross((motion.roll_rate, motion.pitch_rate, motion.yaw_rate), vector_of(footing.arm))
+    turning = cross((motion.roll_rate, motion.pitch_rate, motion.yaw_rate), vector_of(patch.arm))
     velocity = add((motion.vx, motion.vy + sway, motion.heave_rate + own.lift_rate), turning, 1.0)
     return _dot(velocity, ahead), _dot(velocity, cross(normal, ahead))
 
@@ -145,7 +145,7 @@ def gather_loads(chassis: Chassis, plane: Plane, motion: Motion, state: DetailMo
     state.forces[HEAVE] = -motion.press - chassis.mass * fall_z
     motion.press = 0.0
     for index in range(chassis.wheel_count):
-        load, normal = motion.wheels[index].load, state.footings[index].normal
+        load, normal = motion.wheels[index].load, state.patches[index].normal
         motion.push_x += load * normal.x
         motion.push_y += load * normal.y
         motion.press += load
@@ -189,13 +189,11 @@ def _sum_forces(chassis: Chassis, model: DetailModel, motion: Motion, state: Det
     outward = _times(cross(rates, cross(rates, centre)), -chassis.sprung_mass)
     _push_body(state, outward, centre, cross(momentum, rates))
     for index in range(chassis.wheel_count):
-        wheel, mount, footing = chassis.wheels[index], model.mounts[index], state.footings[index]
+        wheel, mount, patch = chassis.wheels[index], model.mounts[index], state.patches[index]
         own, other = motion.wheels[index], motion.wheels[index ^ 1]
-        normal, ahead = vector_of(footing.normal), vector_of(footing.ahead)
+        normal, ahead = vector_of(patch.normal), vector_of(patch.ahead)
         force = add(add(_times(normal, own.load), ahead, own.fx), cross(normal, ahead), own.fy)
-        _push_body(
-            state, force, vector_of(footing.arm), _times(normal, state.tires[index].force.mz)
-        )
+        _push_body(state, force, vector_of(patch.arm), _times(normal, state.tires[index].force.mz))
         _push_wheel(state, index, force, _contact_sway(chassis, model, motion, index))
         hub = (wheel.x, wheel.y, wheel.radius - chassis.com_height)
         moving = (0.0, mount.hub_sway * (own.lift_rate - other.lift_rate), own.lift_rate)

@@ -76,7 +76,7 @@ class Direction(Record):
     z: float
 
 
-class Footing(Record):
+class ContactPatch(Record):
     """Where one real wheel meets the ground. The first three are in body axes, and for L3 only."""
 
     arm: Direction  # from the centre of mass
@@ -102,7 +102,7 @@ class DetailMotion(Record):
     height: float  # of the point that `Motion` places
     tipped: int
     tires: Annotated[list[TireMotion], MAX_WHEELS]
-    footings: Annotated[list[Footing], MAX_WHEELS]
+    patches: Annotated[list[ContactPatch], MAX_WHEELS]
     user: Annotated[list[UserInputs], MAX_WHEELS]
     electric: ElectricMotion
     # Work space within a substep.

@@ -62,13 +62,13 @@ def fit_plane(
     cos_yaw, sin_yaw = math.cos(motion.yaw), math.sin(motion.yaw)
     state.height = ahead = aside = 0.0
     for index in range(chassis.corner_count):
-        corner, mount, footing = chassis.corners[index], model.mounts[index], state.footings[index]
+        corner, mount, patch = chassis.corners[index], model.mounts[index], state.patches[index]
         east, north = place_of(plane, motion, corner.x, corner.y, cos_yaw, sin_yaw)
         height, normal = ground_under(road, land, values, east, north)
         if road.rough and chassis.level == SPRUNG:
             height += bump_height(road, east, north)
-        keep(footing.place, (east, north, height))
-        keep(footing.up, normal)
+        keep(patch.place, (east, north, height))
+        keep(patch.up, normal)
         state.height += mount.mean_weight * height
         ahead += mount.pitch_weight * height
         aside += mount.roll_weight * height
@@ -138,6 +138,6 @@ def put_on_ground(
             fit_plane(road, land, values, chassis, model, plane, motion, state)
     raise_plane(plane, motion, state.height)
     for index in range(chassis.wheel_count if chassis.level == SPRUNG else 0):
-        place = state.footings[index].place
+        place = state.patches[index].place
         gap = place.z - plane.rise_east * place.x - plane.rise_north * place.y - plane.height
         motion.wheels[index].travel = gap * plane.gravity_normal / GRAVITY

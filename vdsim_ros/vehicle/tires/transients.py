@@ -26,7 +26,7 @@ def _lag_gain(rate: float, speed: float, dt: float) -> float:
 
 
 @stage
-def feel_contact(
+def find_contact(
     chassis: Chassis,
     model: TireModel,
     fit: TireFit,

@@ -17,10 +17,10 @@ from vdsim_ros.core.errors import InputError, suggest
 from vdsim_ros.core.geometry import from_euler
 from vdsim_ros.core.settings import assign, dump, load
 from vdsim_ros.core.topics import MAP, Topic
+from vdsim_ros.engine.faults import VALUE_RANGES, FaultParams
 from vdsim_ros.formation import topics as formation_topics
 from vdsim_ros.link.settings import EMULATED
 from vdsim_ros.plant.plant import EXTRA_FAULTS
-from vdsim_ros.scenario.faults import VALUE_RANGES, FaultParams
 from vdsim_ros.scenario.settings import VehicleEntry
 from vdsim_ros.scenario.setup import Setup
 from vdsim_ros.scenario.unfelt import why_unfelt

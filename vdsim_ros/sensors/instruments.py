@@ -1,4 +1,4 @@
-"""The fleet's sensors as their users see them: kernel samples, after delay, outage and freeze."""
+"""All cars' standard sensors as their users see them: kernel samples, after delay, outage and freeze."""
 
 import math
 import operator
@@ -20,11 +20,11 @@ class Instruments:
     """Only a group with a delay, an outage or a freeze has a DelayLine; the rest cost nothing here."""
 
     def __init__(self, states: Store, count: int, dt: float) -> None:
-        self._dt = dt
+        self._dt, self._moved_at = dt, states.port("moved_at")
         self._tick, self._estimate = states.port("tick"), states.port("sensors", "estimate")
         groups = [("sensors", "groups", group) for group in range(len(GROUPS))]
         self._sampled = [states.port(*group, "sampled") for group in groups]
-        self._readings = [states.list_reader(*group, "axes", "reading") for group in groups]
+        self._readings = [states.port(*group, "axes", "reading").read_list for group in groups]
         self._params: list[list[SensorNoise]] = [[] for _ in range(count)]
         self._delays: list[list[int]] = [[] for _ in range(count)]
         self._sizes: list[tuple[int, ...]] = [()] * count
@@ -55,11 +55,10 @@ class Instruments:
 
     def _carry(self, index: int, groups: Iterable[int]) -> None:
         tick = self._tick.read(index)
+        time_s = (tick + self._moved_at.read(index)) * self._dt
         for group in groups:
             params, delay = self._params[index][group], self._delays[index][group]
-            self.lines[index][group].carry(
-                params, delay, tick, tick * self._dt, self._taken(index, group)
-            )
+            self.lines[index][group].carry(params, delay, tick, time_s, self._taken(index, group))
 
     def _taken(self, index: int, group: int) -> SensorSample:
         reading = self._readings[group](index, self._sizes[index][group])

@@ -5,15 +5,13 @@ is that settings class, or a mapping of names to it, makes it work in scenarios 
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from vdsim_ros.core.geometry import ZERO, Vec3
 from vdsim_ros.core.part import Part
 from vdsim_ros.core.topics import Feed, Topic
 from vdsim_ros.core.values import Marker, Transform
-
-if TYPE_CHECKING:
-    from vdsim_ros.engine.carrier import Carrier
+from vdsim_ros.sensors.carrier import Carrier
 
 
 class Travel(NamedTuple):
@@ -49,7 +47,7 @@ class EquipmentParams:
 
     __slots__ = ()
 
-    def build(self, carrier: "Carrier", name: str) -> "Equipment":
+    def build(self, carrier: Carrier, name: str) -> "Equipment":
         """The running object. Import its module here, if that is slow."""
         raise NotImplementedError
 
@@ -81,17 +79,23 @@ class EquipmentParams:
 class Equipment:
     """One piece of equipment on one vehicle. Every method is optional.
 
-    `name` is its key in the vehicle's settings. A fault replaces `params` between two ticks.
+    `name` is its key in the vehicle's settings. It is stepped only while it `is_busy`.
     """
 
-    def __init__(self, params: Any, carrier: "Carrier", name: str) -> None:
+    is_busy = True
+
+    def __init__(self, params: Any, carrier: Carrier, name: str) -> None:
         self.params, self.carrier, self.name = params, carrier, name
 
+    def configure(self, params: Any) -> None:
+        """Take the settings that hold from now on. A fault changes them between two ticks."""
+        self.params = params
+
     def start(self) -> None:
-        """Every vehicle has just been placed: forget all state, and take any first reading."""
+        """Every vehicle has just been placed: forget all state. A `step` follows at once."""
 
     def step(self) -> None:
-        """Every vehicle has just moved by one tick."""
+        """Every vehicle has just been placed, or has moved by one tick."""
 
     def receive(self, topic: str, value: Any) -> None:
         """Take a value from one of the settings' `inputs`. `topic` is its name under the vehicle."""

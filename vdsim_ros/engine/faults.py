@@ -1,7 +1,8 @@
 """Timed faults. While one lasts, it is laid over the settings, which are otherwise left alone."""
 
 import copy
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal, TypeVar
 
 import attrs
@@ -101,6 +102,23 @@ class FaultParams:
         return " ".join(
             part for part in (self.vehicle, self.type, self.sensor, self.channel) if part
         )
+
+
+class Schedule:
+    """The road and the faults of the cars that share them. `started` is the tick from which they count."""
+
+    def __init__(self, road: RoadParams, dt: int) -> None:
+        self.road, self._dt, self.started = road, dt, 0
+        self.faults: Sequence[FaultParams] = ()
+        self.active: list[FaultParams] = []
+
+    def update(self, now: int) -> tuple[list[FaultParams], float]:
+        """Returns the faults that begin or end at this tick, and the next tick at which any will."""
+        elapsed, before = (now - self.started) * self._dt, self.active
+        self.active = [fault for fault in self.faults if fault.is_active(elapsed)]
+        changed = [f for f in before + self.active if before.count(f) != self.active.count(f)]
+        edges = [edge for fault in self.faults for edge in fault.edges() if edge > elapsed]
+        return changed, self.started - (-min(edges) // self._dt) if edges else math.inf
 
 
 def faulty_car(car: CarParams, faults: Iterable[FaultParams]) -> CarParams:

@@ -1,16 +1,17 @@
-"""The true and the measured state of all of a fleet's cars, as arrays with a row for each."""
+"""The true and the measured state of all of a simulation's cars, as arrays with a row for each."""
 
 import functools
+import operator
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from vdsim_ros.api.states import READINGS, MeasuredState, VehicleState, measured_state
 from vdsim_ros.core.errors import InputError, suggest
 from vdsim_ros.core.records import dtype_of
-from vdsim_ros.engine.fleet import Fleet
-from vdsim_ros.engine.kernel import CarState
+from vdsim_ros.engine.records import CarState
+from vdsim_ros.engine.simulation import Simulation
+from vdsim_ros.engine.states import READINGS, MeasuredState, VehicleState, measured_state
 from vdsim_ros.sensors import model as groups
 
 _WORD = 8  # bytes in every field of a record
@@ -43,8 +44,8 @@ _QUATERNION = [_word_of("sensors", "estimate", name) for name in ("qx", "qy", "q
 class StateArrays:
     """Each name gives one column, or one for each axis or wheel. The arrays are new each time."""
 
-    def __init__(self, fleet: Fleet) -> None:
-        self._fleet, data = fleet, fleet.states.data
+    def __init__(self, simulation: Simulation) -> None:
+        self._simulation, data = simulation, simulation.states.data
         self._live = _as_words(data) if isinstance(data, np.ndarray) else None
         self._select = functools.lru_cache(maxsize=64)(self._selection)
         self._wheels_at = (-1, 0)
@@ -52,17 +53,23 @@ class StateArrays:
     def true(self, names: Sequence[str] = VehicleState._fields) -> np.ndarray:
         return self._gather(self._select(column_names(names), False, 0))
 
+    def field(self, *path: str) -> np.ndarray:
+        """One number of each car's record. It holds until the next tick."""
+        states = self._simulation.states
+        records: Any = states.copy_out() if self._live is None else states.data
+        return functools.reduce(operator.getitem, path, records)
+
     def measured(self, names: Sequence[str] = MeasuredState._fields) -> np.ndarray:
         names = column_names(names)
         wheels = self._wheels() if "wheel_speed" in names else 0
         rows = self._gather(self._select(names, True, wheels))
-        for index in self._fleet.instruments.lines if names else ():
-            late = measured_state(self._fleet, index)
+        for index in self._simulation.instruments.lines if names else ():
+            late = measured_state(self._simulation, index)
             rows[index] = np.hstack([getattr(late, name) for name in names])
         return rows
 
     def _gather(self, selection: _Selection) -> np.ndarray:
-        words = _as_words(self._fleet.states.copy_out()) if self._live is None else self._live
+        words = _as_words(self._simulation.states.copy_out()) if self._live is None else self._live
         columns = words.T[selection.words]  # the quicker way round, as cars lie far apart
         for column, scale in selection.whole:
             columns[column] = columns[column].view(np.int64) * scale
@@ -72,12 +79,12 @@ class StateArrays:
         return columns.T.copy()
 
     def _wheels(self) -> int:
-        fleet, (revision, count) = self._fleet, self._wheels_at
-        if revision != fleet.revision:
-            count, *others = {len(layout.corners) for layout in fleet.layouts.values()}
+        simulation, (revision, count) = self._simulation, self._wheels_at
+        if revision != simulation.revision:
+            count, *others = {len(layout.corners) for layout in simulation.layouts.values()}
             if others:
                 raise InputError("wheel_speed needs cars with the same number of wheels")
-            self._wheels_at = (fleet.revision, count)
+            self._wheels_at = (simulation.revision, count)
         return count
 
     def _selection(self, names: tuple[str, ...], measured: bool, wheels: int) -> _Selection:
@@ -89,7 +96,9 @@ class StateArrays:
                 what = "measured" if measured else "true"
                 raise InputError(f"'{name}' is not in the {what} state; {suggest(name, known)}")
             if name in ("t", "gear"):
-                whole.append((len(words), self._fleet.timing.control_dt if name == "t" else 1.0))
+                whole.append(
+                    (len(words), self._simulation.timing.control_dt if name == "t" else 1.0)
+                )
             if name == "t":
                 words.append(_word_of("tick"))
             elif not measured:

@@ -1,0 +1,43 @@
+"""The stages round a collision: from each car's motion to its box in the world, and back."""
+
+import math
+
+from vdsim_ros.core.geometry import wrap
+from vdsim_ros.core.jit import stage
+from vdsim_ros.engine.records import CarState
+from vdsim_ros.world.collisions import Sweep
+from vdsim_ros.world.road import Road, to_map
+from vdsim_ros.world.shapes import RigidBox, place_box
+
+
+@stage
+def read_motion(road: Road, state: CarState, box: RigidBox, sweep: Sweep, placing: int) -> None:
+    """On a tilted road, the box has the heading that the map shows, and the car's true speed."""
+    motion, plane = state.motion, state.plane if state.plane.own else road.plane
+    heading = motion.yaw
+    if plane.rise_east or plane.rise_north:
+        east, north = to_map(plane, math.cos(motion.yaw), math.sin(motion.yaw))
+        heading += wrap(math.atan2(north, east) - motion.yaw)
+    sweep.end_x, sweep.end_y, sweep.end_yaw = motion.east, motion.north, heading
+    cos, sin = math.cos(heading), math.sin(heading)
+    box.vx, box.vy = motion.vx * cos - motion.vy * sin, motion.vx * sin + motion.vy * cos
+    box.yaw_rate = motion.yaw_rate
+    if placing:
+        place_box(box, sweep.end_x, sweep.end_y, sweep.end_yaw)
+
+
+@stage
+def write_motion(state: CarState, box: RigidBox, sweep: Sweep, dt: float) -> None:
+    """The impulse also shows in the accelerations, as its mean over the tick."""
+    motion, status = state.motion, state.status
+    status.touching = sweep.touching
+    status.ticks_touching += sweep.touching
+    status.cones_hit += sweep.cones_hit
+    if sweep.hit:
+        cos, sin = math.cos(sweep.end_yaw), math.sin(sweep.end_yaw)
+        motion.ax += (box.vx * cos + box.vy * sin - motion.vx) / dt
+        motion.ay += (box.vy * cos - box.vx * sin - motion.vy) / dt
+        motion.east, motion.north, motion.yaw = box.x, box.y, motion.yaw + box.yaw - sweep.end_yaw
+        motion.vx = box.vx * box.cos + box.vy * box.sin
+        motion.vy = box.vy * box.cos - box.vx * box.sin
+        motion.yaw_rate, motion.standing = box.yaw_rate, 0

@@ -1,0 +1,149 @@
+"""The stages that move one car: its command, and in each substep its actuators and its dynamics."""
+
+from vdsim_ros.actuators.chain import feed, respond, rest_at
+from vdsim_ros.actuators.settings import CHANNELS
+from vdsim_ros.control.cascade import default_splits, lower
+from vdsim_ros.control.network import transmit
+from vdsim_ros.core.geometry import clamp
+from vdsim_ros.core.jit import stage
+from vdsim_ros.engine.records import CarModel, CarState
+from vdsim_ros.vehicle.detail import dynamics as detailed
+from vdsim_ros.vehicle.detail.free_body import lie_still
+from vdsim_ros.vehicle.detail.records import DetailModel
+from vdsim_ros.vehicle.detail.slope import follow_slope, put_on_ground
+from vdsim_ros.vehicle.dynamics import advance, settle
+from vdsim_ros.vehicle.powertrain.gearbox import shift
+from vdsim_ros.vehicle.records import SPRUNG
+from vdsim_ros.world.road import Road
+from vdsim_ros.world.terrain import Landscape
+
+ACTUATE, FIND_SLIPS, ADVANCE = 1, 2, 4
+"""The parts of a substep, as bits. Users' classes can act between them."""
+STEER, THROTTLE, BRAKE, AZIMUTH, ELEVATION = range(len(CHANNELS))
+
+
+@stage
+def start(road: Road, model: CarModel, state: CarState) -> None:
+    """Complete a state that has only a pose and velocities."""
+    settle(road, state.plane if state.plane.own else road.plane, model.chassis, state.motion)
+    default_splits(state.cascade, model.chassis)
+    state.cascade.last_speed, state.demand.gear = state.motion.vx, state.motion.drive.gear
+    state.command.gear = state.demand.gear or 1
+    state.command.azimuth, state.command.elevation = state.demand.azimuth, state.demand.elevation
+    rest_at(state.channels[AZIMUTH], state.demand.azimuth)
+    rest_at(state.channels[ELEVATION], state.demand.elevation)
+
+
+@stage
+def start_details(
+    road: Road,
+    land: Landscape,
+    heights: list[float],
+    model: CarModel,
+    detail: DetailModel,
+    state: CarState,
+    behind: float,
+) -> None:
+    """`state` has the place of the point `behind` the centre of mass."""
+    chassis, own = model.chassis, state.detail
+    detailed.start(chassis, detail, own)
+    if land.heights.columns or model.free_body:
+        put_on_ground(road, land, heights, chassis, detail, state.plane, state.motion, own, behind)
+
+
+@stage
+def command(model: CarModel, state: CarState) -> None:
+    """Lower the held command to demands, send them over the network, and feed the actuators."""
+    motion, demand, given = state.motion, state.demand, state.hardware
+    lower(
+        model.cascade,
+        state.cascade,
+        model.chassis,
+        motion,
+        state.command,
+        state.torques,
+        state.sent,
+    )
+    transmit(model.network, state.network, state.tick, state.sent, demand)
+    shift(model.chassis, motion, demand.gear, state.controls.throttle, model.cascade.dt)
+    _feed(model, state, STEER, demand.steer, given.steer)
+    _feed(model, state, THROTTLE, demand.throttle, given.throttle)
+    _feed(model, state, BRAKE, demand.brake, given.brake)
+    _feed(model, state, AZIMUTH, demand.azimuth, given.azimuth)
+    _feed(model, state, ELEVATION, demand.elevation, given.elevation)
+    state.controls.handbrake = demand.handbrake
+    state.controls.direct = 0 if given.halt else demand.direct
+
+
+@stage
+def plain_substep(road: Road, model: CarModel, state: CarState, step: int, parts: int) -> None:
+    """The quick branch, for a vehicle on a plane with the default tyre and an engine."""
+    if parts & ACTUATE:
+        _actuate(model, state, step)
+    if parts & ADVANCE:
+        _set_controls(model, state)
+        advance(road, model.chassis, state.motion, state.controls)
+
+
+@stage
+def detailed_substep(
+    road: Road,
+    land: Landscape,
+    heights: list[float],
+    model: CarModel,
+    detail: DetailModel,
+    state: CarState,
+    step: int,
+    parts: int,
+) -> None:
+    chassis, motion, own = model.chassis, state.motion, state.detail
+    plane = state.plane if state.plane.own else road.plane
+    if parts & ACTUATE:
+        _actuate(model, state, step)
+    if parts & FIND_SLIPS:
+        _set_controls(model, state)
+        if step == 0:
+            own.electric.battery.peak_power = 0.0
+        steer = state.controls.steer
+        detailed.find_slips(road, land, heights, chassis, detail, plane, motion, own, steer)
+    if parts & ADVANCE:
+        if own.tipped:
+            lie_still(chassis, plane, motion, own)
+        else:
+            detailed.advance(road, chassis, detail, plane, motion, own, state.controls)
+        if land.heights.columns and chassis.level != SPRUNG:
+            follow_slope(road, land, heights, chassis, detail, plane, motion, own)
+
+
+@stage
+def _feed(model: CarModel, state: CarState, index: int, wanted: float, measured: float) -> None:
+    feed(model.channels[index], state.channels[index], state.tick, wanted)
+    if state.hardware.mask >> index & 1:
+        state.channels[index].output = measured
+
+
+@stage
+def _actuate(model: CarModel, state: CarState, substep: int) -> None:
+    """One substep of each actuator channel that is simulated."""
+    for index in range(ELEVATION + 1):
+        channel = model.channels[index]
+        if (channel.active or substep == 0) and not state.hardware.mask >> index & 1:
+            respond(channel, state.channels[index], state.tick, substep, state.motion.vx)
+
+
+@stage
+def _set_controls(model: CarModel, state: CarState) -> None:
+    """Hand the channels' outputs to the vehicle."""
+    controls, limit = state.controls, model.chassis.max_steer
+    throttle, brake = state.channels[THROTTLE].output, state.channels[BRAKE].output
+    if state.hardware.halt:
+        throttle, brake = 0.0, 1.0
+    controls.steer = clamp(state.channels[STEER].output, -limit, limit)
+    controls.throttle, controls.brake = clamp(throttle, 0.0, 1.0), clamp(brake, 0.0, 1.0)
+    if controls.direct:  # an ideal channel lets torques past their reference
+        drive = controls.throttle if model.channels[THROTTLE].active else max(throttle, 0.0)
+        hold = controls.brake if model.channels[BRAKE].active else max(brake, 0.0)
+        for index in range(model.chassis.wheel_count):
+            split, wheel = state.cascade.splits[index], state.motion.wheels[index]
+            wheel.motor_torque = drive * model.cascade.drive_reference * split.drive + split.regen
+            wheel.brake_torque = hold * model.cascade.brake_reference * split.brake
