@@ -27,7 +27,7 @@
   <exec_depend>visualization_msgs</exec_depend>
 
   <exec_depend>python3-attrs</exec_depend>
-  <exec_depend>python3-charset-normalizer</exec_depend>
+  <exec_depend>python3-bs4</exec_depend>
   <exec_depend>python3-click</exec_depend>
   <exec_depend>python3-jinja2</exec_depend>
   <exec_depend>python3-junitparser</exec_depend>

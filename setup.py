@@ -37,7 +37,7 @@ setup(
     ],
     install_requires=[
         "attrs>=22.1",
-        "charset-normalizer>=3.3",
+        "beautifulsoup4>=4.10",
         "click>=8.1",
         "crccheck>=1.0",
         "jinja2>=3",

@@ -186,7 +186,7 @@ def test_every_form_gives_the_same(tmp_path, form):
 
 def test_splits_are_read_in_numeric_order_and_a_missing_one_is_named(tmp_path, monkeypatch):
     monkeypatch.setattr(writer, "CHUNKS_PER_FILE", 1)
-    monkeypatch.setattr("vdsim_ros.bags.mcap_writer.CHUNK_BYTES", 100)
+    monkeypatch.setattr(writer, "CHUNK_BYTES", 100)
     rows = numbered(120)
     bag = our_bag(tmp_path / "run2", rows)
     assert len(info(bag)["files"]) > 11

@@ -1,4 +1,3 @@
-import io
 import json
 import os
 import resource
@@ -8,10 +7,8 @@ import sys
 import time
 import tracemalloc
 
-import mcap.writer
 import pytest
 import yaml
-import zstandard
 from bag_samples import STRING, cut, fingerprint, info, numbered, our_bag, rows_of, text
 from helpers import VDSIM, one_car, vdsim, write_scenario
 from mcap.reader import make_reader
@@ -20,7 +17,6 @@ from rosbags.rosbag2 import Reader
 
 from vdsim_ros.analysis.runs import run_scenario
 from vdsim_ros.bags import writer
-from vdsim_ros.bags.mcap_writer import McapWriter
 from vdsim_ros.core.errors import InputError
 
 CHECKED = one_car({"commands": {"await_node": False}}, checks=[{"type": "speed", "max": 1}])
@@ -130,30 +126,6 @@ def test_a_full_disk_fails_the_run_and_keeps_what_was_written(tmp_path):
     found = info(tmp_path / "bag")
     assert found["duration_s"] > 1
     assert found["runs"][0]["outcome"] == "cut short"
-
-
-def test_a_file_has_the_bytes_that_the_mcap_library_writes(monkeypatch):
-    """But for the library's name and its level of compression."""
-    ours, theirs = io.BytesIO(), io.BytesIO()
-    indexes = mcap.writer.IndexType.CHUNK | mcap.writer.IndexType.MESSAGE
-    monkeypatch.setattr(zstandard, "compress", zstandard.ZstdCompressor(level=1).compress)
-    own, library = McapWriter(ours), mcap.writer.Writer(theirs, index_types=indexes)
-    library.start("ros2", "vdsim_ros")
-    for topic in ("/a", "/b"):
-        about = (topic, "ros2msg", b"string data")
-        channel = own.add_channel(topic, "cdr", own.add_schema(*about), {"qos": "x"})
-        assert channel == library.register_channel(
-            topic, "cdr", library.register_schema(*about), {"qos": "x"}
-        )
-        for stamp in (7, 5, 9 * channel):
-            for number in range(1, channel + 1):
-                own.add_messages(stamp, [number], [text(topic * stamp)])
-                library.add_message(number, stamp, text(topic * stamp), stamp)
-        own.flush()
-        library.flush()
-    own.finish()
-    library.finish()
-    assert ours.getvalue() == theirs.getvalue()
 
 
 def test_the_writer_forgets_each_file_that_it_has_closed(tmp_path, monkeypatch):

@@ -1,10 +1,14 @@
 """Run by test_equipment.py, against a copy of the package to which a sensor has been added."""
 
+import contextlib
+
 import pytest
 from helpers import Sim, one_car
 
-from vdsim_ros import CmdL6, Snapshot, make_sim_session, make_vec_session
+from vdsim_ros import CmdL6, Snapshot, make_env, make_sim_session, make_vec_session
+from vdsim_ros.bags.recording import Recording
 from vdsim_ros.core.errors import InputError
+from vdsim_ros.view import write_report
 
 MS = 1_000_000
 
@@ -77,3 +81,14 @@ def test_a_stored_snapshot_holds_its_state(tmp_path):
         assert first.reading("a") == second.reading("a")
         first.tick()
         second.tick()
+
+
+def test_it_is_recorded_drawn_and_observed(tmp_path):
+    scenario = one_car({"start": {"x": 10}, "beacons": {"near": {}}}, duration_s=0.2)
+    assert make_env(scenario, observations=["near"]).reset()[0] == pytest.approx([10])
+    with contextlib.closing(Recording(tmp_path / "bag", (sim := Sim(scenario)).runner)):
+        sim.run()
+    charts = write_report(tmp_path / "bag", tmp_path / "page.html")["drawing"]["charts"]
+    assert [line["label"] for c in charts if c["title"] == "near" for line in c["lines"]] == [
+        "range"
+    ]

@@ -24,7 +24,7 @@ def test_the_manuals_new_sensor_is_its_own_file_and_a_line_of_the_table(tmp_path
     line = re.search(r"(?m)^    beacons: .*\n", manual)[0]
     package.insert("engine/car.py", "    turret: TurretParams", line)
     shutil.copy(HERE / "beacon_cases.py", tmp_path)
-    assert "8 passed" in package.python(
+    assert "9 passed" in package.python(
         "-m", "pytest", "beacon_cases.py", PYTEST_DISABLE_PLUGIN_AUTOLOAD="1"
     )
 

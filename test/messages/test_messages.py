@@ -49,15 +49,12 @@ def test_a_value_comes_back_unchanged_from_either_library(ros, value):
 
 
 LINKS = [v.Transform("map", "ego/odom", P), v.Transform("ego/odom", "ego/base_link", P, Q)]
-BOX = v.Marker("ego", 1, "cube", P, P, (0.5, 0.25, 0.0, 1.0))
 PACKED = [
     v.Transforms(T, LINKS),
     v.Transforms(T, []),
-    v.Markers(T, [BOX, BOX._replace(points=[P, P])] * 2),
 ]
-PACKED += [v.Report(T, [v.Status("ü" * n, v.WARN, "m" * n, [("k" * n, "")])] * 2) for n in range(4)]
 PACKED.append(v.Fix(T, False, 1.0, 2.0, 3.0, 0.0))
-PACKED += [value for value in SAMPLES if packer(Namespace(), Topic("t", type(value)), jazzy=True)]
+PACKED += [value for value in SAMPLES if packer(Namespace(), Topic("t", type(value)))]
 
 
 @pytest.mark.parametrize("value", PACKED, ids=lambda value: type(value).__name__)
@@ -74,7 +71,7 @@ def test_packed_bytes_are_those_of_the_codec_at_every_alignment(value):
             bytes(bags.store.serialize_cdr(message, TYPE_NAMES[kind], little_endian=order))
             for order in (True, False)
         )
-        assert packer(namespace, topic, jazzy=True)(value) == little
+        assert packer(namespace, topic)(value) == little
         if kind is v.Odometry:
             assert UNPACKERS[kind](little) == UNPACKERS[kind](big) == value
             assert not is_sound(UNPACKERS[kind](little[:-1]))

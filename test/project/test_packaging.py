@@ -15,7 +15,6 @@ OPTIONAL = {"numba", "llvmlite", "rosbags", "mcap", "distributed", "zstandard", 
 OPTIONAL |= {"can", "cantools", "crccheck", "gymnasium", "rasterio"}
 ROSDEP = {
     "attrs": "python3-attrs",
-    "charset_normalizer": "python3-charset-normalizer",
     "PIL": "python3-pil",
     "serial": "python3-serial",
     "yaml": "python3-yaml",

@@ -16,9 +16,13 @@ from vdsim_ros.core.yaml_files import format_yaml
 from vdsim_ros.scenario.loading import load_scenario
 from vdsim_ros.world import polyline
 from vdsim_ros.world.surface import Triangle, triangle_at
-from vdsim_ros.world.track_files import parse_track
+from vdsim_ros.world.track_files import parse_outline, track_of
 
 TAGS = ["unknown", "yellow", "blue", "orange", "big_orange"]
+
+
+def parse_track(text, source):
+    return track_of(parse_outline(text, source), source)
 
 
 def is_on(track, point):

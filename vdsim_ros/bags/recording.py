@@ -41,7 +41,7 @@ class Recording:
         topic = self._topics[own_name]
         name, kind = self._namespace.topic(own_name), TYPE_NAMES[topic.kind]
         self._writer.add_topic(name, kind, latched=topic.latched)
-        return name, packer(self._namespace, topic, jazzy=True) or self._by_library(topic, kind)
+        return name, packer(self._namespace, topic) or self._by_library(topic, kind)
 
     def _by_library(self, topic: Topic, kind: str) -> Packer:
         encode, store = Encoder(self._classes, self._namespace, topic), self._classes.store

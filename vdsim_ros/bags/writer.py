@@ -6,6 +6,7 @@ comes last, and so marks a bag that was closed. The bag libraries are imported l
 
 import contextlib
 import os
+import sys
 import time
 from collections import Counter
 from collections.abc import Sequence
@@ -21,6 +22,7 @@ from vdsim_ros.messages.libraries import BagClasses
 from vdsim_ros.messages.names import TYPE_NAMES
 
 FLUSH_S = 0.4
+CHUNK_BYTES = 2**20
 CHUNKS_PER_FILE = 2000  # an index entry is kept for each chunk of the open file
 
 
@@ -54,6 +56,8 @@ class BagWriter:
         self._counts: Counter[str] = Counter()
         self._splits: list[Split] = []
         self._due, self._ended = 0.0, False
+        self._unflushed = self._chunks = 0  # bytes in the open chunk, and chunks in the open file
+        self._split = Split("", 0, 0, 0)
         try:
             folder.mkdir(parents=True)
             self._open_file()
@@ -86,18 +90,26 @@ class BagWriter:
                 self._without_paths(one) if name in self._reports else one for name, one in pairs
             ]
         try:
-            if len(self._writer.chunks) >= CHUNKS_PER_FILE:
+            if self._chunks >= CHUNKS_PER_FILE:
                 self._close_file()
                 self._open_file()
-            self._writer.add_messages(stamp, map(self._ids.__getitem__, names), data)
+            for name, one in zip(names, data, strict=True):
+                self._writer.add_message(self._ids[name], stamp, one, stamp)
+            self._counts.update(names)
+            path, first, last, count = self._split
+            first = min(first, stamp) if count else stamp
+            self._split = Split(path, first, max(last, stamp), count + len(data))
+            self._unflushed += sum(map(len, data))
+            if self._unflushed > CHUNK_BYTES:
+                self._flush()
         except OSError as error:
             self._fail(error)
 
     def flush_if_due(self) -> None:
-        if (moment := time.monotonic()) > self._due and not self._ended:
+        if (moment := time.monotonic()) > self._due and self._unflushed and not self._ended:
             try:
-                if self._writer.flush():
-                    self._due = moment + FLUSH_S
+                self._flush()
+                self._due = moment + FLUSH_S
             except OSError as error:
                 self._fail(error)
 
@@ -128,12 +140,18 @@ class BagWriter:
                 pair.value = without_paths(pair.value)
         return bytes(store.serialize_cdr(report, kind))
 
-    def _open_file(self) -> None:
-        from vdsim_ros.bags.mcap_writer import McapWriter
+    def _flush(self) -> None:
+        self._writer.flush()
+        self._unflushed, self._chunks = 0, self._chunks + 1
 
-        self._path = self._folder / f"{self._folder.name}_{len(self._splits)}.mcap"
-        self._file = self._path.open("xb")
-        self._writer = McapWriter(self._file)
+    def _open_file(self) -> None:
+        from mcap.writer import Writer
+
+        name = f"{self._folder.name}_{len(self._splits)}.mcap"
+        self._file = (self._folder / name).open("xb")
+        self._writer = Writer(self._file, chunk_size=sys.maxsize)  # `_flush` ends each chunk
+        self._writer.start("ros2", "vdsim_ros")
+        self._split, self._unflushed, self._chunks = Split(name, 0, 0, 0), 0, 0
         self._ids: dict[str, int] = {}
         self._schemas: dict[str, int] = {}
         for channel in self._channels.values():
@@ -141,20 +159,18 @@ class BagWriter:
 
     def _register(self, channel: Channel) -> None:
         if channel.type not in self._schemas:
-            self._schemas[channel.type] = self._writer.add_schema(
+            self._schemas[channel.type] = self._writer.register_schema(
                 channel.type, "ros2msg", channel.definition.encode()
             )
         qos = {"offered_qos_profiles": metadata.qos_text(channel.latched, humble=self._humble)}
-        self._ids[channel.name] = self._writer.add_channel(
+        self._ids[channel.name] = self._writer.register_channel(
             channel.name, channel.serialization, self._schemas[channel.type], qos
         )
 
     def _close_file(self) -> None:
         self._writer.finish()
         self._file.close()
-        done = self._writer
-        self._counts.update({name: done.counts[number] for name, number in self._ids.items()})
-        self._splits.append(Split(self._path.name, done.first, done.last, done.counts.total()))
+        self._splits.append(self._split)
 
     def _fail(self, error: OSError) -> NoReturn:
         self._ended = True

@@ -1,14 +1,40 @@
-"""Real time by absolute deadlines, with an honest count of the ticks that came late."""
+"""A run's time: pause, step and reset, and real time by absolute deadlines with a count of late ticks."""
 
 import bisect
 import itertools
 import time
+from collections.abc import Callable
 
 from vdsim_ros.core.values import OK, WARN, Status
 
 _MOST_BEHIND_S = 0.1
 _SPIN_S = 120e-6  # a sleep overshoots by about this much, so the rest is spent awake
 _BINS = [1e-6 * 1.05**index for index in range(300)]  # lateness, to 5 %, from 1 µs to 2 s
+
+
+class TimeControl:
+    """What has been asked of a run's time, which its host then does between two ticks."""
+
+    def __init__(self) -> None:
+        self.paused = self.resetting = False
+        self._steps = 0
+
+    @property
+    def holding(self) -> bool:
+        """Whether it is paused, with no step or reset to make."""
+        return self.paused and not (self._steps or self.resetting)
+
+    def pause(self, paused: bool) -> None:
+        self.paused, self._steps = paused, 0
+
+    def step(self) -> bool:
+        """Ask for one tick. Only a paused run takes that."""
+        self._steps += self.paused
+        return self.paused
+
+    def next_tick(self, advance: Callable[[], object], reset: Callable[[], object]) -> None:
+        resetting, self.resetting, self._steps = self.resetting, False, max(self._steps - 1, 0)
+        (reset if resetting else advance)()
 
 
 class Pacer:

@@ -28,6 +28,8 @@ SMALLEST = 1e-12  # of a setting that must be above zero, for something divides 
 _TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _SCALARS = {float, int, bool, str, type(None)}
 _NAME = re.compile(r"[A-Za-z](_?[A-Za-z0-9])*")
+Rule = tuple[str, str]
+"""Dotted keys with spaces between them, each perhaps with a `*`, and why they have no effect."""
 
 
 class Spec(NamedTuple):

@@ -19,6 +19,7 @@ from vdsim_ros.sensors.cone_detector import ConeDetectorParams
 from vdsim_ros.sensors.equipment import EquipmentParams, Travel
 from vdsim_ros.sensors.lidar import LidarParams
 from vdsim_ros.sensors.model import build_sensors
+from vdsim_ros.sensors.sampled import SampledParams
 from vdsim_ros.sensors.settings import GROUPS, SensorParams
 from vdsim_ros.turret.settings import TurretParams
 from vdsim_ros.vehicle.build import build_chassis
@@ -99,6 +100,10 @@ class CarParams:
                 found |= given if isinstance(given, dict) else {key: given}
         return found
 
+    def named_sensors(self) -> dict[str, SampledParams]:
+        """The pieces of equipment that are sensors."""
+        return {k: item for k, item in self.equipment().items() if isinstance(item, SampledParams)}
+
     def equipment_key(self, name: str) -> str:
         """The dotted key of a piece of equipment's settings."""
         for key in equipment_keys():
@@ -118,14 +123,14 @@ class CarParams:
 
 
 @functools.cache
-def equipment_keys() -> tuple[str, ...]:
-    """The fields of `CarParams` that hold equipment."""
-    return tuple(
-        field.name
+def equipment_keys() -> dict[str, type]:
+    """The table of equipment: each field of `CarParams` that holds some, with its class of settings."""
+    return {
+        field.name: kind
         for field in attrs.fields(CarParams)
         for kind in typing.get_args(field.type)
         if isinstance(kind, type) and issubclass(kind, EquipmentParams)
-    )
+    }
 
 
 @attrs.define

@@ -54,7 +54,7 @@ class Task:
         self.setup = load_scenario(self._source, self._overrides)
         self.name, self.vehicle = next(iter(self.setup.vehicles.items()))
         self.line, entry = line_of(self.setup), self.vehicle.entry
-        seeing = [*entry.lidars, *entry.cone_detectors] or ["line"] * bool(self.line)
+        seeing = list(entry.named_sensors()) or ["line"] * bool(self.line)
         self.observed = list(options.observations or [*seeing, "vx", "yaw_rate", "steer"])
         self._refuse_other_drivers(self.setup)
         check_user_stages(self.setup)

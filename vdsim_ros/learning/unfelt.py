@@ -63,8 +63,7 @@ def _rules(scenario: Scenario, observed: Sequence[str]) -> Iterator[tuple[list[s
     driving = ("speed", "laps", "reaction_time_s", "commands")
     keys = [f"{own}.model.handling", *(f"{own}.driver.{key}" for key in driving)]
     yield keys, "the policy takes the place of the driver"
-    carried = [*entry.lidars, *entry.cone_detectors]
-    sensors = {key: f"{own}.{entry.equipment_key(key)}" for key in carried}
+    sensors = {key: f"{own}.{entry.equipment_key(key)}" for key in entry.named_sensors()}
     if not entry.hardware:  # a board may read them
         sensors |= {group: f"{own}.sensors.{group}" for group in STANDARD_GROUPS}
     seen = {sensor for key in observed for sensor in _SENSORS_BEHIND.get(key, [key])}

@@ -17,7 +17,6 @@ from vdsim_ros.learning.task import Task
 from vdsim_ros.scenario.setup import Vehicle
 
 LARGEST = 1e9  # of an observation that has no natural bound
-CONES = 16
 _TOP_SPEED = 10.0  # m/s, as for a driver with no `speed`
 _ROUNDING = 0.05  # of a travel, by which a range may pass it with no warning
 
@@ -95,14 +94,14 @@ class Observations:
 
     def __init__(self, task: Task, host: CarsApart, count: int, actions: int) -> None:
         self._host, self._count, entry = host, count, task.vehicle.entry
+        self._sensors = entry.named_sensors()
         self._ahead: LineAhead | None = None
         self._action = np.zeros((count, actions))
         readers: dict[str, Callable[[str], np.ndarray]] = {
             **dict.fromkeys(MeasuredState._fields, self._measured),
             "line": self._line_ahead,
             "action": lambda _: self._action,
-            **dict.fromkeys(entry.cone_detectors, self._cones),
-            **dict.fromkeys(entry.lidars, self._scans),
+            **dict.fromkeys(self._sensors, self._named),
         }
         for name in task.observed:
             if name not in readers:
@@ -116,8 +115,8 @@ class Observations:
             self.slices[name] = slice(size, size := size + read(name).shape[1])
         self.low, self.high = np.full((2, size), [[-LARGEST], [LARGEST]], np.float32)
         for name, place in self.slices.items():
-            if name in entry.lidars:
-                self.low[place], self.high[place] = 0.0, entry.lidars[name].range_max
+            if name in self._sensors and (bounds := self._sensors[name].bounds()):
+                self.low[place], self.high[place] = bounds
             elif name == "action":
                 self.low[place], self.high[place] = -1.0, 1.0
 
@@ -151,12 +150,5 @@ class Observations:
         assert self._ahead
         return self._ahead.seen_from(self._host.arrays.measured(("x", "y", "yaw"))[: self._count])
 
-    def _scans(self, name: str) -> np.ndarray:
-        return np.asarray(self._host.simulation.readings(name)[: self._count])
-
-    def _cones(self, name: str) -> np.ndarray:
-        rows = np.zeros((self._count, CONES, 3))
-        for index, row in enumerate(rows):
-            x, y, _, kind = self._host.simulation.equipment[index][name].reading()[:CONES].T
-            row[: len(x)] = np.c_[x, y, kind]
-        return rows.reshape(self._count, -1)
+    def _named(self, name: str) -> np.ndarray:
+        return self._sensors[name].observed(self._host.simulation.readings(name)[: self._count])

@@ -6,7 +6,6 @@ holds, and the tests compare these bytes with theirs.
 """
 
 import functools
-import itertools
 import struct
 from collections.abc import Callable
 from typing import Any
@@ -15,8 +14,6 @@ from vdsim_ros.core import values
 from vdsim_ros.core.topics import Topic
 from vdsim_ros.core.values import SECOND
 from vdsim_ros.messages.codecs import sensors
-from vdsim_ros.messages.codecs.basic import HARDWARE_ID
-from vdsim_ros.messages.codecs.scene import SHAPES
 from vdsim_ros.messages.names import Namespace
 from vdsim_ros.messages.packed_joints import LITTLE_ENDIAN, joints_packer, text_bytes, unpack_joints
 
@@ -24,19 +21,13 @@ Packer = Callable[[Any], bytes]
 _DIAGONAL_6, _DIAGONAL_3 = "d48x" * 5 + "d", "d24xd24xd"  # of covariances
 _ODOMETRY = f"7d{_DIAGONAL_6}6d{_DIAGONAL_6}"
 _STAMP, _COUNT, _POSE = struct.Struct("<iI"), struct.Struct("<I"), struct.Struct("<7d")
-_EMPTY, _NONE = text_bytes(""), bytes(4)
-_MARKER = struct.Struct("<10d4f12xI")  # pose, scale, colour, lifetime, frame_locked, points' count
-_MARKER_END = _NONE + _EMPTY + bytes(8) + 2 * _EMPTY + 2 * _NONE + 3 * _EMPTY + _NONE + b"\0"
 
 
-def packer(namespace: Namespace, topic: Topic, *, jazzy: bool = False) -> Packer | None:
-    """A function from this topic's values to bytes, if its type has one.
-
-    Markers differ between ROS's releases, so they are packed only where `jazzy` is certain.
-    """
+def packer(namespace: Namespace, topic: Topic) -> Packer | None:
+    """A function from this topic's values to bytes, if its type has one."""
     if topic.kind is values.Joints and not topic.frame:
         return joints_packer()
-    make = _markers if jazzy and topic.kind is values.Markers else _PACKERS.get(topic.kind)
+    make = _PACKERS.get(topic.kind)
     return make(namespace, topic) if make else None
 
 
@@ -132,58 +123,6 @@ def _transforms(namespace: Namespace, topic: Topic) -> Packer:
     return pack
 
 
-def _markers(namespace: Namespace, topic: Topic) -> Packer:
-    frame = text_bytes(namespace.frame(topic.frame))
-
-    @functools.lru_cache(maxsize=4096)
-    def identity(group: str, number: int, shape: str) -> bytes:
-        return text_bytes(group) + struct.pack("<ii4x", number, SHAPES[shape])
-
-    def pack(value: values.Markers) -> bytes:
-        header = _STAMP.pack(*divmod(value.stamp, SECOND)) + frame
-        data = bytearray(_COUNT.pack(len(value.markers)))
-        for item in value.markers:
-            data += bytes(-len(data) % 4) + header + identity(item.group, item.number, item.shape)
-            data += bytes(-len(data) % 8)
-            pose = (*item.position, *item.orientation)
-            data += _MARKER.pack(*pose, *item.scale, *item.color, len(item.points))
-            if len(item.points):
-                data += struct.pack(f"<{3 * len(item.points)}d", *itertools.chain(*item.points))
-            data += _MARKER_END
-        return LITTLE_ENDIAN + data
-
-    return pack
-
-
-def _text(namespace: Namespace, topic: Topic) -> Packer:
-    return lambda value: LITTLE_ENDIAN + _add_texts(bytearray(), value.data)
-
-
-def _report(namespace: Namespace, topic: Topic) -> Packer:
-    frame = text_bytes(namespace.frame(topic.frame))
-    prefix = namespace.prefix if topic.name.startswith("/") else ""
-
-    def pack(value: values.Report) -> bytes:
-        data = bytearray(_STAMP.pack(*divmod(value.stamp, SECOND)) + frame)
-        data += _COUNT.pack(len(value.statuses))
-        for name, level, message, pairs in value.statuses:
-            data.append(level)
-            _add_texts(data, prefix + name, message, HARDWARE_ID)
-            data += bytes(-len(data) % 4) + _COUNT.pack(len(pairs))
-            _add_texts(data, *itertools.chain(*pairs))
-        return LITTLE_ENDIAN + data
-
-    return pack
-
-
-def _add_texts(data: bytearray, *texts: str) -> bytearray:
-    """Unlike `text_bytes`, this pads before each string and not after it."""
-    for text in texts:
-        encoded = text.encode() + b"\0"
-        data += bytes(-len(data) % 4) + _COUNT.pack(len(encoded)) + encoded
-    return data
-
-
 _PACKERS: dict[type, Callable[[Namespace, Topic], Packer]] = {
     values.Odometry: _odometry,
     values.Imu: _imu,
@@ -192,8 +131,6 @@ _PACKERS: dict[type, Callable[[Namespace, Topic], Packer]] = {
     values.Vector: _vector,
     values.Clock: _clock,
     values.Transforms: _transforms,
-    values.Text: _text,
-    values.Report: _report,
 }
 
 

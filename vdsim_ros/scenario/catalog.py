@@ -10,9 +10,8 @@ from vdsim_ros.actuators.settings import ActuatorParams
 from vdsim_ros.core.errors import InputError, SettingError, in_file, suggest, under_key
 from vdsim_ros.core.settings import dump, load, merge
 from vdsim_ros.core.yaml_files import read_yaml
-from vdsim_ros.engine.car import VehicleParams
-from vdsim_ros.sensors.cone_detector import ConeDetectorParams
-from vdsim_ros.sensors.lidar import LidarParams
+from vdsim_ros.engine.car import VehicleParams, equipment_keys
+from vdsim_ros.sensors.sampled import SampledParams
 from vdsim_ros.sensors.settings import SensorParams
 from vdsim_ros.vehicle.tires.settings import TireParams, tire_over
 
@@ -23,9 +22,8 @@ _PRESET_KINDS: dict[type, str] = {
     ActuatorParams: "actuator",
     SensorParams: "sensors",
     TireParams: "tire",
-    LidarParams: "lidar",
-    ConeDetectorParams: "cone_detector",
 }
+_PRESET_KINDS |= {cls: key.removesuffix("s") for key, cls in equipment_keys().items()}
 _PRESET_KEYS = {"id", "type", "version", "schema", "body"}
 
 
@@ -186,10 +184,10 @@ def expand_preset(cls: type, given: Any, folder: Path) -> Any:
 
 
 def expand_equipment(entry: Mapping[str, Any], folder: Path) -> dict[str, Any]:
-    """A vehicle's plain settings, with the preset of each lidar and cone detector laid underneath."""
+    """A vehicle's plain settings, with the preset of each named sensor laid underneath."""
     expanded = dict(entry)
-    for key, cls in (("lidars", LidarParams), ("cone_detectors", ConeDetectorParams)):
-        if isinstance(given := entry.get(key), Mapping):
+    for key, cls in equipment_keys().items():
+        if issubclass(cls, SampledParams) and isinstance(given := entry.get(key), Mapping):
             expanded[key] = {}
             for name, item in given.items():
                 with under_key(f"{key}.{name}"):

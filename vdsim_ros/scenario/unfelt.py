@@ -1,4 +1,4 @@
-"""Settings that a run cannot feel. A run warns of them, and a sweep refuses to vary them."""
+"""Settings that have no effect on a run. A run warns of them, and a sweep refuses to vary them."""
 
 import fnmatch
 import logging
@@ -8,16 +8,12 @@ from typing import Any
 
 import attrs
 
-from vdsim_ros.actuators.settings import CHANNELS
-from vdsim_ros.link.settings import EMULATED
+from vdsim_ros.core.settings import Rule
+from vdsim_ros.link.ineffective import hardware_rules
 from vdsim_ros.scenario.settings import Scenario, VehicleEntry
 from vdsim_ros.scenario.setup import Setup
 from vdsim_ros.sensors.settings import GROUPS
-from vdsim_ros.vehicle.settings import ChassisParams, WheelParams
-from vdsim_ros.vehicle.tires.settings import TIRE_SOURCES
-
-Rule = tuple[str, str]
-"""Dotted keys with spaces between them, each perhaps with a `*`, and why they have no effect."""
+from vdsim_ros.vehicle.ineffective import vehicle_rules
 
 _MOST_KEYS = 4
 
@@ -73,7 +69,8 @@ def _rules(scenario: Scenario) -> Iterator[Rule]:
             yield f"faults.{index}", f"{fault.vehicle} has no turret"
     planned = {member for group in scenario.formations.values() for member in group.members}
     for name, entry in scenario.vehicles.items():
-        rules = [*_of_hardware(entry), *_of_stages(entry), *_of_model(entry)]
+        rules = [*hardware_rules(entry.hardware, bool(entry.driver))] if entry.hardware else []
+        rules += [*_of_stages(entry), *vehicle_rules(entry.model, entry.level)]
         if entry.driver and entry.driver.commands is not None:
             rules.append(("driver.speed driver.closed driver.laps", "its driver plays a table"))
         if name not in planned and (not entry.driver or entry.driver.commands is not None):
@@ -81,28 +78,6 @@ def _rules(scenario: Scenario) -> Iterator[Rule]:
         rules += _of_rates(entry, 1 / scenario.control_dt)
         for keys, reason in rules:
             yield " ".join(f"vehicles.{name}.{key}" for key in keys.split()), f"on {name}, {reason}"
-
-
-def _of_hardware(entry: VehicleEntry) -> Iterator[Rule]:
-    if not (hardware := entry.hardware):
-        return
-    if hardware.port != EMULATED:
-        yield "hardware.device", "the board is real, and not the emulated one"
-    if hardware.protocol == "vdsim" or hardware.mode == "actuator" or entry.driver:
-        yield "hardware.device.cruise_speed", "only a foreign controller without a driver uses it"
-    if hardware.uses_can and not hardware.port.startswith("can:slcan:"):
-        yield "hardware.baud", "a CAN bus has hardware.bitrate"
-    if hardware.mode == "controller":
-        keys = "hardware.channels hardware.device.servo driver.reaction_time_s"
-        yield keys, "the board drives the vehicle, and moves no actuator"
-        told = hardware.protocol == "vdsim" or hardware.has_own_class or hardware.port == EMULATED
-        if not (told or any(one.mentions("target_speed") for one in hardware.send.values())):
-            yield "driver.speed", "no message carries target_speed to the board"
-    for channel in CHANNELS:
-        if channel not in hardware.wire_channels():
-            yield f"hardware.{channel}", f"{channel} is not among the hardware's channels"
-        elif hardware.mode == "actuator":
-            yield f"actuator.{channel}", f"the hardware takes the place of the {channel} model"
 
 
 def _of_stages(entry: VehicleEntry) -> Iterator[Rule]:
@@ -126,82 +101,10 @@ def _of_stages(entry: VehicleEntry) -> Iterator[Rule]:
 
 
 def _of_rates(entry: VehicleEntry, tick_hz: float) -> Iterator[Rule]:
-    for group in ("lidars", "cone_detectors"):
-        for name, sensor in getattr(entry, group).items():
-            if sensor.rate_hz > tick_hz * (1 + 1e-9):
-                reason = f"{name} can sample only once a tick, at {tick_hz:g} Hz; lower control_dt"
-                yield f"{group}.{name}.rate_hz", reason
-
-
-def _of_model(entry: VehicleEntry) -> Iterator[Rule]:
-    model = entry.model
-    if entry.level != "L3":
-        keys = "model.inertia.roll model.inertia.pitch model.*.damper model.*.max_raise model.*.max_drop"
-        yield f"{keys} model.inertia.wheels_roll", "only level L3 moves the suspension"
-    if entry.level in ("K", "L1"):
-        yield "model.axles.*.anti_roll model.*.toe", f"level {entry.level} has no left and right"
-    if entry.level == "K":
-        yield "model.inertia.yaw", "level K turns without slip"
-    yield from _of_details(entry)
-    if model.drive == "none":
-        yield "model.engine model.gearbox", "no wheel is driven"
-    if model.drive != "four_wheel":
-        yield "model.differential", "only the drive `four_wheel` has differentials"
-    if model.engine.type == "electric":
-        keys = "ratios reverse_ratio switch_time_s clutch_strength shift_*"
-        yield " ".join(f"model.gearbox.{key}" for key in keys.split()), "its motor has one gear"
-        keys = "model.engine.curve_* model.engine.damping_closed model.engine.damping_neutral"
-        yield keys, "engine.type is electric"
-    else:
-        yield "model.engine.max_power model.engine.regen_*", "engine.type is combustion"
-    yield from _of_overrides(model)
-
-
-def _of_overrides(model: ChassisParams) -> Iterator[Rule]:
-    axles = model.axles.values()
-    for key in attrs.fields_dict(WheelParams):
-        if all(key in axle.wheel or (key in axle.left and key in axle.right) for axle in axles):
-            yield f"model.wheel.{key}", "every axle gives its own, under `axles`"
-    if all(any(axle.tire.get(key) is not None for key in TIRE_SOURCES) for axle in axles):
-        yield " ".join(f"model.tire.{key}" for key in TIRE_SOURCES), "every axle chooses its tyre"
-
-
-def _of_details(entry: VehicleEntry) -> Iterator[Rule]:
-    model, own = entry.model, entry.model.subsystems
-    if entry.level != "L3":
-        yield "model.axles.*.kinematics model.subsystems.suspension", "only level L3 has travel"
-    elif own.suspension is not None:
-        yield "model.*.damper", "your suspension takes the place of the dampers"
-    if model.motors or own.drivetrain is not None:
-        yield "model.engine model.differential", "other parts take the place of the engine"
-    if model.motors:
-        yield "model.gearbox model.drive", "each motor has its own wheels and `ratio`"
-    if own.shift is not None:
-        yield "model.gearbox.shift_*", "your shift policy chooses the gears"
-    tires = {f"model.axles.{name}": [model.tire_of(axle)] for name, axle in model.axles.items()}
-    for place, used in (tires | {"model": [tire for (tire,) in tires.values()]}).items():
-        kinds = {"user" if t.user is not None else "file" if t.file else t.model for t in used}
-        wheels = f"{place}.wheel.KEY {place}.left.KEY {place}.right.KEY"
-        unread = [
-            ({"lugre"}, "tire.lugre"),
-            ({"linear", "user"}, "tire.linear"),
-            ({"similarity"}, "tire.load_sensitivity"),
-            ({"similarity", "linear", "user"}, "tire.longitudinal tire.lateral"),
-        ]
-        for readers, keys in unread:
-            if not kinds & readers:
-                yield (
-                    " ".join(f"{place}.{key}" for key in keys.split()),
-                    "its tyre is of another model",
-                )
-        if kinds <= {"file", "lugre"}:
-            yield wheels.replace("KEY", "l*_stiffness"), "its tyre has a stiffness of its own"
-        if not kinds & {"file", "user"}:
-            keys = f"{wheels.replace('KEY', 'camber')} {place}.kinematics.camber"
-            yield keys, "only a tyre from a file or of your own feels camber"
-        for group in ("heat", "wear"):
-            if not any(getattr(tire, group).enabled for tire in used):
-                yield f"{place}.tire.{group}", f"tire.{group} is not enabled"
+    for name, sensor in entry.named_sensors().items():
+        if sensor.rate_hz > tick_hz * (1 + 1e-9):
+            reason = f"{name} can sample only once a tick, at {tick_hz:g} Hz; lower control_dt"
+            yield f"{entry.equipment_key(name)}.rate_hz", reason
 
 
 def _is_default(settings: Any, key: str) -> bool:

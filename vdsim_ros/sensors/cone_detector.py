@@ -16,11 +16,14 @@ from vdsim_ros.sensors.sampled import SampledParams, SampledSensor
 from vdsim_ros.world.shapes import BIG_ORANGE, CONE_COLOURS, UNKNOWN_CONE, YELLOW
 
 _COLOURS = BIG_ORANGE - YELLOW + 1
+_MOST_OBSERVED = 16
 
 
 @attrs.define
 class ConeDetectorParams(SampledParams):
     """The errors that are given at `range_max` grow in proportion to a cone's range."""
+
+    kind = Cones
 
     rate_hz: float = setting(10.0, "Hz", "Samples a second; 0 for every tick", low=0, high=1e5)
     fov: float = setting(2.1, "rad", "Whole width of the field of view", above=0)
@@ -45,6 +48,13 @@ class ConeDetectorParams(SampledParams):
         if self.range_max <= self.range_min:
             raise SettingError("range_max", "must be above range_min", self.range_max)
 
+    def observed(self, readings: list[np.ndarray]) -> np.ndarray:
+        """The x, y and class of the nearest cones, and then zeros."""
+        rows = np.zeros((len(readings), _MOST_OBSERVED, 3))
+        for row, cones in zip(rows, readings, strict=True):
+            row[: len(cones)] = cones[:_MOST_OBSERVED, [0, 1, 3]]
+        return rows.reshape(len(readings), -1)
+
     def build(self, carrier: Carrier, name: str) -> "ConeDetector":
         return ConeDetector(self, carrier, name)
 
@@ -52,7 +62,6 @@ class ConeDetectorParams(SampledParams):
 class ConeDetector(SampledSensor):
     """A reading has a row of x, y, z and class for each cone, nearest first. Nothing hides a cone."""
 
-    kind = Cones
     params: ConeDetectorParams
 
     def __init__(self, params: ConeDetectorParams, carrier: Carrier, name: str) -> None:

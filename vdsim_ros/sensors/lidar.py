@@ -20,6 +20,8 @@ MAX_BEAMS = 20_000
 class LidarParams(SampledParams):
     """Beams run evenly from -fov/2 to fov/2, both included."""
 
+    kind = Scan
+
     rate_hz: float = setting(40.0, "Hz", "Scans a second; 0 for every tick", low=0, high=1e5)
     beams: int = setting(1080, "", "Number of beams in a scan", low=2, high=MAX_BEAMS)
     fov: float = setting(4.7, "rad", "Angle from the first beam to the last", low=1e-3)
@@ -50,6 +52,9 @@ class LidarParams(SampledParams):
     def time_increment(self) -> float:
         return self.increment / (math.tau * self.rate_hz) if self.skew else 0.0
 
+    def bounds(self) -> tuple[float, float]:
+        return 0.0, self.range_max
+
     def build(self, carrier: Carrier, name: str) -> "Lidar":
         return Lidar(self, carrier, name)
 
@@ -60,7 +65,6 @@ class Lidar(SampledSensor):
     The kernel takes its scans, so Python steps it only while they are delayed, lost or frozen.
     """
 
-    kind = Scan
     params: LidarParams
 
     @property

@@ -19,7 +19,12 @@ from vdsim_ros.sensors.settings import MAX_DELAY_S, OutageParams
 
 @attrs.define
 class SampledParams(EquipmentParams):
-    """The settings that every such sensor has. A `sensor_*` fault that names it changes them."""
+    """The settings that every such sensor has. A `sensor_*` fault that names it changes them.
+
+    A subclass sets `kind`. A page draws a `Scan` or `Cones` on its map, and `Joints` as a chart.
+    """
+
+    kind: ClassVar[type]  # of the values on its topic
 
     x: float = setting(0.0, "m", "Distance ahead of base_link", low=-100, high=100)
     y: float = setting(0.0, "m", "Distance to the left of base_link", low=-100, high=100)
@@ -31,14 +36,21 @@ class SampledParams(EquipmentParams):
     outages: list[OutageParams] = setting([], "", "Times without a reading")
     frozen: bool = setting(False, "", "Repeats its last reading under new stamps")
 
+    def observed(self, readings: Any) -> np.ndarray:
+        """What a policy sees of some cars' readings: a row for each, of a length that never changes."""
+        return np.reshape(readings, (len(readings), -1))
+
+    def bounds(self) -> tuple[float, float] | None:
+        """The range to which what a policy sees is limited, if it has one."""
+        return None
+
 
 class SampledSensor(Equipment):
-    """A subclass sets `kind`, and writes `measure` and `value`.
+    """A subclass writes `measure` and `value`.
 
     Its topic is `<vehicle>/<name>`, and its frame `<vehicle>/<name>_link`.
     """
 
-    kind: ClassVar[type]  # of the values on its topic
     taken = SensorSample(0, None)
     _line: DelayLine | None = None  # only while its samples are not direct, and for one tick more
     _was_direct = False
@@ -99,7 +111,7 @@ class SampledSensor(Equipment):
         return ((self._line and self._line.sample) or self.taken).reading
 
     def feeds(self) -> Iterable[Feed]:
-        topic = Topic(f"{self.carrier.name}/{self.name}", self.kind, self.frame)
+        topic = Topic(f"{self.carrier.name}/{self.name}", self.params.kind, self.frame)
         return [Feed(topic, self._arrived)]
 
     def mounts(self) -> Iterable[Transform]:

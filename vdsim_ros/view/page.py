@@ -86,7 +86,7 @@ def _of_run(run: RecordedRun, share: float) -> dict[str, Any]:
     entries = setup.scenario.vehicles.values()
     members = sum(len(formation.members) for formation in setup.scenario.formations.values())
     equipped = sum(bool(entry.extra_channels()) for entry in entries)
-    sensors = sum(len(entry.lidars) + len(entry.cone_detectors) for entry in entries)
+    sensors = sum(len(entry.named_sensors()) for entry in entries)
     sheet = WholeSheet(len(entries) + len(setup.targets) + members + equipped, sensors, share)
     reader, survey = RunReader(sheet, setup, run.prefix[1:]), Survey(bag)
     ours = channels_of(run, setup, reader.topics.values())

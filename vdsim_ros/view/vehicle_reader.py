@@ -98,14 +98,18 @@ class VehicleReader:
         return found
 
     def sensors(self) -> dict[Topic, Reader]:
-        """Its lidars and cone detectors."""
-        entry, found = self._vehicle.entry, {}
-        for kind, group in ((values.Scan, entry.lidars), (values.Cones, entry.cone_detectors)):
-            for name, mount in group.items():
-                beams = getattr(mount, "beams", _USUAL_DETECTIONS)
+        """Its named sensors."""
+        found: dict[Topic, Reader] = {}
+        for name, mount in self._vehicle.entry.named_sensors().items():
+            topic, beams = (
+                Topic(f"{self.name}/{name}", mount.kind),
+                getattr(mount, "beams", _USUAL_DETECTIONS),
+            )
+            if mount.kind in (values.Scan, values.Cones):
                 sensor = DrawnSensor(self.name, name, mount.x, mount.y, mount.yaw, beams)
-                read: Reader = functools.partial(self._sheet.see, sensor)
-                found[Topic(f"{self.name}/{name}", kind)] = read
+                found[topic] = functools.partial(self._sheet.see, sensor)
+            elif mount.kind is Joints:
+                found[topic] = functools.partial(self._named, _STEER._replace(title=name, unit=""))
         return found
 
     def details(self) -> dict[Topic, Reader]:
@@ -164,6 +168,10 @@ class VehicleReader:
 
     def _gnss(self, time: float, velocity: values.Velocity) -> None:
         self._plot(_SPEED, "GNSS", time, math.hypot(velocity.linear[X], velocity.linear[Y]))
+
+    def _named(self, chart: Chart, time: float, joints: Joints) -> None:
+        for label, value in joints.positions().items():
+            self._plot(chart, label, time, value)
 
     def _encoders(self, time: float, joints: Joints) -> None:
         self._plot(_STEER, "encoder", time, joints.positions().get("steer", math.nan))

@@ -44,11 +44,6 @@ Outline = ConeFile | CentreLine
 """All that a track takes from its file."""
 
 
-def parse_track(text: str, source: str) -> RaceTrack:
-    """Raises InputError with `source` and the cause."""
-    return track_of(parse_outline(text, source), source)
-
-
 def track_of(outline: Outline, source: str) -> RaceTrack:
     if isinstance(outline, CentreLine):
         return track_of_widths(outline.centre, outline.left, outline.right, outline.closed)

@@ -19,7 +19,7 @@ from vdsim_ros.core.settings import dump
 from vdsim_ros.scenario.settings import Scenario
 
 _LIBRARIES = (  # those that read a run's files or work out its numbers
-    *("cantools", "charset-normalizer", "crccheck", "llvmlite", "numba", "numpy", "Pillow"),
+    *("beautifulsoup4", "cantools", "crccheck", "llvmlite", "numba", "numpy", "Pillow"),
     *("pymap3d", "PyYAML", "rasterio", "scipy", "transforms3d"),
 )
 

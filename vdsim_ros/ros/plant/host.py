@@ -66,7 +66,7 @@ class PlantHost(Host):
             self._timing.run_tick(self._broadcast.publish())
             self._stand_by()
             if not self.stopping():
-                self._services.next_tick()
+                self._services.next_tick(self.plant.advance, self.plant.reset)
         self.folder.write("fingerprint", self.plant.fingerprint())
         return 0
 

@@ -9,11 +9,10 @@ from vdsim_ros.vehicle.records import Curve
 from vdsim_ros.vehicle.settings import WheelParams
 from vdsim_ros.vehicle.tires import records
 from vdsim_ros.vehicle.tires.models import steady_forces
-from vdsim_ros.vehicle.tires.records import Bristles, TireAgeing, TireContact, TireFit, TireModel
-from vdsim_ros.vehicle.tires.settings import TireParams
+from vdsim_ros.vehicle.tires.records import TireAgeing, TireContact, TireFit, TireModel
+from vdsim_ros.vehicle.tires.settings import TIRE_KINDS, TireParams
 from vdsim_ros.vehicle.tires.tir_file import TirFile, parse_tir
 
-_KINDS = {"similarity": records.SIMILARITY, "linear": records.LINEAR, "lugre": records.LUGRE}
 PROBE_SPEED, PROBE_SLIP = 10.0, 1e-4
 _PEAK_SLIPS = [0.02 * 1.4**step for step in range(11)]
 
@@ -28,15 +27,16 @@ def build_tire(tire: TireParams) -> TireModel:
         for curve in (tire.longitudinal, tire.lateral)
     )
     model = TireModel(
-        kind=records.USER if tire.user is not None else _KINDS[tire.model],
+        kind=getattr(records, tire.kind.upper()),
         longitudinal=along,
         lateral=across,
         load_sensitivity=tire.load_sensitivity,
-        bristles=Bristles(**attrs.asdict(tire.lugre)),
         ageing=_ageing(tire),
     )
+    if own := getattr(model, tire.kind, None):
+        setattr(model, tire.kind, type(own)(**attrs.asdict(getattr(tire, tire.kind))))
     if file := file_of(tire):
-        model.kind, model.formula, model.formula_side = records.FORMULA, file.formula, file.side
+        model.formula, model.formula_side = file.formula, file.side
         model.formula_sign = -math.copysign(1.0, file.formula.pky1 * file.formula.pky2)
     return model
 
@@ -51,11 +51,11 @@ def fit_tire(tire: TireParams, wheel: WheelParams, load: float) -> TireFit:
         peak_x=along.D,
         peak_y=across.D,
     )
-    if tire.model == "linear" or tire.user is not None:
+    if "linear" in TIRE_KINDS[tire.kind]:
         fit.stiffness_x = tire.linear.slip_stiffness or fit.stiffness_x
         fit.stiffness_y = tire.linear.cornering_stiffness or fit.stiffness_y
         fit.peak_x = fit.peak_y = tire.linear.friction or across.D
-    elif tire.model == "lugre" or tire.file:
+    elif "lateral" not in TIRE_KINDS[tire.kind]:
         _measure(build_tire(tire), fit)
     if file := file_of(tire):
         fit.relaxation_x, fit.relaxation_y = file.relaxation(load, fit.stiffness_x, fit.stiffness_y)

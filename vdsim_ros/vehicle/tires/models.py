@@ -12,7 +12,7 @@ from vdsim_ros.core.geometry import clamp
 from vdsim_ros.core.jit import stage
 from vdsim_ros.vehicle.tires.magic_formula import formula_forces
 from vdsim_ros.vehicle.tires.records import (
-    FORMULA,
+    FILE,
     LINEAR,
     LUGRE,
     Bristles,
@@ -30,7 +30,7 @@ def steady_forces(
     model: TireModel, fit: TireFit, contact: TireContact, low_speed: float
 ) -> tuple[float, float, float]:
     """Fx, Fy and Mz of a built-in model."""
-    if model.kind == FORMULA:
+    if model.kind == FILE:
         mirror = contact.side * model.formula_side
         rolling = clamp(contact.speed / (_FULL_ROLLING * low_speed), -1.0, 1.0)
         fx, fy, mz = formula_forces(
@@ -46,7 +46,7 @@ def steady_forces(
     if model.kind == LINEAR:
         fx, fy = _linear(fit, contact)
     elif model.kind == LUGRE:
-        fx, fy = _lugre(model.bristles, contact, low_speed)
+        fx, fy = _lugre(model.lugre, contact, low_speed)
     else:
         fx, fy = _similarity(model, fit, contact)
     return fx, fy, 0.0

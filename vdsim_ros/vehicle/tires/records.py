@@ -9,7 +9,7 @@ from vdsim_ros.vehicle.curves import Lookup
 from vdsim_ros.vehicle.records import Curve
 from vdsim_ros.vehicle.tires.magic_formula import Formula
 
-SIMILARITY, LINEAR, LUGRE, FORMULA, USER = range(5)
+SIMILARITY, LINEAR, LUGRE, FILE, USER = range(5)
 
 
 class TireContact(Record):
@@ -58,13 +58,13 @@ class TireAgeing(Record):
 
 
 class TireModel(Record):
-    """The constants of one axle's tyres."""
+    """The constants of one axle's tyres. A field with a kind's name gets that group of settings."""
 
     kind: int
     longitudinal: Curve
     lateral: Curve
     load_sensitivity: float
-    bristles: Bristles
+    lugre: Bristles
     formula: Formula
     formula_side: int  # the side that the file describes
     formula_sign: float  # -1 if the file's slip angle is opposite to ours

@@ -14,6 +14,14 @@ from vdsim_ros.vehicle.curves import check_table
 
 TIRE_SOURCES = {"model": "similarity", "file": None, "user": None}
 """The keys that choose a tyre's model, each with the value that leaves the choice to the others."""
+TIRE_KINDS = {
+    "similarity": ("longitudinal", "lateral", "load_sensitivity"),
+    "linear": ("longitudinal", "lateral", "linear"),
+    "lugre": ("lugre",),
+    "file": (),
+    "user": ("longitudinal", "lateral", "linear"),
+}
+"""Each kind of tyre, and the settings that it reads. Without `lateral`, its stiffness is measured."""
 
 
 def tire_over(base: Any, over: Any) -> Any:
@@ -158,10 +166,14 @@ class TireParams:
             raise SettingError("file", str(error)) from None
 
     @property
+    def kind(self) -> str:
+        return "user" if self.user is not None else "file" if self.file else self.model
+
+    @property
     def is_plain(self) -> bool:
         """Whether it is the similarity model, with no state of its own."""
         return not (
-            any(getattr(self, key) != unset for key, unset in TIRE_SOURCES.items())
+            self.kind != "similarity"
             or self.relaxation.longitudinal
             or self.relaxation.lateral
             or self.heat.enabled

@@ -55,7 +55,7 @@ def find_force(chassis: Chassis, model: TireModel, fit: TireFit, tire: TireMotio
     elif model.kind != USER:
         force.fx, force.fy, force.mz = steady_forces(model, fit, contact, chassis.low_speed)
         if model.kind == LUGRE:  # the deflections are kept as force per unit of load
-            rate_x, rate_y = bristle_rates(model.bristles, contact, chassis.low_speed)
+            rate_x, rate_y = bristle_rates(model.lugre, contact, chassis.low_speed)
             along = _lag_gain(rate_x, speed, chassis.dt)
             across = _lag_gain(rate_y, speed, chassis.dt)
             tire.bristle_x += along * (force.fx / contact.load - tire.bristle_x)

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from vdsim_ros.core.pacing import TimeControl
 from vdsim_ros.core.settings import Spec
 from vdsim_ros.core.topics import Topic
 
@@ -60,18 +61,18 @@ class OwnClock(RunControls):
     """For a host that steps through time itself, in the page's own process."""
 
     def __init__(self, stop: Callable[[], bool]) -> None:
-        self._stop, self._steps, self.resetting = stop, 0, False
+        self._stop, self.time = stop, TimeControl()
 
     def pause(self, paused: bool, done: Done) -> None:
-        self.paused, self._steps = paused, 0
+        self.time.pause(paused)
+        self.paused = paused
         done("")
 
     def step(self, done: Done) -> None:
-        self._steps += self.paused
-        done("" if self.paused else "pause first")
+        done("" if self.time.step() else "pause first")
 
     def reset(self, done: Done) -> None:
-        self.resetting = True
+        self.time.resetting = True
         done("")
 
     def set_pace(self, pace: float, done: Done) -> None:
@@ -82,8 +83,7 @@ class OwnClock(RunControls):
         """Serve the page until the next tick may be made. Returns whether that took a pause."""
         poll()
         was_paused = self.paused
-        while self.paused and not (self._steps or self.resetting or self._stop()):
+        while self.time.holding and not self._stop():
             time.sleep(POLL_S)
             poll()
-        self._steps = max(self._steps - 1, 0)
         return was_paused

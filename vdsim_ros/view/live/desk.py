@@ -221,7 +221,7 @@ class Desk:
 
     def _sensors(self, name: str) -> list[str]:
         entry = self._setup.vehicles[name].entry
-        return [*STANDARD_GROUPS, *entry.lidars, *entry.cone_detectors]
+        return [*STANDARD_GROUPS, *entry.named_sensors()]
 
     def _channels(self, name: str) -> list[str]:
         """Those with a model, which a fault can change."""

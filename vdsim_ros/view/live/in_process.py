@@ -35,8 +35,7 @@ class ViewedRun(OwnClock):
             self._poll()
         if not (self.paused or self._stop()):
             self._pacer.wait()
-        (self._plant.reset if self.resetting else self._plant.advance)()
-        self.resetting = False
+        self.time.next_tick(self._plant.advance, self._plant.reset)
 
     def close(self) -> None:
         self._viewer.close()

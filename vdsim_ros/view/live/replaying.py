@@ -50,8 +50,8 @@ class ViewedReplay(OwnClock):
         for channel, stamp, data in messages:
             if reached is not None and stamp > reached:
                 due = self._wait(due + (stamp - reached) / SECOND / self.pace)
-                if self.resetting:
-                    self.resetting, self.rewound = False, True
+                self.time.next_tick(bool, self._rewind)
+                if self.rewound:
                     return
             reached = max(stamp, reached or 0)
             topic = self._ours.get((channel.name, channel.type))
@@ -74,10 +74,13 @@ class ViewedReplay(OwnClock):
     def disarm(self, vehicle: str, done: Done) -> None:
         raise InputError(self.no_changes)
 
+    def _rewind(self) -> None:
+        self.rewound = True
+
     def _wait(self, due: float) -> float:
         """Returns when the next message counts as having been due. Time lost to a stall is given up."""
         while not self.hold(self._viewer.poll):
-            if (left := due - time.monotonic()) <= 0 or self.resetting or self._stop():
+            if (left := due - time.monotonic()) <= 0 or self.time.resetting or self._stop():
                 return max(due, time.monotonic() - _MOST_BEHIND_S)
             time.sleep(min(left, POLL_S))
         return time.monotonic()

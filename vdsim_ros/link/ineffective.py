@@ -1,0 +1,27 @@
+"""The settings of a vehicle that its link leaves without effect."""
+
+from collections.abc import Iterator
+
+from vdsim_ros.actuators.settings import CHANNELS
+from vdsim_ros.core.settings import Rule
+from vdsim_ros.link.settings import EMULATED, HardwareSettings
+
+
+def hardware_rules(hardware: HardwareSettings, has_driver: bool) -> Iterator[Rule]:
+    if hardware.port != EMULATED:
+        yield "hardware.device", "the board is real, and not the emulated one"
+    if hardware.protocol == "vdsim" or hardware.mode == "actuator" or has_driver:
+        yield "hardware.device.cruise_speed", "only a foreign controller without a driver uses it"
+    if hardware.uses_can and not hardware.port.startswith("can:slcan:"):
+        yield "hardware.baud", "a CAN bus has hardware.bitrate"
+    if hardware.mode == "controller":
+        keys = "hardware.channels hardware.device.servo driver.reaction_time_s"
+        yield keys, "the board drives the vehicle, and moves no actuator"
+        told = hardware.protocol == "vdsim" or hardware.has_own_class or hardware.port == EMULATED
+        if not (told or any(one.mentions("target_speed") for one in hardware.send.values())):
+            yield "driver.speed", "no message carries target_speed to the board"
+    for channel in CHANNELS:
+        if channel not in hardware.wire_channels():
+            yield f"hardware.{channel}", f"{channel} is not among the hardware's channels"
+        elif hardware.mode == "actuator":
+            yield f"actuator.{channel}", f"the hardware takes the place of the {channel} model"
