@@ -6,9 +6,9 @@ import numpy as np
 from PIL import Image
 from scipy.interpolate import CubicSpline
 
-from vdsim_ros.world import polyline
-from vdsim_ros.world.occupancy import FREE, OCCUPIED
-from vdsim_ros.world.track import track_of_widths
+from vdsim_ros.world.collision.occupancy import FREE, OCCUPIED
+from vdsim_ros.world.track import polyline
+from vdsim_ros.world.track.race_track import track_of_widths
 
 # Each is a closed spline through these points, which starts at the origin toward the east.
 INDOOR = [0, 3, 6, 9, 12.5 + 1.2j, 13.5 + 4.5j, 11.5 + 7j, 8.3 + 6.6j, 5.5 + 5.2j, 2.8 + 6.6j]

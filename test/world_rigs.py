@@ -5,7 +5,7 @@ import math
 import numpy as np
 from PIL import Image
 
-from vdsim_ros.core.yaml_files import format_yaml
+from vdsim_ros.files.yaml_files import format_yaml
 
 
 def write_map(folder, walls, resolution=0.05, origin=(0.0, 0.0, 0.0), **keys):

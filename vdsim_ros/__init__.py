@@ -22,7 +22,8 @@ if TYPE_CHECKING:
     from vdsim_ros.turret.ballistics import predict_shot, solve_aim
     from vdsim_ros.vehicle.tires.steady import tire_forces
 
-__version__ = "0.2.0"
+from vdsim_ros.core.version import __version__ as __version__
+
 __all__ = [
     "ActuatorParams",
     "CascadeGains",

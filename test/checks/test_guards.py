@@ -6,7 +6,7 @@ from helpers import failures, one_car, steady, table_driver
 from vdsim_ros import run_scenario
 from vdsim_ros.checks.window import Window
 from vdsim_ros.core.errors import InputError
-from vdsim_ros.core.yaml_files import format_yaml
+from vdsim_ros.files.yaml_files import format_yaml
 from vdsim_ros.scenario.loading import load_scenario
 
 TALL = {"base": "generic_sedan", "com_height": 1.2}

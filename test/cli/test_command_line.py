@@ -229,7 +229,7 @@ def test_help_imports_neither_numpy_nor_numba_and_a_warm_run_no_numba_or_ros():
 
 def test_a_damaged_kernel_cache_is_rebuilt(tmp_path):
     from vdsim_ros import VDSimPlant
-    from vdsim_ros.core.cache import cache_folder
+    from vdsim_ros.kernel.cache import cache_folder
 
     VDSimPlant()
     (tmp_path / "vdsim_ros").mkdir()

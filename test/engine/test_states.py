@@ -1,5 +1,5 @@
-from vdsim_ros.core.records import fields
 from vdsim_ros.engine.states import VehicleState
+from vdsim_ros.kernel.records import fields
 from vdsim_ros.vehicle.readout import Contact, Summary, Tire, WheelState
 
 

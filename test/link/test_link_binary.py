@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from link_boards import Wired
 
 from vdsim_ros.core.errors import SettingError
-from vdsim_ros.core.yaml_files import parse_yaml
+from vdsim_ros.files.yaml_files import parse_yaml
 from vdsim_ros.link.protocols.checksums import find_checksum
 
 SEEDED = settings(derandomize=True, deadline=None, max_examples=150, database=None)

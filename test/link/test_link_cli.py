@@ -11,8 +11,8 @@ from link_rigs import uno_on_pty
 
 from vdsim_ros.cli.link import device, link
 from vdsim_ros.core.errors import InputError, RunError
-from vdsim_ros.core.outputs import draft_of
 from vdsim_ros.core.settings import load
+from vdsim_ros.files.outputs import draft_of
 from vdsim_ros.link.emulator.board import Board
 from vdsim_ros.link.emulator.device import Device
 from vdsim_ros.link.emulator.pty_device import PtyDevice

@@ -23,8 +23,8 @@ from vdsim_ros.core.values import Odometry
 from vdsim_ros.link import signals
 from vdsim_ros.link.settings import HardwareSettings
 from vdsim_ros.link.transports.pty_port import PtyPort
+from vdsim_ros.scenario.ineffective import why_ineffective
 from vdsim_ros.scenario.loading import load_bundle, load_scenario
-from vdsim_ros.scenario.unfelt import why_unfelt
 
 LAYOUT = load_scenario(one_car()).vehicles["ego"].layout
 TEXT = {
@@ -272,7 +272,7 @@ def test_a_recorded_scenario_opens_without_its_class_its_dbc_or_its_ports_log(ha
 
 def test_a_drivers_speed_that_no_message_carries_is_named():
     car = {"driver": {"path": "straight", "speed": 5}, "hardware": {**TEXT, "port": "/dev/x"}}
-    assert "target_speed" in why_unfelt(
+    assert "target_speed" in why_ineffective(
         load_scenario(one_car(car)).scenario, "vehicles.ego.driver.speed"
     )
 

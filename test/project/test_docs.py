@@ -11,7 +11,7 @@ from helpers import vdsim
 
 from vdsim_ros import load_vehicle
 from vdsim_ros.cli.main import vdsim as command_group
-from vdsim_ros.core.yaml_files import parse_yaml
+from vdsim_ros.files.yaml_files import parse_yaml
 from vdsim_ros.run.parts import make_parts
 from vdsim_ros.scenario.catalog import bundled
 from vdsim_ros.scenario.loading import load_scenario

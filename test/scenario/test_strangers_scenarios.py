@@ -6,7 +6,7 @@ import pytest
 import yaml
 from helpers import one_car, vdsim, write_scenario
 
-from vdsim_ros.core.yaml_files import parse_yaml
+from vdsim_ros.files.yaml_files import parse_yaml
 from vdsim_ros.scenario.loading import load_scenario
 
 

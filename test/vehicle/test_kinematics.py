@@ -5,8 +5,8 @@ import pytest
 
 from vdsim_ros import CmdL6, load_vehicle, make_sim_session
 from vdsim_ros.core.errors import InputError
+from vdsim_ros.scenario.ineffective import why_ineffective
 from vdsim_ros.scenario.loading import load_scenario
-from vdsim_ros.scenario.unfelt import why_unfelt
 
 TRAVEL = [-0.1, 0.1]
 FILE = Path(__file__).with_name("small.tir")
@@ -68,7 +68,7 @@ def test_a_table_that_is_uneven_is_refused_and_one_that_is_not_felt_is_named():
         load_scenario({"vehicles": {"ego": {"model": model(table), "level": level}}}).scenario
         for level in ("L2", "L3")
     )
-    assert "only level L3" in why_unfelt(planar, key + "toe") and not why_unfelt(
+    assert "only level L3" in why_ineffective(planar, key + "toe") and not why_ineffective(
         sprung, key + "toe"
     )
-    assert "feels camber" in why_unfelt(sprung, key + "camber")
+    assert "feels camber" in why_ineffective(sprung, key + "camber")

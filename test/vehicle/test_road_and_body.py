@@ -7,7 +7,7 @@ from scipy import signal
 from vdsim_ros import CmdL4, CmdL6, VDSimPlant, load_tire, load_vehicle, make_sim_session
 from vdsim_ros.core.settings import dump
 from vdsim_ros.engine.car import VehicleParams
-from vdsim_ros.world.road import RoadParams, build_road, bump_height
+from vdsim_ros.world.ground.road import RoadParams, build_road, bump_height
 
 
 def steady(vehicle="generic_sedan", level="L3", speed=15, steer=0.03, **options):

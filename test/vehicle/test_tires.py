@@ -17,8 +17,8 @@ from vdsim_ros import (
     tire_forces,
 )
 from vdsim_ros.core.errors import InputError
+from vdsim_ros.scenario.ineffective import why_ineffective
 from vdsim_ros.scenario.loading import load_bundle, load_scenario
-from vdsim_ros.scenario.unfelt import why_unfelt
 from vdsim_ros.vehicle.layout import Layout
 
 SMALL = Path(__file__).with_name("small.tir")
@@ -294,8 +294,10 @@ def test_a_file_is_found_beside_its_vehicle_and_travels_in_a_recording(tmp_path)
     shutil.rmtree(tmp_path / "car")
     layouts = [s.vehicles["ego"].layout for s in (setup, load_bundle(setup.bundle(), "bag"))]
     assert layouts[0].understeer == layouts[1].understeer
-    assert why_unfelt(setup.scenario, "vehicles.ego.model.axles.front.wheel.lateral_stiffness")
-    assert not why_unfelt(setup.scenario, "vehicles.ego.model.axles.rear.wheel.lateral_stiffness")
+    assert why_ineffective(setup.scenario, "vehicles.ego.model.axles.front.wheel.lateral_stiffness")
+    assert not why_ineffective(
+        setup.scenario, "vehicles.ego.model.axles.rear.wheel.lateral_stiffness"
+    )
 
 
 def test_another_file_replaces_what_was_read_of_the_first(tmp_path):

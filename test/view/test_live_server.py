@@ -25,10 +25,10 @@ from vdsim_ros.core.topics import ACTIONS
 from vdsim_ros.scenario.loading import load_scenario
 from vdsim_ros.view.live import viewer
 from vdsim_ros.view.live.address import launch_address, parse_address
-from vdsim_ros.view.live.desk import page_topics
 from vdsim_ros.view.live.driving import Hand
 from vdsim_ros.view.live.replaying import ViewedReplay
-from vdsim_ros.view.live.rolling import KEPT_S, RollingSheet
+from vdsim_ros.view.live.requests import page_topics
+from vdsim_ros.view.live.rolling import KEPT_S, RollingCanvas
 
 DRIVE = {"vehicle": "ego", "forward": 1, "turn": 0, "speed": 5}
 FRICTION = {"type": "friction", "value": 0.3}
@@ -331,18 +331,18 @@ def test_extra_faults_act_at_once_or_are_refused_whole():
     assert sim.drive(0.1, steer=0.2).steer == pytest.approx(0.2)
 
 
-def test_the_live_sheet_keeps_only_its_last_minute():
-    sheet, marks = RollingSheet(), {}
+def test_the_live_canvas_keeps_only_its_last_minute():
+    canvas, marks = RollingCanvas(), {}
     for tick in range(30_000):
-        sheet.place("vehicle", "ego", tick / 100, 0, 0, 0, 0)
-    (track,) = sheet.tracks_since(marks)
+        canvas.place("vehicle", "ego", tick / 100, 0, 0, 0, 0)
+    (track,) = canvas.tracks_since(marks)
     assert KEPT_S <= len(track["rows"]) * 3 / 4 / 40 / 100 < KEPT_S + 6
-    assert sheet.tracks_since(marks) == []
+    assert canvas.tracks_since(marks) == []
 
 
 def test_each_page_gets_each_state_once():
-    sheet, early, late = RollingSheet(), {}, {}
+    canvas, early, late = RollingCanvas(), {}, {}
     for x in range(5):
-        sheet.set_state("goal main", 1.0, x=x)
-        assert sheet.states_since(early) == {"goal main": [{"t": 1.0, "x": x}]}
-    assert len(sheet.states_since(late)["goal main"]) == 5
+        canvas.set_state("goal main", 1.0, x=x)
+        assert canvas.states_since(early) == {"goal main": [{"t": 1.0, "x": x}]}
+    assert len(canvas.states_since(late)["goal main"]) == 5

@@ -16,12 +16,12 @@ from vdsim_ros.analysis.runs import run_scenario
 from vdsim_ros.bags.reader import Bag
 from vdsim_ros.bags.recorded_run import RecordedRun
 from vdsim_ros.core.errors import InputError
-from vdsim_ros.view import sheet as sheets
+from vdsim_ros.view import canvas as canvases
 from vdsim_ros.view import write_report
+from vdsim_ros.view.canvas import Chart, WholeCanvas
 from vdsim_ros.view.lags import LagMeter
 from vdsim_ros.view.packing import pack
 from vdsim_ros.view.page import setup_to_draw
-from vdsim_ros.view.sheet import Chart, WholeSheet
 from vdsim_ros.view.thinning import Frames, fair_share
 
 CHART = Chart("Section", "Title", "m")
@@ -162,13 +162,13 @@ def test_a_comparison_says_what_it_cannot_lay_over(tmp_path, data):
 
 
 def test_a_long_run_keeps_its_last_goal_and_counts_the_laps_that_it_leaves_out():
-    sheet = WholeSheet(1)
+    canvas = WholeCanvas(1)
     for tick in range(3000):
-        sheet.set_state("goal main", tick, x=tick)
-        sheet.add_lap({"lap": tick})
-    goals = [state["x"] for state in sheet.drawing()["states"]["goal main"]]
+        canvas.set_state("goal main", tick, x=tick)
+        canvas.add_lap({"lap": tick})
+    goals = [state["x"] for state in canvas.drawing()["states"]["goal main"]]
     assert goals[-1] == 2999 and max(np.diff(goals)) < 10 and len(goals) <= 501
-    assert len(sheet.laps) + sheet.laps_left_out == 3000
+    assert len(canvas.laps) + canvas.laps_left_out == 3000
 
 
 def test_the_page_never_replaces_a_bag(tmp_path):
@@ -182,14 +182,14 @@ def test_the_page_never_replaces_a_bag(tmp_path):
 
 
 def test_thinning_keeps_peaks_and_ends_and_leaves_short_lines_whole(monkeypatch):
-    monkeypatch.setattr(sheets, "CHART_SAMPLES", 8000)
-    sheet = WholeSheet(1)
+    monkeypatch.setattr(canvases, "CHART_SAMPLES", 8000)
+    canvas = WholeCanvas(1)
     for tick in range(60_001):
         value = {1234: 9.0, 50_001: -9.0, 5: math.nan}.get(tick, math.sin(tick))
-        sheet.plot("", CHART, "long", tick / 100, value)
+        canvas.plot("", CHART, "long", tick / 100, value)
         if not tick % 100:
-            sheet.plot("", CHART, "short", tick / 100, value)
-    long, short = sheet.drawing()["charts"][0]["lines"]
+            canvas.plot("", CHART, "short", tick / 100, value)
+    long, short = canvas.drawing()["charts"][0]["lines"]
     points = dict(zip(long["t"], long["v"], strict=True))
     assert 2500 < len(points) < 4000 and long["of"] == 60_000
     assert (points[12.34], points[500.01], min(points), max(points)) == (9, -9, 0, 600)
@@ -210,7 +210,7 @@ def test_thinned_frames_keep_their_first_and_last(count):
 def test_the_fullest_drawing_stays_under_ten_megabytes():
     """Noise does not compress. The benchmark draws a real hour."""
     noise, lines, poses = np.random.default_rng(1), 30, 150_000
-    times = np.arange(sheets.CHART_SAMPLES // lines) / 100
+    times = np.arange(canvases.CHART_SAMPLES // lines) / 100
     charts = [{"t": times, "v": noise.normal(size=len(times))} for _ in range(lines)]
-    track = {key: noise.normal(size=poses).cumsum() for key in sheets.TRACK_COLUMNS}
+    track = {key: noise.normal(size=poses).cumsum() for key in canvases.TRACK_COLUMNS}
     assert 5e6 < len(pack({"charts": charts, "tracks": [track]})) < 10e6

@@ -9,7 +9,7 @@ from pages import LAPTOP, PHONE, PIXELS, chart, clock, is_too_wide, legend, pose
 
 from vdsim_ros.analysis.runs import run_scenario
 from vdsim_ros.bags.reader import Bag
-from vdsim_ros.view import sheet, write_report
+from vdsim_ros.view import canvas, write_report
 
 SPAN = "[view.timeline.from, view.timeline.to]"
 
@@ -168,7 +168,7 @@ def test_formation_error_and_shots_agree_with_the_checks(show, convoy, tmp_path)
 def test_two_runs_lie_over_each_other_and_thinning_is_admitted(show, lap, tmp_path, monkeypatch):
     slow = {"vehicles.ego.model.handling.accel": 1}
     run_scenario("demo", slow, duration=3, record=tmp_path / "slow")
-    monkeypatch.setattr(sheet, "CHART_SAMPLES", 24_000)
+    monkeypatch.setattr(canvas, "CHART_SAMPLES", 24_000)
     write_report(lap / "bag", tmp_path / "both.html", compare=tmp_path / "slow")
     page = show(tmp_path / "both.html")
     assert "Run B is slow" in page.locator("#compared").inner_text()

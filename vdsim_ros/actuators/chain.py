@@ -13,8 +13,8 @@ from vdsim_ros.actuators.servo import ServoModel, ServoState, build_servo, turn_
 from vdsim_ros.actuators.settings import BrakeParams, ChannelParams, SteerParams
 from vdsim_ros.core.errors import SettingError
 from vdsim_ros.core.geometry import clamp
-from vdsim_ros.core.jit import stage
-from vdsim_ros.core.records import Record
+from vdsim_ros.kernel.jit import jittable
+from vdsim_ros.kernel.records import Record
 
 HISTORY = 1024  # ticks of input that a channel remembers
 
@@ -96,7 +96,7 @@ def build_channel(params: ChannelParams, substep: float, substeps: int) -> Chann
     return channel
 
 
-@stage
+@jittable
 def rest_at(state: ChannelState, value: float) -> None:
     """As if the channel had always been there."""
     state.output = state.limited = state.lagged = state.play = value
@@ -105,7 +105,7 @@ def rest_at(state: ChannelState, value: float) -> None:
         state.history[tick] = value
 
 
-@stage
+@jittable
 def feed(channel: ChannelModel, state: ChannelState, tick: int, command: float) -> None:
     """Take the command that is held through this tick."""
     command *= channel.gain
@@ -115,7 +115,7 @@ def feed(channel: ChannelModel, state: ChannelState, tick: int, command: float) 
     state.history[tick % HISTORY] = command
 
 
-@stage
+@jittable
 def respond(
     channel: ChannelModel, state: ChannelState, tick: int, substep: int, speed: float
 ) -> None:

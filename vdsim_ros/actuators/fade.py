@@ -3,8 +3,8 @@
 from typing import Annotated
 
 from vdsim_ros.actuators.settings import MAX_FADE_POINTS, ThermalParams
-from vdsim_ros.core.jit import stage
-from vdsim_ros.core.records import Record
+from vdsim_ros.kernel.jit import jittable
+from vdsim_ros.kernel.records import Record
 
 
 class Fade(Record):
@@ -27,13 +27,13 @@ def build_fade(params: ThermalParams, substep: float) -> Fade:
     return fade
 
 
-@stage
+@jittable
 def warm(fade: Fade, warming: float, pedal: float, speed: float) -> float:
     """Kelvin above ambient after one substep."""
     return warming + fade.heat * pedal * abs(speed) - fade.cool * warming
 
 
-@stage
+@jittable
 def fade_scale(fade: Fade, warming: float) -> float:
     if warming <= fade.warming[0]:
         return fade.scale[0]

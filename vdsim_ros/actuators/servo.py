@@ -11,8 +11,8 @@ import math
 
 from vdsim_ros.actuators.settings import SteerParams
 from vdsim_ros.core.errors import SettingError
-from vdsim_ros.core.jit import stage
-from vdsim_ros.core.records import Record
+from vdsim_ros.kernel.jit import jittable
+from vdsim_ros.kernel.records import Record
 
 _SHORTEST_STEP = 1e-6
 
@@ -66,7 +66,7 @@ def build_servo(params: SteerParams, substep: float) -> ServoModel:
     )
 
 
-@stage
+@jittable
 def turn_servo(servo: ServoModel, state: ServoState, angle: float, command: float) -> float:
     """The angle after one substep."""
     rate, bristle, dt = state.rate, state.bristle, servo.dt

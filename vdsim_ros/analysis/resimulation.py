@@ -11,16 +11,16 @@ from typing import IO, Any
 
 import attrs
 
-from vdsim_ros import __version__
 from vdsim_ros.bags.reader import Bag
 from vdsim_ros.bags.recorded_run import RecordedRun, value_of
 from vdsim_ros.core import topics
 from vdsim_ros.core.changes import Change, read_change
 from vdsim_ros.core.errors import InputError, in_file
 from vdsim_ros.core.geometry import wrap
-from vdsim_ros.core.outputs import OutputKind
-from vdsim_ros.core.tables import as_text
 from vdsim_ros.core.values import SECOND, Odometry, Text
+from vdsim_ros.core.version import __version__
+from vdsim_ros.files.outputs import OutputKind
+from vdsim_ros.files.tables import as_text
 from vdsim_ros.messages.names import TYPE_NAMES, Namespace
 from vdsim_ros.plant.plant import Plant
 from vdsim_ros.run.parts import check_user_stages

@@ -9,16 +9,16 @@ from vdsim_ros.bags.run_files import RunFiles
 from vdsim_ros.checks.results import RunResult
 from vdsim_ros.core.errors import InputError, RunError, suggest
 from vdsim_ros.core.inputs import note_what_python_opens
-from vdsim_ros.core.outputs import writing_text
 from vdsim_ros.core.plugins import describe_failure
 from vdsim_ros.core.values import SECOND
+from vdsim_ros.files.outputs import writing_text
 from vdsim_ros.run.python_controllers import Controller, Controllers
 from vdsim_ros.run.runner import Runner
 from vdsim_ros.run.trajectory import TRAJECTORY, TrajectoryWriter
 from vdsim_ros.scenario.catalog import Source
+from vdsim_ros.scenario.ineffective import warn_of_ineffective
 from vdsim_ros.scenario.loading import Overrides, load_scenario, parse_overrides
 from vdsim_ros.scenario.setup import Setup
-from vdsim_ros.scenario.unfelt import warn_of_unfelt
 
 _PROGRESS_TICKS = 256
 _FUNCTION = "controller"
@@ -92,7 +92,7 @@ def run_setup(
     """
     setup.viewed = bool(view)
     bag = files.begin(setup, [(csv, TRAJECTORY)])
-    warn_of_unfelt(setup)
+    warn_of_ineffective(setup)
     runner = Runner(setup, functions)
     plant, end = runner.plant, (runner.monitor.end or 0) / SECOND
     result, failure = RunResult(0.0, 0.0, []), None

@@ -17,7 +17,7 @@ from vdsim_ros.engine.simulation import Simulation, Start
 from vdsim_ros.engine.snapshot import Snapshot, restore_snapshot, take_snapshot
 from vdsim_ros.scenario.catalog import load_preset, load_vehicle
 from vdsim_ros.scenario.scene_files import SceneFiles
-from vdsim_ros.world.road import RoadParams
+from vdsim_ros.world.ground.road import RoadParams
 from vdsim_ros.world.settings import SceneParams
 
 

@@ -16,9 +16,9 @@ from vdsim_ros.bags.ordering import in_order_of_time
 from vdsim_ros.bags.reader import Bag
 from vdsim_ros.bags.survey import Survey
 from vdsim_ros.core.errors import InputError, RunError, suggest
-from vdsim_ros.core.outputs import OutputKind, check_outputs, writing_text
-from vdsim_ros.core.tables import as_text
 from vdsim_ros.core.values import SECOND
+from vdsim_ros.files.outputs import OutputKind, check_outputs, writing_text
+from vdsim_ros.files.tables import as_text
 
 _LONGEST_NAME = 200
 _EXPORT = OutputKind("an exported topic", rb"t(,[^\n]*)?\r\n-?\d+\.\d{9}[,\r]")

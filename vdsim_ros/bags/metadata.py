@@ -14,10 +14,10 @@ from typing import Any, NamedTuple
 import yaml
 
 from vdsim_ros.core.errors import InputError
-from vdsim_ros.core.outputs import draft_of
 from vdsim_ros.core.privacy import without_paths
-from vdsim_ros.core.text import read_text
-from vdsim_ros.core.yaml_files import MAX_BYTES, parse_yaml
+from vdsim_ros.files.outputs import draft_of
+from vdsim_ros.files.text import read_text
+from vdsim_ros.files.yaml_files import MAX_BYTES, parse_yaml
 
 FILE_NAME = "metadata.yaml"
 _DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)

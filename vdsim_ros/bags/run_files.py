@@ -17,8 +17,8 @@ from vdsim_ros.checks.junit import JUNIT
 from vdsim_ros.checks.results import RunResult
 from vdsim_ros.core.errors import InputError, RunError
 from vdsim_ros.core.inputs import Inputs
-from vdsim_ros.core.outputs import OutputKind, check_outputs, is_stream
 from vdsim_ros.core.plugins import describe_failure
+from vdsim_ros.files.outputs import OutputKind, check_outputs, is_stream
 from vdsim_ros.run.parts import check_user_stages
 from vdsim_ros.scenario.setup import Setup
 from vdsim_ros.scenario.uses import note_inputs

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from vdsim_ros.checks.verdicts import Verdict
 from vdsim_ros.core.errors import RunError
-from vdsim_ros.core.outputs import OutputKind, writing
+from vdsim_ros.files.outputs import OutputKind, writing
 
 JUNIT = OutputKind(
     "a JUnit file", rb'<\?xml[^>]*>\s*<testsuites[^>]*>\s*<testsuite [^>]*>\s*<testcase name="run" '

@@ -22,7 +22,7 @@ from vdsim_ros.plant.truth_feeds import acceleration_topic
 from vdsim_ros.scenario.check_settings import CheckParams
 from vdsim_ros.scenario.setup import Setup, Vehicle
 from vdsim_ros.turret.topics import switch
-from vdsim_ros.world.road import plane_tilt
+from vdsim_ros.world.ground.road import plane_tilt
 
 _FAR = 1e8  # m, beyond which a patch's side is open
 _YAW_DYNAMICS = ("understeer_gradient", "response_time", "overshoot", "yaw_rate_ratio")

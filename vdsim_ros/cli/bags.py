@@ -12,9 +12,9 @@ import click
 from vdsim_ros.cli.running import force_option, json_option, network_option, set_option, view_option
 from vdsim_ros.cli.terminal import progress_line, say, say_columns
 from vdsim_ros.core.errors import InputError
-from vdsim_ros.core.outputs import check_outputs, writing_text
 from vdsim_ros.core.plugins import no_exit
 from vdsim_ros.core.signals import stop_requests
+from vdsim_ros.files.outputs import check_outputs, writing_text
 
 _PATH = click.Path(path_type=Path)
 _bag_argument = click.argument("bag", type=_PATH)

@@ -169,7 +169,7 @@ def _show(figures: dict[str, Any]) -> None:
 
 def _advise(settings: dict[str, Any]) -> None:
     from vdsim_ros.core.settings import assign
-    from vdsim_ros.core.yaml_files import format_yaml
+    from vdsim_ros.files.yaml_files import format_yaml
 
     nested: dict[str, Any] = {}
     for key, value in settings.items():

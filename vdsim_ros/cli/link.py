@@ -12,7 +12,7 @@ import click
 from click.core import ParameterSource
 
 from vdsim_ros.core.errors import InputError, RunError, in_file, under_key
-from vdsim_ros.core.outputs import OutputKind, check_outputs, writing_text
+from vdsim_ros.files.outputs import OutputKind, check_outputs, writing_text
 
 if TYPE_CHECKING:
     from vdsim_ros.link.protocols.vdsim.probe import Finding, Probe

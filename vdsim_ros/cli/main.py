@@ -5,10 +5,10 @@ import sys
 
 import click
 
-from vdsim_ros import __version__
 from vdsim_ros.cli import bags, fit, link, running, sweep
 from vdsim_ros.core.errors import InputError, RunError
 from vdsim_ros.core.inputs import Inputs
+from vdsim_ros.core.version import __version__
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})

@@ -197,7 +197,7 @@ def check(scenario: str, as_json: bool, **given: Any) -> None:
     It runs nothing. It ends with each vehicle's main figures, and with a list of the code, commands
     and ports that a run would use. SCENARIO may also be a vehicle, by its file or its bundled name.
     """
-    from vdsim_ros.core.yaml_files import format_yaml
+    from vdsim_ros.files.yaml_files import format_yaml
     from vdsim_ros.ros.options import StackOptions
     from vdsim_ros.ros.stack.plan import check_stack
     from vdsim_ros.scenario.catalog import names_a_vehicle
@@ -226,10 +226,10 @@ def check(scenario: str, as_json: bool, **given: Any) -> None:
 
 def _check_vehicle(source: str, overrides: list[str], as_json: bool) -> None:
     """It is tried at level L3, which reads every setting."""
-    from vdsim_ros.core.yaml_files import format_yaml
+    from vdsim_ros.files.yaml_files import format_yaml
     from vdsim_ros.scenario.catalog import find, read_settings
+    from vdsim_ros.scenario.ineffective import ineffective_warnings
     from vdsim_ros.scenario.loading import leaf_keys, load_scenario
-    from vdsim_ros.scenario.unfelt import unfelt_warnings
     from vdsim_ros.vehicle.figures import describe_body, describe_vehicle
 
     alone = {"vehicles": {"ego": {"model": source, "level": "L3"}}}
@@ -249,8 +249,10 @@ def _check_vehicle(source: str, overrides: list[str], as_json: bool) -> None:
     figures = [*describe_vehicle(model), describe_body(model)]
     place = "vehicles.ego.model."
     written = [*leaf_keys(read_settings(find("vehicles", source, Path())), place), *setup.written]
-    unfelt = unfelt_warnings(setup.scenario, (key for key in written if ".handling." not in key))
-    warnings = [line.replace(place, "").replace("on ego, ", "") for line in unfelt]
+    ineffective = ineffective_warnings(
+        setup.scenario, (key for key in written if ".handling." not in key)
+    )
+    warnings = [line.replace(place, "").replace("on ego, ", "") for line in ineffective]
     for line in (*setup.tables.notes, *warnings, *figures):
         say(f"## {line}", err=as_json)
     for line in classes:

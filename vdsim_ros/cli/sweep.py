@@ -14,8 +14,8 @@ import click
 from vdsim_ros.cli.running import json_option, set_option
 from vdsim_ros.cli.terminal import progress_line
 from vdsim_ros.core.errors import InputError
-from vdsim_ros.core.outputs import OutputKind, check_outputs
 from vdsim_ros.core.signals import stop_requests
+from vdsim_ros.files.outputs import OutputKind, check_outputs
 
 _MOST_LINES = 200
 _IN_OUR_FOLDER = OutputKind("a sweep's file", b"")  # the journal refuses a folder of anyone else's

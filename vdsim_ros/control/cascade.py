@@ -12,8 +12,8 @@ from typing import Annotated
 
 from vdsim_ros.control.settings import CascadeGains
 from vdsim_ros.core.geometry import clamp
-from vdsim_ros.core.jit import stage
-from vdsim_ros.core.records import Record
+from vdsim_ros.kernel.jit import jittable
+from vdsim_ros.kernel.records import Record
 from vdsim_ros.vehicle.powertrain.gearbox import drive_force
 from vdsim_ros.vehicle.records import Chassis, Motion
 from vdsim_ros.vehicle.settings import MAX_WHEELS
@@ -51,7 +51,7 @@ LATERAL_FIELDS, FORWARD_FIELDS, ENDING_FIELDS = (
 )
 
 
-@stage
+@jittable
 def forward_of(command: Command) -> tuple[int, float, float]:
     """The longitudinal mode that is in force, and its two amounts."""
     if command.ending:
@@ -151,13 +151,13 @@ def build_cascade(gains: CascadeGains, chassis: Chassis, dt: float) -> Cascade:
     )
 
 
-@stage
+@jittable
 def steering_for(wheelbase: float, understeer: float, curvature: float, speed: float) -> float:
     """The steady angle that holds `curvature`, for a linear single-track car."""
     return math.atan(wheelbase * curvature) + max(understeer, 0.0) * speed * speed * curvature
 
 
-@stage
+@jittable
 def lower(
     cascade: Cascade,
     state: CascadeState,
@@ -198,7 +198,7 @@ def lower(
             _split_totals(cascade, state, chassis, command, out)
 
 
-@stage
+@jittable
 def _steer(
     cascade: Cascade, state: CascadeState, chassis: Chassis, motion: Motion, command: Command
 ) -> float:
@@ -221,7 +221,7 @@ def _steer(
     return steer
 
 
-@stage
+@jittable
 def _hold_speed(
     cascade: Cascade,
     state: CascadeState,
@@ -259,7 +259,7 @@ def _hold_speed(
     )
 
 
-@stage
+@jittable
 def _hold_accel(
     cascade: Cascade,
     state: CascadeState,
@@ -289,7 +289,7 @@ def _hold_accel(
     out.brake = clamp(-effort * cascade.unit_force / hold, 0.0, 1.0)
 
 
-@stage
+@jittable
 def _split_totals(
     cascade: Cascade, state: CascadeState, chassis: Chassis, command: Command, out: Demand
 ) -> None:
@@ -305,7 +305,7 @@ def _split_totals(
     out.brake = brake / cascade.brake_reference
 
 
-@stage
+@jittable
 def default_splits(state: CascadeState, chassis: Chassis) -> None:
     for index in range(chassis.wheel_count):
         wheel, split = chassis.wheels[index], state.splits[index]
@@ -313,7 +313,7 @@ def default_splits(state: CascadeState, chassis: Chassis) -> None:
         split.brake = wheel.brake_torque / chassis.brake_total if chassis.brake_total else 0.0
 
 
-@stage
+@jittable
 def _split_wheels(
     cascade: Cascade, state: CascadeState, chassis: Chassis, torques: WheelCommands, out: Demand
 ) -> None:

@@ -9,9 +9,9 @@ from typing import Annotated
 from vdsim_ros.control.cascade import Demand
 from vdsim_ros.control.settings import NetworkParams
 from vdsim_ros.core.errors import SettingError
-from vdsim_ros.core.jit import stage
-from vdsim_ros.core.records import Record
 from vdsim_ros.core.seeds import Stream, normal, uniform
+from vdsim_ros.kernel.jit import jittable
+from vdsim_ros.kernel.records import Record
 
 SLOTS = 512
 
@@ -44,7 +44,7 @@ def build_network(params: NetworkParams, dt: float) -> Network:
     )
 
 
-@stage
+@jittable
 def transmit(network: Network, state: NetworkState, tick: int, sent: Demand, held: Demand) -> None:
     """Send this tick's demand, and update `held` if a newer one arrives."""
     if not (network.delay or network.jitter or network.drop_rate):
@@ -62,7 +62,7 @@ def transmit(network: Network, state: NetworkState, tick: int, sent: Demand, hel
         _copy(packet.demand, held)
 
 
-@stage
+@jittable
 def _copy(source: Demand, target: Demand) -> None:
     target.steer, target.throttle, target.brake = source.steer, source.throttle, source.brake
     target.azimuth, target.elevation = source.azimuth, source.elevation

@@ -10,8 +10,8 @@ import numpy as np
 from vdsim_ros.core.errors import InputError
 from vdsim_ros.core.geometry import Quat, yaw_of
 from vdsim_ros.core.values import X, Y
-from vdsim_ros.world.line import SAME_PLACE as SAME_PLACE
-from vdsim_ros.world.line import Line, search_reach
+from vdsim_ros.world.track.line import SAME_PLACE as SAME_PLACE
+from vdsim_ros.world.track.line import Line, search_reach
 
 MAX_POINTS = 500_000
 _NEAR_CUSP = 3.0  # m, within which a vehicle that goes back is taken to be on the next leg

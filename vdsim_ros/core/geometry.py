@@ -7,7 +7,7 @@ too much per call. The tests compare them with it. `fixed_rotation` is for every
 import functools
 import math
 
-from vdsim_ros.core.jit import stage
+from vdsim_ros.kernel.jit import jittable
 
 Vec3 = tuple[float, float, float]
 Quat = tuple[float, float, float, float]
@@ -28,18 +28,18 @@ def fixed_rotation(roll: float, pitch: float, yaw: float) -> Quat:
     return (x, y, z, w)
 
 
-@stage
+@jittable
 def clamp(value: float, low: float, high: float) -> float:
     return low if value < low else high if value > high else value
 
 
-@stage
+@jittable
 def wrap(angle: float) -> float:
     """The same direction, from -pi to pi."""
     return angle - math.tau * math.floor(angle / math.tau + 0.5)
 
 
-@stage
+@jittable
 def add(a: Vec3, b: Vec3, scale: float = 1.0) -> Vec3:
     """a + scale * b."""
     ax, ay, az = a
@@ -47,14 +47,14 @@ def add(a: Vec3, b: Vec3, scale: float = 1.0) -> Vec3:
     return (ax + scale * bx, ay + scale * by, az + scale * bz)
 
 
-@stage
+@jittable
 def cross(a: Vec3, b: Vec3) -> Vec3:
     ax, ay, az = a
     bx, by, bz = b
     return (ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx)
 
 
-@stage
+@jittable
 def from_euler(roll: float, pitch: float, yaw: float) -> Quat:
     """Yaw about z, then pitch about the new y, then roll about the new x."""
     cr, sr = math.cos(roll / 2), math.sin(roll / 2)
@@ -68,13 +68,13 @@ def from_euler(roll: float, pitch: float, yaw: float) -> Quat:
     )
 
 
-@stage
+@jittable
 def yaw_of(q: Quat) -> float:
     x, y, z, w = q
     return math.atan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z))
 
 
-@stage
+@jittable
 def to_euler(q: Quat) -> Vec3:
     """Roll, pitch and yaw."""
     x, y, z, w = q
@@ -82,7 +82,7 @@ def to_euler(q: Quat) -> Vec3:
     return roll, math.asin(clamp(2 * (w * y - z * x), -1.0, 1.0)), yaw_of(q)
 
 
-@stage
+@jittable
 def compose(a: Quat, b: Quat) -> Quat:
     """The orientation of a frame that is turned by `b` within a frame turned by `a`."""
     ax, ay, az, aw = a
@@ -95,13 +95,13 @@ def compose(a: Quat, b: Quat) -> Quat:
     )
 
 
-@stage
+@jittable
 def inverse(q: Quat) -> Quat:
     x, y, z, w = q
     return (-x, -y, -z, w)
 
 
-@stage
+@jittable
 def rotate(q: Quat, v: Vec3) -> Vec3:
     """A vector given in the turned frame, expressed in the outer one."""
     x, y, z, w = q

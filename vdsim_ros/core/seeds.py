@@ -3,8 +3,8 @@
 import hashlib
 import math
 
-from vdsim_ros.core.jit import stage
-from vdsim_ros.core.records import Record
+from vdsim_ros.kernel.jit import jittable
+from vdsim_ros.kernel.records import Record
 
 # L'Ecuyer's combined generator (CACM 31(6), 1988). It fits in 64-bit integers, so compiled and
 # interpreted code draw the same numbers, and its whole state goes into a snapshot.
@@ -26,7 +26,7 @@ def stream(seed: int, owner: str) -> Stream:
     return Stream(a=1 + high % (_MODULUS_A - 1), b=1 + low % (_MODULUS_B - 1))
 
 
-@stage
+@jittable
 def uniform(source: Stream) -> float:
     """Strictly between 0 and 1."""
     source.a = 40014 * source.a % _MODULUS_A
@@ -34,7 +34,7 @@ def uniform(source: Stream) -> float:
     return ((source.a - source.b) % (_MODULUS_A - 1) + 1) / _MODULUS_A
 
 
-@stage
+@jittable
 def normal(source: Stream) -> float:
     """Zero mean and unit variance, by Box and Muller."""
     radius = math.sqrt(-2.0 * math.log(uniform(source)))

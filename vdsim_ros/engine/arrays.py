@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from vdsim_ros.core.errors import InputError, suggest
-from vdsim_ros.core.records import dtype_of
 from vdsim_ros.engine.records import CarState
 from vdsim_ros.engine.simulation import Simulation
 from vdsim_ros.engine.states import READINGS, MeasuredState, VehicleState, measured_state
+from vdsim_ros.kernel.records import dtype_of
 from vdsim_ros.sensors import model as groups
 
 _WORD = 8  # bytes in every field of a record

@@ -6,22 +6,22 @@ from typing import Any
 
 import numpy as np
 
-from vdsim_ros.core.compiler import Entry, compile_kernel, kernel_on
-from vdsim_ros.core.records import dtype_of, view_of
-from vdsim_ros.core.store import Store
 from vdsim_ros.engine import kernel
 from vdsim_ros.engine.car import CarParams
 from vdsim_ros.engine.records import CarModel, CarState, Surroundings
+from vdsim_ros.kernel.compiler import Entry, compile_kernel, kernel_on
+from vdsim_ros.kernel.records import dtype_of, view_of
+from vdsim_ros.kernel.store import Store
 from vdsim_ros.sensors.scanner import BeamErrors, normal_quantiles
 from vdsim_ros.sensors.scans import Scans
 from vdsim_ros.vehicle.detail.records import DetailModel
-from vdsim_ros.world.collisions import Collider, Sweep, Touch
-from vdsim_ros.world.line import Line, Segment
-from vdsim_ros.world.rays import RayBundle
-from vdsim_ros.world.road import Road
-from vdsim_ros.world.surface import Triangle
-from vdsim_ros.world.terrain import Landscape
-from vdsim_ros.world.touching import ContactPoint
+from vdsim_ros.world.collision.contact_points import ContactPoint
+from vdsim_ros.world.collision.rays import RayBundle
+from vdsim_ros.world.collision.sweep import Collider, Sweep, Touch
+from vdsim_ros.world.ground.road import Road
+from vdsim_ros.world.ground.terrain import Landscape
+from vdsim_ros.world.track.line import Line, Segment
+from vdsim_ros.world.track.surface import Triangle
 from vdsim_ros.world.world import Scene, World
 
 _POINTS_PER_CAR, _SPARE_POINTS = 8, 64

@@ -3,14 +3,14 @@
 import math
 
 from vdsim_ros.core.geometry import wrap
-from vdsim_ros.core.jit import stage
 from vdsim_ros.engine.records import CarState
-from vdsim_ros.world.collisions import Sweep
-from vdsim_ros.world.road import Road, to_map
-from vdsim_ros.world.shapes import RigidBox, place_box
+from vdsim_ros.kernel.jit import jittable
+from vdsim_ros.world.collision.shapes import RigidBox, place_box
+from vdsim_ros.world.collision.sweep import Sweep
+from vdsim_ros.world.ground.road import Road, to_map
 
 
-@stage
+@jittable
 def read_motion(road: Road, state: CarState, box: RigidBox, sweep: Sweep, placing: int) -> None:
     """On a tilted road, the box has the heading that the map shows, and the car's true speed."""
     motion, plane = state.motion, state.plane if state.plane.own else road.plane
@@ -26,7 +26,7 @@ def read_motion(road: Road, state: CarState, box: RigidBox, sweep: Sweep, placin
         place_box(box, sweep.end_x, sweep.end_y, sweep.end_yaw)
 
 
-@stage
+@jittable
 def write_motion(state: CarState, box: RigidBox, sweep: Sweep, dt: float) -> None:
     """The impulse also shows in the accelerations, as its mean over the tick."""
     motion, status = state.motion, state.status

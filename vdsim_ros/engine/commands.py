@@ -16,9 +16,9 @@ from vdsim_ros.control.path import Cursor, Path
 from vdsim_ros.control.steering_along import steer_along
 from vdsim_ros.core.errors import InputError
 from vdsim_ros.core.geometry import clamp
-from vdsim_ros.core.store import Column, Store
 from vdsim_ros.core.values import Joints
 from vdsim_ros.engine.car import CarParams
+from vdsim_ros.kernel.store import Column, Store
 from vdsim_ros.sensors.equipment import Travel
 from vdsim_ros.vehicle.layout import Layout
 

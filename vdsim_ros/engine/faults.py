@@ -14,7 +14,7 @@ from vdsim_ros.core.values import nanoseconds
 from vdsim_ros.engine.car import CarParams, sensors_of
 from vdsim_ros.sensors.sampled import SampledParams
 from vdsim_ros.sensors.settings import GROUPS, MAX_DELAY_S, OutageParams
-from vdsim_ros.world.road import RoadParams
+from vdsim_ros.world.ground.road import RoadParams
 
 Road = TypeVar("Road", bound=RoadParams)
 VALUE_RANGES = {

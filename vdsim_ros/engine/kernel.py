@@ -7,10 +7,10 @@ from typing import Annotated
 
 import numpy as np
 
-from vdsim_ros.core.jit import stage
 from vdsim_ros.engine import collision, status, substeps
 from vdsim_ros.engine.records import CarModel, CarState, Surroundings
 from vdsim_ros.engine.substeps import ACTUATE, ADVANCE, AZIMUTH, ELEVATION, FIND_SLIPS
+from vdsim_ros.kernel.jit import jittable
 from vdsim_ros.sensors import model as groups
 from vdsim_ros.sensors.odometer import reckon
 from vdsim_ros.sensors.scanner import BeamErrors, BeamFan, Optics, is_due, scan
@@ -18,13 +18,13 @@ from vdsim_ros.vehicle import readout
 from vdsim_ros.vehicle.curves import look_up
 from vdsim_ros.vehicle.detail.records import DetailModel
 from vdsim_ros.vehicle.records import SPRUNG
-from vdsim_ros.world.collisions import Collider, Sweep, Touch, collide
-from vdsim_ros.world.line import Segment, follow
-from vdsim_ros.world.rays import RayBundle
-from vdsim_ros.world.road import Road, tilt_of
-from vdsim_ros.world.shapes import Circle, RigidBox
-from vdsim_ros.world.surface import Triangle
-from vdsim_ros.world.touching import ContactPoint
+from vdsim_ros.world.collision.contact_points import ContactPoint
+from vdsim_ros.world.collision.rays import RayBundle
+from vdsim_ros.world.collision.shapes import Circle, RigidBox
+from vdsim_ros.world.collision.sweep import Collider, Sweep, Touch, collide
+from vdsim_ros.world.ground.road import Road, tilt_of
+from vdsim_ros.world.track.line import Segment, follow
+from vdsim_ros.world.track.surface import Triangle
 
 COMMAND, COLLIDE, OBSERVE, SCAN, READ_ODOMETER, RECKON, READ_WHEELS, START, AT_CENTER = (
     8 << bit for bit in range(9)
@@ -35,7 +35,7 @@ TICK = COMMAND | SUBSTEP | AFTER_MOVING
 EVERY_SUBSTEP = -1
 
 
-@stage
+@jittable
 def run(
     places: list[Surroundings],
     roads: list[Road],
@@ -108,7 +108,7 @@ def run(
                         scan(lidar, fans, quantiles, *seen, *work, ranges, own, state.tick)
 
 
-@stage
+@jittable
 def _move(
     place: Surroundings,
     road: Road,
@@ -140,7 +140,7 @@ def _move(
             state.tick += 1
 
 
-@stage
+@jittable
 def _observe(
     road: Road, model: CarModel, detail: list[DetailModel], state: CarState, stages: int
 ) -> None:
@@ -173,7 +173,7 @@ def _observe(
             _read_own_ground(model, detail[0], state, index)
 
 
-@stage
+@jittable
 def _read_own_ground(model: CarModel, detail: DetailModel, state: CarState, index: int) -> None:
     out, patch = state.contacts[index], state.detail.patches[index]
     out.x, out.y, out.z = patch.place.x, patch.place.y, patch.place.z
@@ -183,7 +183,7 @@ def _read_own_ground(model: CarModel, detail: DetailModel, state: CarState, inde
         out.steer -= state.detail.tires[index].contact.side * toe
 
 
-@stage
+@jittable
 def _judge(
     place: Surroundings,
     road: Road,

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from vdsim_ros.vehicle.layout import Layout
-from vdsim_ros.world.collisions import WALL, Collider, Sweep, Touch, find_touches
-from vdsim_ros.world.shapes import RigidBox, place_box, reach_of
+from vdsim_ros.world.collision.shapes import RigidBox, place_box, reach_of
+from vdsim_ros.world.collision.sweep import WALL, Collider, Sweep, Touch, find_touches
 from vdsim_ros.world.world import Scene
 
 

@@ -6,9 +6,9 @@ from typing import Any
 from vdsim_ros.actuators.settings import CHANNELS
 from vdsim_ros.actuators.user import UserStage
 from vdsim_ros.core.errors import under_key
-from vdsim_ros.core.store import Store
 from vdsim_ros.engine import kernel
 from vdsim_ros.engine.car import CarParams, TimingParams
+from vdsim_ros.kernel.store import Store
 from vdsim_ros.vehicle.detail.user import UserPart, create_parts, probe_suspension
 from vdsim_ros.vehicle.layout import Layout
 

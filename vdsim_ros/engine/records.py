@@ -6,17 +6,17 @@ from vdsim_ros.actuators.chain import ChannelModel, ChannelState
 from vdsim_ros.actuators.settings import CHANNELS
 from vdsim_ros.control.cascade import Cascade, CascadeState, Command, Demand, WheelCommands
 from vdsim_ros.control.network import Network, NetworkState
-from vdsim_ros.core.records import Record
 from vdsim_ros.engine.status import Status
+from vdsim_ros.kernel.records import Record
 from vdsim_ros.sensors.model import SensorModels, SensorStates
 from vdsim_ros.sensors.odometer import Odometer
 from vdsim_ros.vehicle import readout
 from vdsim_ros.vehicle.detail.records import DetailMotion
 from vdsim_ros.vehicle.records import Chassis, Controls, Motion
 from vdsim_ros.vehicle.settings import MAX_WHEELS
-from vdsim_ros.world.line import LinePlace
-from vdsim_ros.world.road import Plane
-from vdsim_ros.world.terrain import Landscape
+from vdsim_ros.world.ground.road import Plane
+from vdsim_ros.world.ground.terrain import Landscape
+from vdsim_ros.world.track.line import LinePlace
 
 
 class CarModel(Record):

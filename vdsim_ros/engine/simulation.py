@@ -10,9 +10,7 @@ from typing import Any, NamedTuple
 import attrs
 
 from vdsim_ros.core.errors import InputError, suggest, under_key
-from vdsim_ros.core.records import pack
 from vdsim_ros.core.seeds import stream
-from vdsim_ros.core.store import Column
 from vdsim_ros.core.values import nanoseconds
 from vdsim_ros.engine import kernel
 from vdsim_ros.engine.buffers import Buffers
@@ -24,14 +22,16 @@ from vdsim_ros.engine.own_code import OwnCode
 from vdsim_ros.engine.records import CarModel
 from vdsim_ros.engine.status import Status
 from vdsim_ros.engine.threads import spread, usable_cores
+from vdsim_ros.kernel.records import pack
+from vdsim_ros.kernel.store import Column
 from vdsim_ros.sensors import model as groups
 from vdsim_ros.sensors.carrier import Carrier, Readouts
 from vdsim_ros.sensors.equipment import Equipment
 from vdsim_ros.vehicle.detail.build import build_detail
 from vdsim_ros.vehicle.layout import Layout
 from vdsim_ros.vehicle.readout import WheelState
-from vdsim_ros.world.line import Line, LinePlace
-from vdsim_ros.world.road import Plane, RoadParams, build_road, to_map
+from vdsim_ros.world.ground.road import Plane, RoadParams, build_road, to_map
+from vdsim_ros.world.track.line import Line, LinePlace
 from vdsim_ros.world.world import Scene
 
 _MOST_TICKS = 32  # in one call of the kernel, so that Ctrl-C is soon heard

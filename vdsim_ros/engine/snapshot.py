@@ -10,10 +10,10 @@ import attrs
 import numpy as np
 
 from vdsim_ros.core.errors import InputError
-from vdsim_ros.core.outputs import draft_of
-from vdsim_ros.core.records import dtype_of
 from vdsim_ros.engine.records import CarState
 from vdsim_ros.engine.simulation import Simulation
+from vdsim_ros.files.outputs import draft_of
+from vdsim_ros.kernel.records import dtype_of
 
 FORMAT = 1
 _FEWEST_COLUMNS = 214  # the first release wrote this many

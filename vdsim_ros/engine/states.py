@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from vdsim_ros.core.store import Column
 from vdsim_ros.engine.simulation import Simulation
+from vdsim_ros.kernel.store import Column
 from vdsim_ros.sensors import model as groups
 from vdsim_ros.vehicle.powertrain.battery import BatteryMotion
 

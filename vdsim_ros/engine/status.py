@@ -9,13 +9,13 @@ That of K, which never slides, is also held against the grip of its tyres.
 import math
 
 from vdsim_ros.core.geometry import Quat, compose, inverse
-from vdsim_ros.core.jit import stage
-from vdsim_ros.core.records import Record
+from vdsim_ros.kernel.jit import jittable
+from vdsim_ros.kernel.records import Record
 from vdsim_ros.vehicle.detail.records import DetailModel
 from vdsim_ros.vehicle.readout import Summary
 from vdsim_ros.vehicle.records import KINEMATIC, PLANAR, Chassis, Motion
 from vdsim_ros.vehicle.suspension import MAX_TILT
-from vdsim_ros.world.surface import Triangle, triangle_at
+from vdsim_ros.world.track.surface import Triangle, triangle_at
 
 TIPPING_S = 0.25
 """A planar vehicle's sign of tipping counts once it has lasted this long."""
@@ -46,14 +46,14 @@ class Status(Record):
     triangle: int  # of the track, on which a wheel last stood
 
 
-@stage
+@jittable
 def lean_from(road_tilt: Quat, orientation: Quat) -> float:
     """The angle between the body's z axis and the road's."""
     x, y, _, _ = compose(inverse(road_tilt), orientation)
     return 2 * math.asin(min(math.sqrt(x * x + y * y), 1.0))
 
 
-@stage
+@jittable
 def note_sign(status: Status, sign: int, ticks_needed: float) -> None:
     status.unsteady = status.unsteady + 1 if sign else 0
     status.sign = sign if status.unsteady > ticks_needed else STEADY
@@ -61,7 +61,7 @@ def note_sign(status: Status, sign: int, ticks_needed: float) -> None:
     status.ticks_tipped += status.tipped
 
 
-@stage
+@jittable
 def planar_sign(chassis: Chassis, motion: Motion) -> int:
     left = right = front = rear = half_track = 0.0
     for index in range(chassis.corner_count):
@@ -78,7 +78,7 @@ def planar_sign(chassis: Chassis, motion: Motion) -> int:
     return WOULD_TIP if chassis.level < PLANAR and is_over else STEADY
 
 
-@stage
+@jittable
 def would_slide(chassis: Chassis, details: list[DetailModel], motion: Motion) -> bool:
     """`details` has the one model of a detailed vehicle, and is otherwise empty."""
     grip = 0.0
@@ -90,12 +90,12 @@ def would_slide(chassis: Chassis, details: list[DetailModel], motion: Motion) ->
     return chassis.level == KINEMATIC and _side_force(chassis, motion) > grip
 
 
-@stage
+@jittable
 def _side_force(chassis: Chassis, motion: Motion) -> float:
     return abs(chassis.mass * motion.ay - motion.push_y)
 
 
-@stage
+@jittable
 def note_track(status: Status, triangles: list[Triangle], chassis: Chassis, car: Summary) -> None:
     """A vehicle is off the track while all of its wheels are."""
     cos, sin, found = math.cos(car.yaw), math.sin(car.yaw), -1

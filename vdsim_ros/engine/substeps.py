@@ -5,8 +5,8 @@ from vdsim_ros.actuators.settings import CHANNELS
 from vdsim_ros.control.cascade import default_splits, lower
 from vdsim_ros.control.network import transmit
 from vdsim_ros.core.geometry import clamp
-from vdsim_ros.core.jit import stage
 from vdsim_ros.engine.records import CarModel, CarState
+from vdsim_ros.kernel.jit import jittable
 from vdsim_ros.vehicle.detail import dynamics as detailed
 from vdsim_ros.vehicle.detail.free_body import lie_still
 from vdsim_ros.vehicle.detail.records import DetailModel
@@ -14,15 +14,15 @@ from vdsim_ros.vehicle.detail.slope import follow_slope, put_on_ground
 from vdsim_ros.vehicle.dynamics import advance, settle
 from vdsim_ros.vehicle.powertrain.gearbox import shift
 from vdsim_ros.vehicle.records import SPRUNG
-from vdsim_ros.world.road import Road
-from vdsim_ros.world.terrain import Landscape
+from vdsim_ros.world.ground.road import Road
+from vdsim_ros.world.ground.terrain import Landscape
 
 ACTUATE, FIND_SLIPS, ADVANCE = 1, 2, 4
 """The parts of a substep, as bits. Users' classes can act between them."""
 STEER, THROTTLE, BRAKE, AZIMUTH, ELEVATION = range(len(CHANNELS))
 
 
-@stage
+@jittable
 def start(road: Road, model: CarModel, state: CarState) -> None:
     """Complete a state that has only a pose and velocities."""
     settle(road, state.plane if state.plane.own else road.plane, model.chassis, state.motion)
@@ -34,7 +34,7 @@ def start(road: Road, model: CarModel, state: CarState) -> None:
     rest_at(state.channels[ELEVATION], state.demand.elevation)
 
 
-@stage
+@jittable
 def start_details(
     road: Road,
     land: Landscape,
@@ -51,7 +51,7 @@ def start_details(
         put_on_ground(road, land, heights, chassis, detail, state.plane, state.motion, own, behind)
 
 
-@stage
+@jittable
 def command(model: CarModel, state: CarState) -> None:
     """Lower the held command to demands, send them over the network, and feed the actuators."""
     motion, demand, given = state.motion, state.demand, state.hardware
@@ -75,7 +75,7 @@ def command(model: CarModel, state: CarState) -> None:
     state.controls.direct = 0 if given.halt else demand.direct
 
 
-@stage
+@jittable
 def plain_substep(road: Road, model: CarModel, state: CarState, step: int, parts: int) -> None:
     """The quick branch, for a vehicle on a plane with the default tyre and an engine."""
     if parts & ACTUATE:
@@ -85,7 +85,7 @@ def plain_substep(road: Road, model: CarModel, state: CarState, step: int, parts
         advance(road, model.chassis, state.motion, state.controls)
 
 
-@stage
+@jittable
 def detailed_substep(
     road: Road,
     land: Landscape,
@@ -115,14 +115,14 @@ def detailed_substep(
             follow_slope(road, land, heights, chassis, detail, plane, motion, own)
 
 
-@stage
+@jittable
 def _feed(model: CarModel, state: CarState, index: int, wanted: float, measured: float) -> None:
     feed(model.channels[index], state.channels[index], state.tick, wanted)
     if state.hardware.mask >> index & 1:
         state.channels[index].output = measured
 
 
-@stage
+@jittable
 def _actuate(model: CarModel, state: CarState, substep: int) -> None:
     """One substep of each actuator channel that is simulated."""
     for index in range(ELEVATION + 1):
@@ -131,7 +131,7 @@ def _actuate(model: CarModel, state: CarState, substep: int) -> None:
             respond(channel, state.channels[index], state.tick, substep, state.motion.vx)
 
 
-@stage
+@jittable
 def _set_controls(model: CarModel, state: CarState) -> None:
     """Hand the channels' outputs to the vehicle."""
     controls, limit = state.controls, model.chassis.max_steer

@@ -8,8 +8,8 @@ import numpy as np
 from vdsim_ros.core.errors import InputError, SettingError
 from vdsim_ros.engine.states import VehicleState
 from vdsim_ros.learning.hosts import CarsApart, WholeScenario
+from vdsim_ros.learning.ineffective import EPISODE_S
 from vdsim_ros.learning.task import PATH_LENGTHS, Task
-from vdsim_ros.learning.unfelt import EPISODE_S
 from vdsim_ros.learning.vectors import Actions, Observations
 
 _MOST_DRAWS = 100  # of a start at which no episode can begin

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from vdsim_ros.core.compiler import compile_kernel, kernel_on
-from vdsim_ros.core.jit import stage
-from vdsim_ros.core.store import Store
+from vdsim_ros.kernel.compiler import compile_kernel, kernel_on
+from vdsim_ros.kernel.jit import jittable
+from vdsim_ros.kernel.store import Store
 from vdsim_ros.learning.task import PATH_LENGTHS
-from vdsim_ros.world.line import Line, LinePlace, Segment, follow
+from vdsim_ros.world.track.line import Line, LinePlace, Segment, follow
 
 LINE_POINTS = 8
 
@@ -35,7 +35,7 @@ class LineAhead:
         return np.asarray((points - (x + 1j * y)[:, None]) * np.exp(-1j * yaw)[:, None]).view(float)
 
 
-@stage
+@jittable
 def follow_all(
     segments: list[Segment], places: list[LinePlace], xy: list[float], closed: int, width: float
 ) -> None:

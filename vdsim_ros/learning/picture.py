@@ -6,8 +6,8 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from vdsim_ros.engine.simulation import Simulation
-from vdsim_ros.world.occupancy import OCCUPIED, OccupancyMap
-from vdsim_ros.world.shapes import CONE_COLOURS
+from vdsim_ros.world.collision.occupancy import OCCUPIED, OccupancyMap
+from vdsim_ros.world.collision.shapes import CONE_COLOURS
 
 PIXELS = 400
 _LENGTHS_ACROSS = 24  # of the vehicle

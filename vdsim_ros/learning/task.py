@@ -9,8 +9,8 @@ import attrs
 import numpy as np
 
 from vdsim_ros.core.errors import InputError, SettingError, in_file
+from vdsim_ros.learning.ineffective import is_under, warn_of_ineffective, why_ineffective
 from vdsim_ros.learning.options import EnvOptions, is_range
-from vdsim_ros.learning.unfelt import is_under, warn_of_unfelt, why_unfelt
 from vdsim_ros.link.settings import EMULATED
 from vdsim_ros.run.parts import check_user_stages
 from vdsim_ros.scenario.loading import (
@@ -22,8 +22,8 @@ from vdsim_ros.scenario.loading import (
 )
 from vdsim_ros.scenario.settings import Scenario
 from vdsim_ros.scenario.setup import Setup
-from vdsim_ros.world.line import Line
-from vdsim_ros.world.road import RoadParams
+from vdsim_ros.world.ground.road import RoadParams
+from vdsim_ros.world.track.line import Line
 
 _STEP_S = 0.05
 PATH_LENGTHS = 4  # of the vehicle, from a path to the edges that are assumed for it
@@ -58,7 +58,7 @@ class Task:
         self.observed = list(options.observations or [*seeing, "vx", "yaw_rate", "steer"])
         self._refuse_other_drivers(self.setup)
         check_user_stages(self.setup)
-        warn_of_unfelt(self.setup, self.observed)
+        warn_of_ineffective(self.setup, self.observed)
         timing = self.setup.scenario
         self.step_s = options.step_s or timing.ticks(_STEP_S) * timing.control_dt
         self.ticks_in_step(timing)
@@ -149,7 +149,7 @@ class Task:
             values = given["choice"] if isinstance(given, Mapping) else [*given, sum(given) / 2]
         others = self.draw(random)
         tried = [self.settings(others | {key: value}) for value in values]
-        reasons = [why_unfelt(scenario, key, self.observed) for scenario in tried]
+        reasons = [why_ineffective(scenario, key, self.observed) for scenario in tried]
         if all(reasons):
             raise InputError(f"randomize: {key}: has no effect: {reasons[0]}")
 

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from vdsim_ros.core.cache import cached
 from vdsim_ros.core.errors import InputError, install_advice
+from vdsim_ros.kernel.cache import cached
 
 _ZEROS = {"string": "", "bool": False, "float32": 0.0, "float64": 0.0}
 _DTYPES = {"byte": "uint8", "octet": "uint8", "char": "uint8"}

@@ -11,11 +11,11 @@ from vdsim_ros.core.values import SECOND, Joints
 from vdsim_ros.engine.simulation import Simulation
 from vdsim_ros.plant.feeds import when_changed
 from vdsim_ros.scenario.setup import Vehicle
-from vdsim_ros.world.line import Line
+from vdsim_ros.world.track.line import Line
 
 if TYPE_CHECKING:
-    from vdsim_ros.world.laps import Lap, LapCourse
-    from vdsim_ros.world.track import RaceTrack
+    from vdsim_ros.world.track.laps import Lap, LapCourse
+    from vdsim_ros.world.track.race_track import RaceTrack
 
 OFF_TRACK_S = 10.0  # Formula Student's penalty each time that all wheels leave the track
 LAP_FIELDS = ("lap", "time", "corrected_time", "cones_hit", "off_track", "counted")
@@ -50,7 +50,7 @@ class LapWatch:
 
     def restart(self, now: int) -> None:
         """The vehicle has been moved, so the lap that it was on is void."""
-        from vdsim_ros.world.laps import LapTimer
+        from vdsim_ros.world.track.laps import LapTimer
 
         self.timer = LapTimer(self._course)
         self._ended: Joints | None = None

@@ -8,7 +8,7 @@ from vdsim_ros.core.values import SECOND, Marker
 from vdsim_ros.engine.simulation import Simulation
 from vdsim_ros.plant.urdf import body_box
 from vdsim_ros.scenario.setup import Setup, Vehicle
-from vdsim_ros.world.shapes import CONE_COLOURS
+from vdsim_ros.world.collision.shapes import CONE_COLOURS
 
 _BLUE, _BLACK, _GREY = (0.15, 0.4, 0.8, 0.9), (0.1, 0.1, 0.1, 1.0), (0.6, 0.6, 0.6, 0.8)
 _ORANGE, _RED = (1.0, 0.55, 0.1, 0.9), (0.9, 0.1, 0.1, 1.0)

@@ -6,11 +6,11 @@ from operator import attrgetter
 
 from vdsim_ros.actuators.settings import DRIVING_CHANNELS
 from vdsim_ros.core import topics
-from vdsim_ros.core.records import fields
 from vdsim_ros.core.topics import Feed, Topic
 from vdsim_ros.core.values import Battery, Joints, Vector
 from vdsim_ros.engine.simulation import Simulation
 from vdsim_ros.engine.states import battery_of, tire_conditions
+from vdsim_ros.kernel.records import fields
 from vdsim_ros.scenario.setup import Vehicle
 from vdsim_ros.vehicle.powertrain.battery import BatteryMotion
 from vdsim_ros.vehicle.readout import Summary, WheelState

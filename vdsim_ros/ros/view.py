@@ -20,7 +20,7 @@ from vdsim_ros.ros.plant.services import PAUSED
 from vdsim_ros.ros.wait_set import send_request, take_responses
 from vdsim_ros.ros.wiring import MONITOR, PLANT, RECORDER
 from vdsim_ros.view.live.controls import POLL_S, Done, RunControls, Setting
-from vdsim_ros.view.live.desk import page_topics
+from vdsim_ros.view.live.requests import page_topics
 from vdsim_ros.view.live.viewer import Viewer
 
 _SAID_ONCE = (topics.CHANGES, topics.RESETS, topics.GAPS)  # and so must not be lost

@@ -3,8 +3,8 @@
 import csv
 from typing import IO
 
-from vdsim_ros.core.outputs import OutputKind
 from vdsim_ros.core.values import SECOND
+from vdsim_ros.files.outputs import OutputKind
 from vdsim_ros.plant.plant import Plant
 from vdsim_ros.plant.truth_feeds import SUMMARY_FIELDS, wheel_names
 

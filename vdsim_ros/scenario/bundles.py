@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
-from vdsim_ros import __version__
 from vdsim_ros.core.privacy import is_local_path
+from vdsim_ros.core.version import __version__
 from vdsim_ros.link.transports.names import CAN, EMULATED, PTY, split_can_name
 from vdsim_ros.scenario.contents import Contents
 from vdsim_ros.vehicle.tires.settings import contents_title

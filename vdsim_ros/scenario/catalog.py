@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 from vdsim_ros.actuators.settings import ActuatorParams
 from vdsim_ros.core.errors import InputError, SettingError, in_file, suggest, under_key
 from vdsim_ros.core.settings import dump, load, merge
-from vdsim_ros.core.yaml_files import read_yaml
 from vdsim_ros.engine.car import VehicleParams, equipment_keys
+from vdsim_ros.files.yaml_files import read_yaml
 from vdsim_ros.sensors.sampled import SampledParams
 from vdsim_ros.sensors.settings import SensorParams
 from vdsim_ros.vehicle.tires.settings import TireParams, tire_over

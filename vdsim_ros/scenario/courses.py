@@ -7,10 +7,10 @@ import numpy as np
 from vdsim_ros.control.path import Path
 from vdsim_ros.engine.outlines import Placement
 from vdsim_ros.vehicle.layout import Layout
-from vdsim_ros.world import polyline
-from vdsim_ros.world.laps import LapCourse, course_across, course_along
-from vdsim_ros.world.rays import wall_distances
-from vdsim_ros.world.track import RaceTrack, mark_at
+from vdsim_ros.world.collision.rays import wall_distances
+from vdsim_ros.world.track import polyline
+from vdsim_ros.world.track.laps import LapCourse, course_across, course_along
+from vdsim_ros.world.track.race_track import RaceTrack, mark_at
 from vdsim_ros.world.world import Scene
 
 _RUN_OFF_WIDTHS = 2  # of the vehicle, by which it may pass beyond an edge and keep its lap

@@ -11,8 +11,8 @@ from vdsim_ros.actuators.settings import ActuatorParams
 from vdsim_ros.core.errors import InputError, SettingError, in_file, suggest, under_key
 from vdsim_ros.core.inputs import Inputs
 from vdsim_ros.core.settings import assign, load
-from vdsim_ros.core.yaml_files import parse_yaml, read_yaml
 from vdsim_ros.engine.car import VehicleParams
+from vdsim_ros.files.yaml_files import parse_yaml, read_yaml
 from vdsim_ros.scenario.bundles import BUNDLE_FORMAT
 from vdsim_ros.scenario.catalog import (
     Source,

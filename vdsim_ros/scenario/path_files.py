@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vdsim_ros.core.errors import InputError
-from vdsim_ros.core.tables import Selection, Table
+from vdsim_ros.files.tables import Selection, Table
 from vdsim_ros.scenario.settings import OriginParams
 
 MEANINGS = ("x", "y", "latitude", "longitude", "speed")

@@ -4,16 +4,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from vdsim_ros.core.errors import under_key
-from vdsim_ros.core.text import read_text
+from vdsim_ros.files.text import read_text
 from vdsim_ros.scenario.catalog import find
 from vdsim_ros.scenario.contents import Contents
 from vdsim_ros.world.settings import SceneParams, TerrainParams
 from vdsim_ros.world.world import Scene
 
 if TYPE_CHECKING:
-    from vdsim_ros.world.occupancy import OccupancyMap
-    from vdsim_ros.world.terrain import Relief, Terrain
-    from vdsim_ros.world.track import RaceTrack
+    from vdsim_ros.world.collision.occupancy import OccupancyMap
+    from vdsim_ros.world.ground.terrain import Relief, Terrain
+    from vdsim_ros.world.track.race_track import RaceTrack
 
 
 class SceneFiles:
@@ -37,13 +37,17 @@ class SceneFiles:
         return Scene(params, walls, track, terrain)
 
     def _terrain(self, params: TerrainParams) -> "Terrain":
-        from vdsim_ros.world.terrain_files import make_terrain
+        from vdsim_ros.world.ground.terrain_files import make_terrain
 
         friction = None if params.friction is None else self._relief("friction", params.friction)
         return make_terrain(params, self._relief("heights", params.heights), friction)
 
     def _relief(self, key: str, name: str) -> "Relief":
-        from vdsim_ros.world.terrain_files import read_relief, relief_as_text, relief_from_text
+        from vdsim_ros.world.ground.terrain_files import (
+            read_relief,
+            relief_as_text,
+            relief_from_text,
+        )
 
         with under_key(key):
             if self._folder is None:
@@ -55,7 +59,7 @@ class SceneFiles:
         return relief
 
     def _track(self, name: str) -> "RaceTrack":
-        from vdsim_ros.world import track_files
+        from vdsim_ros.world.track import track_files
 
         source = name
         if self._folder is not None:
@@ -70,7 +74,7 @@ class SceneFiles:
         return track_files.track_of(outline, source)
 
     def _map(self, name: str) -> "OccupancyMap":
-        from vdsim_ros.world.occupancy import map_as_text, map_from_text, read_map
+        from vdsim_ros.world.collision.occupancy import map_as_text, map_from_text, read_map
 
         if self._folder is None:
             occupancy = map_from_text(self._contents.recorded("map", name), name)

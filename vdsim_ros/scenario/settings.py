@@ -8,9 +8,9 @@ from vdsim_ros.control.orders import NAMES, POSITIONS
 from vdsim_ros.control.settings import CommandParams, DriverParams
 from vdsim_ros.core.errors import SettingError, suggest, under_key
 from vdsim_ros.core.settings import check_name, group, load, setting
-from vdsim_ros.core.yaml_files import parse_yaml
 from vdsim_ros.engine.car import CarParams, TimingParams
 from vdsim_ros.engine.faults import FaultParams
+from vdsim_ros.files.yaml_files import parse_yaml
 from vdsim_ros.formation.settings import FormationParams
 from vdsim_ros.link.calibration import Calibration
 from vdsim_ros.link.protocols.vdsim.protocol import fits

@@ -29,7 +29,7 @@ from vdsim_ros.vehicle.layout import Layout
 from vdsim_ros.world.world import Scene
 
 if TYPE_CHECKING:
-    from vdsim_ros.world.laps import LapCourse
+    from vdsim_ros.world.track.laps import LapCourse
 
 _GRID_LENGTHS = 2  # of a vehicle, from its place on the grid to the next one's
 

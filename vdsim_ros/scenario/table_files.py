@@ -13,9 +13,9 @@ from vdsim_ros.control.legs import plan_path
 from vdsim_ros.control.path import MAX_POINTS, Path
 from vdsim_ros.control.recorded import clean
 from vdsim_ros.core.errors import InputError, SettingError, suggest
-from vdsim_ros.core.tables import MAX_BYTES, Selection, Table, parse_table
-from vdsim_ros.core.text import read_text
 from vdsim_ros.core.values import nanoseconds
+from vdsim_ros.files.tables import MAX_BYTES, Selection, Table, parse_table
+from vdsim_ros.files.text import read_text
 from vdsim_ros.scenario import path_files
 from vdsim_ros.scenario.catalog import config_folder, find
 from vdsim_ros.scenario.contents import Contents

@@ -6,8 +6,8 @@ from typing import Any
 from vdsim_ros.actuators.settings import CHANNELS
 from vdsim_ros.core.geometry import Quat, Vec3
 from vdsim_ros.core.seeds import derive_seed
-from vdsim_ros.core.store import Column, Store
 from vdsim_ros.core.values import Odometry, nanoseconds
+from vdsim_ros.kernel.store import Column, Store
 from vdsim_ros.sensors.instruments import Instruments
 from vdsim_ros.sensors.scans import Scans
 from vdsim_ros.vehicle.readout import Summary, pose_and_twist

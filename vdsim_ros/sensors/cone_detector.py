@@ -13,7 +13,7 @@ from vdsim_ros.core.topics import Feed, Topic
 from vdsim_ros.core.values import Cones, Marker, Markers
 from vdsim_ros.sensors.carrier import Carrier
 from vdsim_ros.sensors.sampled import SampledParams, SampledSensor
-from vdsim_ros.world.shapes import BIG_ORANGE, CONE_COLOURS, UNKNOWN_CONE, YELLOW
+from vdsim_ros.world.collision.shapes import BIG_ORANGE, CONE_COLOURS, UNKNOWN_CONE, YELLOW
 
 _COLOURS = BIG_ORANGE - YELLOW + 1
 _MOST_OBSERVED = 16

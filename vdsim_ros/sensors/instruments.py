@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from vdsim_ros.core.geometry import Quat, Vec3, compose, from_euler, yaw_of
-from vdsim_ros.core.store import Store
 from vdsim_ros.core.values import UNKNOWN_VARIANCE, Odometry
+from vdsim_ros.kernel.store import Store
 from vdsim_ros.sensors import model
 from vdsim_ros.sensors.delivery import DelayLine, SensorSample, is_direct
 from vdsim_ros.sensors.settings import GROUPS, SensorNoise, SensorParams

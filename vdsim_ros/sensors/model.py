@@ -19,14 +19,14 @@ from vdsim_ros.core.geometry import (
     rotate,
     wrap,
 )
-from vdsim_ros.core.jit import stage
-from vdsim_ros.core.records import Record
 from vdsim_ros.core.seeds import Stream, normal, stream
+from vdsim_ros.kernel.jit import jittable
+from vdsim_ros.kernel.records import Record
 from vdsim_ros.sensors.settings import GROUPS, SensorParams
 from vdsim_ros.vehicle.readout import BodyState, Summary, orientation_of, position_of, to_body
 from vdsim_ros.vehicle.records import Chassis, Motion
 from vdsim_ros.vehicle.settings import MAX_WHEELS
-from vdsim_ros.world.road import Plane
+from vdsim_ros.world.ground.road import Plane
 
 ACCEL, GYRO, WHEELS, STEER, POSITION, VELOCITY, HEADING, ENCODERS, WIND = range(len(GROUPS))
 _X, _Y, _Z = range(3)
@@ -104,14 +104,14 @@ def sensor_streams(seed: int, owner: str) -> list[Stream]:
     return [stream(seed, f"{owner}/{name}") for name in GROUPS]
 
 
-@stage
+@jittable
 def _schedule(sensor: Sensor, state: SensorState, tick: int) -> None:
     count = math.floor(tick * sensor.per_tick + 1e-9)
     if not state.started or count != math.floor((tick - 1) * sensor.per_tick + 1e-9):
         state.sampled = tick
 
 
-@stage
+@jittable
 def measure(sensor: Sensor, state: SensorState, tick: int, index: int, truth: float) -> None:
     """Pass one true value through the lag and the errors, and keep it if a sample is due."""
     axis = state.axes[index]
@@ -129,7 +129,7 @@ def measure(sensor: Sensor, state: SensorState, tick: int, index: int, truth: fl
         axis.error = axis.reading - truth
 
 
-@stage
+@jittable
 def _measure_vector(
     sensors: SensorModels, states: SensorStates, group: int, tick: int, truth: Vec3
 ) -> Vec3:
@@ -140,17 +140,17 @@ def _measure_vector(
     return (state.axes[_X].error, state.axes[_Y].error, state.axes[_Z].error)
 
 
-@stage
+@jittable
 def _arm(sensor: Sensor) -> Vec3:
     return (sensor.x, sensor.y, sensor.z)
 
 
-@stage
+@jittable
 def _turn(sensor: Sensor) -> Quat:
     return (sensor.qx, sensor.qy, sensor.qz, sensor.qw)
 
 
-@stage
+@jittable
 def _specific_force(
     plane: Plane, chassis: Chassis, motion: Motion, truth: BodyState, at: Vec3
 ) -> Vec3:
@@ -167,7 +167,7 @@ def _specific_force(
     return add(to_body(motion, force), add(swing, cross(rate, cross(rate, arm)), 1.0), 1.0)
 
 
-@stage
+@jittable
 def sense(
     plane: Plane,
     chassis: Chassis,
@@ -198,7 +198,7 @@ def sense(
         states.groups[group].started = 1
 
 
-@stage
+@jittable
 def _estimate(
     truth: BodyState, yaw: float, sensors: SensorModels, states: SensorStates, tick: int
 ) -> None:

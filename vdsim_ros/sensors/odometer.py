@@ -6,8 +6,8 @@ with slip, with the sensors' errors and with a wrong radius. It starts at the tr
 
 import math
 
-from vdsim_ros.core.jit import stage
-from vdsim_ros.core.records import Record
+from vdsim_ros.kernel.jit import jittable
+from vdsim_ros.kernel.records import Record
 from vdsim_ros.vehicle.layout import rolling_way
 from vdsim_ros.vehicle.readout import Summary
 from vdsim_ros.vehicle.records import Chassis
@@ -26,7 +26,7 @@ class Odometer(Record):
     travelled: float
 
 
-@stage
+@jittable
 def reckon(own: Odometer, chassis: Chassis, truth: Summary, scale: float, dt: float) -> None:
     """One tick from the present readings. With a `dt` of 0 it starts."""
     curvature, ways = math.tan(own.steer) / chassis.wheelbase, 0.0

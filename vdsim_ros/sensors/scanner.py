@@ -11,11 +11,17 @@ from typing import Annotated, Any
 import numpy as np
 
 from vdsim_ros.core.geometry import clamp, wrap
-from vdsim_ros.core.jit import stage
-from vdsim_ros.core.records import Record
-from vdsim_ros.world.rays import LANES, RayBundle, cast_at_box, cast_at_circle, cast_at_walls
-from vdsim_ros.world.shapes import Circle, RigidBox, out_of_box, reach_of
-from vdsim_ros.world.walls import WallGrid
+from vdsim_ros.kernel.jit import jittable
+from vdsim_ros.kernel.records import Record
+from vdsim_ros.world.collision.rays import (
+    LANES,
+    RayBundle,
+    cast_at_box,
+    cast_at_circle,
+    cast_at_walls,
+)
+from vdsim_ros.world.collision.shapes import Circle, RigidBox, out_of_box, reach_of
+from vdsim_ros.world.collision.walls import WallGrid
 
 _WORD = 2**32 - 1
 _BIN_BITS = 22  # of a word; the other 10 pick one of the normal distribution's bins
@@ -89,7 +95,7 @@ def normal_quantiles(needed: bool) -> np.ndarray:
     return np.array([0.0, *inner, 0.0])
 
 
-@stage
+@jittable
 def is_due(per_tick: float, tick: int, to_come: int) -> bool:
     """A sample is left out if another replaces it in the ticks `to_come` before it can be read."""
     number = math.floor(tick * per_tick + 1e-9)
@@ -97,7 +103,7 @@ def is_due(per_tick: float, tick: int, to_come: int) -> bool:
     return is_new and number == math.floor((tick + to_come) * per_tick + 1e-9)
 
 
-@stage
+@jittable
 def scan(
     lidar: Optics,
     all_fans: list[BeamFan],
@@ -140,7 +146,7 @@ def scan(
         _read_out(lidar, errors, bundles[index], ranges[(lidar.row + index) * LANES :])
 
 
-@stage
+@jittable
 def _aim_at_once(
     lidar: Optics, box: RigidBox, fans: list[BeamFan], bundles: list[RayBundle]
 ) -> None:
@@ -153,7 +159,7 @@ def _aim_at_once(
             rays.dx[lane], rays.dy[lane] = ahead * cos - left * sin, ahead * sin + left * cos
 
 
-@stage
+@jittable
 def _aim_in_turn(
     lidar: Optics, box: RigidBox, fans: list[BeamFan], bundles: list[RayBundle]
 ) -> None:
@@ -175,12 +181,12 @@ def _aim_in_turn(
         cos, sin = cos * turn_cos - sin * turn_sin, cos * turn_sin + sin * turn_cos
 
 
-@stage
+@jittable
 def _mount(lidar: Optics, box: RigidBox) -> tuple[float, float]:
     return out_of_box(box, lidar.x - box.rear - box.offset, lidar.y)
 
 
-@stage
+@jittable
 def _angles_of(
     lidar: Optics, box: RigidBox, x: float, y: float, radius: float
 ) -> tuple[float, float]:
@@ -197,7 +203,7 @@ def _angles_of(
     return math.pi + wrap(bearing - math.pi) - half, 2 * half
 
 
-@stage
+@jittable
 def _within(lidar: Optics, bundles: int, first: float, width: float) -> tuple[int, int]:
     """The range of the bundles that have a beam within these angles."""
     span, count = LANES * lidar.increment, 1.0 * bundles
@@ -205,7 +211,7 @@ def _within(lidar: Optics, bundles: int, first: float, width: float) -> tuple[in
     return int(start), int(stop)
 
 
-@stage
+@jittable
 def _draw_errors(
     lidar: Optics, edges: list[float], errors: BeamErrors, key: int, first: int
 ) -> None:
@@ -217,7 +223,7 @@ def _draw_errors(
         errors.noise[lane] = _normal(edges, errors.word[lane])
 
 
-@stage
+@jittable
 def _read_out(lidar: Optics, errors: BeamErrors, rays: RayBundle, ranges: list[float]) -> None:
     """Too near reads -inf, as REP 117 asks. Noise never takes a return out of the valid ranges."""
     low, high, miss, noise_std = lidar.range_min, lidar.range_max, lidar.miss, lidar.noise_std
@@ -229,7 +235,7 @@ def _read_out(lidar: Optics, errors: BeamErrors, rays: RayBundle, ranges: list[f
         ranges[lane] = miss if (errors.lost[lane] > 0) | (distance > high) else reading
 
 
-@stage
+@jittable
 def _mix(word: int) -> int:
     """A 32-bit hash with Wellons's constants, whose products fit a signed 64-bit integer."""
     word = (word ^ word >> 16) * 0x21F0AAAD & _WORD
@@ -237,7 +243,7 @@ def _mix(word: int) -> int:
     return word ^ word >> 15
 
 
-@stage
+@jittable
 def _normal(edges: list[float], word: int) -> float:
     """The normal quantile of a word. The tails are Abramowitz and Stegun's 26.2.22."""
     place = word >> _BIN_BITS

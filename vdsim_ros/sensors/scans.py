@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from vdsim_ros.core.store import Store
+from vdsim_ros.kernel.store import Store
 from vdsim_ros.sensors.scanner import BeamFan, Optics, optics_of
-from vdsim_ros.world.rays import LANES
+from vdsim_ros.world.collision.rays import LANES
 
 
 class Scans:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Annotated
 
 from vdsim_ros.core.errors import SettingError
-from vdsim_ros.core.jit import stage
-from vdsim_ros.core.records import Record
+from vdsim_ros.kernel.jit import jittable
+from vdsim_ros.kernel.records import Record
 
 MAX_POINTS = 32
 
@@ -33,7 +33,7 @@ def build_lookup(x: Sequence[float], y: Sequence[float]) -> Lookup:
     return table
 
 
-@stage
+@jittable
 def look_up(table: Lookup, x: float) -> float:
     if table.count == 0 or x <= table.x[0]:
         return table.y[0]

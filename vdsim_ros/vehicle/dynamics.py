@@ -9,18 +9,18 @@ hold, stands: its contact patches are fixed until the forces on it exceed what t
 import math
 
 from vdsim_ros.core.geometry import clamp
-from vdsim_ros.core.jit import stage
+from vdsim_ros.kernel.jit import jittable
 from vdsim_ros.vehicle.powertrain.drivetrain import spin_wheels
 from vdsim_ros.vehicle.powertrain.gearbox import engage
 from vdsim_ros.vehicle.records import KINEMATIC, SPRUNG, Chassis, Controls, Motion
 from vdsim_ros.vehicle.suspension import advance_suspension, share_load, suspension_loads
 from vdsim_ros.vehicle.tires.similarity import tire_slip_forces
-from vdsim_ros.world.road import Plane, Road, bump_height, surface_at, to_map
+from vdsim_ros.world.ground.road import Plane, Road, bump_height, surface_at, to_map
 
 _CREEP = 0.1  # share of low_speed under which a car may stand
 
 
-@stage
+@jittable
 def advance(road: Road, chassis: Chassis, motion: Motion, controls: Controls) -> None:
     """Move the vehicle on by one substep, `chassis.dt`."""
     cos_yaw, sin_yaw = math.cos(motion.yaw), math.sin(motion.yaw)
@@ -38,7 +38,7 @@ def advance(road: Road, chassis: Chassis, motion: Motion, controls: Controls) ->
     move_body(road.plane, chassis, motion, sum_tires(chassis, motion), cos_yaw, sin_yaw)
 
 
-@stage
+@jittable
 def move_body(
     plane: Plane, chassis: Chassis, motion: Motion, moment: float, cos_yaw: float, sin_yaw: float
 ) -> None:
@@ -52,7 +52,7 @@ def move_body(
         integrate_pose(plane, chassis, motion, cos_yaw, sin_yaw)
 
 
-@stage
+@jittable
 def settle(road: Road, plane: Plane, chassis: Chassis, motion: Motion) -> None:
     """Complete a state that has only a pose and velocities: rolling wheels, a gear and loads."""
     cos_yaw, sin_yaw = math.cos(motion.yaw), math.sin(motion.yaw)
@@ -69,7 +69,7 @@ def settle(road: Road, plane: Plane, chassis: Chassis, motion: Motion) -> None:
     engage(chassis, motion)
 
 
-@stage
+@jittable
 def ground_velocity(chassis: Chassis, motion: Motion) -> tuple[float, float]:
     """Velocity of the body's point on the ground under the centre of mass."""
     return (
@@ -78,7 +78,7 @@ def ground_velocity(chassis: Chassis, motion: Motion) -> tuple[float, float]:
     )
 
 
-@stage
+@jittable
 def steer_wheels(chassis: Chassis, motion: Motion, steer: float) -> None:
     """Point every steered wheel's axis at one centre on the line through the `pivot`."""
     tangent = math.tan(clamp(steer, -chassis.max_steer, chassis.max_steer))
@@ -96,7 +96,7 @@ def steer_wheels(chassis: Chassis, motion: Motion, steer: float) -> None:
         state.steer_sin = sin * wheel.toe_cos + cos * wheel.toe_sin
 
 
-@stage
+@jittable
 def place_of(
     plane: Plane, motion: Motion, x: float, y: float, cos_yaw: float, sin_yaw: float
 ) -> tuple[float, float]:
@@ -105,7 +105,7 @@ def place_of(
     return motion.east + east, motion.north + north
 
 
-@stage
+@jittable
 def sample_ground(
     road: Road, plane: Plane, chassis: Chassis, motion: Motion, cos_yaw: float, sin_yaw: float
 ) -> None:
@@ -122,7 +122,7 @@ def sample_ground(
         state.mu = wheel.friction * (road.patches[surface - 1].mu if surface else road.mu)
 
 
-@stage
+@jittable
 def external_forces(
     plane: Plane, chassis: Chassis, motion: Motion, cos_yaw: float, sin_yaw: float
 ) -> None:
@@ -137,7 +137,7 @@ def external_forces(
     motion.press = chassis.mass * plane.gravity_normal + chassis.downforce * air_x * air_x
 
 
-@stage
+@jittable
 def _tire_slips(chassis: Chassis, motion: Motion) -> None:
     """Each tyre's slips and lateral force, from the velocity of its hub."""
     for index in range(chassis.wheel_count):
@@ -145,7 +145,7 @@ def _tire_slips(chassis: Chassis, motion: Motion) -> None:
         tire_slip_forces(chassis, chassis.wheels[index], motion.wheels[index], ahead, aside)
 
 
-@stage
+@jittable
 def hub_velocity(chassis: Chassis, motion: Motion, index: int) -> tuple[float, float]:
     """Along one wheel, and across it."""
     ground_x, ground_y = ground_velocity(chassis, motion)
@@ -156,7 +156,7 @@ def hub_velocity(chassis: Chassis, motion: Motion, index: int) -> tuple[float, f
     return vx * own.steer_cos + vy * own.steer_sin, vy * own.steer_cos - vx * own.steer_sin
 
 
-@stage
+@jittable
 def can_stand(chassis: Chassis, motion: Motion) -> bool:
     """Whether every wheel has all but stopped, and friction can balance the forces on the car."""
     creep = _CREEP * chassis.low_speed
@@ -173,7 +173,7 @@ def can_stand(chassis: Chassis, motion: Motion) -> bool:
     return backward <= -motion.push_x <= forward and push <= grip
 
 
-@stage
+@jittable
 def hold_at_rest(chassis: Chassis, motion: Motion) -> None:
     """Fix the contact patches, and share the force that holds them by load."""
     height, lean = chassis.com_height, chassis.roll_height
@@ -191,7 +191,7 @@ def hold_at_rest(chassis: Chassis, motion: Motion) -> None:
         state.fy = share * (motion.tire_y * state.steer_cos - motion.tire_x * state.steer_sin)
 
 
-@stage
+@jittable
 def sum_tires(chassis: Chassis, motion: Motion) -> float:
     """Set the total tyre force, and return its yaw moment."""
     total_x = total_y = moment = 0.0
@@ -208,7 +208,7 @@ def sum_tires(chassis: Chassis, motion: Motion) -> float:
     return moment
 
 
-@stage
+@jittable
 def integrate_velocity(chassis: Chassis, motion: Motion, moment: float) -> None:
     dt = chassis.dt
     motion.ax = (motion.tire_x + motion.push_x) / chassis.mass
@@ -229,7 +229,7 @@ def integrate_velocity(chassis: Chassis, motion: Motion, moment: float) -> None:
     motion.vx, motion.vy = vx * cos + vy * sin, vy * cos - vx * sin
 
 
-@stage
+@jittable
 def integrate_pose(
     plane: Plane, chassis: Chassis, motion: Motion, cos_yaw: float, sin_yaw: float
 ) -> None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from vdsim_ros.core.errors import SettingError
 from vdsim_ros.core.geometry import GRAVITY, clamp
-from vdsim_ros.core.jit import stage
+from vdsim_ros.kernel.jit import jittable
 from vdsim_ros.vehicle.settings import AxleParams, ChassisParams, WheelParams
 from vdsim_ros.vehicle.tires.settings import TireParams
 
@@ -115,7 +115,7 @@ class Layout:
         return rims / ways
 
 
-@stage
+@jittable
 def rolling_way(curvature: float, left: float, ahead: float) -> float:
     """How far a wheel rolls for each metre of `base_link`, from its place beside the turn's centre."""
     return math.hypot(1 - curvature * left, curvature * ahead)

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from vdsim_ros.core.geometry import Quat, Vec3, compose, from_euler, inverse, rotate, to_euler
-from vdsim_ros.core.jit import stage
-from vdsim_ros.core.records import Record
+from vdsim_ros.kernel.jit import jittable
+from vdsim_ros.kernel.records import Record
 from vdsim_ros.vehicle.dynamics import ground_velocity, place_of
 from vdsim_ros.vehicle.records import SPRUNG, Chassis, Controls, Motion
-from vdsim_ros.world.road import Plane, Road, normal_at, plane_height, tilt_of
+from vdsim_ros.world.ground.road import Plane, Road, normal_at, plane_height, tilt_of
 
 
 class BodyState(Record):
@@ -136,17 +136,17 @@ def pose_and_twist(frame: Sequence[float]) -> tuple[Vec3, Quat, Vec3, Vec3]:
     return (x, y, z), (qx, qy, qz, qw), (vx, vy, vz), (wx, wy, wz)
 
 
-@stage
+@jittable
 def position_of(frame: BodyState) -> Vec3:
     return (frame.x, frame.y, frame.z)
 
 
-@stage
+@jittable
 def orientation_of(frame: BodyState) -> Quat:
     return (frame.qx, frame.qy, frame.qz, frame.qw)
 
 
-@stage
+@jittable
 def to_body(motion: Motion, vector: Vec3) -> Vec3:
     """From the axes that lie in the road's plane to those that roll and pitch with the body."""
     if motion.roll == 0 and motion.pitch == 0:
@@ -154,7 +154,7 @@ def to_body(motion: Motion, vector: Vec3) -> Vec3:
     return rotate(inverse(from_euler(motion.roll, motion.pitch, 0.0)), vector)
 
 
-@stage
+@jittable
 def read_body(
     plane: Plane,
     chassis: Chassis,
@@ -188,7 +188,7 @@ def read_body(
         frame.wx, frame.wy = frame.wx + plane.roll_rate, frame.wy + plane.pitch_rate
 
 
-@stage
+@jittable
 def read_center(
     plane: Plane, chassis: Chassis, motion: Motion, summary: Summary, out: Center
 ) -> None:
@@ -202,7 +202,7 @@ def read_center(
     out.roll, out.pitch, out.delta_rw = summary.roll, summary.pitch, summary.steer
 
 
-@stage
+@jittable
 def read_tire(chassis: Chassis, motion: Motion, index: int, out: Tire) -> None:
     corner = chassis.corners[index]
     state = motion.wheels[corner.wheel]
@@ -211,7 +211,7 @@ def read_tire(chassis: Chassis, motion: Motion, index: int, out: Tire) -> None:
     out.alpha, out.kappa = math.atan(state.slip_tangent), state.slip_ratio
 
 
-@stage
+@jittable
 def read_contact(
     road: Road, plane: Plane, chassis: Chassis, motion: Motion, index: int, out: Contact
 ) -> None:

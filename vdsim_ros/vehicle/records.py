@@ -6,7 +6,7 @@ centre line, each standing for an axle; a `CornerModel` maps every real wheel on
 
 from typing import Annotated
 
-from vdsim_ros.core.records import Record
+from vdsim_ros.kernel.records import Record
 from vdsim_ros.vehicle.settings import MAX_CURVE_POINTS, MAX_GEARS, MAX_WHEELS
 
 KINEMATIC, SINGLE_TRACK, PLANAR, SPRUNG = range(4)

@@ -9,15 +9,15 @@ straight to the tyres (Milliken, Race Car Vehicle Dynamics, chapter 18).
 """
 
 from vdsim_ros.core.geometry import GRAVITY, clamp
-from vdsim_ros.core.jit import stage
+from vdsim_ros.kernel.jit import jittable
 from vdsim_ros.vehicle.records import Chassis, Motion
-from vdsim_ros.world.road import Plane
+from vdsim_ros.world.ground.road import Plane
 
 MAX_TILT = 0.5
 STOP_RATE = 2.0  # of a travel stop, in tyre springs
 
 
-@stage
+@jittable
 def share_load(chassis: Chassis, motion: Motion) -> None:
     """Balance the moments of the last step's tyre forces. A lifted wheel carries nothing."""
     nose_down, right_down = -chassis.com_height * motion.tire_x, chassis.com_height * motion.tire_y
@@ -33,7 +33,7 @@ def share_load(chassis: Chassis, motion: Motion) -> None:
             motion.wheels[index].load *= motion.press / total
 
 
-@stage
+@jittable
 def suspension_loads(chassis: Chassis, motion: Motion) -> None:
     """Tyre loads and suspension travel from the present heights."""
     for index in range(chassis.wheel_count):
@@ -42,7 +42,7 @@ def suspension_loads(chassis: Chassis, motion: Motion) -> None:
         state.travel = state.lift - motion.heave - wheel.y * motion.roll + wheel.x * motion.pitch
 
 
-@stage
+@jittable
 def advance_suspension(plane: Plane, chassis: Chassis, motion: Motion) -> None:
     """Advance hubs, heave, roll and pitch."""
     dt, height, lean = chassis.dt, chassis.com_height, chassis.roll_height
@@ -84,7 +84,7 @@ def advance_suspension(plane: Plane, chassis: Chassis, motion: Motion) -> None:
     motion.pitch, motion.pitch_rate = _tilt(motion.pitch, motion.pitch_rate, motion.pitch_accel, dt)
 
 
-@stage
+@jittable
 def _tilt(angle: float, rate: float, accel: float, dt: float) -> tuple[float, float]:
     rate += dt * accel
     angle += dt * rate

@@ -15,7 +15,7 @@ from vdsim_ros.checks.racing import LapTimes
 from vdsim_ros.checks.verdicts import Verdict, judge
 from vdsim_ros.core.values import SECOND, Joints, nanoseconds
 from vdsim_ros.scenario.setup import Setup
-from vdsim_ros.view.sheet import Chart, Sheet
+from vdsim_ros.view.canvas import Canvas, Chart
 
 SECTION = "Checks"
 _SAMPLED = (measures.Extreme, measures.PathError, measures.SlotError, EstimateError)
@@ -38,9 +38,9 @@ class CheckTrace:
 
     label, style = "so far", "line"
 
-    def __init__(self, sheet: Sheet, number: int, check: Check, vehicles: list[str]) -> None:
+    def __init__(self, canvas: Canvas, number: int, check: Check, vehicles: list[str]) -> None:
         """`vehicles` are those that it judges. The place of the first stands for the check's."""
-        self._sheet, self.number, self._vehicles = sheet, number, vehicles
+        self._canvas, self.number, self._vehicles = canvas, number, vehicles
         self._subject = next(iter(vehicles), "")
         self._check, (self.name, self.params, self.measure, _) = check, check
         self._chart = Chart(SECTION, self.name, self.measure.unit, self.style, number, number)
@@ -106,7 +106,7 @@ class CheckTrace:
         return verdict._asdict() | window | about
 
     def _plot(self, label: str, moment: Moment) -> None:
-        self._sheet.plot("", self._chart, label, moment.time, moment.value)
+        self._canvas.plot("", self._chart, label, moment.time, moment.value)
 
     def _toucher(self) -> str:
         """A contact's note starts with the name of a vehicle that touched."""
@@ -119,8 +119,8 @@ class SampleTrace(CheckTrace):
 
     label = "value"
 
-    def __init__(self, sheet: Sheet, number: int, check: Check, vehicles: list[str]) -> None:
-        super().__init__(sheet, number, check, vehicles)
+    def __init__(self, canvas: Canvas, number: int, check: Check, vehicles: list[str]) -> None:
+        super().__init__(canvas, number, check, vehicles)
         self.measure.observer = self._observe
         self._stamp = 0
         self._lowest: Moment | None = None
@@ -191,7 +191,7 @@ class ArrivalTrace(CheckTrace):
         return ("arrived", self._settled) if self._settled else None
 
 
-def trace_of(sheet: Sheet, setup: Setup, number: int, check: Check) -> CheckTrace:
+def trace_of(canvas: Canvas, setup: Setup, number: int, check: Check) -> CheckTrace:
     kind = CheckTrace
     if isinstance(check.measure, _SAMPLED):
         kind = SampleTrace
@@ -202,4 +202,4 @@ def trace_of(sheet: Sheet, setup: Setup, number: int, check: Check) -> CheckTrac
     vehicles = [check.params.vehicle] if check.params.vehicle else []
     if check.params.formation:
         vehicles = list(setup.scenario.formations[check.params.formation].members)
-    return kind(sheet, number, check, vehicles)
+    return kind(canvas, number, check, vehicles)

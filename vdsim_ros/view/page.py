@@ -14,18 +14,18 @@ from vdsim_ros.checks.verdicts import Verdict
 from vdsim_ros.core import values
 from vdsim_ros.core.errors import InputError
 from vdsim_ros.core.inputs import Inputs
-from vdsim_ros.core.outputs import check_outputs, writing_text
 from vdsim_ros.core.plugins import find_references
 from vdsim_ros.core.topics import Topic
 from vdsim_ros.core.values import SECOND
+from vdsim_ros.files.outputs import check_outputs, writing_text
 from vdsim_ros.messages.names import TYPE_NAMES, Namespace
 from vdsim_ros.scenario.loading import load_bundle
 from vdsim_ros.scenario.setup import Setup
+from vdsim_ros.view.canvas import WholeCanvas
 from vdsim_ros.view.comparison import compare_runs
 from vdsim_ros.view.packing import pack
 from vdsim_ros.view.readers import RunReader, odometry_reader
 from vdsim_ros.view.scenery import scenery
-from vdsim_ros.view.sheet import WholeSheet
 from vdsim_ros.view.templates import render
 
 
@@ -87,8 +87,8 @@ def _of_run(run: RecordedRun, share: float) -> dict[str, Any]:
     members = sum(len(formation.members) for formation in setup.scenario.formations.values())
     equipped = sum(bool(entry.extra_channels()) for entry in entries)
     sensors = sum(len(entry.named_sensors()) for entry in entries)
-    sheet = WholeSheet(len(entries) + len(setup.targets) + members + equipped, sensors, share)
-    reader, survey = RunReader(sheet, setup, run.prefix[1:]), Survey(bag)
+    canvas = WholeCanvas(len(entries) + len(setup.targets) + members + equipped, sensors, share)
+    reader, survey = RunReader(canvas, setup, run.prefix[1:]), Survey(bag)
     ours = channels_of(run, setup, reader.topics.values())
     for channel, stamp, data in bag.messages():
         survey.add(channel, stamp, data)
@@ -99,7 +99,7 @@ def _of_run(run: RecordedRun, share: float) -> dict[str, Any]:
             reader.take(topic, value)
     reader.finish()
     about, vehicles = run.to_dict(), reader.vehicles.values()
-    content = _content(str(about["scenario"]), sheet, survey, scenery(setup))
+    content = _content(str(about["scenario"]), canvas, survey, scenery(setup))
     drawing = content["drawing"]
     drawing["checks"] = _checks(reader, run.verdicts or [], drawing["tracks"])
     judged = {check["number"] for check in drawing["checks"]} | {None}
@@ -127,23 +127,23 @@ def _of_other_bag(bag: Bag, share: float) -> dict[str, Any]:
     """Times count from the start of the bag."""
     survey, kind = Survey.of(bag), TYPE_NAMES[values.Odometry]
     moving = [channel for channel in survey.topics if channel.type == kind]
-    sheet = WholeSheet(len(moving), share=share)
-    by_channel = {channel: odometry_reader(sheet, channel.name) for channel in moving}
+    canvas = WholeCanvas(len(moving), share=share)
+    by_channel = {channel: odometry_reader(canvas, channel.name) for channel in moving}
     for channel, stamp, data in bag.messages() if moving else ():
         if (read := by_channel.get(channel)) and (value := value_of(bag, channel, data)):
             read((stamp - survey.start) / SECOND, value)
-    return _content(bag.path.resolve().name, sheet, survey, {})
+    return _content(bag.path.resolve().name, canvas, survey, {})
 
 
 def _content(
-    title: str, sheet: WholeSheet, survey: Survey, still: dict[str, Any]
+    title: str, canvas: WholeCanvas, survey: Survey, still: dict[str, Any]
 ) -> dict[str, Any]:
     return {
         "title": title,
         "bag": survey.to_dict(),
-        "events": sorted(sheet.events, key=lambda event: event["time"]),
-        "events_left_out": sheet.events_left_out,
-        "laps": sheet.laps,
-        "laps_left_out": sheet.laps_left_out,
-        "drawing": sheet.drawing() | {"scenery": still, "checks": []},
+        "events": sorted(canvas.events, key=lambda event: event["time"]),
+        "events_left_out": canvas.events_left_out,
+        "laps": canvas.laps,
+        "laps_left_out": canvas.laps_left_out,
+        "drawing": canvas.drawing() | {"scenery": still, "checks": []},
     }

@@ -1,4 +1,4 @@
-"""Read the topics of a run onto a sheet. A report and the live page both do it this way."""
+"""Read the topics of a run onto a canvas. A report and the live page both do it this way."""
 
 import functools
 import json
@@ -17,8 +17,8 @@ from vdsim_ros.core.values import OK, SECOND, Odometry, Status, X, Y
 from vdsim_ros.formation import topics as formation_topics
 from vdsim_ros.plant.plant import EXTRA_FAULTS
 from vdsim_ros.scenario.setup import Setup
+from vdsim_ros.view.canvas import Canvas, Chart
 from vdsim_ros.view.check_traces import CheckTrace, trace_of
-from vdsim_ros.view.sheet import Chart, Sheet
 from vdsim_ros.view.vehicle_reader import SLOT_ERROR, Reader, VehicleReader
 
 _PLAIN_SPEED, _PLAIN_TURN = (
@@ -34,11 +34,13 @@ class RunReader:
     `touching` and `changed` hold the latest that was said of each.
     """
 
-    def __init__(self, sheet: Sheet, setup: Setup, prefix: str = "") -> None:
-        self._sheet, self._setup, self._prefix = sheet, setup, prefix
-        self.vehicles = {name: VehicleReader(sheet, setup, v) for name, v in setup.vehicles.items()}
+    def __init__(self, canvas: Canvas, setup: Setup, prefix: str = "") -> None:
+        self._canvas, self._setup, self._prefix = canvas, setup, prefix
+        self.vehicles = {
+            name: VehicleReader(canvas, setup, v) for name, v in setup.vehicles.items()
+        }
         self.monitor = Monitor(setup, endless=False)
-        self.traces = [trace_of(sheet, setup, *pair) for pair in enumerate(self.monitor.checks)]
+        self.traces = [trace_of(canvas, setup, *pair) for pair in enumerate(self.monitor.checks)]
         self.now = 0
         self.statuses: dict[str, Status] = {}
         self.faults: set[str] = set()
@@ -118,20 +120,20 @@ class RunReader:
         return {topics.MARKERS: self._markers} if self._cones else {}
 
     def _target(self, name: str, time: float, odom: Odometry) -> None:
-        self._sheet.place("target", name, time, *odom.xy, odom.yaw, math.hypot(*odom.linear))
+        self._canvas.place("target", name, time, *odom.xy, odom.yaw, math.hypot(*odom.linear))
 
     def _slots(self, members: Sequence[str], time: float, slots: values.Poses) -> None:
         for member, (place, turn) in zip(members, slots.poses, strict=False):
-            self._sheet.place("slot", member, time, place[X], place[Y], yaw_of(turn), 0.0)
+            self._canvas.place("slot", member, time, place[X], place[Y], yaw_of(turn), 0.0)
             if truth := self.vehicles[member].truth_at(slots.stamp):
                 error = math.dist((place[X], place[Y]), truth.xy)
-                self._sheet.plot("", SLOT_ERROR, member, time, error)
+                self._canvas.plot("", SLOT_ERROR, member, time, error)
 
     def _goal(self, name: str, time: float, goal: values.Pose) -> None:
         x, y, _ = goal.position
         if math.isfinite(x + y):
-            self._sheet.set_state(f"goal {name}", time, x=x, y=y)
-            self._sheet.note(time, f"{name} is sent to ({x:.1f}, {y:.1f})")
+            self._canvas.set_state(f"goal {name}", time, x=x, y=y)
+            self._canvas.note(time, f"{name} is sent to ({x:.1f}, {y:.1f})")
 
     def _markers(self, time: float, markers: values.Markers) -> None:
         """Keeps how the cones differ from the track's own."""
@@ -141,17 +143,17 @@ class RunReader:
             self._lying = {*lying}
             gone = [index for index, cone in enumerate(self._cones) if cone not in lying]
             moved = [{"x": x, "y": y, "kind": k} for x, y, k in lying.difference(self._cones)]
-            self._sheet.set_state("cones", time, gone=gone, moved=moved)
+            self._canvas.set_state("cones", time, gone=gone, moved=moved)
 
     def _faults(self, time: float, report: values.Report) -> None:
         before, self.faults = self.faults, {status.name for status in report.statuses}
         for name in sorted(self.faults ^ before):
-            self._sheet.note(time, f"fault {'begins' if name in self.faults else 'ends'}: {name}")
+            self._canvas.note(time, f"fault {'begins' if name in self.faults else 'ends'}: {name}")
 
     def _contacts(self, time: float, report: values.Report) -> None:
         self.touching = {status.name: status.message for status in report.statuses}
         for status in report.statuses:
-            self._sheet.note(time, f"{status.name} {status.message}")
+            self._canvas.note(time, f"{status.name} {status.message}")
 
     def _diagnostics(self, time: float, report: values.Report) -> None:
         for status in report.statuses:
@@ -160,10 +162,10 @@ class RunReader:
                 self.statuses[name] = status
                 if report.stamp and status.level != self._levels.get(name, OK):
                     self._levels[name] = status.level
-                    self._sheet.note(time, f"{name}: {status.message}")
+                    self._canvas.note(time, f"{name}: {status.message}")
 
     def _reset(self, time: float, _: values.Clock) -> None:
-        self._sheet.note(time, "the plant is reset")
+        self._canvas.note(time, "the plant is reset")
         for vehicle in self.vehicles.values():
             vehicle.restart()
         for trace in self.traces:
@@ -171,7 +173,7 @@ class RunReader:
 
     def _action(self, time: float, text: values.Text) -> None:
         if not text.data.startswith(("set ", "moved ", "gave ", "switched ", "reset")):
-            self._sheet.note(time, f"by hand: {text.data}")  # the others are told by their effects
+            self._canvas.note(time, f"by hand: {text.data}")  # the others are told by their effects
 
     def _change(self, time: float, text: values.Text) -> None:
         if not (change := read_change(text)):
@@ -180,21 +182,21 @@ class RunReader:
         for key, value in change.settings.items():
             self.changed[key] = value
             if key != EXTRA_FAULTS:
-                self._sheet.note(time, f"{key} is set to {json.dumps(value)}")
+                self._canvas.note(time, f"{key} is set to {json.dumps(value)}")
         for name in filter(self.vehicles.__contains__, change.moves):
             x, y, _ = change.moves[name]
             self.vehicles[name].restart()
-            self._sheet.note(time, f"{name} is moved to ({x:.1f}, {y:.1f})")
+            self._canvas.note(time, f"{name} is moved to ({x:.1f}, {y:.1f})")
             for trace in self.traces:
                 trace.measure.moved(name, change.stamp)
 
 
-def odometry_reader(sheet: Sheet, name: str) -> Reader:
+def odometry_reader(canvas: Canvas, name: str) -> Reader:
     """For a bag that is not one of our runs."""
 
     def read(time: float, odom: Odometry) -> None:
-        sheet.place("vehicle", name, time, *odom.xy, odom.yaw, odom.speed)
-        sheet.plot(name, _PLAIN_SPEED, "forward", time, odom.speed)
-        sheet.plot(name, _PLAIN_TURN, "about z", time, odom.yaw_rate)
+        canvas.place("vehicle", name, time, *odom.xy, odom.yaw, odom.speed)
+        canvas.plot(name, _PLAIN_SPEED, "forward", time, odom.speed)
+        canvas.plot(name, _PLAIN_TURN, "about z", time, odom.yaw_rate)
 
     return read

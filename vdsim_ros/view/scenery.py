@@ -14,9 +14,9 @@ from vdsim_ros.control.path import Path
 from vdsim_ros.scenario.setup import Setup, Vehicle
 
 if TYPE_CHECKING:
-    from vdsim_ros.world.occupancy import OccupancyMap
-    from vdsim_ros.world.terrain import Terrain
-    from vdsim_ros.world.track import RaceTrack
+    from vdsim_ros.world.collision.occupancy import OccupancyMap
+    from vdsim_ros.world.ground.terrain import Terrain
+    from vdsim_ros.world.track.race_track import RaceTrack
 
 _PATH_POINTS, _MOST_PER_PATH = 20_000, 4000
 _LONGEST_SIDE = 4096  # pixels of a picture
@@ -83,7 +83,7 @@ def _track(track: "RaceTrack") -> dict[str, Any]:
 
 def _map(occupancy: "OccupancyMap") -> dict[str, Any]:
     """A large map is shrunk so that a pixel is a wall if any of its cells is."""
-    from vdsim_ros.world.occupancy import OCCUPIED, UNKNOWN
+    from vdsim_ros.world.collision.occupancy import OCCUPIED, UNKNOWN
 
     palette = [_FREE, _UNKNOWN, _WALL]
     shades = (occupancy.cells == UNKNOWN).astype(np.uint8)

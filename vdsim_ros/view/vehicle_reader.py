@@ -14,9 +14,9 @@ from vdsim_ros.core.topics import Topic
 from vdsim_ros.core.values import Joints, Odometry, X, Y, Z
 from vdsim_ros.plant.truth_feeds import acceleration_topic
 from vdsim_ros.scenario.setup import Setup, Vehicle
+from vdsim_ros.view.canvas import Canvas, Chart, DrawnSensor
 from vdsim_ros.view.lags import LagMeter
 from vdsim_ros.view.scenery import reference_path
-from vdsim_ros.view.sheet import Chart, DrawnSensor, Sheet
 
 Reader = Callable[[float, Any], None]
 """Takes a time in seconds and a value."""
@@ -67,8 +67,8 @@ _ROUND_TRIP, _LOSS = _chart("Link", "Round trip", "ms"), _chart("Link", "Frames 
 class VehicleReader:
     """`shots` and `hits` count them all, though a page may draw fewer. `link` is its latest health."""
 
-    def __init__(self, sheet: Sheet, setup: Setup, vehicle: Vehicle) -> None:
-        self._sheet, self._vehicle, self.name = sheet, vehicle, vehicle.name
+    def __init__(self, canvas: Canvas, setup: Setup, vehicle: Vehicle) -> None:
+        self._canvas, self._vehicle, self.name = canvas, vehicle, vehicle.name
         self._dt, self._path = setup.scenario.control_dt, reference_path(setup, vehicle)
         terrain = setup.scene.terrain
         varied = setup.scenario.world.patches or (terrain and terrain.friction is not None)
@@ -107,7 +107,7 @@ class VehicleReader:
             )
             if mount.kind in (values.Scan, values.Cones):
                 sensor = DrawnSensor(self.name, name, mount.x, mount.y, mount.yaw, beams)
-                found[topic] = functools.partial(self._sheet.see, sensor)
+                found[topic] = functools.partial(self._canvas.see, sensor)
             elif mount.kind is Joints:
                 found[topic] = functools.partial(self._named, _STEER._replace(title=name, unit=""))
         return found
@@ -134,12 +134,12 @@ class VehicleReader:
         return found if found and found.stamp == stamp else None
 
     def _plot(self, chart: Chart, label: str, time: float, value: float) -> None:
-        self._sheet.plot(self.name, chart, label, time, value)
+        self._canvas.plot(self.name, chart, label, time, value)
 
     def _truth(self, time: float, truth: Odometry) -> None:
         self.recent.append(truth)
         speed, turn, (x, y) = truth.speed, truth.yaw_rate, truth.xy
-        self._sheet.place("vehicle", self.name, time, x, y, truth.yaw, speed)
+        self._canvas.place("vehicle", self.name, time, x, y, truth.yaw, speed)
         self._plot(_FOLLOWED["speed"], "realised", time, speed)
         self._plot(_SPEED, "true", time, math.hypot(truth.linear[X], truth.linear[Y]))
         self._plot(_YAW_RATE, "true", time, turn)
@@ -149,7 +149,7 @@ class VehicleReader:
             self._plot(_FOLLOWED["curvature"], "realised", time, turn / speed)
         if self._cursor and math.isfinite(x + y):
             self._cursor.follow(x, y, truth.orientation)
-            self._sheet.plot("", PATH_ERROR, self.name, time, self._cursor.error)
+            self._canvas.plot("", PATH_ERROR, self.name, time, self._cursor.error)
 
     def _acceleration(self, time: float, true: values.Vector) -> None:
         self._plot(_LATERAL, "true", time, true.vector[Y])
@@ -191,7 +191,7 @@ class VehicleReader:
         realised = joints.positions()
         self._follow("realised", time, realised)
         self._plot(_STEER, "true", time, realised.get("steer", math.nan))
-        if self._sheet.is_whole and self._demanded.stamp == joints.stamp:
+        if self._canvas.is_whole and self._demanded.stamp == joints.stamp:
             for channel, demand in self._demanded.positions().items():
                 if math.isfinite(demand + (output := realised.get(channel, math.nan))):
                     if channel not in self.lags:
@@ -221,11 +221,11 @@ class VehicleReader:
         self._plot(_ROUND_TRIP, "median", time, 1e3 * self.link.get("round_trip_s", math.nan))
         self._plot(_LOSS, "recent", time, 100 * self.link.get("loss", math.nan))
         if (armed := bool(self.link.get("armed"))) != bool(before.get("armed")):
-            self._sheet.note(time, f"{self.name}: the board is {'armed' if armed else 'disarmed'}")
+            self._canvas.note(time, f"{self.name}: the board is {'armed' if armed else 'disarmed'}")
 
     def _lap(self, time: float, lap: Joints) -> None:
         if math.isfinite(sum(lap.position)):
-            self._sheet.add_lap(lap.positions() | {"vehicle": self.name, "ended": time})
+            self._canvas.add_lap(lap.positions() | {"vehicle": self.name, "ended": time})
 
     def _shot(self, time: float, score: Joints) -> None:
         shot = score.positions()
@@ -233,4 +233,4 @@ class VehicleReader:
         self.shots, self.hits = self.shots + 1, self.hits + hit
         self._plot(_MISS, "hit" if hit else "miss", time, shot.get("miss", math.nan))
         x, y = shot.get("x", math.nan), shot.get("y", math.nan)
-        self._sheet.place("shots", self.name, time, x, y, hit, 0.0)
+        self._canvas.place("shots", self.name, time, x, y, hit, 0.0)

@@ -7,7 +7,7 @@ import attrs
 
 from vdsim_ros.core.errors import SettingError
 from vdsim_ros.core.settings import REQUIRED, group, setting
-from vdsim_ros.world.road import RoadParams
+from vdsim_ros.world.ground.road import RoadParams
 
 FARTHEST = 1e9  # m
 MAX_OBSTACLES = 10_000

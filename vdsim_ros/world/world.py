@@ -7,17 +7,17 @@ import numpy as np
 
 from vdsim_ros.core.errors import InputError
 from vdsim_ros.core.geometry import Vec3
-from vdsim_ros.core.records import dtype_of
-from vdsim_ros.core.store import Store
-from vdsim_ros.world.road import build_road, normal_at, plane_height, surface_at
+from vdsim_ros.kernel.records import dtype_of
+from vdsim_ros.kernel.store import Store
+from vdsim_ros.world.collision.shapes import BIG_ORANGE, OBSTACLE, Circle, RigidBox
+from vdsim_ros.world.collision.walls import Walls
+from vdsim_ros.world.ground.road import build_road, normal_at, plane_height, surface_at
+from vdsim_ros.world.ground.terrain import Landscape, Terrain, friction_scale, ground_under
 from vdsim_ros.world.settings import SceneParams
-from vdsim_ros.world.shapes import BIG_ORANGE, OBSTACLE, Circle, RigidBox
-from vdsim_ros.world.terrain import Landscape, Terrain, friction_scale, ground_under
-from vdsim_ros.world.walls import Walls
 
 if TYPE_CHECKING:  # a world that is only a road imports none of these
-    from vdsim_ros.world.occupancy import OccupancyMap
-    from vdsim_ros.world.track import RaceTrack
+    from vdsim_ros.world.collision.occupancy import OccupancyMap
+    from vdsim_ros.world.track.race_track import RaceTrack
 
 CONE_RADIUS, BIG_CONE_RADIUS = 0.114, 0.1425  # m: half the bases of Formula Student's cones
 

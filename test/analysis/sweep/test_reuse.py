@@ -89,7 +89,7 @@ def test_the_results_of_an_earlier_release_are_kept_and_run_again(tmp_path):
 
 @pytest.mark.parametrize("changes", [False, True])
 def test_a_run_whose_file_changes_under_it_is_not_kept(tmp_path, monkeypatch, changes):
-    monkeypatch.setattr(logging.getLogger("vdsim_ros.scenario.unfelt"), "disabled", False)
+    monkeypatch.setattr(logging.getLogger("vdsim_ros.scenario.ineffective"), "disabled", False)
     shutil.copytree(STORED / "racing", tmp_path, dirs_exist_ok=True)
     job = Plan(str(tmp_path / "scenario.yaml"), [], [], 1, False).job({})
     with (tmp_path / "car.dbc").open("a") as file:

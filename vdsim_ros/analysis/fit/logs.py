@@ -11,9 +11,9 @@ import numpy as np
 from vdsim_ros.bags.decoding import decode, flatten
 from vdsim_ros.bags.reader import Bag, is_bag
 from vdsim_ros.core.errors import InputError, suggest
-from vdsim_ros.core.tables import Selection, Table, read_table
-from vdsim_ros.core.units import to_si
 from vdsim_ros.core.values import SECOND
+from vdsim_ros.files.tables import Selection, Table, read_table
+from vdsim_ros.files.units import to_si
 
 FEWEST_SAMPLES, MOST_SAMPLES = 40, 500_000
 _LONGEST_INTERVAL_S = 0.5

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from vdsim_ros.analysis.fit.solver import Fit
-from vdsim_ros.core import outputs
 from vdsim_ros.core.errors import InputError
-from vdsim_ros.core.yaml_files import format_yaml
+from vdsim_ros.files import outputs
+from vdsim_ros.files.yaml_files import format_yaml
 
 _PICTURES = (".png", ".svg", ".pdf")
 _SETTINGS = outputs.OutputKind("a fit", rb"# Made by `vdsim fit`\. RMS error on held-out data: ")

@@ -15,7 +15,7 @@ from scipy.linalg.lapack import dtbtrs
 from vdsim_ros.actuators.second_order import StepMatrix, transition
 from vdsim_ros.analysis.fit.logs import Signal
 from vdsim_ros.analysis.fit.solver import Values
-from vdsim_ros.core.compiler import can_compile
+from vdsim_ros.kernel.compiler import can_compile
 
 _SUBSTEPS = 4
 _COMPILE_FROM = 20_000  # steps, above which compiling pays

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from vdsim_ros.core.errors import InputError, RunError
-from vdsim_ros.core.outputs import OutputKind
+from vdsim_ros.files.outputs import OutputKind
 
 FORMAT = 1
 FILE_NAME = "results.jsonl"

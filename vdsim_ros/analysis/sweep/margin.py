@@ -61,7 +61,7 @@ class MarginSearch:
         self._tried: dict[int, _Probe] = {}
         first = plan.variants()[0]
         ends = [plan.load(first | {self.key: self._value(i)}).scenario for i in (0, 1, self._steps)]
-        plan.refuse_unfelt(self.key, ends)
+        plan.refuse_ineffective(self.key, ends)
         self._unit = spec_at(ends[-1], self.key).unit
 
     def run(self, sweeper: Sweeper) -> Margin:

@@ -13,12 +13,12 @@ from typing import Any, NamedTuple
 from vdsim_ros.analysis.sweep.basis import Basis
 from vdsim_ros.core.errors import InputError
 from vdsim_ros.core.inputs import Inputs
-from vdsim_ros.core.yaml_files import parse_yaml
+from vdsim_ros.files.yaml_files import parse_yaml
 from vdsim_ros.run.parts import check_user_stages, make_parts
+from vdsim_ros.scenario.ineffective import warn_of_ineffective, why_ineffective
 from vdsim_ros.scenario.loading import load_scenario, load_settings, parse_overrides
 from vdsim_ros.scenario.settings import Scenario
 from vdsim_ros.scenario.setup import Setup
-from vdsim_ros.scenario.unfelt import warn_of_unfelt, why_unfelt
 from vdsim_ros.scenario.uses import dbc_files, note_inputs
 
 MAX_RUNS = 100_000
@@ -99,22 +99,24 @@ class Plan:
             for value in (values if len(values) <= 50 else (values[0], values[-1]))
         ]
         for key in self.axes:
-            self.refuse_unfelt(key)
-        self.base.written = [key for key in self.base.written if self._is_unfelt(key, self._tried)]
-        warn_of_unfelt(self.base)
+            self.refuse_ineffective(key)
+        self.base.written = [
+            key for key in self.base.written if self._is_ineffective(key, self._tried)
+        ]
+        warn_of_ineffective(self.base)
 
-    def refuse_unfelt(self, key: str, more: Sequence[Scenario] = ()) -> None:
+    def refuse_ineffective(self, key: str, more: Sequence[Scenario] = ()) -> None:
         """Raises InputError for a setting that no variant can feel. `more` are further variants."""
         scenarios = [*self._tried, *more] or [self.base.scenario]
-        reason = why_unfelt(scenarios[0], key) if self._is_unfelt(key, scenarios) else ""
+        reason = why_ineffective(scenarios[0], key) if self._is_ineffective(key, scenarios) else ""
         if key.startswith("ros.") and not self._uses_ros(self.base):
             reason = "these runs do not use ROS"
         if reason:
             raise InputError(f"{key}: has no effect, so it cannot be swept: {reason}")
 
     @staticmethod
-    def _is_unfelt(key: str, scenarios: Sequence[Scenario]) -> bool:
-        return all(why_unfelt(scenario, key) for scenario in scenarios)
+    def _is_ineffective(key: str, scenarios: Sequence[Scenario]) -> bool:
+        return all(why_ineffective(scenario, key) for scenario in scenarios)
 
     def variants(self) -> list[Variant]:
         return [

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from vdsim_ros.analysis.sweep.journal import Row
-from vdsim_ros.core.outputs import writing, writing_text
-from vdsim_ros.core.tables import as_text
+from vdsim_ros.files.outputs import writing, writing_text
+from vdsim_ros.files.tables import as_text
 
 _MOST_PANELS = 8
 

@@ -17,7 +17,7 @@ from vdsim_ros.core.errors import InputError, RunError, install_advice
 from vdsim_ros.core.inputs import digest_of
 from vdsim_ros.core.plugins import search_in
 from vdsim_ros.run.runner import Runner
-from vdsim_ros.scenario import unfelt
+from vdsim_ros.scenario import ineffective
 from vdsim_ros.scenario.loading import load_bundle
 
 _cancelled: Any = threading.Event()
@@ -30,7 +30,9 @@ def execute(job: Job) -> dict[str, Any] | None:
     """
     program = program_digest_at_start()
     search_in([job.folder])
-    logging.getLogger(unfelt.__name__).disabled = True  # the sweep has warned once, for every run
+    logging.getLogger(
+        ineffective.__name__
+    ).disabled = True  # the sweep has warned once, for every run
     try:
         if job.lockstep:
             result = _as_stack(job)

@@ -7,7 +7,7 @@ from typing import Any
 import attrs
 
 from vdsim_ros.core.errors import InputError, SettingError, suggest, under_key
-from vdsim_ros.core.text import read_text
+from vdsim_ros.files.text import read_text
 from vdsim_ros.link.description import FieldSettings, MessageSettings
 from vdsim_ros.link.protocols.base import LinkSpec
 from vdsim_ros.link.protocols.checksums import toyota_checksum

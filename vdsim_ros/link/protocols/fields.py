@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from vdsim_ros.core.errors import InputError, SettingError, suggest
-from vdsim_ros.core.units import to_si
+from vdsim_ros.files.units import to_si
 from vdsim_ros.link.description import FieldSettings, MessageSettings
 from vdsim_ros.link.protocols.base import Signals, Traffic
 from vdsim_ros.link.protocols.checksums import Checksum, find_checksum

@@ -25,7 +25,7 @@ from vdsim_ros.link.protocols.base import (
     Traffic,
 )
 from vdsim_ros.link.protocols.gate import SignalGate
-from vdsim_ros.link.protocols.presence import MessageWatch
+from vdsim_ros.link.protocols.message_watch import MessageWatch
 from vdsim_ros.link.settings import EMULATED
 from vdsim_ros.link.signals import TIME, is_longitudinal
 

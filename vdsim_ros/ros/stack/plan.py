@@ -19,8 +19,8 @@ from vdsim_ros.messages.names import Namespace
 from vdsim_ros.ros.options import StackOptions
 from vdsim_ros.ros.wiring import PLANT, RECORDER, ROSBAG_NODE, VIEW, Wiring
 from vdsim_ros.run.parts import check_user_stages
+from vdsim_ros.scenario.ineffective import warn_of_ineffective
 from vdsim_ros.scenario.setup import Setup
-from vdsim_ros.scenario.unfelt import warn_of_unfelt
 
 
 class Process(NamedTuple):
@@ -46,7 +46,7 @@ def check_stack(setup: Setup, options: StackOptions) -> Wiring:
         wiring.reads(wiring.published())
     for name in setup.scenario.controllers:
         _command(setup, name, Namespace())
-    warn_of_unfelt(setup)
+    warn_of_ineffective(setup)
     return wiring
 
 

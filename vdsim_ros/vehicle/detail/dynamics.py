@@ -6,7 +6,7 @@ wheels, the engine, standstill and all but the free body are those of the plain 
 
 import math
 
-from vdsim_ros.core.jit import stage
+from vdsim_ros.kernel.jit import jittable
 from vdsim_ros.vehicle import dynamics
 from vdsim_ros.vehicle.detail import free_body
 from vdsim_ros.vehicle.detail.records import DetailModel, DetailMotion
@@ -16,11 +16,11 @@ from vdsim_ros.vehicle.powertrain.motors import drive_motors, report_motors
 from vdsim_ros.vehicle.records import SPRUNG, Chassis, Controls, Motion
 from vdsim_ros.vehicle.suspension import share_load, suspension_loads
 from vdsim_ros.vehicle.tires.transients import age, find_contact, find_force
-from vdsim_ros.world.road import Plane, Road
-from vdsim_ros.world.terrain import Landscape, friction_scale
+from vdsim_ros.world.ground.road import Plane, Road
+from vdsim_ros.world.ground.terrain import Landscape, friction_scale
 
 
-@stage
+@jittable
 def start(chassis: Chassis, model: DetailModel, state: DetailMotion) -> None:
     for index in range(chassis.corner_count):
         tire, ageing = state.tires[index], model.axles[index // 2].tire.ageing
@@ -31,7 +31,7 @@ def start(chassis: Chassis, model: DetailModel, state: DetailMotion) -> None:
         draw(model.electric.battery, state.electric.battery, 0.0, 0.0)
 
 
-@stage
+@jittable
 def find_slips(
     road: Road,
     land: Landscape,
@@ -77,7 +77,7 @@ def find_slips(
         told.travel, told.travel_rate, told.spin = own.travel, own.lift_rate, own.spin
 
 
-@stage
+@jittable
 def advance(
     road: Road,
     chassis: Chassis,
@@ -101,7 +101,7 @@ def advance(
         )
 
 
-@stage
+@jittable
 def _tire_forces(
     chassis: Chassis, model: DetailModel, motion: Motion, state: DetailMotion
 ) -> float:
@@ -134,7 +134,7 @@ def _tire_forces(
     return aligning
 
 
-@stage
+@jittable
 def _turn_wheels(
     chassis: Chassis, model: DetailModel, motion: Motion, state: DetailMotion, controls: Controls
 ) -> None:

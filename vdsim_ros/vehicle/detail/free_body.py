@@ -13,7 +13,7 @@ is its rate of travel. A vehicle that has tipped over stays as it is.
 import math
 
 from vdsim_ros.core.geometry import GRAVITY, Vec3, add, clamp, cross
-from vdsim_ros.core.jit import stage
+from vdsim_ros.kernel.jit import jittable
 from vdsim_ros.vehicle.curves import look_up
 from vdsim_ros.vehicle.detail.records import (
     HEAVE,
@@ -29,26 +29,26 @@ from vdsim_ros.vehicle.detail.records import (
 from vdsim_ros.vehicle.detail.slope import keep, raise_plane, tilt_plane, vector_of
 from vdsim_ros.vehicle.records import Chassis, Motion
 from vdsim_ros.vehicle.suspension import STOP_RATE
-from vdsim_ros.world.road import Plane, Road, bump_height
-from vdsim_ros.world.terrain import Landscape, ground_under
+from vdsim_ros.world.ground.road import Plane, Road, bump_height
+from vdsim_ros.world.ground.terrain import Landscape, ground_under
 
 TIPPED = 1.2  # rad from upright
 
 
-@stage
+@jittable
 def _dot(a: Vec3, b: Vec3) -> float:
     ax, ay, az = a
     bx, by, bz = b
     return ax * bx + ay * by + az * bz
 
 
-@stage
+@jittable
 def _times(vector: Vec3, scale: float) -> Vec3:
     x, y, z = vector
     return (scale * x, scale * y, scale * z)
 
 
-@stage
+@jittable
 def _axes(plane: Plane, yaw: float) -> tuple[Vec3, Vec3, Vec3]:
     """The body's x, y and z axes in the map."""
     x = (plane.east_per_x, 0.0, -plane.gravity_x / GRAVITY)
@@ -57,19 +57,19 @@ def _axes(plane: Plane, yaw: float) -> tuple[Vec3, Vec3, Vec3]:
     return add(_times(x, cos), y, sin), add(_times(y, cos), x, -sin), cross(x, y)
 
 
-@stage
+@jittable
 def _in_map(axes: tuple[Vec3, Vec3, Vec3], vector: Vec3) -> Vec3:
     (ahead, left, up), (x, y, z) = axes, vector
     return add(add(_times(ahead, x), left, y), up, z)
 
 
-@stage
+@jittable
 def _in_body(axes: tuple[Vec3, Vec3, Vec3], vector: Vec3) -> Vec3:
     ahead, left, up = axes
     return (_dot(ahead, vector), _dot(left, vector), _dot(up, vector))
 
 
-@stage
+@jittable
 def touch_ground(
     road: Road,
     land: Landscape,
@@ -101,14 +101,14 @@ def touch_ground(
         patch.arm.z -= chassis.com_height
 
 
-@stage
+@jittable
 def _contact_sway(chassis: Chassis, model: DetailModel, motion: Motion, index: int) -> float:
     """The mount's figure, for an axle that has already rolled against the body."""
     apart = motion.wheels[index].travel - motion.wheels[index ^ 1].travel
     return model.mounts[index].contact_sway - apart / (4 * chassis.wheels[index].y)
 
 
-@stage
+@jittable
 def wheel_velocity(
     chassis: Chassis, model: DetailModel, motion: Motion, state: DetailMotion, index: int
 ) -> tuple[float, float]:
@@ -134,7 +134,7 @@ def wheel_velocity(
     return _dot(velocity, ahead), _dot(velocity, cross(normal, ahead))
 
 
-@stage
+@jittable
 def gather_loads(chassis: Chassis, plane: Plane, motion: Motion, state: DetailMotion) -> None:
     """Begin the sum of forces with the air's. Leave in `push` all that the tyres must hold."""
     for index in range(TRAVEL + chassis.wheel_count):
@@ -151,14 +151,14 @@ def gather_loads(chassis: Chassis, plane: Plane, motion: Motion, state: DetailMo
         motion.press += load
 
 
-@stage
+@jittable
 def _gravity(plane: Plane, yaw: float) -> Vec3:
     cos, sin = math.cos(yaw), math.sin(yaw)
     x, y = plane.gravity_x, plane.gravity_y
     return (x * cos + y * sin, y * cos - x * sin, -plane.gravity_normal)
 
 
-@stage
+@jittable
 def _push_body(state: DetailMotion, force: Vec3, arm: Vec3, moment: Vec3) -> None:
     (x, y, z), (roll, pitch, yaw) = force, add(moment, cross(arm, force), 1.0)
     state.forces[SURGE] += x
@@ -169,14 +169,14 @@ def _push_body(state: DetailMotion, force: Vec3, arm: Vec3, moment: Vec3) -> Non
     state.forces[YAW] += yaw
 
 
-@stage
+@jittable
 def _push_wheel(state: DetailMotion, index: int, force: Vec3, sway: float) -> None:
     _, aside, up = force
     state.forces[TRAVEL + index] += up + sway * aside
     state.forces[TRAVEL + (index ^ 1)] -= sway * aside
 
 
-@stage
+@jittable
 def _sum_forces(chassis: Chassis, model: DetailModel, motion: Motion, state: DetailMotion) -> None:
     """Those of the tyres and the suspension, and the centrifugal and Coriolis forces."""
     body, rates = model.body, (motion.roll_rate, motion.pitch_rate, motion.yaw_rate)
@@ -210,7 +210,7 @@ def _sum_forces(chassis: Chassis, model: DetailModel, motion: Motion, state: Det
         )
 
 
-@stage
+@jittable
 def _accelerate(
     chassis: Chassis, model: DetailModel, plane: Plane, motion: Motion, state: DetailMotion
 ) -> None:
@@ -233,7 +233,7 @@ def _accelerate(
             changes[row] -= held.by_surge * surge + held.by_sway * sway + held.by_yaw * yaw
 
 
-@stage
+@jittable
 def move_body(
     road: Road,
     chassis: Chassis,
@@ -272,7 +272,7 @@ def move_body(
     _move_pose(road, chassis, plane, motion, state)
 
 
-@stage
+@jittable
 def _move_pose(
     road: Road, chassis: Chassis, plane: Plane, motion: Motion, state: DetailMotion
 ) -> None:
@@ -295,7 +295,7 @@ def _move_pose(
         state.tipped = 1
 
 
-@stage
+@jittable
 def lie_still(chassis: Chassis, plane: Plane, motion: Motion, state: DetailMotion) -> None:
     motion.vx = motion.vy = motion.heave_rate = plane.sway = 0.0
     motion.roll_rate = motion.pitch_rate = motion.yaw_rate = 0.0

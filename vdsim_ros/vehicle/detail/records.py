@@ -5,7 +5,7 @@ Its tyres are the real ones at every level, in the order of the chassis's corner
 
 from typing import Annotated
 
-from vdsim_ros.core.records import Record
+from vdsim_ros.kernel.records import Record
 from vdsim_ros.vehicle.curves import Lookup
 from vdsim_ros.vehicle.powertrain.motors import ElectricModel, ElectricMotion
 from vdsim_ros.vehicle.records import Controls

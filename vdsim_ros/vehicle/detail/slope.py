@@ -3,28 +3,28 @@
 import math
 
 from vdsim_ros.core.geometry import GRAVITY, Vec3, clamp
-from vdsim_ros.core.jit import stage
+from vdsim_ros.kernel.jit import jittable
 from vdsim_ros.vehicle.detail.records import DetailModel, DetailMotion, Direction
 from vdsim_ros.vehicle.dynamics import place_of
 from vdsim_ros.vehicle.records import SPRUNG, Chassis, Motion
-from vdsim_ros.world.road import Plane, Road, bump_height
-from vdsim_ros.world.terrain import Landscape, ground_under
+from vdsim_ros.world.ground.road import Plane, Road, bump_height
+from vdsim_ros.world.ground.terrain import Landscape, ground_under
 
 _STEEPEST = 0.9  # the sine of a slope
 _FITS = 8
 
 
-@stage
+@jittable
 def vector_of(direction: Direction) -> Vec3:
     return (direction.x, direction.y, direction.z)
 
 
-@stage
+@jittable
 def keep(direction: Direction, vector: Vec3) -> None:
     direction.x, direction.y, direction.z = vector
 
 
-@stage
+@jittable
 def tilt_plane(road: Road, plane: Plane, pitch: float, bank: float) -> None:
     """Fill in all that follows from the plane's two angles."""
     cp, sp = math.cos(pitch / 2), math.sin(pitch / 2)
@@ -41,13 +41,13 @@ def tilt_plane(road: Road, plane: Plane, pitch: float, bank: float) -> None:
     plane.air_y = sp * sb * plane.wind_east + cb * plane.wind_north
 
 
-@stage
+@jittable
 def raise_plane(plane: Plane, motion: Motion, height: float) -> None:
     """Pass the plane through the vehicle's place, at this height."""
     plane.height = height - plane.rise_east * motion.east - plane.rise_north * motion.north
 
 
-@stage
+@jittable
 def fit_plane(
     road: Road,
     land: Landscape,
@@ -78,7 +78,7 @@ def fit_plane(
     raise_plane(plane, motion, state.height)
 
 
-@stage
+@jittable
 def follow_slope(
     road: Road,
     land: Landscape,
@@ -101,7 +101,7 @@ def follow_slope(
     motion.yaw += (plane.pitch - pitch) * math.sin(plane.bank)
 
 
-@stage
+@jittable
 def put_on_ground(
     road: Road,
     land: Landscape,

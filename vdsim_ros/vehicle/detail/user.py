@@ -7,7 +7,7 @@ from typing import Any
 
 from vdsim_ros.core.errors import RunError, SettingError, under_key
 from vdsim_ros.core.plugins import create
-from vdsim_ros.core.records import view_of
+from vdsim_ros.kernel.records import view_of
 from vdsim_ros.vehicle.layout import Layout
 from vdsim_ros.vehicle.settings import ChassisParams
 from vdsim_ros.vehicle.stability import longest_substep

@@ -7,8 +7,8 @@ discharges. An empty battery gives nothing, and a full one takes nothing.
 import math
 
 from vdsim_ros.core.geometry import clamp
-from vdsim_ros.core.jit import stage
-from vdsim_ros.core.records import Record
+from vdsim_ros.kernel.jit import jittable
+from vdsim_ros.kernel.records import Record
 from vdsim_ros.vehicle.curves import Lookup, build_lookup, look_up
 from vdsim_ros.vehicle.powertrain.settings import BatteryParams
 
@@ -56,7 +56,7 @@ def build_battery(params: BatteryParams) -> BatteryModel:
     )
 
 
-@stage
+@jittable
 def power_limits(model: BatteryModel, charge: float, dt: float) -> tuple[float, float]:
     """The most power that it can take in this substep, and the most that it can give."""
     source, resistance = look_up(model.voltage, charge), model.resistance
@@ -72,7 +72,7 @@ def power_limits(model: BatteryModel, charge: float, dt: float) -> tuple[float, 
     )
 
 
-@stage
+@jittable
 def draw(model: BatteryModel, state: BatteryMotion, power: float, dt: float) -> None:
     source = look_up(model.voltage, state.charge)
     root = math.sqrt(max(source * source - 4 * model.resistance * power, 0.0))

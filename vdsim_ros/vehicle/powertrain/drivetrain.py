@@ -7,13 +7,13 @@ stays there. The engine has no idle speed and cannot stall.
 """
 
 from vdsim_ros.core.geometry import clamp
-from vdsim_ros.core.jit import stage
+from vdsim_ros.kernel.jit import jittable
 from vdsim_ros.vehicle.records import AxleDrive, Chassis, Controls, Engine, Motion
 
 _REGEN_FADE = 0.02  # share of top speed under which regeneration fades out
 
 
-@stage
+@jittable
 def full_torque(engine: Engine, speed: float) -> float:
     """The engine's torque at full throttle, before losses."""
     if engine.electric:
@@ -29,7 +29,7 @@ def full_torque(engine: Engine, speed: float) -> float:
     return engine.max_torque * engine.curve_torque[engine.curve_count - 1]
 
 
-@stage
+@jittable
 def biased_split(split: float, bias: float, first: float, second: float) -> float:
     """The first side's share of the torque, given both speeds. Past `bias`, the slower gains."""
     fast, slow = max(abs(first), abs(second)), min(abs(first), abs(second))
@@ -42,7 +42,7 @@ def biased_split(split: float, bias: float, first: float, second: float) -> floa
     return split * (1 + shift) / total if total > 0 else split
 
 
-@stage
+@jittable
 def _share_torque(chassis: Chassis, motion: Motion) -> None:
     """Limited slip acts under power only: under engine braking it would lock the slower wheel."""
     gears, wheels = chassis.differential, motion.wheels
@@ -59,7 +59,7 @@ def _share_torque(chassis: Chassis, motion: Motion) -> None:
     _share_axle(gears.rear, motion, 1 - share)
 
 
-@stage
+@jittable
 def _share_axle(axle: AxleDrive, motion: Motion, share: float) -> None:
     left, right = motion.wheels[axle.left], motion.wheels[axle.right]
     split = biased_split(axle.split, axle.bias, left.spin, right.spin)
@@ -67,7 +67,7 @@ def _share_axle(axle: AxleDrive, motion: Motion, share: float) -> None:
     right.drive_share += share * (1 - split)
 
 
-@stage
+@jittable
 def _turn_engine(
     chassis: Chassis, motion: Motion, controls: Controls, ratio: float, free: float, give: float
 ) -> None:
@@ -91,7 +91,7 @@ def _turn_engine(
     drive.energy += dt * drive.engine_torque * drive.engine_speed
 
 
-@stage
+@jittable
 def spin_wheels(chassis: Chassis, motion: Motion, controls: Controls) -> None:
     """Advance the engine and the wheels, and set each tyre's longitudinal force."""
     dt, drive = chassis.dt, motion.drive
@@ -126,7 +126,7 @@ def spin_wheels(chassis: Chassis, motion: Motion, controls: Controls) -> None:
         _spin_wheel(chassis, motion, index, ratio * drive.clutch_torque)
 
 
-@stage
+@jittable
 def _spin_wheel(chassis: Chassis, motion: Motion, index: int, shaft_torque: float) -> None:
     wheel, state, dt = chassis.wheels[index], motion.wheels[index], chassis.dt
     stop = dt * state.resistance

@@ -6,7 +6,7 @@ present throttle. It matches the engine's speed to the new gear. That takes fuel
 off the throttle it keeps its gear until the car has all but stopped.
 """
 
-from vdsim_ros.core.jit import stage
+from vdsim_ros.kernel.jit import jittable
 from vdsim_ros.vehicle.powertrain.drivetrain import full_torque
 from vdsim_ros.vehicle.records import Chassis, Gearbox, Motion
 
@@ -14,7 +14,7 @@ _HYSTERESIS = 0.75
 _WALKING = 0.02  # share of the speed at which first gear shifts up
 
 
-@stage
+@jittable
 def ratio_of(box: Gearbox, gear: int) -> float:
     """Engine speed over wheel speed."""
     if gear == 0:
@@ -22,7 +22,7 @@ def ratio_of(box: Gearbox, gear: int) -> float:
     return box.ratios[gear - 1] if gear > 0 else -box.reverse_ratio
 
 
-@stage
+@jittable
 def drive_force(chassis: Chassis, motion: Motion, gear: int, throttle: float) -> float:
     """The steady force along the gear's direction, at the present speed."""
     engine, per_metre = chassis.engine, abs(ratio_of(chassis.gearbox, gear)) / chassis.drive_radius
@@ -31,7 +31,7 @@ def drive_force(chassis: Chassis, motion: Motion, gear: int, throttle: float) ->
     return (throttle * full_torque(engine, speed) - damping * speed) * per_metre
 
 
-@stage
+@jittable
 def engage(chassis: Chassis, motion: Motion) -> None:
     """Start in the gear that suits the speed, with the engine turning to match."""
     box, drive = chassis.gearbox, motion.drive
@@ -43,7 +43,7 @@ def engage(chassis: Chassis, motion: Motion) -> None:
     drive.since_shift = box.switch_time + box.shift_interval
 
 
-@stage
+@jittable
 def shift(chassis: Chassis, motion: Motion, lever: int, throttle: float, dt: float) -> None:
     """Choose this tick's gear. `lever` is the commanded one."""
     box, drive = chassis.gearbox, motion.drive
@@ -61,7 +61,7 @@ def shift(chassis: Chassis, motion: Motion, lever: int, throttle: float, dt: flo
     drive.ratio = ratio
 
 
-@stage
+@jittable
 def _lowest_gear(box: Gearbox, spin: float) -> int:
     gear = 1
     while gear < box.count and spin * ratio_of(box, gear) > box.shift_up:
@@ -69,7 +69,7 @@ def _lowest_gear(box: Gearbox, spin: float) -> int:
     return gear
 
 
-@stage
+@jittable
 def _automatic_gear(chassis: Chassis, motion: Motion, throttle: float) -> int:
     box, gear = chassis.gearbox, motion.drive.next_gear
     spin = motion.vx / chassis.drive_radius
@@ -87,7 +87,7 @@ def _automatic_gear(chassis: Chassis, motion: Motion, throttle: float) -> int:
     return gear
 
 
-@stage
+@jittable
 def _too_slow(box: Gearbox, gear: int, spin: float) -> bool:
     return (
         spin * ratio_of(box, gear) < box.shift_down

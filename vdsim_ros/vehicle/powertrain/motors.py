@@ -9,8 +9,8 @@ is scaled down alike. The rotors' inertia is counted in that of the wheels.
 from typing import Annotated
 
 from vdsim_ros.core.geometry import clamp
-from vdsim_ros.core.jit import stage
-from vdsim_ros.core.records import Record
+from vdsim_ros.kernel.jit import jittable
+from vdsim_ros.kernel.records import Record
 from vdsim_ros.vehicle.curves import Lookup, look_up
 from vdsim_ros.vehicle.powertrain.battery import BatteryModel, BatteryMotion, draw, power_limits
 from vdsim_ros.vehicle.records import Chassis, Controls, Motion
@@ -55,14 +55,14 @@ class ElectricMotion(Record):
     battery: BatteryMotion
 
 
-@stage
+@jittable
 def available_torque(motor: MotorModel, speed: float) -> float:
     """At a speed that is not negative, before the top speed and the battery limit it."""
     by_curve = motor.max_torque * look_up(motor.curve, speed / motor.max_speed)
     return min(by_curve, motor.max_power / max(speed, 1e-9))
 
 
-@stage
+@jittable
 def drive_motors(
     chassis: Chassis,
     model: ElectricModel,
@@ -90,7 +90,7 @@ def drive_motors(
     state.battery.motor_loss += chassis.dt * power
 
 
-@stage
+@jittable
 def _find_torque(motor: MotorModel, own: MotorMotion, motion: Motion, controls: Controls) -> None:
     left, right = motion.wheels[motor.left], motion.wheels[motor.right]
     own.speed = motor.ratio * (left.spin + right.spin) / 2
@@ -111,7 +111,7 @@ def _find_torque(motor: MotorModel, own: MotorMotion, motion: Motion, controls: 
     own.torque = clamp(own.demand, -available, available)
 
 
-@stage
+@jittable
 def _supply(
     battery: BatteryModel, state: BatteryMotion, drawn: float, returned: float, dt: float
 ) -> tuple[float, float, float]:
@@ -128,7 +128,7 @@ def _supply(
     return (driving if outward or returned else 0.0), braking, power - auxiliary
 
 
-@stage
+@jittable
 def report_motors(model: ElectricModel, state: ElectricMotion, motion: Motion, dt: float) -> None:
     """The motors as one engine: their mean speed, their total torque and their work."""
     drive = motion.drive

@@ -10,8 +10,8 @@ takes with it the forces that a tyre has at zero slip.
 import math
 
 from vdsim_ros.core.geometry import clamp
-from vdsim_ros.core.jit import stage
-from vdsim_ros.core.records import Record
+from vdsim_ros.kernel.jit import jittable
+from vdsim_ros.kernel.records import Record
 
 COEFFICIENTS = """
     pcx1 pdx1 pdx2 pdx3 pex1 pex2 pex3 pex4 pkx1 pkx2 pkx3 phx1 phx2 pvx1 pvx2 ppx1 ppx2 ppx3 ppx4
@@ -47,7 +47,7 @@ class Formula(Record):
 Formula.__annotations__.update(dict.fromkeys(COEFFICIENTS + SCALES, float))
 
 
-@stage
+@jittable
 def formula_forces(
     f: Formula, kappa: float, alpha: float, load: float, camber: float, mu: float, rolling: float
 ) -> tuple[float, float, float]:
@@ -81,18 +81,18 @@ def formula_forces(
     return fx, fy + induced, moment + f.combined * arm * f.radius * f.ls * fx
 
 
-@stage
+@jittable
 def _cos_atan(x: float) -> float:
     return 1.0 / math.sqrt(1 + x * x)
 
 
-@stage
+@jittable
 def _angle(c: float, e: float, x: float) -> float:
     """The argument of the formula's sine or cosine, where x is B times the slip."""
     return c * math.atan(x - min(e, 1.0) * (x - math.atan(x)) if e else x)
 
 
-@stage
+@jittable
 def _weight(b: float, c: float, e: float, slip: float, shift: float) -> float:
     """The share of a pure force that the other slip leaves."""
     if not b:
@@ -101,7 +101,7 @@ def _weight(b: float, c: float, e: float, slip: float, shift: float) -> float:
     return max(math.cos(_angle(c, e, b * (slip + shift))), 0.0) / max(at_zero, _LEAST)
 
 
-@stage
+@jittable
 def _pure_longitudinal(
     f: Formula, kappa: float, load: float, dfz: float, gamma: float, mu: float, rolling: float
 ) -> tuple[float, float]:
@@ -117,7 +117,7 @@ def _pure_longitudinal(
     return force + load * (f.pvx1 + f.pvx2 * dfz) * f.lvx * mu * rolling, stiffness
 
 
-@stage
+@jittable
 def _pure_lateral(
     f: Formula, alpha: float, load: float, dfz: float, gamma: float, mu: float, rolling: float
 ) -> tuple[float, float, float, float]:
@@ -142,7 +142,7 @@ def _pure_lateral(
     return force + up, stiffness, peak, across + up / stiffness
 
 
-@stage
+@jittable
 def _trail(
     f: Formula, alpha: float, along: float, load: float, dfz: float, gamma: float, mu: float
 ) -> float:
@@ -157,7 +157,7 @@ def _trail(
     return peak * math.cos(_angle(f.qcz1, bend, b * math.sqrt(slip * slip + along * along)))
 
 
-@stage
+@jittable
 def _residual(
     f: Formula,
     slip: float,

@@ -9,7 +9,7 @@ Stribeck's curve. The force is the load times (s z + viscous v).
 import math
 
 from vdsim_ros.core.geometry import clamp
-from vdsim_ros.core.jit import stage
+from vdsim_ros.kernel.jit import jittable
 from vdsim_ros.vehicle.tires.magic_formula import formula_forces
 from vdsim_ros.vehicle.tires.records import (
     FILE,
@@ -25,7 +25,7 @@ from vdsim_ros.vehicle.tires.similarity import secant_slope
 _FULL_ROLLING = 3.0  # times the low speed: from here on, a file's forces at zero slip are whole
 
 
-@stage
+@jittable
 def steady_forces(
     model: TireModel, fit: TireFit, contact: TireContact, low_speed: float
 ) -> tuple[float, float, float]:
@@ -52,7 +52,7 @@ def steady_forces(
     return fx, fy, 0.0
 
 
-@stage
+@jittable
 def _similarity(model: TireModel, fit: TireFit, contact: TireContact) -> tuple[float, float]:
     along = fit.stiffness_x / (fit.static_load * model.longitudinal.peak) * contact.slip_ratio
     across = fit.stiffness_y / (fit.static_load * model.lateral.peak) * contact.slip_tangent
@@ -65,7 +65,7 @@ def _similarity(model: TireModel, fit: TireFit, contact: TireContact) -> tuple[f
     )
 
 
-@stage
+@jittable
 def _linear(fit: TireFit, contact: TireContact) -> tuple[float, float]:
     fx, fy = fit.stiffness_x * contact.slip_ratio, -fit.stiffness_y * contact.slip_tangent
     size, most = math.sqrt(fx * fx + fy * fy), fit.peak_y * contact.mu * contact.load
@@ -73,7 +73,7 @@ def _linear(fit: TireFit, contact: TireContact) -> tuple[float, float]:
     return scale * fx, scale * fy
 
 
-@stage
+@jittable
 def bristle_rates(
     bristles: Bristles, contact: TireContact, low_speed: float
 ) -> tuple[float, float]:
@@ -90,7 +90,7 @@ def bristle_rates(
     )
 
 
-@stage
+@jittable
 def _lugre(bristles: Bristles, contact: TireContact, low_speed: float) -> tuple[float, float]:
     rate_x, rate_y = bristle_rates(bristles, contact, low_speed)
     scale = contact.load * max(abs(contact.speed), low_speed)

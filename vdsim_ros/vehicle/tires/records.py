@@ -4,7 +4,7 @@ Axes are the wheel's: x forward, y left, z along the ground's normal. A hub that
 positive `slip_tangent`, and gets a negative `fy`.
 """
 
-from vdsim_ros.core.records import Record
+from vdsim_ros.kernel.records import Record
 from vdsim_ros.vehicle.curves import Lookup
 from vdsim_ros.vehicle.records import Curve
 from vdsim_ros.vehicle.tires.magic_formula import Formula

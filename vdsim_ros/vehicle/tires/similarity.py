@@ -7,11 +7,11 @@ never adds energy. There is no camber, aligning moment or relaxation length.
 
 import math
 
-from vdsim_ros.core.jit import stage
+from vdsim_ros.kernel.jit import jittable
 from vdsim_ros.vehicle.records import Chassis, Curve, Wheel, WheelMotion
 
 
-@stage
+@jittable
 def secant_slope(curve: Curve, slip: float) -> float:
     """The curve's value at `slip`, divided by `slip`."""
     if slip < 1e-9:
@@ -21,7 +21,7 @@ def secant_slope(curve: Curve, slip: float) -> float:
     return curve.peak * math.sin(curve.shape * math.atan(bent)) / slip
 
 
-@stage
+@jittable
 def tire_slip_forces(
     chassis: Chassis, wheel: Wheel, state: WheelMotion, ahead: float, aside: float
 ) -> None:

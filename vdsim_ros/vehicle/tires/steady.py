@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from vdsim_ros.core.errors import InputError
-from vdsim_ros.core.records import view_of
+from vdsim_ros.kernel.records import view_of
 from vdsim_ros.vehicle.detail.user import UserPart
 from vdsim_ros.vehicle.settings import WheelParams
 from vdsim_ros.vehicle.tires.build import build_tire, fit_tire

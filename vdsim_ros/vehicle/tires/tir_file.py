@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vdsim_ros.core.errors import InputError
-from vdsim_ros.core.text import read_text
+from vdsim_ros.files.text import read_text
 from vdsim_ros.vehicle.tires.magic_formula import COEFFICIENTS, SCALES, Formula
 
 MAX_BYTES = 2**20

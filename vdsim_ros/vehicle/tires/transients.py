@@ -10,7 +10,7 @@ as a share of the tyre's life. Both scale the friction that the model is given.
 
 import math
 
-from vdsim_ros.core.jit import stage
+from vdsim_ros.kernel.jit import jittable
 from vdsim_ros.vehicle.curves import look_up
 from vdsim_ros.vehicle.records import Chassis, WheelMotion
 from vdsim_ros.vehicle.tires.models import bristle_rates, steady_forces
@@ -19,13 +19,13 @@ from vdsim_ros.vehicle.tires.records import LUGRE, USER, TireAgeing, TireFit, Ti
 _LAG_LIMIT = 18.0  # m/s²
 
 
-@stage
+@jittable
 def _lag_gain(rate: float, speed: float, dt: float) -> float:
     """The share of the way that a first-order lag goes in one substep."""
     return -math.expm1(-dt * max(rate, _LAG_LIMIT / max(speed, 1e-9)))
 
 
-@stage
+@jittable
 def find_contact(
     chassis: Chassis,
     model: TireModel,
@@ -46,7 +46,7 @@ def find_contact(
         contact.mu *= look_up(ageing.grip, tire.temperature)
 
 
-@stage
+@jittable
 def find_force(chassis: Chassis, model: TireModel, fit: TireFit, tire: TireMotion) -> None:
     """Fill the tyre's `force`, unless a user's class has done so."""
     contact, force, speed = tire.contact, tire.force, abs(tire.contact.speed)
@@ -64,7 +64,7 @@ def find_force(chassis: Chassis, model: TireModel, fit: TireFit, tire: TireMotio
             tire.response *= along
 
 
-@stage
+@jittable
 def age(chassis: Chassis, ageing: TireAgeing, rolling_resistance: float, tire: TireMotion) -> None:
     contact, force, dt = tire.contact, tire.force, chassis.dt
     speed = abs(contact.speed)

@@ -9,7 +9,7 @@ from vdsim_ros.core.topics import Topic
 from vdsim_ros.link.bridge import Bridge
 from vdsim_ros.run.runner import Runner
 from vdsim_ros.view.live.controls import POLL_S, Done, OwnClock, Setting
-from vdsim_ros.view.live.desk import page_topics
+from vdsim_ros.view.live.requests import page_topics
 from vdsim_ros.view.live.viewer import Viewer
 
 

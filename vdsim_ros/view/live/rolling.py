@@ -1,4 +1,4 @@
-"""The live page's sheet: the last minute of a run, from which each tab takes what it lacks."""
+"""The live page's canvas: the last minute of a run, from which each tab takes what it lacks."""
 
 import base64
 import bisect
@@ -8,13 +8,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from vdsim_ros.core.values import Cones, Scan
-from vdsim_ros.view.sheet import (
+from vdsim_ros.view.canvas import (
     TRACK_COLUMNS,
+    Canvas,
     Chart,
     DrawnSensor,
     Entry,
     Line,
-    Sheet,
     event,
     group_lines,
     sighting,
@@ -47,7 +47,7 @@ class _Rows:
         return base64.b64encode(self._cells[(count - self.count) * self._width :]).decode()
 
 
-class RollingSheet(Sheet):
+class RollingCanvas(Canvas):
     """`events` and `laps` are the latest few."""
 
     def __init__(self) -> None:

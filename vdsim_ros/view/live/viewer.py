@@ -16,8 +16,8 @@ from vdsim_ros.scenario.setup import Setup
 from vdsim_ros.view.live import tables
 from vdsim_ros.view.live.address import parse_address
 from vdsim_ros.view.live.controls import RunControls
-from vdsim_ros.view.live.desk import Desk
-from vdsim_ros.view.live.rolling import KEPT_S, Marks, RollingSheet
+from vdsim_ros.view.live.requests import Requests
+from vdsim_ros.view.live.rolling import KEPT_S, Marks, RollingCanvas
 from vdsim_ros.view.readers import RunReader
 from vdsim_ros.view.scenery import scenery
 from vdsim_ros.view.templates import render
@@ -68,9 +68,9 @@ class Viewer:
         self.late_error = ""
         self.restart()
         self.topics = self.reader.topics | {topics.VERDICTS.name: topics.VERDICTS}
-        self._desk = Desk(setup, controls, lambda: self.reader)
+        self._requests = Requests(setup, controls, lambda: self.reader)
         self._choose_topics()
-        about = {"scenery": scenery(setup), "offers": self._desk.offers(), "kept": KEPT_S}
+        about = {"scenery": scenery(setup), "offers": self._requests.offers(), "kept": KEPT_S}
         page = render("live.html", {"title": title or Path(setup.source).stem, "about": about})
         where = parse_address(address)
         self._server = Server(where, page)
@@ -84,8 +84,8 @@ class Viewer:
 
     def restart(self) -> None:
         """Time has jumped back."""
-        self._sheet = RollingSheet()
-        self.reader = RunReader(self._sheet, self._setup, self._prefix)
+        self._canvas = RollingCanvas()
+        self.reader = RunReader(self._canvas, self._setup, self._prefix)
         self._final: list[Verdict] | None = None
         self._passes += 1
         for visitor in self._visitors.values():
@@ -114,12 +114,12 @@ class Viewer:
                 visitor.awake = not visitor.awake
                 self._choose_topics()
             if closed:
-                self._desk.let_go(tab)
+                self._requests.let_go(tab)
                 del self._visitors[tab]
                 self._choose_topics()
             elif tab.ready and visitor.is_due(_FRAME_S, moment):
                 self._send_frame(tab, visitor, moment)
-        self._desk.drive_on()
+        self._requests.drive_on()
 
     def close(self) -> None:
         for tab, visitor in self._visitors.items():
@@ -140,21 +140,21 @@ class Viewer:
             visitor.subject = request["vehicle"]
             self._choose_topics()
         elif action == "release":
-            self._desk.let_go(tab)
+            self._requests.let_go(tab)
         else:
-            self._desk.take(tab, request, functools.partial(setattr, visitor, "refusal"))
+            self._requests.take(tab, request, functools.partial(setattr, visitor, "refusal"))
         if action != "drive":
             visitor.hurry()
 
     def _send_frame(self, tab: "Tab", visitor: _Visitor, moment: float) -> None:
-        sheet, marks = self._sheet, visitor.marks
-        frame: dict[str, Any] = {"tracks": sheet.tracks_since(marks), "seen": [], "charts": []}
+        canvas, marks = self._canvas, visitor.marks
+        frame: dict[str, Any] = {"tracks": canvas.tracks_since(marks), "seen": [], "charts": []}
         if visitor.is_due(_SEEN_S, moment):
-            frame["seen"] = sheet.seen_since(marks)
+            frame["seen"] = canvas.seen_since(marks)
         if visitor.is_due(_CHART_S, moment) or self._controls.paused:
-            frame["charts"] = sheet.charts_since(marks, visitor.subject)
+            frame["charts"] = canvas.charts_since(marks, visitor.subject)
         if visitor.is_due(_TABLE_S, moment):
-            frame |= self._tables() | {"states": sheet.states_since(marks)}
+            frame |= self._tables() | {"states": canvas.states_since(marks)}
         if visitor.refusal:
             frame["refusal"], visitor.refusal = visitor.refusal, ""
         if any(frame.values()):
@@ -162,15 +162,15 @@ class Viewer:
             tab.send(frame | {"now": self.reader.now / SECOND, "pass": self._passes})
 
     def _tables(self) -> dict[str, Any]:
-        setup, reader, sheet, desk = self._setup, self.reader, self._sheet, self._desk
-        extra = {fault.label(): dump(fault) for fault in desk.extra_faults()}
+        setup, reader, canvas, requests = self._setup, self.reader, self._canvas, self._requests
+        extra = {fault.label(): dump(fault) for fault in requests.extra_faults()}
         return {
             "checks": tables.check_rows(reader, self._final),
             "tables": {
                 "vehicles": tables.vehicle_rows(setup, reader),
                 "links": tables.link_rows(setup, reader),
-                "laps": list(sheet.laps),
-                "events": list(sheet.events),
+                "laps": list(canvas.laps),
+                "events": list(canvas.events),
                 "faults": [
                     {"label": label, "fault": extra.get(label)}
                     for label in sorted(reader.faults.union(extra))
@@ -179,8 +179,8 @@ class Viewer:
                 "paused": self._controls.paused,
                 "pace": self._controls.pace,
                 "wall": time.monotonic(),
-                "lock": desk.lock(),
-                "touched": desk.touched,
+                "lock": requests.lock(),
+                "touched": requests.touched,
                 "judged": self._final is not None,
             },
         }

@@ -1,0 +1,59 @@
+"""Kernels take buffers of any length, and give the same answer compiled and interpreted."""
+
+from typing import Annotated
+
+import numpy as np
+import pytest
+
+from vdsim_ros.kernel import compiler
+from vdsim_ros.kernel.jit import jittable
+from vdsim_ros.kernel.records import Record
+from vdsim_ros.kernel.store import Store
+
+
+class Total(Record):
+    value: float
+    count: int
+
+
+@jittable
+def add_up(
+    totals: list[Total], cells: Annotated[list[int], np.uint8], skip: int, scale: float
+) -> None:
+    for index in range(skip, len(cells)):
+        totals[0].value += scale * (cells[index] + 200)
+        totals[0].count += 1
+
+
+@jittable
+def unfit(cells: list[int]) -> None:
+    cells[0] = len(open.__name__)
+
+
+@pytest.mark.parametrize("interpret", ["0", "1"])
+@pytest.mark.parametrize("length", [0, 3, 100_000])
+def test_a_buffer_may_have_any_length(monkeypatch, interpret, length):
+    monkeypatch.setenv("VDSIM_INTERPRET", interpret)
+    totals = Store(Total, 1, compiler.can_compile())
+    compiler.kernel_on(add_up, totals.data, np.full(length, 100, np.uint8))(1, 0.5)
+    count = max(length - 1, 0)
+    assert totals.copy_out().tolist() == [(150.0 * count, count)]
+
+
+def test_a_kernel_that_cannot_compile_is_an_error_in_tests_and_slow_for_users(monkeypatch, caplog):
+    monkeypatch.setenv("VDSIM_INTERPRET", "0")
+    cells = np.zeros(1, np.int64)
+    with pytest.raises(Exception, match="open"):
+        compiler.kernel_on(unfit, cells)
+    monkeypatch.delenv("VDSIM_MUST_COMPILE")
+    compiler.kernel_on(unfit, cells)()
+    assert cells[0] == 4
+    assert "cannot compile" in caplog.text
+
+
+def test_the_cache_key_covers_what_a_kernel_calls_and_nothing_else():
+    from vdsim_ros.engine import kernel
+
+    sources = compiler._sources(kernel.run)
+    assert {"vdsim_ros.core.geometry", "vdsim_ros.vehicle.readout"} <= sources
+    assert __name__ not in sources

@@ -1,0 +1,122 @@
+"""Settings that have no effect on a run. A run warns of them, and a sweep refuses to vary them."""
+
+import fnmatch
+import logging
+import math
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import attrs
+
+from vdsim_ros.core.settings import Rule
+from vdsim_ros.link.ineffective import hardware_rules
+from vdsim_ros.scenario.settings import Scenario, VehicleEntry
+from vdsim_ros.scenario.setup import Setup
+from vdsim_ros.sensors.settings import GROUPS
+from vdsim_ros.vehicle.ineffective import vehicle_rules
+
+_MOST_KEYS = 4
+
+
+def why_ineffective(scenario: Scenario, key: str) -> str:
+    """Why the setting at this dotted key has no effect on a run, or nothing if it may have one."""
+    return _match(list(_rules(scenario)), key)
+
+
+def warn_of_ineffective(setup: Setup) -> None:
+    """Name those that the user wrote. A bundled preset or a vehicle file suits many runs.
+
+    First come the lines that say how each of the user's tables was read, and what of it was left.
+    """
+    for line in (*setup.tables.notes, *ineffective_warnings(setup.scenario, setup.written)):
+        logging.getLogger(__name__).warning("%s", line)
+
+
+def ineffective_warnings(scenario: Scenario, written: Iterable[str]) -> Iterator[str]:
+    """One line for each reason why some of these dotted keys have no effect."""
+    rules = list(_rules(scenario))
+    by_reason: dict[str, list[str]] = {}
+    for key in written:
+        if (reason := _match(rules, key)) and not _is_default(scenario, key):
+            by_reason.setdefault(reason, []).append(key)
+    for reason, keys in by_reason.items():
+        more = f" and {len(keys) - _MOST_KEYS} more" if keys[_MOST_KEYS:] else ""
+        subject = ", ".join(keys[:_MOST_KEYS]) + more + (" have" if keys[1:] else " has")
+        yield f"warning: {subject} no effect: {reason}"
+
+
+def _match(rules: list[Rule], key: str) -> str:
+    for patterns, reason in rules:
+        for pattern in patterns.split():
+            near = key.startswith(pattern.partition("*")[0]) and key != f"{pattern}.enabled"
+            if near and fnmatch.fnmatchcase(f"{key}.", f"{pattern}.*"):
+                return reason
+    return ""
+
+
+def _rules(scenario: Scenario) -> Iterator[Rule]:
+    if all(entry.level != "L3" for entry in scenario.vehicles.values()):
+        yield "world.roughness", "only a vehicle at level L3 feels the road's roughness"
+    world = scenario.world
+    if not (world.has_walls or world.obstacles or len(scenario.vehicles) > 1):
+        yield "world.solid world.impact", "there is no wall, obstacle or other vehicle to hit"
+    elif not world.is_solid:
+        yield "world.impact", "the world is not solid"
+    for index, fault in enumerate(scenario.faults):
+        if fault.start_s >= (scenario.duration_s or math.inf):
+            yield f"faults.{index}", f"faults.{index} starts after the run has ended"
+        elif fault.needs_turret and not scenario.vehicles[str(fault.vehicle)].turret:
+            yield f"faults.{index}", f"{fault.vehicle} has no turret"
+    planned = {member for group in scenario.formations.values() for member in group.members}
+    for name, entry in scenario.vehicles.items():
+        rules = [*hardware_rules(entry.hardware, bool(entry.driver))] if entry.hardware else []
+        rules += [*_of_stages(entry), *vehicle_rules(entry.model, entry.level)]
+        if entry.driver and entry.driver.commands is not None:
+            rules.append(("driver.speed driver.closed driver.laps", "its driver plays a table"))
+        if name not in planned and (not entry.driver or entry.driver.commands is not None):
+            rules.append(("model.handling", "no path driver or formation handles it"))
+        rules += _of_rates(entry, 1 / scenario.control_dt)
+        for keys, reason in rules:
+            yield " ".join(f"vehicles.{name}.{key}" for key in keys.split()), f"on {name}, {reason}"
+
+
+def _of_stages(entry: VehicleEntry) -> Iterator[Rule]:
+    if not entry.sensors.enabled:
+        yield "sensors", "the sensors are switched off by sensors.enabled, so all are ideal"
+    for group in GROUPS:
+        if not getattr(entry.sensors, group).wander_std:
+            yield f"sensors.{group}.wander_tau_s", f"sensors.{group}.wander_std is zero"
+    if not entry.turret:
+        yield (
+            "actuator.azimuth actuator.elevation sensors.turret sensors.wind",
+            "there is no turret",
+        )
+    if entry.actuator.steer.friction.enabled:
+        yield "actuator.steer.tau_s", "the servo with friction takes the place of the lag"
+    else:
+        keys = "actuator.steer.friction actuator.steer.inertia actuator.steer.servo_k*"
+        yield keys, "actuator.steer.friction is not enabled"
+    if not entry.actuator.brake.thermal.enabled:
+        yield "actuator.brake.thermal", "actuator.brake.thermal is not enabled"
+
+
+def _of_rates(entry: VehicleEntry, tick_hz: float) -> Iterator[Rule]:
+    for name, sensor in entry.named_sensors().items():
+        if sensor.rate_hz > tick_hz * (1 + 1e-9):
+            reason = f"{name} can sample only once a tick, at {tick_hz:g} Hz; lower control_dt"
+            yield f"{entry.equipment_key(name)}.rate_hz", reason
+
+
+def _is_default(settings: Any, key: str) -> bool:
+    """Whether the key spells out what would hold anyway. A key such as `preset` never does."""
+    default: Any = attrs.NOTHING
+    for part in key.split("."):
+        if attrs.has(type(settings)) and (field := attrs.fields_dict(type(settings)).get(part)):
+            made = isinstance(field.default, attrs.Factory)  # type: ignore[arg-type]
+            default = field.default.factory() if made else field.default  # type: ignore[union-attr]
+            settings = getattr(settings, part)
+        elif isinstance(settings, dict) and part in settings:
+            default, settings = attrs.NOTHING, settings[part]
+        else:
+            return False
+    return bool(settings == default)

@@ -1,0 +1,1 @@
+"""What the wheels roll on: a road, or terrain."""

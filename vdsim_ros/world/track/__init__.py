@@ -1,0 +1,1 @@
+"""Tracks and lines: their files, the place along them, and laps."""
