@@ -4,7 +4,6 @@ from vdsim_ros.core.errors import InputError
 from vdsim_ros.files.text import read_text
 
 TEXTS = [
-    "",
     "x,y\n0,0\n9,1\n",
     "t,steer [°]\n0,1\n2,5\n",
     "t;ay [m/s²];µ\n0;1,5;3\n1;2;3",
@@ -21,6 +20,11 @@ def test_each_encoding_gives_the_same_text(tmp_path, encoding):
     for text in [*TEXTS, *(text + "\n" for text in TEXTS), *others]:
         (tmp_path / "f").write_bytes(text.replace("\n", "\r\n").encode(encoding))
         assert read_text(tmp_path / "f", 2**20) == text
+
+
+def test_an_empty_file_has_no_text(tmp_path):
+    (tmp_path / "f").touch()
+    assert read_text(tmp_path / "f", 99) == ""
 
 
 def test_a_comment_in_another_code_page_does_not_keep_a_file_shut(tmp_path):
