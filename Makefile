@@ -12,9 +12,11 @@ demo: .venv/.ros
 	out=$(OUT); $(BIN)/vdsim up demo --view --record $$out/bag --report $$out/report.html && \
 	echo "The bag is $$out/bag. Open $$out/report.html in a browser."
 
+# Tests start some thousand processes, so the bytecode comes first. They also wait, so three run at once.
 test:
 	@test/system_packages.sh install
-	@$(MAKE) --no-print-directory .venv/.test && $(BIN)/python -m pytest -n 2 --dist worksteal $(ARGS); \
+	@$(MAKE) --no-print-directory .venv/.test && $(BIN)/python -m compileall -q vdsim_ros && \
+	$(BIN)/python -m pytest -n 3 --dist worksteal $(ARGS); \
 	status=$$?; test/system_packages.sh advise; exit $$status
 
 lint: .venv/.test

@@ -65,9 +65,9 @@ def against_rigid_body() -> dict[str, Any]:
     other, sedan = CommonRoadCar(15).as_vehicle(), rigid_body.SEDAN
     cars = {
         "Sedan": sedan,
-        "Sedan, detailed": rigid_body.detailed(sedan),
-        "Sedan, roll centres at 80 and 150 mm": rigid_body.detailed(sedan, (0.08, 0.15)),
-        "CommonRoad's car, detailed": rigid_body.detailed(other),
+        "Sedan, free body": rigid_body.with_free_body(sedan),
+        "Sedan, roll centres at 80 and 150 mm": rigid_body.with_free_body(sedan, (0.08, 0.15)),
+        "CommonRoad's car, free body": rigid_body.with_free_body(other),
         "CommonRoad's car": other,
     }
     axes, steering = panels(2, 3), {}

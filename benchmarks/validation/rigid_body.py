@@ -125,10 +125,10 @@ def _describe(params: Any, layout: Layout) -> str:
       </mujoco>"""
 
 
-def detailed(vehicle: dict[str, Any], roll_centers: tuple[float, float] = (0, 0)) -> Any:
-    """The same car on the free body. A tyre that wears, and loses nothing by it, asks for that."""
+def with_free_body(vehicle: dict[str, Any], roll_centers: tuple[float, float] = (0, 0)) -> Any:
+    """The same car on the free body."""
     params = load_vehicle(vehicle)
-    params.tire.wear.enabled, params.tire.wear.grip_loss = True, 0
+    params.body.dynamics = "free"
     for axle, height in zip(params.axles.values(), roll_centers, strict=True):
         axle.kinematics.roll_center = height
     return params

@@ -1,6 +1,5 @@
 import csv
 import json
-import os
 import subprocess
 import sys
 from xml.etree import ElementTree
@@ -143,7 +142,7 @@ def test_a_failed_check_gives_status_json_junit_and_csv(tmp_path):
         "duration_s": 1,
         "vehicles": {
             "a": {"start": {"speed": 9}},
-            "b": {"model": "carrier_8x8", "start": {"y": 20}},
+            "b": {"model": "carrier_8x8", "start": {"y": 20}, "commands": {"await_node": False}},
         },
     }
     scenario["checks"] = [{"type": "speed", "max": 5, "name": "<slow> & \x01"}]
@@ -225,15 +224,3 @@ def test_help_imports_neither_numpy_nor_numba_and_a_warm_run_no_numba_or_ros():
     assert not {"numba", "rclpy", "scipy", "rosbags"} & imported_by(
         "run", "demo", "--duration", "0.1"
     )
-
-
-def test_a_damaged_kernel_cache_is_rebuilt(tmp_path):
-    from vdsim_ros import VDSimPlant
-    from vdsim_ros.kernel.cache import cache_folder
-
-    VDSimPlant()
-    (tmp_path / "vdsim_ros").mkdir()
-    for file in cache_folder().glob("kernel-*.o"):
-        (tmp_path / "vdsim_ros" / file.name).write_bytes(file.read_bytes()[:-100])
-    done = vdsim("run", "step_steer", env=os.environ | {"XDG_CACHE_HOME": str(tmp_path)})
-    assert done.returncode == 0 and "Compiling" in done.stderr

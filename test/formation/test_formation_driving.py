@@ -109,7 +109,7 @@ def test_it_waits_for_a_goal_and_turns_round_for_a_new_one(topic):
 
 @pytest.mark.parametrize(
     ("frame", "taken"),
-    [("map", True), ("/map", True), ("car0/odom", True), ("base_link", False), ("vodom", False)],
+    [("map", True), ("/map", True), ("car0/odom", False), ("base_link", False), ("vodom", False)],
 )
 def test_a_goal_in_a_frame_that_is_not_the_maps_is_refused(frame, taken):
     def order(journey):

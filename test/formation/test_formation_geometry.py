@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from formation_rigs import Field, paper_field, shortest_length, wall
 
-from vdsim_ros.engine.outlines import Placement
+from vdsim_ros.engine.outlines import Placement, outline_at, overlaps
 from vdsim_ros.formation.potential import repulsion
 from vdsim_ros.formation.route import Course, length_of
 from vdsim_ros.formation.search import Discs, Trip, find_route
@@ -149,7 +149,7 @@ def test_contact_agrees_with_points_along_the_outlines():
         local = (points - complex(*pose[:2])) / cmath.rect(1, pose[2]) - layout.body_center
         return ((abs(local.real) < layout.length / 2) & (abs(local.imag) < layout.width / 2)).any()
 
-    rng, finder, outcomes = random.Random(3), setup.contact_finder(), []
+    rng, outcomes = random.Random(3), []
     for _ in range(600):
         poses = [(p.real, p.imag, rng.uniform(-4, 4), 0.0) for p in scatter(rng, 2, 6)]
         edges = [outline(layout, pose) for layout, pose in zip(layouts, poses, strict=True)]
@@ -160,7 +160,7 @@ def test_contact_agrees_with_points_along_the_outlines():
         }
         if covers(layouts[0], poses[0], edges[1]) or covers(layouts[1], poses[1], edges[0]):
             expected.add(("b", "a"))
-        finder.restart()
-        assert set(finder.touching(lambda index, given=poses: Placement(*given[index]))) == expected
+        boxes = map(outline_at, layouts, map(Placement._make, poses))
+        assert set(overlaps(setup.scene, dict(zip("ab", boxes, strict=True)))) == expected
         outcomes.append(bool(expected))
     assert 100 < sum(outcomes) < 500

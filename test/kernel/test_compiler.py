@@ -1,5 +1,6 @@
 """Kernels take buffers of any length, and give the same answer compiled and interpreted."""
 
+import functools
 from typing import Annotated
 
 import numpy as np
@@ -57,3 +58,16 @@ def test_the_cache_key_covers_what_a_kernel_calls_and_nothing_else():
     sources = compiler._sources(kernel.run)
     assert {"vdsim_ros.core.geometry", "vdsim_ros.vehicle.readout"} <= sources
     assert __name__ not in sources
+
+
+def test_a_damaged_kernel_cache_is_rebuilt(tmp_path, monkeypatch, caplog):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.setenv("VDSIM_INTERPRET", "0")
+    for damage, compiles in ((0, 1), (0, 1), (100, 2)):
+        for file in tmp_path.glob("*/kernel-*.o"):
+            file.write_bytes(file.read_bytes()[: -damage or None])
+        monkeypatch.setattr(compiler, "_try_load", functools.cache(compiler._try_load.__wrapped__))
+        totals = Store(Total, 1, True)
+        compiler.kernel_on(add_up, totals.data, np.ones(1, np.uint8))(0, 1.0)
+        assert totals.copy_out().tolist() == [(201.0, 1)]
+        assert caplog.text.count("Compiling") == compiles

@@ -90,7 +90,7 @@ def test_link_moves_no_board_that_lacks_a_watchdog(monkeypatch):
         (["--arm", "--channel", "trigger"], "must be one of steer, throttle"),
         (["--arm", "--channel", "brake", "--amplitude", 0.6], "keep brake within 0 to 1"),
         (["--arm", "--log", "."], "cannot be written"),
-        (["--arm", "--log", __file__], "--force"),
+        (["--arm", "--log", __file__], "is an input"),
         (["--set", "seed=1"], "needs a scenario file"),
     ],
 )

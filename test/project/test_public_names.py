@@ -5,6 +5,7 @@ To add new names to that file: python test/project/test_public_names.py
 
 import ast
 import inspect
+import re
 import typing
 from pathlib import Path
 
@@ -28,12 +29,6 @@ from vdsim_ros.scenario.settings import Scenario
 from vdsim_ros.turret.guns import GUNS
 
 LIST = Path(__file__).resolve().with_name("public_names.txt")
-# The estimate jumps with the GNSS, so it never was in the continuous frame that it named.
-CORRECTED = {
-    "topic VEHICLE/odom nav_msgs/msg/Odometry VEHICLE/odom VEHICLE/base_link": (
-        "topic VEHICLE/odom nav_msgs/msg/Odometry map VEHICLE/base_link"
-    ),
-}
 ROOT = LIST.parents[2]
 
 
@@ -137,7 +132,7 @@ def launch_arguments(file):
     return [f"launch {file.name} {row[0]}" for row in ast.literal_eval(listed)]
 
 
-def public_names():
+def all_names():
     flags = [
         f"cli {name} {flag}"
         for name, c in vdsim.commands.items()
@@ -167,12 +162,24 @@ def public_names():
     }
 
 
+def is_shown(line, manual):
+    """Python's names are promised only where the manual shows them. A tuple's fields keep their order."""
+    kind, *rest = line.split()
+    words = [] if kind != "python" or (len(rest) == 2 and rest[1].isdigit()) else rest[:2]
+    return all(word.rpartition(".")[2] in manual for word in words)
+
+
+def public_names():
+    pages = [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]
+    manual = set(re.findall(r"\w+", " ".join(page.read_text() for page in pages)))
+    return {line for line in all_names() if is_shown(line, manual)}
+
+
 def test_no_public_name_has_disappeared_and_every_new_one_is_listed():
     """Services are called by name in test/ros and test/link, and firmware/vectors.txt fixes the wire."""
-    promised, present = set(LIST.read_text().splitlines()), public_names()
-    promised = {CORRECTED.get(name, name) for name in promised}
-    assert not promised - present, "these were promised to users"
-    assert not present - promised, "add these to the list, if they are meant to stay"
+    promised = set(LIST.read_text().splitlines())
+    assert not promised - all_names(), "these were promised to users"
+    assert not public_names() - promised, "add these to the list, if they are meant to stay"
 
 
 if __name__ == "__main__":

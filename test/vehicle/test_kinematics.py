@@ -14,7 +14,7 @@ FILE = Path(__file__).with_name("small.tir")
 
 def turning(front=None, rear=None, **changes):
     axles = {"front": {"kinematics": front or {}}, "rear": {"kinematics": rear or {}}}
-    vehicle = {"base": "generic_sedan", "tire": {"wear": {"grip_loss": 0}}, "axles": axles}
+    vehicle = {"base": "generic_sedan", "body": {"dynamics": "free"}, "axles": axles}
     car = make_sim_session(vehicle | changes, level="L3")
     car.reset({"vx": 15})
     car.set_input(CmdL6(15, 0.02))

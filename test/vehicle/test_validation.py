@@ -40,7 +40,11 @@ def rigid_body():
 def test_yaw_rate_sideslip_and_roll_are_within_five_percent_of_mujoco(
     rigid_body, kind, speed, roll_centers
 ):
-    car = rigid_body.detailed(rigid_body.SEDAN, roll_centers) if roll_centers else rigid_body.SEDAN
+    car = (
+        rigid_body.with_free_body(rigid_body.SEDAN, roll_centers)
+        if roll_centers
+        else rigid_body.SEDAN
+    )
     _, ours, theirs = rigid_body.steering(car, kind, speed)
     assert (np.abs(ours - theirs).max(axis=0) < 0.05 * np.abs(theirs).max(axis=0)).all()
 

@@ -285,7 +285,8 @@ def test_a_replay_is_shown_paused_and_rewound_but_never_changed(serve, rclpy, tm
 
 
 def test_a_replay_fails_if_its_run_failed_after_its_verdicts(tmp_path, capsys):
-    run_scenario(one_car(checks=[{"type": "speed"}]), duration=1, record=tmp_path / "bag")
+    parked = one_car({"commands": {"await_node": False}}, checks=[{"type": "speed"}])
+    run_scenario(parked, duration=1, record=tmp_path / "bag")
     add_error(tmp_path / "bag/metadata.yaml", "the plant froze")
     playback = Playback(Bag(tmp_path / "bag"))
     with contextlib.closing(ViewedReplay(playback, "0", 2, lambda: False)) as replay:

@@ -71,7 +71,7 @@ class CheckTrace:
         self._closed, time = now > self._until, min(now, self._until) / SECOND
         verdict = self.verdict()
         if verdict.value is not None:
-            moment = Moment(time, verdict.value, self._subject or self._toucher())
+            moment = Moment(time, verdict.value, self._subject or self._toucher(verdict))
             self._plot(self.label, moment)
             if not self._settled or moment.value != self._settled.value:
                 self._changed, self._settled = bool(self._settled or moment.value), moment
@@ -108,10 +108,10 @@ class CheckTrace:
     def _plot(self, label: str, moment: Moment) -> None:
         self._canvas.plot("", self._chart, label, moment.time, moment.value)
 
-    def _toucher(self) -> str:
+    def _toucher(self, verdict: Verdict) -> str:
         """A contact's note starts with the name of a vehicle that touched."""
         touched = isinstance(self.measure, states.Contacts)
-        return self.measure.note.partition(" ")[0] if touched else ""
+        return verdict.message.partition(": ")[2].partition(" ")[0] if touched else ""
 
 
 class SampleTrace(CheckTrace):
