@@ -22,7 +22,7 @@ setup(
     license="Apache-2.0",
     python_requires=">=3.10",
     packages=find_packages(include=["vdsim_ros", "vdsim_ros.*"]),
-    package_data={"": ["py.typed", "web/*", "*.msg", "*.j2", "*.xml"]},
+    package_data={"": ["py.typed", "web/*", "*.msg", "*.j2", "*.xml", "library/*.[ch]"]},
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/vdsim_ros"]),
         (SHARE, ["package.xml"]),

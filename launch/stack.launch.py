@@ -13,6 +13,7 @@ ARGUMENTS = [
     ("seed", "", "Of every random stream"),
     ("fail_fast", "false", "End the run as soon as it is certain to fail"),
     ("lockstep", "false", "Advance only when every node has answered"),
+    ("virtual_time", "false", "Put every process on one simulated clock, so that the run repeats"),
     ("port", "", "Serial ports: PATH or VEHICLE=PATH, with spaces between them"),
     ("arm", "false", "Arm real hardware at the start"),
     ("network", "false", "Let other computers reach the nodes, and move a real board"),

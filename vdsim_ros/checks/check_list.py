@@ -8,6 +8,7 @@ import attrs
 
 from vdsim_ros.checks import states
 from vdsim_ros.checks.arrivals import FormationArrival
+from vdsim_ros.checks.computing import CpuLimit
 from vdsim_ros.checks.evidence import Presence
 from vdsim_ros.checks.kinds import KINDS
 from vdsim_ros.checks.measures import Measure, SlotError
@@ -16,7 +17,7 @@ from vdsim_ros.checks.window import Window
 from vdsim_ros.core.errors import SettingError, suggest, under_key
 from vdsim_ros.engine.status import TIPPED_LEAN
 from vdsim_ros.plant.gaps import Duty, list_duties
-from vdsim_ros.scenario.check_settings import CheckParams
+from vdsim_ros.scenario.check_settings import CPU_CHECKS, CheckParams
 from vdsim_ros.scenario.setup import Setup
 
 EVIDENCE = ("commanded", "in_loop")
@@ -94,7 +95,7 @@ def _guarded(setup: Setup, duties: list[Duty]) -> list[CheckParams]:
     if scenario.world.contact and setup.can_touch:
         wanted.append(CheckParams("contact"))
     wanted += [CheckParams("link", vehicle=name) for name, entry in entries if entry.hardware]
-    controlled = {controller.vehicle for controller in scenario.controllers.values()}
+    controlled = {controller.vehicle for controller in scenario.commanders().values()}
     for name, entry in entries:
         if entry.level == "L3" and not on_terrain:
             wanted.append(CheckParams("tilt", vehicle=name, max=TIPPED_LEAN))
@@ -124,6 +125,8 @@ def _expand(setup: Setup, params: CheckParams, duties: list[Duty]) -> list[Check
         raise SettingError("formation", problem, params.formation)
     if params.type == "contact":
         found = [_of_pairs(setup, params)]
+    elif params.type in CPU_CHECKS:
+        found = _of_processes(setup, params)
     elif params.type in EVIDENCE:
         found = _of_duties(setup, params, duties)
     else:
@@ -140,6 +143,14 @@ def _of_pairs(setup: Setup, params: CheckParams) -> Check:
         raise SettingError("type", "needs world.contact to be true", params.type)
     name = f"{params.vehicle} contact" if params.vehicle else "contact"
     return Check(params.name or name, params, states.Contacts(params.vehicle))
+
+
+def _of_processes(setup: Setup, params: CheckParams) -> list[Check]:
+    controllers = setup.scenario.controllers
+    names = [name for name, own in controllers.items() if params.vehicle in (None, own.vehicle)]
+    figure, unit = ("load", "s/s") if params.type == "cpu_load" else ("burst_s", "s")
+    check = Check(params.name or params.type, params, CpuLimit(figure, unit, names))
+    return [check] if names and setup.scenario.ros.virtual_time else []
 
 
 def _of_duties(setup: Setup, params: CheckParams, duties: list[Duty]) -> list[Check]:

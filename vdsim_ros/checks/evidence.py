@@ -106,7 +106,7 @@ class Driving(Measure):
         super().__init__("", *[topics.DRIVEN] * bool(free))
         self._spells: dict[str, list[tuple[int, float]]] = {name: [] for name in free}
         self._driven: set[str] = set()
-        self._attended = {controller.vehicle for controller in scenario.controllers.values()}
+        self._attended = {controller.vehicle for controller in scenario.commanders().values()}
         self._attended |= {
             name
             for name, entry in scenario.vehicles.items()

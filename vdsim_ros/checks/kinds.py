@@ -159,6 +159,8 @@ KINDS = {
     "commands": Kind(lambda setup, params, vehicle: measures.Refusals(vehicle.name), max=0.0),
     "commanded": Kind(None, "an entry in `controllers`", min=1.0, of_driving=False),
     "in_loop": Kind(None, "hardware", min=1.0, of_driving=False),
+    "cpu_load": Kind(None, "a controller on virtual time", max=1.0, of_driving=False),
+    "cpu_burst": Kind(None, "a controller on virtual time", max=0.1, of_driving=False),
     "contact": Kind(None, max=0.0),
     "arrival": Kind(_arrival, "a path"),
     "lap_time": Kind(lap_measure),

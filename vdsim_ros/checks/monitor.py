@@ -2,9 +2,11 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Callable
 from typing import Any
 
 from vdsim_ros.checks.check_list import EVIDENCE, Check, goals, guards, listed_checks
+from vdsim_ros.checks.computing import CpuLimit, CpuUse, cpu_evidence
 from vdsim_ros.checks.evidence import Deeds, Driving, FaultsFired, Presence
 from vdsim_ros.checks.kinds import KINDS
 from vdsim_ros.checks.measures import Measure
@@ -74,7 +76,8 @@ def _stops_when_done(setup: Setup) -> bool:
 class Monitor(Part):
     """`checks` are those that the scenario lists, and then the guards.
 
-    `result` is None until the run is over. Its real-time factor is for the host to fill in.
+    `result` is None until the run is over. Its real-time factor is for the host to fill in, and so
+    is `cpu_uses`, on virtual time.
     """
 
     name = "monitor"
@@ -118,7 +121,8 @@ class Monitor(Part):
         self.inputs += [topics.ACTIONS] * setup.viewed
         self._users = {topic.name for topic in self.inputs if topic.from_user}
         self.outputs = [topics.VERDICTS]
-        self.now = 0
+        self.now, self._scenario = 0, scenario
+        self.cpu_uses: Callable[[], list[CpuUse]] = list
         self.result: RunResult | None = None
         self._patience = self._patience_with_gaps(setup)
         by_default = not (self._timed or setup.viewed) and (self.end or self._goals)
@@ -206,12 +210,16 @@ class Monitor(Part):
             error = error or "the plant published a position that is not a number"
         shown, evidence = [], [self._whole_run(error, cut_short)]
         evidence += self._touches.verdicts() + self._moves.verdicts() + self._changes.verdicts()
+        uses = self.cpu_uses()
         for check in self.checks:
+            if isinstance(check.measure, CpuLimit):
+                check.measure.uses = uses
             verdict = self._judge(check, cut_short)
             if check.listed or self._tells_something(check, verdict, cut_short):
                 is_duty = check.params.type in EVIDENCE
                 evidence += [verdict] * is_duty
                 shown += [verdict] * (not (verdict.passed and self.is_routine(check)))
+        evidence += cpu_evidence(self._scenario, uses)
         if not (error or self._lost):
             shown += self._faults.verdicts(self.now)
         self.result = RunResult(self.now / SECOND, 0.0, shown, error, evidence)

@@ -14,6 +14,11 @@ MOVED = "moved"
 """The same of the evidence that a vehicle was put somewhere else, or the plant was reset."""
 CHANGED = "changed"
 """The same of the evidence that a setting was changed in mid-run."""
+CPU = "cpu"
+"""The type of the evidence on the CPU time of one process, on virtual time."""
+TOO_SLOW = "could not have kept up on this computer"
+REPEAT = "repeat"
+"""The type of the verdicts that compare several runs."""
 _REMARKS = {
     TOUCHED: "touched by hand",
     MOVED: "with a vehicle moved",
@@ -70,9 +75,9 @@ class RunResult(_Fields):
         """The outcome, and whatever was done to the run from outside."""
         kinds = {verdict.type for verdict in self.evidence}
         kinds = {TOUCHED} if self.touched else kinds
-        return ", ".join(
-            [self.outcome, *(note for kind, note in _REMARKS.items() if kind in kinds)]
-        )
+        notes = [note for kind, note in _REMARKS.items() if kind in kinds]
+        notes += [f"but {v.name} {TOO_SLOW}" for v in self.evidence if v.message.endswith(TOO_SLOW)]
+        return ", ".join([self.outcome, *notes])
 
     def verdicts(self) -> list[Verdict]:
         """Each verdict once, beginning with that on the run as a whole."""
@@ -126,7 +131,11 @@ class RunResult(_Fields):
 def outcome_of(verdicts: Sequence[Verdict]) -> str:
     if not all(verdict.passed for verdict in verdicts):
         return "failed"
-    return "passed" if any(v.type not in (RUN, *_REMARKS) for v in verdicts) else "no checks"
+    return (
+        "passed"
+        if any(v.type not in (RUN, CPU, REPEAT, *_REMARKS) for v in verdicts)
+        else "no checks"
+    )
 
 
 def read_verdicts(report: Report, error: str) -> tuple[list[Verdict], list[Verdict]]:

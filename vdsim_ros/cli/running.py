@@ -16,6 +16,7 @@ from vdsim_ros.core.signals import stop_requests
 
 if TYPE_CHECKING:
     from vdsim_ros.bags.run_files import RunFiles
+    from vdsim_ros.checks.results import RunResult
 
 Decorator = Callable[[Any], Any]
 set_option = click.option(
@@ -33,6 +34,11 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print one JS
 
 network_option = click.option(
     "--network", is_flag=True, help="Let other computers reach the nodes, and move real hardware."
+)
+virtual_time_option = click.option(
+    "--virtual-time",
+    is_flag=True,
+    help="Put every process on one simulated clock, so that any stack repeats.",
 )
 _fail_fast_option = click.option(
     "--fail-fast", is_flag=True, help="End the run as soon as it is certain to fail."
@@ -94,7 +100,8 @@ def _with(options: list[Decorator]) -> Decorator:
 
 def _overrides(given: dict[str, Any]) -> list[str]:
     fail_fast = "true" if given.get("fail_fast") else None
-    flags = (("duration_s", given["duration"]), ("seed", given["seed"]), ("fail_fast", fail_fast))
+    flags = [("duration_s", given["duration"]), ("seed", given["seed"]), ("fail_fast", fail_fast)]
+    flags.append(("ros.virtual_time", "true" if given.get("virtual_time") else None))
     return [*given["overrides"], *(f"{key}={value}" for key, value in flags if value is not None)]
 
 
@@ -145,6 +152,13 @@ def run(scenario: str, as_json: bool, **given: Any) -> None:
 @_with(_SCENARIO_OPTIONS + _OUTPUT_OPTIONS)
 @_fail_fast_option
 @click.option("--lockstep", is_flag=True, help="Advance only when every node has answered.")
+@virtual_time_option
+@click.option(
+    "--repeat",
+    type=click.IntRange(2, 10_000),
+    metavar="N",
+    help="Run it N times, and say whether the runs were alike.",
+)
 @click.option(
     "--port",
     "ports",
@@ -164,11 +178,12 @@ def run(scenario: str, as_json: bool, **given: Any) -> None:
     "--without", multiple=True, metavar="NODE", help="Leave this node for another host to start."
 )
 def up(scenario: str, as_json: bool, **given: Any) -> None:
-    """Start a scenario as ROS 2 nodes, in real time.
+    """Start a scenario as ROS 2 nodes: in real time, on virtual time or in lockstep.
 
     SCENARIO is a path or a bundled name, such as demo.
     """
     with stop_requests(then_ignore=True) as stop, contextlib.redirect_stdout(sys.stderr):
+        from vdsim_ros.analysis.repeats import repeat_runs
         from vdsim_ros.ros.options import StackOptions
         from vdsim_ros.ros.stack.supervisor import run_stack
         from vdsim_ros.ros.wiring import MONITOR
@@ -176,6 +191,9 @@ def up(scenario: str, as_json: bool, **given: Any) -> None:
         elsewhere = MONITOR in given["without"] or MONITOR not in (given["only"] or [MONITOR])
         if given["junit"] and elsewhere:
             raise InputError(f"--junit needs the verdicts, so give it where `{MONITOR}` runs")
+        for key in ("record", "report", "view", "only", "without") if given["repeat"] else ():
+            if given[key]:
+                raise InputError(f"--{key} is for a single run, so it cannot go with --repeat")
         flags = {key: given[key] for key in ("lockstep", "arm", "network", "humble", "view")}
         options = StackOptions(
             scenario, _overrides(given), list(given["ports"]), gate=bool(given["junit"]), **flags
@@ -183,9 +201,13 @@ def up(scenario: str, as_json: bool, **given: Any) -> None:
         with _files(scenario, given) as files, progress_line(scenario, "s") as show:
             options.record = str(files.begin(options.load()) or "")
             nodes = {key: given[key] for key in ("only", "without")}
-            result = files.finish(
-                run_stack(options, given["namespace"], stop=stop, progress=show, say=print, **nodes)
-            )
+
+            def once(own: StackOptions) -> "RunResult":
+                namespace = given["namespace"]
+                return run_stack(own, namespace, stop=stop, progress=show, say=print, **nodes)
+
+            count = given["repeat"]
+            result = files.finish(repeat_runs(options, count, once) if count else once(options))
     finish(result, as_json)
 
 

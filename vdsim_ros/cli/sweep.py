@@ -11,13 +11,14 @@ from typing import Any
 
 import click
 
-from vdsim_ros.cli.running import json_option, set_option
+from vdsim_ros.cli.running import json_option, set_option, virtual_time_option
 from vdsim_ros.cli.terminal import progress_line
 from vdsim_ros.core.errors import InputError
 from vdsim_ros.core.signals import stop_requests
 from vdsim_ros.files.outputs import OutputKind, check_outputs
 
 _MOST_LINES = 200
+_OWN_PORT = "with {port} in its program's command, each run gets its own"
 _IN_OUR_FOLDER = OutputKind("a sweep's file", b"")  # the journal refuses a folder of anyone else's
 
 
@@ -53,8 +54,12 @@ _IN_OUR_FOLDER = OutputKind("a sweep's file", b"")  # the journal refuses a fold
 )
 @click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at this address.")
 @click.option(
-    "--lockstep", is_flag=True, help="Run as ROS nodes, as a scenario with controllers always does."
+    "--lockstep",
+    is_flag=True,
+    help="Run as ROS nodes in lockstep, which is usual with controllers.",
 )
+@virtual_time_option
+@click.option("--arm", is_flag=True, help="Arm a program on a pty: at the start of each run.")
 @json_option
 def sweep(
     scenario: str, margin: str | None, require: float | None, as_json: bool, **given: Any
@@ -78,7 +83,8 @@ def sweep(
         raise InputError(f"--require must be a finite number, got {require}")
     folder = Path(given["out"] or time.strftime(f"sweep-%Y%m%d-%H%M%S-{os.getpid()}"))
     with contextlib.redirect_stdout(sys.stderr), contextlib.ExitStack() as stack:
-        plan = Plan(scenario, given["overrides"], given["vary"], given["seeds"], given["lockstep"])
+        overrides = [*given["overrides"], *["ros.virtual_time=true"] * given["virtual_time"]]
+        plan = Plan(scenario, overrides, *(given[k] for k in ("vary", "seeds", "lockstep", "arm")))
         search = MarginSearch(plan, margin, require) if margin else None
         names = (FILE_NAME, "results.csv", "results.png")
         check_outputs([(folder / name, _IN_OUR_FOLDER) for name in names])
@@ -86,6 +92,11 @@ def sweep(
         stop = stack.enter_context(stop_requests())
         at_once = len(plan.variants()) * (search.at_once if search else 1)
         jobs = min(given["jobs"] or os.cpu_count() or 1, at_once)
+        if plan.shares_a_terminal and (jobs > 1 or given["scheduler"]):
+            if given["jobs"] or given["scheduler"]:
+                raise InputError(f"runs cannot share a pty: at once; {_OWN_PORT}")
+            click.echo(f"one run at a time, as they share a pty:; {_OWN_PORT}", err=True)
+            jobs = 1
         pool = stack.enter_context(workers(jobs, given["scheduler"]))
         journal = stack.enter_context(contextlib.closing(Journal(folder)))
         show = stack.enter_context(progress_line(scenario, "runs"))
@@ -130,7 +141,10 @@ def sweep(
             )
         )
     else:
-        _print_rows(*tables.tabulate(rows))
+        header, lines = tables.tabulate(rows)
+        _print_rows(list(map(tables.short_title, header)), lines)
+        for slow in tables.too_slow(rows):
+            click.echo(f"warning: {slow}", err=True)
         for row in rows:
             if not row["passed"]:
                 click.echo(f"failed: {row['command']}")

@@ -2,14 +2,21 @@
 
 import bisect
 import itertools
+import os
 import time
 from collections.abc import Callable
 
 from vdsim_ros.core.values import OK, WARN, Status
 
+CLOCK_VARIABLE = "VDSIM_CLOCK"
 _MOST_BEHIND_S = 0.1
 _SPIN_S = 120e-6  # a sleep overshoots by about this much, so the rest is spent awake
 _BINS = [1e-6 * 1.05**index for index in range(300)]  # lateness, to 5 %, from 1 µs to 2 s
+
+
+def on_virtual_time() -> bool:
+    """Whether this process's clocks and sleeps are those of a run on virtual time."""
+    return CLOCK_VARIABLE in os.environ
 
 
 class TimeControl:

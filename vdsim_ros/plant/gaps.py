@@ -75,7 +75,7 @@ def axis_of(name: str) -> str:
 
 def list_duties(setup: Setup) -> list[Duty]:
     found = []
-    for name, controller in setup.scenario.controllers.items():
+    for name, controller in setup.scenario.commanders().items():
         vehicle, answers = str(controller.vehicle), controller.answers
         topic = setup.names.our_topic((controller.reads or "").lstrip("/"))
         leaf = topic.removeprefix(f"{vehicle}/")

@@ -9,8 +9,14 @@ import tempfile
 from collections.abc import Iterator
 
 from vdsim_ros.core.errors import RunError
+from vdsim_ros.ros.reach import LOOPBACK
 
 _DOMAINS = range(10, 101)  # above these, DDS ports reach Linux's ephemeral range
+
+
+def apart(domain: int) -> dict[str, str]:
+    """The variables that keep nodes to this domain, on this computer."""
+    return {"ROS_DOMAIN_ID": str(domain), **LOOPBACK}
 
 
 @contextlib.contextmanager

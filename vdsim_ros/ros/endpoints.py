@@ -8,6 +8,7 @@ from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
+from vdsim_ros.core.pacing import on_virtual_time
 from vdsim_ros.core.part import Outbox
 from vdsim_ros.core.topics import Topic
 from vdsim_ros.core.values import Joints, nanoseconds
@@ -36,7 +37,7 @@ class _Source(NamedTuple):
 
     topic: str
     decode: Callable[[Any], Any] | None
-    seen: dict[Any, None] | None = None
+    seen: dict[Any, list[Any]] | None = None
     relay: str | None = None
     as_bytes: bool = False
 
@@ -63,6 +64,7 @@ class Endpoints:
         self.missing: set[str] = set()
         self._encoders: dict[str, Callable[[Any], Any]] = {}
         self._wait_set = WaitSet(node)
+        self._shared_instants = on_virtual_time()  # two publishers can then send at the same time
         self._sending = threading.RLock()  # a link's thread sends too, and a tally must be exact
 
     def _class_of(self, topic: Topic) -> Any:
@@ -138,9 +140,10 @@ class Endpoints:
             for message, info in take_all(subscription, raw=as_bytes):
                 sent, number = info["source_timestamp"], info.get("publication_sequence_number")
                 if seen is not None:
-                    if (sent, number) in seen:
+                    same = seen.setdefault((sent, number), [])
+                    if same and (not self._shared_instants or message in same):
                         continue
-                    seen[sent, number] = None
+                    same.append(message if self._shared_instants else None)
                     if len(seen) > _REMEMBERED:
                         del seen[next(iter(seen))]
                 if relay and self.publishers[relay].get_subscription_count():

@@ -52,7 +52,10 @@ def stack_actions(
     with contextlib.ExitStack() as held:
         held.enter_context(files)
         options, namespace = _read_arguments(given)
-        options.record = str(files.begin(options.load()) or "")
+        setup = options.load()
+        if rviz and setup.scenario.ros.virtual_time:
+            raise InputError("rviz cannot see a run on virtual time; use view:=true")
+        options.record = str(files.begin(setup) or "")
         stack = Stack(options, namespace, dict(os.environ))
         held.callback(stack.close)
         actions = _Launched(stack, files, held.pop_all(), ends_launch).actions()
@@ -90,6 +93,7 @@ def _read_arguments(given: dict[str, str]) -> tuple[StackOptions, Namespace]:
         if given[name]
     ]
     overrides += ["fail_fast=true"] * is_on(given, "fail_fast")
+    overrides += ["ros.virtual_time=true"] * is_on(given, "virtual_time")
     plain = {key: given[key] for key in ("scenario", "lockstep", "arm", "humble")}
     more = {"set": overrides, "port": ports, "gate": bool(given["junit"])}
     more["network"] = is_on(given, "network")
@@ -124,7 +128,7 @@ class _Launched:
     def _actions_of(self, process: Process) -> list[Any]:
         def on_start(event: Any, context: Any) -> None:
             self._running.add(process.name)
-            self._stack.guard.watch(process.name, event.pid)
+            self._stack.note_start(process.name, event.pid)
 
         def on_exit(event: Any, context: Any) -> list[Any]:
             self._running.discard(process.name)
@@ -147,7 +151,7 @@ class _Launched:
             "output": "log" if log else "screen",
             "on_exit": on_exit,
             "sigterm_timeout": "10",
-            "additional_env": self._stack.variables,
+            "additional_env": self._stack.variables_of(process.name),
         }
         if process.executable:
             action = Node(

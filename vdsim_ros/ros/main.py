@@ -11,6 +11,7 @@ from collections.abc import Callable
 from typing import Any
 
 from vdsim_ros.core.errors import InputError
+from vdsim_ros.core.pacing import on_virtual_time
 from vdsim_ros.core.plugins import describe_failure, no_exit
 from vdsim_ros.core.signals import stop_requests
 from vdsim_ros.ros.run_folder import Failure, RunFolder
@@ -80,6 +81,8 @@ def _run(node: Any, executable: str, stopping: Callable[[], bool]) -> int:
     if executable == RECORDER and not options.record:
         raise InputError("the recorder needs the parameter `record`: a new folder")
     setup = options.load(overrides)
+    if setup.scenario.ros.virtual_time and not on_virtual_time():
+        raise InputError("ros.virtual_time needs `vdsim up` or stack.launch.py to start the nodes")
     if not options.run_folder:  # or else a launcher has seen to this
         hazardous = may_move_board(setup, started=())
         reach = choose_reach(os.environ, network=options.network, hazardous=hazardous)

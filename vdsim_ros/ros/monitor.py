@@ -1,6 +1,7 @@
 """The `monitor` node. It exits when the run is over, and its exit status is the verdict."""
 
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from vdsim_ros.core import topics
 from vdsim_ros.core.errors import RunError
 from vdsim_ros.core.values import SECOND
 from vdsim_ros.ros.part_host import PartHost
+from vdsim_ros.ros.virtual_time.usage import cpu_uses, real_seconds
 from vdsim_ros.ros.wiring import PLANT
 
 
@@ -19,6 +21,10 @@ class MonitorHost(PartHost):
         self._monitor = self.wiring.monitor
         self._first: tuple[int, float] | None = None
         self._pace = 0.0
+        self._wall_time: Callable[[], float] = time.monotonic
+        if self.scenario.ros.virtual_time:
+            self._wall_time = real_seconds
+            self._monitor.cpu_uses = lambda: cpu_uses(self.folder, self.now / SECOND)
         self.watch(())  # so that the heartbeats are matched before they count
 
     def is_finished(self) -> bool:
@@ -30,9 +36,9 @@ class MonitorHost(PartHost):
 
     def step(self, now: int) -> None:
         super().step(now)
-        self._first = self._first or (now, time.monotonic())
+        self._first = self._first or (now, self._wall_time())
         simulated, wall = self._first
-        self._pace = (now - simulated) / SECOND / (time.monotonic() - wall + 1e-9)
+        self._pace = (now - simulated) / SECOND / (self._wall_time() - wall + 1e-9)
 
     def poll(self, moment: float) -> None:
         super().poll(moment)
@@ -59,6 +65,7 @@ class MonitorHost(PartHost):
         gate = (
             options.gate
             or options.lockstep
+            or self.scenario.ros.virtual_time
             or bool(options.junit)
             or self._monitor.has_listed_checks
         )

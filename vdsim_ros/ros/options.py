@@ -26,6 +26,7 @@ class StackOptions:
     )
     relaying: list[str] = setting([], "", "The nodes that pass users' messages on to the recorder")
     network: bool = setting(False, "", "Let other computers reach the nodes, and move a real board")
+    trace: str = setting("", "", "A file for a digest of every tick, by which runs are compared")
     run_folder: str = setting(
         "", "", "Where nodes leave progress, result and errors for their launcher"
     )

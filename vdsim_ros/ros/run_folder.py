@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import signal
 import time
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,6 +15,13 @@ class Failure(NamedTuple):
     node: str
     message: str
     bad_input: bool = False
+
+
+def describe_exit(status: int) -> str:
+    """`status` is negative for a signal, as `subprocess` has it."""
+    if -status in set(signal.Signals):
+        return f"was killed by {signal.Signals(-status).name}"
+    return f"exited with status {status}"
 
 
 class RunFolder:

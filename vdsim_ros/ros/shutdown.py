@@ -45,7 +45,7 @@ def exit_after(seconds: int, status: int) -> Iterator[None]:
     with contextlib.ExitStack() as cleanup:
         if sys.platform == "linux":
             library = ctypes.CDLL(None)
-            timers = library if hasattr(library, "timer_create") else ctypes.CDLL("librt.so.1")
+            timers = ctypes.CDLL("librt.so.1")  # whose timers are real on virtual time too
             event = _Event(status, 0, _SIGEV_THREAD, ctypes.cast(library._exit, ctypes.c_void_p))
             timer, once = ctypes.c_void_p(), (ctypes.c_long * 4)(0, 0, seconds, 0)
             if timers.timer_create(_CLOCK_MONOTONIC, ctypes.byref(event), ctypes.byref(timer)) == 0:

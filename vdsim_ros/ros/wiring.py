@@ -13,7 +13,7 @@ from vdsim_ros.plant.inputs import plant_inputs
 from vdsim_ros.plant.plant import Plant
 from vdsim_ros.ros.options import StackOptions
 from vdsim_ros.run.parts import make_parts
-from vdsim_ros.scenario.settings import ControllerParams
+from vdsim_ros.scenario.controller_settings import ControllerParams
 from vdsim_ros.scenario.setup import Setup
 
 PLANT, MONITOR, RECORDER, VIEW = "plant", "monitor", "recorder", "view"
@@ -98,10 +98,10 @@ class Wiring:
 
     def controllers(self) -> dict[str, ControllerParams]:
         """The user's nodes that lockstep waits for: those listed, and one for each idle vehicle."""
-        found = dict(self.setup.scenario.controllers)
+        found = self.setup.scenario.commanders()
         for name, entry in self.setup.scenario.vehicles.items():
             driven = topics.command(name).name in self.makers
-            for key, controller in self.setup.scenario.controllers.items():
+            for key, controller in self.setup.scenario.commanders().items():
                 if driven and controller.vehicle == name and not controller.answers:
                     with in_file(self.setup.source):
                         problem = f"is needed, because a part of the stack commands {name} too"

@@ -12,7 +12,7 @@ from vdsim_ros.core.values import Route, nanoseconds
 from vdsim_ros.engine.states import measured_state
 from vdsim_ros.plant.gaps import FunctionCommand
 from vdsim_ros.plant.plant import Plant
-from vdsim_ros.scenario.settings import ControllerParams
+from vdsim_ros.scenario.controller_settings import ControllerParams
 
 
 class Readings:

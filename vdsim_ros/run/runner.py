@@ -34,7 +34,7 @@ class Runner:
         for name in listed:
             if name not in functions:
                 with in_file(setup.source):
-                    problem = "is a ROS node: use `vdsim up --lockstep`"
+                    problem = "is a ROS node: use `vdsim up --lockstep`, or `--virtual-time`"
                     raise SettingError(f"controllers.{name}", problem)
         self.parts, self.monitor = make_parts(setup, real_time=False, endless=False)
         check_user_stages(setup)

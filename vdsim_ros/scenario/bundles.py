@@ -75,6 +75,7 @@ def _withhold_addresses(settings: Plain) -> None:
     """Nothing that reads a bag starts a command or opens a port, so it needs only their kinds."""
     for controller in settings["controllers"].values():
         controller["command"] = controller["command"] and _WITHHELD
+        controller["params"] = {}
     for entry in settings["vehicles"].values():
         if (link := entry["hardware"]) and (port := link["port"]) != EMULATED:
             kind = f"{CAN}{split_can_name(port)[0]}:" if port.startswith(CAN) else ""

@@ -11,6 +11,7 @@ from vdsim_ros.scenario.interface_settings import check_ros_name
 
 LAP_CHECKS = ("lap_time", "corrected_lap_time")
 PATH_CHECKS = ("arrival", "path_error", *LAP_CHECKS)
+CPU_CHECKS = ("cpu_load", "cpu_burst")
 _ALL_OF_FORMAT_1 = {"name", "vehicle", "formation", "path", "min", "max", "after_s", "until_s"}
 
 
@@ -53,6 +54,8 @@ class CheckParams:
         "lateral_displacement",
         "heading_change",
         "stopping_distance",
+        "cpu_load",
+        "cpu_burst",
     ] = setting(REQUIRED, "", "What is measured")
     name: str | None = setting(None, "", "In reports; by default its subject and type")
     vehicle: str | None = setting(None, "", "By default, each vehicle that it can apply to")
@@ -109,5 +112,8 @@ class CheckParams:
             if bool(self.topic) == bool(self.frame):
                 raise SettingError("topic", "or `frame` is required, and not both")
             check_ros_name("topic" if self.topic else "frame", self.topic or self.frame or "")
+        for key in ("after_s", "until_s") if self.type in CPU_CHECKS else ():
+            if getattr(self, key):
+                raise SettingError(key, f"has no meaning for {self.type}", getattr(self, key))
         if self.laps is not None and self.type not in LAP_CHECKS:
             raise SettingError("laps", f"has no meaning for {self.type}", self.laps)

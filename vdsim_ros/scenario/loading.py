@@ -22,6 +22,7 @@ from vdsim_ros.scenario.catalog import (
     expand_vehicle,
     find,
 )
+from vdsim_ros.scenario.controller_settings import is_node_parameter
 from vdsim_ros.scenario.interfaces import expand_interface, fill_lidar_misses
 from vdsim_ros.scenario.settings import LIMITS, Scenario
 from vdsim_ros.scenario.setup import Setup
@@ -198,8 +199,16 @@ def _override(data: Any, overrides: dict[str, Any]) -> Any:
             raise SettingError(
                 f"{section}.{name}", f"is not in the scenario; {suggest(name, known)}"
             )
+        if is_node_parameter(key) and type(value) is int and type(_value_at(data, key)) is float:
+            value = float(value)  # a node refuses a parameter of another type
         data = assign(data, key, value)
     return _long_form(data)
+
+
+def _value_at(data: Any, dotted: str) -> Any:
+    for key in dotted.split("."):
+        data = data.get(key) if isinstance(data, Mapping) else None
+    return data
 
 
 def _long_form(data: Mapping[str, Any]) -> Mapping[str, Any]:

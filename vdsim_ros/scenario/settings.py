@@ -1,5 +1,6 @@
 """The scenario file's settings."""
 
+import itertools
 from typing import Literal
 
 import attrs
@@ -15,7 +16,9 @@ from vdsim_ros.formation.settings import FormationParams
 from vdsim_ros.link.calibration import Calibration
 from vdsim_ros.link.protocols.vdsim.protocol import fits
 from vdsim_ros.link.settings import HardwareSettings
+from vdsim_ros.link.transports.names import PTY
 from vdsim_ros.scenario.check_settings import CheckParams
+from vdsim_ros.scenario.controller_settings import ControllerParams
 from vdsim_ros.scenario.interface_settings import InterfaceParams, WheelOdometryParams
 from vdsim_ros.turret.settings import TargetParams
 from vdsim_ros.world.settings import SceneParams
@@ -85,36 +88,6 @@ class VehicleEntry(CarParams):
 
 
 @attrs.define
-class ControllerParams:
-    """One of your own nodes. In lockstep, the plant waits for its answers."""
-
-    vehicle: str | None = setting(None, "", "Whom it commands; needed if there are several")
-    command: str | None = setting(
-        None, "", "Starts it, in the scenario's folder and with no shell; or start it yourself"
-    )
-    period_s: float | None = setting(
-        None,
-        "s",
-        "It answers only in ticks whose stamp is a multiple of this; or its timer's period",
-        above=0,
-    )
-    reads: str | None = setting(
-        None, "", "The topic that it answers, whatever its stamps; `clock` for a node on a timer"
-    )
-    warm_up: int = setting(
-        0, "", "With `reads`: how many messages it lets pass before it answers", low=0, high=1e6
-    )
-    settle_s: float | None = setting(
-        None, "s", "With `reads`: wall time for which that topic is held back", low=0, high=10
-    )
-    answers: str | None = setting(
-        None,
-        "",
-        "A name in its command, such as `steer`, to tell it from the vehicle's other nodes",
-    )
-
-
-@attrs.define
 class RosParams:
     clock: bool = setting(True, "", "Publish /clock")
     clock_rate_hz: float = setting(100.0, "Hz", "Of /clock, in simulated time", above=0, high=1e4)
@@ -125,11 +98,18 @@ class RosParams:
     real_time_factor: float = setting(
         1.0, "", "Pace of `vdsim up`, out of lockstep", low=0.01, high=1e3
     )
+    virtual_time: bool = setting(
+        False, "", "Put every process on one simulated clock, so that any stack repeats"
+    )
     start_timeout_s: float = setting(
         60.0, "s", "Wall time allowed for nodes to appear", above=0, high=1e6
     )
     answer_timeout_s: float = setting(
-        10.0, "s", "Wall time allowed for a lockstep answer", above=0, high=1e6
+        10.0,
+        "s",
+        "Wall time allowed for a lockstep answer, or at one virtual instant",
+        above=0,
+        high=1e6,
     )
 
 
@@ -182,6 +162,7 @@ class Scenario(TimingParams):
         for name, controller in self.controllers.items():
             with under_key(f"controllers.{name}"):
                 self._check_controller(name, controller)
+        self._check_answers()
 
     def vehicle_named(self, name: str | None) -> str:
         """The name itself, or that of the only vehicle."""
@@ -202,6 +183,22 @@ class Scenario(TimingParams):
             on_path = entry.driver and entry.driver.commands is None and not on_board
             if not (name in planned or on_path or entry.commands.await_node is False):
                 found.append(name)
+        return found
+
+    def may_be_board(self, name: str) -> bool:
+        """Whether this controller's vehicle has a terminal, behind which it may be the program."""
+        entry = self.vehicles.get(self.controllers[name].vehicle or "")
+        return bool(entry and entry.hardware and entry.hardware.port.startswith(PTY))
+
+    def commanders(self) -> dict[str, ControllerParams]:
+        """The controllers that command on topics: no observer, and no program that drives as a board."""
+        found = {}
+        for name, controller in self.controllers.items():
+            if controller.role == "drive":
+                hardware = self.vehicles[self.vehicle_named(controller.vehicle)].hardware
+                drives = hardware and hardware.mode == "controller" and self.may_be_board(name)
+                if not (drives and controller.command and not controller.answers):
+                    found[name] = controller
         return found
 
     def ticks(self, seconds: float) -> int:
@@ -231,7 +228,9 @@ class Scenario(TimingParams):
                 raise SettingError("channel", "is real hardware, and has no model", fault.channel)
 
     def _check_controller(self, name: str, controller: ControllerParams) -> None:
-        controller.vehicle = self.vehicle_named(controller.vehicle)
+        named = controller.vehicle or controller.names("namespace") or controller.names("port")
+        if controller.role == "drive" or named or len(self.vehicles) == 1:
+            controller.vehicle = self.vehicle_named(controller.vehicle)
         if name in _RESERVED:
             raise SettingError("", "this name is taken by one of the simulator's own nodes")
         known, answers = (*NAMES, *POSITIONS, "path"), controller.answers
@@ -247,9 +246,10 @@ class Scenario(TimingParams):
             raise SettingError(
                 "period_s", f"must be a multiple of control_dt, {self.control_dt:g}", period
             )
-        for other, earlier in self.controllers.items():
-            if other == name:
-                break
-            names = (earlier.answers, controller.answers)
-            if earlier.vehicle == controller.vehicle and (None in names or names[0] == names[1]):
-                raise SettingError("answers", f"must tell it from '{other}': give each its own")
+
+    def _check_answers(self) -> None:
+        for (other, earlier), (name, later) in itertools.combinations(self.commanders().items(), 2):
+            names = (earlier.answers, later.answers)
+            if earlier.vehicle == later.vehicle and (None in names or names[0] == names[1]):
+                problem = f"must tell it from '{other}': give each its own"
+                raise SettingError(f"controllers.{name}.answers", problem)

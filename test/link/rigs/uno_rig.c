@@ -4,6 +4,7 @@
  *                                   widths in microseconds, or 0 for a pin without pulses
  *     uno_rig FIRMWARE.elf GRACE    in real time; prints the terminal's path, and runs until its
  *                                   standard input closes
+ *     uno_rig FIRMWARE.elf /PATH    the same on the terminal of a `pty:` port, until that closes
  *
  * When the host misses two heartbeats, the board's clock stands for up to GRACE milliseconds, so
  * that a test on a busy computer can outlast a stall. With 0 it runs on, as a real board does.
@@ -129,19 +130,10 @@ static int64_t wall_us(void) {
 }
 
 /* Time lost on a busy computer is not made up: a sprint would look like silence to the board. */
-static int serve_terminal(int grace_ms) {
-    struct termios raw = {0};
-    struct pollfd parent = {.fd = STDIN_FILENO, .events = POLLIN};
-    int far_end, silent_ms = 0;
-    /* A real board has a processor to itself. Come as near to that as we are allowed to. */
-    setpriority(PRIO_PROCESS, 0, -10);
-    cfmakeraw(&raw);
-    if (openpty(&terminal, &far_end, NULL, &raw, NULL)) return 1;
-    fcntl(terminal, F_SETFL, O_NONBLOCK);
-    printf("%s\n", ttyname(far_end));
-    fflush(stdout);
+static int serve(int grace_ms, struct pollfd end) {
     struct pollfd host = {.fd = terminal, .events = POLLIN};
-    for (int64_t due = wall_us(); poll(&parent, 1, 0) == 0;) {
+    int silent_ms = 0;
+    for (int64_t due = wall_us(); poll(&end, 1, 0) == 0;) {
         uint8_t bytes[SLICES_PER_MS];
         ssize_t count = read(terminal, bytes, sizeof bytes);
         silent_ms = count > 0 ? 0 : silent_ms + 1;
@@ -153,6 +145,24 @@ static int serve_terminal(int grace_ms) {
         if (ahead < -LONGEST_CATCH_UP_US) due = wall_us();
     }
     return 0;
+}
+
+static int serve_port(const char *path) {
+    if ((terminal = open(path, O_RDWR | O_NOCTTY | O_NONBLOCK)) < 0) return perror(path), 1;
+    return serve(0, (struct pollfd){.fd = terminal});
+}
+
+static int serve_terminal(int grace_ms) {
+    struct termios raw = {0};
+    int far_end;
+    /* A real board has a processor to itself. Come as near to that as we are allowed to. */
+    setpriority(PRIO_PROCESS, 0, -10);
+    cfmakeraw(&raw);
+    if (openpty(&terminal, &far_end, NULL, &raw, NULL)) return 1;
+    fcntl(terminal, F_SETFL, O_NONBLOCK);
+    printf("%s\n", ttyname(far_end));
+    fflush(stdout);
+    return serve(grace_ms, (struct pollfd){.fd = STDIN_FILENO, .events = POLLIN});
 }
 
 static void log_nothing(avr_t *unused, const int level, const char *format, va_list values) {
@@ -174,5 +184,6 @@ int main(int argc, char **argv) {
     }
     rig_reboot();
     rig_button(0);
+    if (argc > 2 && argv[2][0] == '/') return serve_port(argv[2]);
     return argc > 2 ? serve_terminal(atoi(argv[2])) : script_serve();
 }

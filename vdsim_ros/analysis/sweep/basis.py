@@ -37,11 +37,12 @@ class Basis(NamedTuple):
     has_code: bool
 
     @classmethod
-    def of(cls, scenario: Scenario, files: Mapping[str, str], lockstep: bool) -> "Basis":
+    def of(cls, scenario: Scenario, files: Mapping[str, str], stack: object) -> "Basis":
+        """`stack` is how the run is started as ROS nodes, if it is."""
         settings = dump(scenario)
         return cls(
             program_digest_at_start(),
-            _digest([lockstep, settings]),
+            _digest([stack, settings]),
             [[os.path.basename(file), digest] for file, digest in files.items()],
             bool(scenario.controllers or any(find_references(settings))),
         )
@@ -74,6 +75,7 @@ class Basis(NamedTuple):
 def program_digest() -> str:
     """Of our source as it is on disk now, and of what runs it."""
     sources = sorted(Path(vdsim_ros.__file__).parent.rglob("*.py"))
+    sources += sorted(Path(vdsim_ros.__file__).parent.rglob("*.[ch]"))
     versions = [sys.version, platform.machine()]
     for name in _LIBRARIES:
         with contextlib.suppress(importlib.metadata.PackageNotFoundError):

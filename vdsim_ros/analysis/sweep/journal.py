@@ -8,6 +8,7 @@ from typing import Any
 
 from vdsim_ros.core.errors import InputError, RunError
 from vdsim_ros.files.outputs import OutputKind
+from vdsim_ros.scenario.check_settings import CPU_CHECKS
 
 FORMAT = 1
 FILE_NAME = "results.jsonl"
@@ -61,7 +62,7 @@ def outcome_of(row: Row) -> str:
         [
             row.get("fingerprint"),
             row["sim_time_s"],
-            [c["value"] for c in row["checks"]],
+            [c["value"] for c in row["checks"] if c["type"] not in CPU_CHECKS],
             row["error"],
         ]
     )

@@ -10,6 +10,7 @@ from vdsim_ros.analysis.sweep.plan import Plan, parse_numbers, plain_number
 from vdsim_ros.analysis.sweep.sweeper import Sweeper
 from vdsim_ros.core.errors import InputError, RunError
 from vdsim_ros.core.settings import spec_at
+from vdsim_ros.scenario.controller_settings import is_node_parameter
 
 SCAN_STEPS = 16
 
@@ -108,7 +109,9 @@ class MarginSearch:
         return Margin(self.key, self._value(edge), None, summary)
 
     def _value(self, index: int) -> float:
-        return plain_number(self._hard if index == self._steps else self._safe + index * self._step)
+        value = self._hard if index == self._steps else self._safe + index * self._step
+        whole = not any(number % 1 for number in (self._safe, self._hard, self._step))
+        return float(value) if is_node_parameter(self.key) and not whole else plain_number(value)
 
     def _try(self, sweeper: Sweeper, indices: list[int]) -> None:
         """Every variant must pass. A run that broke off says nothing, so it ends the search."""
@@ -134,6 +137,7 @@ class MarginSearch:
         """Such as "0.085 s of steer dead time"."""
         parts = self.key.split(".")
         parts = parts[2:] if parts[0] == "vehicles" else parts
+        parts = parts[3:] if is_node_parameter(self.key) else parts
         name = " ".join(part for part in parts if part not in ("actuator", "sensors", "model"))
         name = name.removesuffix("_s").removesuffix("_hz").replace("_", " ")
         return f"{self._amount(index)} of {name}"

@@ -15,6 +15,7 @@ from vdsim_ros.core.errors import InputError
 from vdsim_ros.core.inputs import Inputs
 from vdsim_ros.files.yaml_files import parse_yaml
 from vdsim_ros.run.parts import check_user_stages, make_parts
+from vdsim_ros.scenario.controller_settings import is_node_parameter
 from vdsim_ros.scenario.ineffective import warn_of_ineffective, why_ineffective
 from vdsim_ros.scenario.loading import load_scenario, load_settings, parse_overrides
 from vdsim_ros.scenario.settings import Scenario
@@ -23,6 +24,14 @@ from vdsim_ros.scenario.uses import dbc_files, note_inputs
 
 MAX_RUNS = 100_000
 Variant = dict[str, Any]
+
+
+class StackRun(NamedTuple):
+    """How a run is started as ROS nodes. Each of `terminals` is a vehicle that needs its own `pty:`."""
+
+    lockstep: bool
+    arm: bool
+    terminals: list[str]
 
 
 class Job(NamedTuple):
@@ -34,7 +43,7 @@ class Job(NamedTuple):
     scenario: str
     folder: str
     overrides: list[str]
-    lockstep: bool
+    stack: StackRun | None
 
 
 def parse_axis(text: str) -> tuple[str, list[Any]]:
@@ -44,7 +53,7 @@ def parse_axis(text: str) -> tuple[str, list[Any]]:
         raise InputError(f"--vary takes KEY=a,b,c or KEY=first:last:step, got '{text}'")
     numbers = parse_numbers(given)
     if numbers is None or len(numbers) == 1:
-        return key, parse_yaml(f"[{given}]", f"the values of {key}")
+        return key, _of_one_type(key, parse_yaml(f"[{given}]", f"the values of {key}"))
     if len(numbers) != 3 or not numbers[2] or (numbers[1] - numbers[0]) / numbers[2] < 0:
         raise InputError(
             f"{key}: a range is first:last:step, with a step toward last, got '{given}'"
@@ -52,7 +61,13 @@ def parse_axis(text: str) -> tuple[str, list[Any]]:
     first, last, step = numbers
     if (count := int((last - first) / step) + 1) > MAX_RUNS:
         raise InputError(f"{key}: has {count} values, and a sweep may have {MAX_RUNS} runs")
-    return key, [plain_number(first + index * step) for index in range(count)]
+    return key, _of_one_type(key, [plain_number(first + index * step) for index in range(count)])
+
+
+def _of_one_type(key: str, values: list[Any]) -> list[Any]:
+    """A node refuses an integer for a parameter that it declared with a fraction."""
+    mixed = is_node_parameter(key) and set(map(type, values)) == {int, float}
+    return list(map(float, values)) if mixed else values
 
 
 def parse_numbers(text: str) -> list[Decimal] | None:
@@ -69,7 +84,7 @@ def plain_number(number: Decimal) -> int | float:
 
 
 class Plan:
-    """With `lockstep`, or with controllers in the scenario, each run is a ROS stack."""
+    """With `lockstep`, virtual time or controllers in the scenario, each run is a ROS stack."""
 
     def __init__(
         self,
@@ -78,11 +93,15 @@ class Plan:
         vary: Sequence[str],
         seeds: int | None,
         lockstep: bool,
+        arm: bool = False,
     ) -> None:
+        self._arm = arm
         self.scenario, self._overrides, self._lockstep = scenario, list(overrides), lockstep
         self._changes = parse_overrides(self._overrides)
         axes = [parse_axis(text) for text in vary]
         self.base, self._base_files = self._load_with_digests({})
+        if arm and not self._terminals(self.base):
+            raise InputError("--arm is for a program on a pty:, and this scenario has none")
         if seeds is not None:
             if not 1 <= seeds <= MAX_RUNS:
                 raise InputError(f"--seeds must be from 1 to {MAX_RUNS}, got {seeds}")
@@ -109,7 +128,7 @@ class Plan:
         """Raises InputError for a setting that no variant can feel. `more` are further variants."""
         scenarios = [*self._tried, *more] or [self.base.scenario]
         reason = why_ineffective(scenarios[0], key) if self._is_ineffective(key, scenarios) else ""
-        if key.startswith("ros.") and not self._uses_ros(self.base):
+        if key.startswith("ros.") and not self._stack(self.base):
             reason = "these runs do not use ROS"
         if reason:
             raise InputError(f"{key}: has no effect, so it cannot be swept: {reason}")
@@ -130,21 +149,26 @@ class Plan:
         with Inputs(digests=True) as inputs:
             setup = load_scenario(self.scenario, self._changes | variant)
             note_inputs(setup)
-        make_parts(setup, real_time=False, endless=False)
+        if setup.scenario.ros.virtual_time:
+            from vdsim_ros.ros.options import StackOptions
+            from vdsim_ros.ros.virtual_time.clock import check_virtual_time
+
+            check_virtual_time(setup, StackOptions(self.scenario, lockstep=self._lockstep))
+        make_parts(setup, real_time=setup.scenario.ros.virtual_time, endless=False)
         check_user_stages(setup)
         return setup, inputs.files
 
     def job(self, variant: Variant) -> Job:
         setup, files = self._load_with_digests(variant)
-        lockstep = self._uses_ros(setup)
+        stack = self._stack(setup)
         return Job(
-            Basis.of(setup.scenario, files, lockstep),
-            files if lockstep else {file: files[file] for file in dbc_files(setup)},
-            "" if lockstep else setup.bundle(keep_paths=True),
+            Basis.of(setup.scenario, files, stack),
+            files if stack else {file: files[file] for file in dbc_files(setup)},
+            "" if stack else setup.bundle(keep_paths=True),
             str(Path(setup.source).absolute()),
             str(setup.folder),
             self._settings(variant),
-            lockstep,
+            stack,
         )
 
     def quick_basis(self, variant: Variant) -> Basis | None:
@@ -157,7 +181,7 @@ class Plan:
         ):
             return None
         settings = load_settings(self.scenario, self._changes | variant)
-        return Basis.of(settings, self._base_files, self._uses_ros(self.base))
+        return Basis.of(settings, self._base_files, self._stack(self.base))
 
     @functools.cached_property
     def _tables_change_settings(self) -> bool:
@@ -166,17 +190,35 @@ class Plan:
 
     def command(self, variant: Variant) -> str:
         """The shell command that repeats one run."""
-        how = (
-            ["up", self.scenario, "--lockstep"]
-            if self._uses_ros(self.base)
-            else ["run", self.scenario]
-        )
+        how = ["run", self.scenario]
+        if stack := self._stack(self.base):
+            how = ["up", self.scenario, *["--lockstep"] * stack.lockstep, *["--arm"] * stack.arm]
         return shlex.join(
             ["vdsim", *how, *(word for text in self._settings(variant) for word in ("--set", text))]
         )
 
-    def _uses_ros(self, setup: Setup) -> bool:
-        return self._lockstep or bool(setup.scenario.controllers)
+    @property
+    def shares_a_terminal(self) -> bool:
+        """Whether a program opens its `pty:` by a fixed path, so that runs must take turns."""
+        return not all(self._terminals(self.base).values())
+
+    def _stack(self, setup: Setup) -> StackRun | None:
+        virtual = setup.scenario.ros.virtual_time
+        if not (self._lockstep or virtual or setup.scenario.controllers):
+            return None
+        own = [vehicle for vehicle, is_told in self._terminals(setup).items() if is_told]
+        return StackRun(not virtual, self._arm, own)
+
+    @staticmethod
+    def _terminals(setup: Setup) -> dict[str, bool]:
+        """For each vehicle with a `pty:`, whether a command has its path as {port}."""
+        scenario = setup.scenario
+        found: dict[str, bool] = {}
+        for name, controller in scenario.controllers.items():
+            if scenario.may_be_board(name):
+                vehicle = str(controller.vehicle)
+                found[vehicle] = found.get(vehicle, False) or controller.names("port")
+        return found
 
     def _settings(self, variant: Variant) -> list[str]:
         return [*self._overrides, *(f"{key}={json.dumps(value)}" for key, value in variant.items())]

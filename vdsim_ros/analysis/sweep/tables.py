@@ -6,10 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from vdsim_ros.analysis.sweep.journal import Row
+from vdsim_ros.checks.results import TOO_SLOW
 from vdsim_ros.files.outputs import writing, writing_text
 from vdsim_ros.files.tables import as_text
+from vdsim_ros.scenario.controller_settings import is_node_parameter
 
-_MOST_PANELS = 8
+_MOST_PANELS, _MOST_CURVES = 8, 10
 
 
 def tabulate(rows: list[Row]) -> tuple[list[str], list[list[Any]]]:
@@ -28,6 +30,21 @@ def tabulate(rows: list[Row]) -> tuple[list[str], list[list[Any]]]:
             [*given, row["passed"], *map(values.get, names), *(row[key] for key in errors)]
         )
     return [*keys, "passed", *names, *errors], lines
+
+
+def too_slow(rows: list[Row]) -> list[str]:
+    """A sentence on each process that, in any run, used more CPU time than real time would allow."""
+    evidence = (verdict for row in rows for verdict in row.get("evidence", ()))
+    return sorted({f"{v['name']} {TOO_SLOW}" for v in evidence if v["message"].endswith(TOO_SLOW)})
+
+
+def short_title(key: str) -> str:
+    """For a screen or a plot: `racer.gain` for a controller's parameter, and any other key whole."""
+    return (
+        key.removeprefix("controllers.").replace(".params", "", 1)
+        if is_node_parameter(key)
+        else key
+    )
 
 
 def write_csv(rows: list[Row], path: Path) -> None:
@@ -64,11 +81,27 @@ def write_plot(rows: list[Row], path: Path) -> None:
             for passed, style in ((True, "oC0"), (False, "xC3")):
                 if own := [(x, check["value"]) for x, check in points if check["passed"] == passed]:
                     panel.plot(*zip(*own, strict=True), style, markersize=5)
+            for label, own in _curves(rows, places, sample["name"]).items():
+                panel.plot(*zip(*own, strict=True), label=label, linewidth=1, zorder=1)
             for limit in (sample["min"], sample["max"]):
                 if limit is not None:
                     panel.axhline(limit, color="grey", linestyle="--")
             panel.set_ylabel(sample["name"] + (f" [{sample['unit']}]" if sample["unit"] else ""))
             panel.grid(alpha=0.3)
-        panels[-1].set_xlabel(header[0])
+        if panels[0].get_legend_handles_labels()[1]:
+            panels[0].legend(fontsize="small")
+        panels[-1].set_xlabel(short_title(header[0]))
         with writing(path) as draft:
             figure.savefig(draft, dpi=110)
+
+
+def _curves(rows: list[Row], places: list[Any], name: str) -> dict[str, list[tuple[Any, float]]]:
+    """One check's values for each combination of the other varied settings, unless there are many."""
+    curves: dict[str, list[tuple[Any, float]]] = {}
+    for place, row in zip(places, rows, strict=True):
+        others = list(row["variant"].items())[1:]
+        label = ", ".join(f"{short_title(key)} = {value}" for key, value in others)
+        for check in row["checks"]:
+            if label and check["name"] == name and check["value"] is not None:
+                curves.setdefault(label, []).append((place, check["value"]))
+    return curves if len(curves) <= _MOST_CURVES else {}

@@ -5,13 +5,14 @@ import logging
 import multiprocessing
 import os
 import signal
+import tempfile
 import threading
 from collections.abc import Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from typing import Any
 
 from vdsim_ros.analysis.sweep.basis import program_digest, program_digest_at_start
-from vdsim_ros.analysis.sweep.plan import Job
+from vdsim_ros.analysis.sweep.plan import Job, StackRun
 from vdsim_ros.checks.results import RunResult
 from vdsim_ros.core.errors import InputError, RunError, install_advice
 from vdsim_ros.core.inputs import digest_of
@@ -34,8 +35,8 @@ def execute(job: Job) -> dict[str, Any] | None:
         ineffective.__name__
     ).disabled = True  # the sweep has warned once, for every run
     try:
-        if job.lockstep:
-            result = _as_stack(job)
+        if job.stack:
+            result = _as_stack(job, job.stack)
         else:
             result = Runner(load_bundle(job.bundle, job.scenario, run_code=True)).run(
                 stop=_cancelled.is_set
@@ -44,23 +45,26 @@ def execute(job: Job) -> dict[str, Any] | None:
         result = RunResult(0.0, 0.0, [], str(error))
     figures = {key: value for key, value in result.to_dict().items() if key != "real_time_factor"}
     figures["fingerprint"] = result.fingerprint
-    if job.lockstep:  # whose nodes load the program anew
+    if job.stack:  # whose nodes load the program anew
         program = program_digest()
     same_files = all(digest_of(file) == digest for file, digest in job.reads.items())
     figures["key"] = job.basis.key if same_files and program == job.basis.program else ""
     return None if _cancelled.is_set() else figures
 
 
-def _as_stack(job: Job) -> RunResult:
-    from vdsim_ros.ros.domains import private_domain
+def _as_stack(job: Job, stack: StackRun) -> RunResult:
+    from vdsim_ros.ros.domains import apart, private_domain
     from vdsim_ros.ros.options import StackOptions
-    from vdsim_ros.ros.reach import LOOPBACK
     from vdsim_ros.ros.stack.supervisor import run_stack
 
-    with private_domain() as domain:
-        apart = {"ROS_DOMAIN_ID": str(domain), **LOOPBACK}
-        options = StackOptions(job.scenario, job.overrides, lockstep=True, bounded=True)
-        return run_stack(options, stop=_cancelled.is_set, environment=apart)
+    with contextlib.ExitStack() as held:
+        folder = held.enter_context(tempfile.TemporaryDirectory(prefix="vdsim-"))
+        ports = [f"{vehicle}=pty:{folder}/{vehicle}" for vehicle in stack.terminals]
+        options = StackOptions(
+            job.scenario, job.overrides, ports, lockstep=stack.lockstep, arm=stack.arm, bounded=True
+        )
+        variables = apart(held.enter_context(private_domain())) if stack.lockstep else {}
+        return run_stack(options, stop=_cancelled.is_set, environment=variables)
 
 
 @contextlib.contextmanager

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import select
 import termios
 import time
 import tty
@@ -10,10 +11,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from vdsim_ros.core.errors import InputError, RunError
+from vdsim_ros.core.pacing import on_virtual_time
 from vdsim_ros.link.transports.descriptor import DescriptorPort, queued_bytes
 
 _LONGEST_BACKLOG = 2048  # bytes, half of what a terminal holds
 _LAST_READ_S = 0.1
+_DELIVERY_S = 0.05
 
 
 @contextlib.contextmanager
@@ -79,7 +82,18 @@ class PtyPort(DescriptorPort):
         behind = queued_bytes(self._theirs, termios.FIONREAD) > _LONGEST_BACKLOG
         begun = self._discard_unread() if behind else b""
         self._lengths.append(len(traffic))
+        unread = queued_bytes(self._theirs, termios.FIONREAD) if on_virtual_time() else None
         super().write(begun + traffic)
+        if unread is not None:
+            self._await_delivery(unread + len(begun + traffic))
+
+    def _await_delivery(self, count: int) -> None:
+        """A worker of the kernel delivers the bytes, and the virtual clock must not outrun it."""
+        deadline = time.thread_time() + _DELIVERY_S
+        if select.select([self._theirs], [], [], 0)[0]:  # which waits for it, if nothing was unread
+            while queued_bytes(self._theirs, termios.FIONREAD) < count:
+                if time.thread_time() > deadline:  # the program's settings drop some bytes
+                    return
 
     def close(self) -> None:
         """Closing a terminal discards what is unread, and the last bytes are the safe message."""

@@ -14,6 +14,7 @@ from vdsim_ros.core.values import SECOND, nanoseconds
 from vdsim_ros.plant.gaps import command_names
 from vdsim_ros.ros.wiring import Wiring
 
+CURE = "; --virtual-time, in place of lockstep, repeats any stack as it is"
 _CLOCK_LAG = 10  # ticks by which a node's clock may be behind the message that it is answering
 _TIMER_SETTLE_S = 0.01
 _STAMP_ADVICE = "lockstep needs each command stamped as the `odom` that it answers, or else `reads`"
@@ -102,7 +103,7 @@ class Answers:
             raise RunError(  # which of the two counts would depend on their timing
                 f"{sender} sent more than one command for the tick at {self._now / SECOND:g} s, or "
                 f"one that answers no {self._names.topic(self._reads[sender])}; in lockstep, send one "
-                "message for each, and use no wall-clock timer"
+                f"message for each, and use no wall-clock timer{CURE}"
             )
         self._owed[sender] -= 1
         return None
@@ -115,7 +116,7 @@ class Answers:
             return ""  # it answered a tick that is not its own, and may or may not be in time
         if period and stamp < now and (period > self._dt or stamp < now - _CLOCK_LAG * self._dt):
             raise RunError(
-                f"{sender} sent more than one command for the tick at {stamp / SECOND:g} s"
+                f"{sender} sent more than one command for the tick at {stamp / SECOND:g} s{CURE}"
             )
         if stamp > now or (stamp < now and not sender):
             given, tick = stamp / SECOND, now / SECOND

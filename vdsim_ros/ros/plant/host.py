@@ -1,5 +1,6 @@
 """The `plant` node: it publishes each tick, lets it end in real time or in lockstep, and advances."""
 
+import contextlib
 import itertools
 import time
 from typing import Any
@@ -18,6 +19,7 @@ from vdsim_ros.ros.plant.lockstep import Lockstep
 from vdsim_ros.ros.plant.real_time import PACE, RealTime, fixed_pace
 from vdsim_ros.ros.plant.services import PlantServices
 from vdsim_ros.ros.plant.startup import Startup
+from vdsim_ros.ros.plant.virtual_time import VirtualTime
 from vdsim_ros.ros.wiring import MONITOR, PLANT, ROSBAG_NODE, done_topic
 from vdsim_ros.scenario.settings import RosParams
 
@@ -44,7 +46,8 @@ class PlantHost(Host):
         self._peers = {done_topic(n).name: n for n in self.startup.peers if n != ROSBAG_NODE}
         for name in self._peers.values():
             endpoints.subscribe(done_topic(name), reliable=True, depth=10)
-        self._timing = Lockstep(self) if lockstep else RealTime(self)
+        timed = VirtualTime if self.scenario.ros.virtual_time else RealTime
+        self._timing = Lockstep(self) if lockstep else timed(self)
         self._services = PlantServices(endpoints, self.plant)
         self._judged = False
         self._heard: set[str] = set()
@@ -58,15 +61,20 @@ class PlantHost(Host):
         self.watch(())  # so that the heartbeats are matched before they count
         self.await_start(self.startup.absent, self.serve)
         self._refuse_second_plant()
+        self._timing.begin()
         self.say_ready()
         self.watch(self._peers.values())
         self._choose_topics(len(self._broadcast.topics))
-        while not self.stopping():
-            self.now = self.plant.now
-            self._timing.run_tick(self._broadcast.publish())
-            self._stand_by()
-            if not self.stopping():
-                self._services.next_tick(self.plant.advance, self.plant.reset)
+        path = self.options.trace
+        with open(path, "w") if path else contextlib.nullcontext() as trace:
+            while not self.stopping():
+                self.now = self.plant.now
+                if trace:
+                    print(self.now, self.plant.fingerprint(), file=trace)
+                self._timing.run_tick(self._broadcast.publish())
+                self._stand_by()
+                if not self.stopping():
+                    self._services.next_tick(self.plant.advance, self.plant.reset)
         self.folder.write("fingerprint", self.plant.fingerprint())
         return 0
 

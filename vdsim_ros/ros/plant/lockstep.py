@@ -8,7 +8,7 @@ from vdsim_ros.core.errors import RunError
 from vdsim_ros.core.part import Outbox
 from vdsim_ros.core.values import SECOND, Status
 from vdsim_ros.ros.barrier import Barrier
-from vdsim_ros.ros.plant.answers import Answers
+from vdsim_ros.ros.plant.answers import CURE, Answers
 from vdsim_ros.ros.wiring import RECORDER, VIEW
 
 if TYPE_CHECKING:
@@ -25,6 +25,9 @@ class Lockstep:
         self._answers = Answers(host.wiring, host.reads)
         self._recorded: int | None = None
         self._last_refusal = ""
+
+    def begin(self) -> None:
+        """The first tick can come at any time."""
 
     def receive(self, topic: str, value: Any) -> None:
         """Hold a message until its tick is complete, unless it is a command that does not fit."""
@@ -64,6 +67,8 @@ class Lockstep:
                 raise RunError(
                     f"lockstep timeout: {', '.join(awaited)} did not answer the tick at "
                     f"{host.now / SECOND:g} s within {patience:g} s{self._explain()}"
+                    + CURE
+                    * bool(self._answers.awaited())
                 )
             if time.monotonic() > notice:
                 notice = math.inf

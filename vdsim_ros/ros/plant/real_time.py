@@ -19,6 +19,8 @@ def fixed_pace(wiring: Wiring) -> str:
     scenario = wiring.setup.scenario
     if wiring.options.lockstep:
         return "lockstep goes as fast as its nodes answer"
+    if scenario.ros.virtual_time:
+        return ""
     wired = any(entry.hardware for entry in scenario.vehicles.values())
     return "a board keeps real time" if wired and scenario.ros.real_time_factor == 1 else ""
 
@@ -27,6 +29,9 @@ class RealTime:
     def __init__(self, host: "PlantHost") -> None:
         self._host = host
         self._pacer = Pacer(host.scenario.control_dt / host.scenario.ros.real_time_factor)
+
+    def begin(self) -> None:
+        """The first tick can come at any time."""
 
     def receive(self, topic: str, value: Any) -> None:
         self._host.deliver(topic, value)

@@ -7,6 +7,9 @@ from vdsim_ros.core import topics
 from vdsim_ros.core.topics import Topic
 from vdsim_ros.core.values import Clock
 from vdsim_ros.ros.endpoints import Endpoints
+from vdsim_ros.ros.plant.answers import CURE
+from vdsim_ros.ros.plant.declared import DeclaredParameters
+from vdsim_ros.ros.plant.readiness import Readiness
 from vdsim_ros.ros.wiring import PLANT, RECORDER, ROSBAG_NODE, VIEW, Wiring
 
 _SETTLING_S = 0.5
@@ -30,8 +33,10 @@ class Startup:
         )
         self.ready: set[str] = set()
         self._controllers = (
-            wiring.controllers() if self._lockstep else wiring.setup.scenario.controllers
+            wiring.controllers() if self._lockstep else wiring.setup.scenario.commanders()
         )
+        self._readiness = Readiness(endpoints, wiring)
+        self._parameters = DeclaredParameters(endpoints.node, wiring.setup)
         self._settles = not self._lockstep or any(c.reads for c in self._controllers.values())
         self._unconnected_at = time.monotonic()
 
@@ -43,6 +48,8 @@ class Startup:
             self._unconnected_at = time.monotonic()
         elif self._settles and time.monotonic() < self._unconnected_at + _SETTLING_S:
             unconnected = set(self._controllers)  # its subscriptions may be matched a moment later
+        unconnected |= set(self._readiness.lacking())
+        unconnected = unconnected or self._parameters.unconfirmed(self._readiness.nodes)
         readers = {topic.name: self._readers(topic.name) for topic in self._published}
         return absent | unconnected or self._endpoints.unmatched(readers)
 
@@ -62,12 +69,17 @@ class Startup:
                 )
                 return (
                     f"; {name} counts once it publishes a command{how} on one of {usable}{lacking}"
+                    + CURE * self._lockstep
                 )
             advice = f", or controllers.{name}.reads names the topic that it does answer"
             listed = name in self._wiring.setup.scenario.controllers
             return (
                 f"; {name} counts once it subscribes to {full(self._reads[name])}{advice * listed}"
+                + CURE
             )
+        for name, lack in self._readiness.lacking().items():
+            if lack:
+                return f"; {name} counts once {lack}"
         return ""
 
     def _rosbag_listens(self) -> bool:

@@ -23,7 +23,7 @@ import psutil
 from vdsim_ros.ros.run_folder import Failure, RunFolder
 
 MARK = "VDSIM_STACK"
-LAST = "recorder"
+LAST, KEEPER = "recorder", "virtual-clock"
 _POLL_S, _GRACE_S = 0.25, 5.0
 
 
@@ -94,6 +94,9 @@ def serve(folder: str, frozen_s: str) -> None:
             break
     notes.add_failure(Failure("launcher", "the launcher was killed"))
     last = _with_children([processes.pop(LAST)] if LAST in processes else [])
+    keeper = {processes.pop(KEEPER)} if KEEPER in processes else set()
+    _send(keeper, signal.SIGTERM)  # it then keeps the clock going until the others have ended
+    last |= keeper
     _end((_with_children(processes.values()) | _marked(folder)) - last)
     _end(last | _marked(folder))
     shutil.rmtree(folder, ignore_errors=True)

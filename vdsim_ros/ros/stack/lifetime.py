@@ -14,13 +14,15 @@ from vdsim_ros.checks.results import RunResult
 from vdsim_ros.core.errors import InputError, RunError
 from vdsim_ros.messages.names import Namespace
 from vdsim_ros.ros import context
+from vdsim_ros.ros.domains import apart, private_domain
 from vdsim_ros.ros.options import StackOptions
 from vdsim_ros.ros.reach import choose_reach, may_move_board, open_to_network
-from vdsim_ros.ros.run_folder import Failure, RunFolder
+from vdsim_ros.ros.run_folder import Failure, RunFolder, describe_exit
 from vdsim_ros.ros.stack import names
-from vdsim_ros.ros.stack.guard import MARK, Guard, python_call
-from vdsim_ros.ros.stack.logs import ControllerLog
+from vdsim_ros.ros.stack.guard import KEEPER, MARK, Guard, python_call
+from vdsim_ros.ros.stack.logs import ControllerLog, tail_of
 from vdsim_ros.ros.stack.plan import plan_stack
+from vdsim_ros.ros.virtual_time.clock import Clock
 from vdsim_ros.ros.wiring import MONITOR, RECORDER
 
 _PROBE_LIMIT_S = 60
@@ -29,8 +31,8 @@ _PROBE_LIMIT_S = 60
 class Stack:
     """Raises InputError, before anything starts, for a bad scenario or for names that are taken.
 
-    Show the notice of `reach`. Start each of `processes` with `variables` added to
-    `environment`, report it to `guard` and its end to `note_exit`, and then ask for the `result`
+    Show the notice of `reach`. Start each of `processes` with `variables_of` it added to
+    `environment`, report its start to `note_start` and its end to `note_exit`, and then ask for the `result`
     and `close`. A controller writes to its entry of `logs`.
     """
 
@@ -43,7 +45,8 @@ class Stack:
         without: Sequence[str] = (),
     ) -> None:
         setup = options.load()
-        self._gate = options.gate or options.lockstep or bool(setup.scenario.checks)
+        virtual, self._environment = setup.scenario.ros.virtual_time, environment
+        self._gate = options.gate or options.lockstep or virtual or bool(setup.scenario.checks)
         with contextlib.ExitStack() as held:
             path = tempfile.mkdtemp(prefix="vdsim-")
             held.callback(shutil.rmtree, path, ignore_errors=True)
@@ -52,18 +55,36 @@ class Stack:
             self.processes = plan_stack(setup, options, namespace, only, without)
             hazardous = may_move_board(setup, [process.name for process in self.processes])
             self.reach = choose_reach(environment, network=options.network, hazardous=hazardous)
-            self.variables = {MARK: path, **self.reach.variables}
+            self._variables = {MARK: path, **self.reach.variables}
+            if virtual:  # a node on another clock would disturb the run, and be disturbed by it
+                self._variables = apart(held.enter_context(private_domain())) | self._variables
+                self.reach = self.reach._replace(notice="")
             ours = [namespace.node(p.name) for p in self.processes if p.executable]
-            held.enter_context(_claimed(ours, {**environment, **self.reach.variables}))
+            held.enter_context(_claimed(ours, {**environment, **self._variables}))
             logs = context.log_folder(environment) or Path(path)
             self.logs = {
                 p.name: held.enter_context(contextlib.closing(ControllerLog(p.name, logs)))
                 for p in self.processes
                 if p.name in setup.scenario.controllers
             }
+            self._clock = None
+            if virtual:
+                timed = [process.name for process in self.processes if process.name != KEEPER]
+                files = {name: log.path for name, log in self.logs.items()}
+                clock = Clock(setup, Path(path), timed, files)
+                self._clock = held.enter_context(contextlib.closing(clock))
             self.guard = Guard(path, max(setup.scenario.ros.answer_timeout_s, 2.0))
             held.callback(self.guard.close)
             self._held = held.pop_all()
+
+    def variables_of(self, name: str) -> dict[str, str]:
+        timed = self._clock.variables(name, self._environment) if self._clock else {}
+        return self._variables | timed
+
+    def note_start(self, name: str, pid: int) -> None:
+        self.guard.watch(name, pid)
+        if self._clock:
+            self._clock.started(name, pid)
 
     def note_exit(self, name: str, status: int, *, asked: bool) -> None:
         """A process has ended. `asked` says whether the stack was being stopped by then."""
@@ -72,12 +93,9 @@ class Stack:
             return
         if asked and (not ours or status in (0, -signal.SIGINT)):
             return
-        how = f"exited with status {status}"
-        if status < 0:
-            how = f"was killed by {signal.Signals(-status).name}"
         when = " before the run was over" * (not asked)
-        tail = self.logs[name].tail() if name in self.logs else ""
-        self.folder.add_failure(Failure(name, f"{name} {how}{when}{tail}"))
+        tail = tail_of(self.logs[name].path) if name in self.logs else ""
+        self.folder.add_failure(Failure(name, f"{name} {describe_exit(status)}{when}{tail}"))
 
     def result(self) -> RunResult:
         """Once every process has ended. Raises InputError if a node refused its settings."""

@@ -14,15 +14,16 @@ class ControllerLog:
         descriptor, path = tempfile.mkstemp(".log", prefix, folder)
         self.path, self.file = Path(path), os.fdopen(descriptor, "ab", buffering=0)
 
-    def tail(self) -> str:
-        """Its last lines, to follow an error message, or nothing if it is empty."""
-        with self.path.open("rb") as file:
-            file.seek(max(self.path.stat().st_size - _TAIL_BYTES, 0))
-            lines = file.read().decode(errors="replace").splitlines()[-_TAIL_LINES:]
-        return "\n    ".join([f"; {self.path} ends with:", *lines]) if lines else ""
-
     def close(self) -> None:
         """An empty log is not kept."""
         self.file.close()
         if self.path.exists() and not self.path.stat().st_size:
             self.path.unlink()
+
+
+def tail_of(path: str | Path) -> str:
+    """A log's last lines, to follow an error message, or nothing if it is empty."""
+    with open(path, "rb") as file:
+        file.seek(max(os.path.getsize(path) - _TAIL_BYTES, 0))
+        lines = file.read().decode(errors="replace").splitlines()[-_TAIL_LINES:]
+    return "\n    ".join([f"; {path} ends with:", *lines]) if lines else ""

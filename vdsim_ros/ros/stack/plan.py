@@ -3,20 +3,25 @@
 import importlib.util
 import json
 import os
+import re
 import shlex
 import shutil
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import attrs
 
 from vdsim_ros.bags.writer import check_new_folder
 from vdsim_ros.core.errors import InputError, SettingError, in_file, install_advice, suggest
 from vdsim_ros.core.settings import dump
+from vdsim_ros.link.transports.names import PTY
 from vdsim_ros.messages.names import Namespace
 from vdsim_ros.ros.options import StackOptions
+from vdsim_ros.ros.stack.guard import KEEPER, python_call
+from vdsim_ros.ros.virtual_time import keeper
+from vdsim_ros.ros.virtual_time.clock import check_virtual_time
 from vdsim_ros.ros.wiring import PLANT, RECORDER, ROSBAG_NODE, VIEW, Wiring
 from vdsim_ros.run.parts import check_user_stages
 from vdsim_ros.scenario.ineffective import warn_of_ineffective
@@ -39,6 +44,8 @@ def executable_of(name: str) -> str:
 
 def check_stack(setup: Setup, options: StackOptions) -> Wiring:
     """Raises InputError for whatever a node would refuse. It runs none of the user's code."""
+    if setup.scenario.ros.virtual_time:
+        check_virtual_time(setup, options)
     wiring = Wiring(setup, options)
     wiring.controllers()
     named = setup.names.frame_prefixes or any(c.reads for c in setup.scenario.controllers.values())
@@ -74,14 +81,18 @@ def plan_stack(
         else:
             others.append(_rosbag(wiring, namespace))
             awaited.append(ROSBAG_NODE)
+    if setup.scenario.ros.virtual_time:
+        if only or without:
+            raise InputError(
+                "virtual time needs every node here, so it takes no --only or --without"
+            )
+        keeping = [*python_call(keeper.__name__, "keep(sys.argv[1])"), options.run_folder]
+        others.append(Process(KEEPER, "", "/", keeping))
     chosen = _choose([*names, *(process.name for process in others)], only, without)
     others = [process for process in others if process.name in chosen]
     names = [name for name in names if name in chosen]
     options = attrs.evolve(options, wait_for=awaited, relaying=names if RECORDER in names else [])
-    arguments = ["--ros-args"]
-    for key, value in dump(options).items():
-        if value:  # JSON is YAML, and keeps text as text
-            arguments += ["-p", f"{key}:={json.dumps(value, ensure_ascii=False)}"]
+    arguments = _ros_arguments({key: value for key, value in dump(options).items() if value})
     return [
         *(
             Process(name, executable_of(name), _folder_of(namespace, name), arguments)
@@ -124,14 +135,43 @@ def _command(setup: Setup, name: str, namespace: Namespace) -> list[str]:
             raise SettingError(
                 key, f"cannot be split into words: {error}", controller.command
             ) from None
-        home = namespace.node(str(controller.vehicle))
-        words = [w.replace("{python}", sys.executable).replace("{namespace}", home) for w in words]
+        if controller.names("port") and not setup.scenario.may_be_board(name):
+            problem = (
+                f"has {{port}}, so the hardware.port of {controller.vehicle} must be {PTY}PATH"
+            )
+            raise SettingError(key, problem)
+        values = _placeholders(setup, name, namespace)
+        words = [re.sub(r"\{([^{}]+)\}", lambda m: values.get(m[1], m[0]), word) for word in words]
         program = words[0] if words else ""
         if not shutil.which(
             os.path.join(str(setup.folder), program) if "/" in program else program
         ):
             raise SettingError(key, "must start with a program that can be run", controller.command)
-    return words
+        if (parameters := controller.ros_parameters()) and words[1:2] == ["launch"]:
+            first = next(iter(parameters))
+            problem = (
+                f"cannot pass through a launch file; write {first}:={{{first}}} in the command"
+            )
+            raise SettingError(f"controllers.{name}.params.{first}", problem)
+    return words + _ros_arguments(parameters) * bool(parameters)
+
+
+def _placeholders(setup: Setup, name: str, namespace: Namespace) -> dict[str, str]:
+    """The text for each {name} in a controller's command."""
+    controller = setup.scenario.controllers[name]
+    values = {
+        key: value if isinstance(value, str) else json.dumps(value)
+        for key, value in controller.flat_params().items()
+    }
+    if controller.vehicle and (link := setup.scenario.vehicles[controller.vehicle].hardware):
+        values["port"] = str(Path(link.port.removeprefix(PTY)).expanduser().absolute())
+    return values | {"python": sys.executable, "namespace": namespace.node(str(controller.vehicle))}
+
+
+def _ros_arguments(parameters: dict[str, Any]) -> list[str]:
+    """JSON is YAML, and keeps text as text."""
+    pairs = (f"{key}:={json.dumps(value, ensure_ascii=False)}" for key, value in parameters.items())
+    return ["--ros-args", *(word for pair in pairs for word in ("-p", pair))]
 
 
 def _rosbag(wiring: Wiring, namespace: Namespace) -> Process:

@@ -13,7 +13,7 @@ from vdsim_ros.core.errors import InputError
 from vdsim_ros.messages.names import Namespace
 from vdsim_ros.ros.options import StackOptions
 from vdsim_ros.ros.reach import RANGE
-from vdsim_ros.ros.stack.guard import python_call
+from vdsim_ros.ros.stack.guard import KEEPER, python_call
 from vdsim_ros.ros.stack.lifetime import Stack
 from vdsim_ros.ros.stack.logs import ControllerLog
 from vdsim_ros.ros.stack.plan import Process
@@ -55,8 +55,9 @@ def run_stack(
             for process in stack.processes:
                 if (log := stack.logs.get(process.name)) and say:
                     say(f"{process.name} writes its output to {log.path}")
-                running[process.name] = _start(process, variables | stack.variables, log)
-                stack.guard.watch(process.name, running[process.name].pid)
+                own = variables | stack.variables_of(process.name)
+                running[process.name] = _start(process, own, log)
+                stack.note_start(process.name, running[process.name].pid)
             while not (stop() or any(child.poll() is not None for child in running.values())):
                 time.sleep(0.05)
                 if progress and (figures := stack.folder.read("progress")):
@@ -84,7 +85,7 @@ def _start(
         command = [*entry, process.executable, *command, *place]
 
     def prepare() -> None:
-        if process.executable:  # until the node has its handlers
+        if process.executable or process.name == KEEPER:  # until it has its handlers
             signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, signal.SIGTERM])
 
     try:
@@ -105,18 +106,25 @@ def _start(
 
 
 def _stop(stack: Stack, running: Running) -> None:
-    """The recorder goes last, so that it has everything."""
+    """The recorder goes last, so that it has everything. A virtual clock's keeper outlasts them all."""
     stack.guard.wake_frozen()
     for last in (False, True):
         children = {name: child for name, child in running.items() if (name == RECORDER) == last}
         for child in children.values():
             _signal(child, signal.SIGINT)
         deadline = time.monotonic() + _GRACE_S
-        for name, child in children.items():
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                child.wait(max(deadline - time.monotonic(), 0))
-            _signal(child, signal.SIGKILL)
-            stack.note_exit(name, child.wait(), asked=True)
+        for name in children:
+            if name != KEEPER:
+                _await_end(stack, name, children[name], deadline)
+    if KEEPER in running:
+        _await_end(stack, KEEPER, running[KEEPER], time.monotonic() + _GRACE_S)
+
+
+def _await_end(stack: Stack, name: str, child: "subprocess.Popen[bytes]", deadline: float) -> None:
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        child.wait(max(deadline - time.monotonic(), 0))
+    _signal(child, signal.SIGKILL)
+    stack.note_exit(name, child.wait(), asked=True)
 
 
 def _signal(child: "subprocess.Popen[bytes]", number: int) -> None:

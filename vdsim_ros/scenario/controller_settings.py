@@ -1,0 +1,108 @@
+"""The scenario's `controllers:`."""
+
+import math
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any, Literal
+
+import attrs
+
+from vdsim_ros.core.errors import SettingError
+from vdsim_ros.core.settings import group, setting
+from vdsim_ros.scenario.interface_settings import check_ros_name
+
+PLACEHOLDERS = ("python", "namespace", "port")
+_PARAMETER_NAME = re.compile(r"\w+([./]\w+)*", re.ASCII)
+
+
+@attrs.define
+class ReadyParams:
+    nodes: list[str] = setting([], "", "These nodes are there")
+    topics: list[str] = setting([], "", "These topics have a publisher")
+    services: list[str] = setting([], "", "These services have a server")
+    after_s: float = setting(0.0, "s", "This long has passed", low=0, high=1e6)
+
+    def check(self) -> None:
+        for key in ("nodes", "topics", "services"):
+            for name in getattr(self, key):
+                check_ros_name(key, name)
+
+
+@attrs.define
+class ControllerParams:
+    """One of your own nodes, or a whole stack. In lockstep, the plant waits for its answers."""
+
+    vehicle: str | None = setting(None, "", "Whom it commands; needed if there are several")
+    command: str | None = setting(
+        None, "", "Starts it, in the scenario's folder and with no shell; or start it yourself"
+    )
+    period_s: float | None = setting(
+        None,
+        "s",
+        "It answers only in ticks whose stamp is a multiple of this; or its timer's period",
+        above=0,
+    )
+    reads: str | None = setting(
+        None, "", "The topic that it answers, whatever its stamps; `clock` for a node on a timer"
+    )
+    warm_up: int = setting(
+        0, "", "With `reads`: how many messages it lets pass before it answers", low=0, high=1e6
+    )
+    settle_s: float | None = setting(
+        None, "s", "With `reads`: wall time for which that topic is held back", low=0, high=10
+    )
+    answers: str | None = setting(
+        None,
+        "",
+        "A name in its command, such as `steer`, to tell it from the vehicle's other nodes",
+    )
+    role: Literal["drive", "observe"] = setting(
+        "drive", "", "`drive` owns its axes. `observe` commands nothing, and must only stay alive"
+    )
+    params: dict[str, Any] = setting(
+        {}, "", "Values for each {name} in the command. The others go to its node as ROS parameters"
+    )
+    ready: ReadyParams = group(ReadyParams, "What else the run waits for before its first tick")
+
+    def check(self) -> None:
+        if self.command is None and (self.params or self.role == "observe"):
+            why = "to pass `params` on" if self.params else "to know that an observer stays alive"
+            raise SettingError("command", f"is required {why}")
+        for key in ("reads", "answers", "period_s") if self.role == "observe" else ():
+            if getattr(self, key):
+                raise SettingError(key, "has no meaning for an observer", getattr(self, key))
+        for key, value in self.flat_params().items():
+            if key in PLACEHOLDERS or not _PARAMETER_NAME.fullmatch(key):
+                problem = f"must be the name of a ROS parameter, and not {', '.join(PLACEHOLDERS)}"
+                raise SettingError(f"params.{key}", problem)
+            items = value if isinstance(value, list) else [value]
+            if len(set(map(type, items))) != 1 or not all(map(_is_plain, items)):
+                problem = "must be a finite number, true, false or text, or a list of one of those"
+                raise SettingError(f"params.{key}", problem, value)
+
+    def flat_params(self) -> dict[str, Any]:
+        """With dots in the names of nested ones, as ROS has them."""
+        return dict(_flatten(self.params, ""))
+
+    def names(self, placeholder: str) -> bool:
+        return f"{{{placeholder}}}" in (self.command or "")
+
+    def ros_parameters(self) -> dict[str, Any]:
+        return {key: value for key, value in self.flat_params().items() if not self.names(key)}
+
+
+def is_node_parameter(key: str) -> bool:
+    """Whether a dotted key of the scenario is one of a controller's `params`."""
+    return bool(re.match(r"controllers\.[^.]+\.params\.", key))
+
+
+def _flatten(params: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
+    for key, value in params.items():
+        if isinstance(value, Mapping) and value:
+            yield from _flatten(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
+
+
+def _is_plain(value: Any) -> bool:
+    return math.isfinite(value) if isinstance(value, float) else isinstance(value, int | str)
