@@ -64,6 +64,8 @@ setup(
         "can": ["python-can>=4.3", "cantools>=39"],
         "geotiff": ["rasterio>=1.3"],
         "gym": ["gymnasium>=1.1"],
+        "mdf": ["asammdf>=8"],
+        "nmea": ["pynmeagps>=1.0.40"],
         "cluster": ["dask[distributed]"],
         "lint": [
             "import-linter>=2.5",
@@ -76,6 +78,8 @@ setup(
         "test": [
             "pytest<9",
             "pytest-xdist",
+            "asammdf>=8",
+            "pynmeagps>=1.0.40",
             "python-can>=4.3",
             "cantools>=39",
             "commonroad-vehicle-models",

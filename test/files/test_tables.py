@@ -207,10 +207,30 @@ def test_one_line_says_which_column_became_what_and_which_were_left():
     )
 
 
-def test_a_unit_that_is_only_mentioned_in_a_comment_is_pointed_out():
-    columns = Selection(parse_table("# speeds are in km/h\nt,speed\n0,36\n", "log.csv"), {})
-    columns.read("speed", "m/s")
-    assert "a comment mentions km/h" in columns.describe()
+@pytest.mark.parametrize(
+    ("comment", "meaning", "si_unit", "unit"),
+    [("speeds are in km/h", "speed", "m/s", "km/h"), ("positions [mm]", "x", "m", "mm")],
+)
+def test_a_unit_that_is_only_mentioned_in_a_comment_must_be_placed(comment, meaning, si_unit, unit):
+    table = parse_table(f"# {comment}\nx,speed\n36,36\n", "log.csv")
+    with pytest.raises(InputError, match=f"names the unit {unit}, and {meaning} has none"):
+        Selection(table, {}).read(meaning, si_unit)
+    assert Selection(table, {meaning: f"{meaning} [{si_unit}]"}).read(meaning, si_unit) == [36]
+
+
+def test_a_quantity_in_a_comment_names_no_unit():
+    table = parse_table("# driven at 80 km/h, min lap\nt,speed\n1,22\n", "log.csv")
+    assert [Selection(table, {}).read(*pair) for pair in (("speed", "m/s"), ("time", "s"))] == [
+        22,
+        1,
+    ]
+
+
+@pytest.mark.parametrize("separator", [" ", ",", "\t"])
+def test_a_commented_row_of_units_in_brackets_is_obeyed(separator):
+    text = "% x y speed\n".replace(" ", separator).replace("%" + separator, "% ")
+    text += "% [m] [m] [km/h]\n" + "0 0 27\n5 0 27\n".replace(" ", separator)
+    assert Selection(parse_table(text, "t"), {}).read("speed", "m/s") == pytest.approx([7.5, 7.5])
 
 
 @pytest.mark.parametrize(

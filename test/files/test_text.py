@@ -2,6 +2,7 @@ import pytest
 
 from vdsim_ros.core.errors import InputError
 from vdsim_ros.files.text import read_text
+from vdsim_ros.files.yaml_files import read_yaml
 
 TEXTS = [
     "x,y\n0,0\n9,1\n",
@@ -40,3 +41,9 @@ def test_a_binary_file_is_refused(tmp_path, data):
     (tmp_path / "f").write_bytes(data)
     with pytest.raises(InputError, match="not a text file"):
         read_text(tmp_path / "f", 99)
+
+
+def test_a_setting_in_another_code_page_is_refused_with_the_remedy(tmp_path):
+    (tmp_path / "f").write_bytes("a: 1\nname: 車線維持\n".encode("cp932"))
+    with pytest.raises(InputError, match=r"line 2: .*save it as UTF-8"):
+        read_yaml(tmp_path / "f")

@@ -1,4 +1,5 @@
 import math
+import re
 import shutil
 from pathlib import Path
 
@@ -53,11 +54,13 @@ def steady_turn(car, steer=0.03):
 
 
 @pytest.mark.parametrize("name", TABLED)
-def test_steady_forces_match_those_of_mfpy(data, name):
-    """Its `alpha` is our tangent. The tables have eight digits."""
+def test_steady_forces_match_those_of_mfpy(data, name, tmp_path):
+    """Its `alpha` is our tangent, and it applies no ranges. The tables have eight digits."""
     table = np.loadtxt(data / "tires" / f"{name}_mfpy_forces.csv", delimiter=",")
     alpha, kappa, load, _, _, fx, fy = table.T
-    ours = tire_forces(load_tire(data / "tires" / f"{name}.tir"), kappa, np.arctan(alpha), load)
+    text = (data / "tires" / f"{name}.tir").read_text("latin-1")
+    (tmp_path / "a.tir").write_text(re.sub(r"(?m)^(KPU|ALP|CAM|FZ)(MIN|MAX)\b.*", "", text))
+    ours = tire_forces(load_tire(tmp_path / "a.tir"), kappa, np.arctan(alpha), load)
     assert np.abs([(ours.fx - fx) / load, (ours.fy - fy) / load]).max() < 1e-6
 
 

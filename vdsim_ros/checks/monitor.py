@@ -11,6 +11,7 @@ from vdsim_ros.checks.evidence import Deeds, Driving, FaultsFired, Presence
 from vdsim_ros.checks.kinds import KINDS
 from vdsim_ros.checks.measures import Measure
 from vdsim_ros.checks.results import CHANGED, MOVED, RUN, TOUCHED, RunResult
+from vdsim_ros.checks.unmapped import Unmapped
 from vdsim_ros.checks.verdicts import Verdict
 from vdsim_ros.checks.window import Window
 from vdsim_ros.core import topics
@@ -108,7 +109,8 @@ class Monitor(Part):
         self._touches, self._moves = Deeds(TOUCHED, "touched by hand"), Deeds(MOVED, "moved")
         self._changes = Deeds(CHANGED, "changed")
         self._measures = list(dict.fromkeys(check.measure for check in self.checks + self._goals))
-        self._measures.append(self._faults)
+        self._unmapped = Unmapped(setup)
+        self._measures += [self._faults, self._unmapped]
         self._measures += [self._driving] * bool(listed or setup.can_touch)
         self._readers: dict[str, list[Measure]] = defaultdict(list)
         for measure in self._measures:
@@ -210,6 +212,7 @@ class Monitor(Part):
             error = error or "the plant published a position that is not a number"
         shown, evidence = [], [self._whole_run(error, cut_short)]
         evidence += self._touches.verdicts() + self._moves.verdicts() + self._changes.verdicts()
+        evidence += self._unmapped.deeds.verdicts()
         uses = self.cpu_uses()
         for check in self.checks:
             if isinstance(check.measure, CpuLimit):

@@ -14,6 +14,8 @@ MOVED = "moved"
 """The same of the evidence that a vehicle was put somewhere else, or the plant was reset."""
 CHANGED = "changed"
 """The same of the evidence that a setting was changed in mid-run."""
+UNMAPPED = "unmapped"
+"""The same of the evidence that a vehicle drove into a map's unknown cells, or off the map."""
 CPU = "cpu"
 """The type of the evidence on the CPU time of one process, on virtual time."""
 TOO_SLOW = "could not have kept up on this computer"
@@ -23,6 +25,7 @@ _REMARKS = {
     TOUCHED: "touched by hand",
     MOVED: "with a vehicle moved",
     CHANGED: "with a setting changed",
+    UNMAPPED: "with a vehicle off the mapped ground",
 }
 _EVIDENCE = ("role", "evidence")
 

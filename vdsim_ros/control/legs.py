@@ -5,18 +5,25 @@ import math
 
 import numpy as np
 
-from vdsim_ros.control.path import SAME_PLACE, Leg, Path, as_complex, turns_of
+from vdsim_ros.control.path import Leg, Path, as_complex, turns_of
 from vdsim_ros.core.errors import InputError
+from vdsim_ros.world.track.polyline import before_overlap, is_loop
 
 STANDSTILL = 0.05  # m/s; a path's speed below this is 0
 CUSP = math.radians(150)  # with no negative speed to say so; a lesser turn is a sharp corner
 _LONGEST_STOP = 2.0  # m of zero speed that still count as one stop
 _PULLING_AWAY = 0.5  # m/s; the plan's speed at a stop, where the driver brakes by itself
-_LONGEST_FIRST_GUESS = 50.0  # m in reverse
+_LONGEST_FIRST_GUESS = 18.5  # wheelbases in reverse, which is 50 m for a sedan
+_SETTLING = 0.1  # of a lap's length
 
 
 def plan_path(
-    points: np.ndarray, speeds: np.ndarray | None, closed: bool | None, *, recorded: bool = False
+    points: np.ndarray,
+    speeds: np.ndarray | None,
+    closed: bool | None,
+    wheelbase: float,
+    *,
+    recorded: bool = False,
 ) -> tuple[Path, list[str]]:
     """The path with its legs, and remarks on what was decided.
 
@@ -32,10 +39,21 @@ def plan_path(
             remarks.append(f"its last {rest:.0f} m have speed 0, so it ends before them")
             points, speeds, closed = points[:end], speeds[:end], bool(closed)
     path = _with_speeds(Path(points, False), speeds)
-    if closed or (closed is None and Path(points).closed and len(_legs(path, recorded)) == 1):
-        count = _without_overlap(path)
+    if start := _lap_start(path):
+        remarks.append(
+            f"its first {path.distances[start]:.2g} m turn back before the lap, and are left out; "
+            "negative speeds there would have them driven in reverse"
+        )
+        row = path.kept[start]
+        points, speeds = points[row:], None if speeds is None else speeds[row:]
+        path = _with_speeds(Path(points, False), speeds)
+    places = as_complex(path.points)
+    if closed is None:
+        closed = is_loop(places) and len(_legs(path, recorded, wheelbase)) == 1
+    if closed:
+        count = int(np.r_[path.kept, len(points)][before_overlap(places)])
         path = _with_speeds(Path(points[:count], True), None if speeds is None else speeds[:count])
-    path.set_legs(_legs(path, recorded))
+    path.set_legs(_legs(path, recorded, wheelbase))
     if path.speeds is not None:
         path.speeds = np.abs(path.speeds)
         _add_stops(path, path.speeds)
@@ -53,20 +71,17 @@ def _with_speeds(path: Path, speeds: np.ndarray | None) -> Path:
     return path
 
 
-def _without_overlap(path: Path) -> int | None:
-    """How many rows to keep of a lap that runs on a little past its start."""
+def _lap_start(path: Path) -> int:
+    """The point at which a lap begins, if the position first settles by moving to and fro."""
     places = as_complex(path.points)
-    heading, count = np.conj(places[1] - places[0]), len(places)
-    reach = 2 * np.abs(np.diff(places)).max()
-    while count > 4 and SAME_PLACE < abs(offset := places[count - 1] - places[0]) < reach:
-        step = places[count - 1] - places[count - 2]
-        if abs(np.angle(offset * heading)) > 0.5 or abs(np.angle(step * heading)) > 0.5:
-            break
-        count -= 1
-    return int(path.kept[count]) if count < len(places) else None
+    cusps = np.flatnonzero(turns_of(places) > CUSP) + 1
+    if not len(cusps) or (path.speeds is not None and path.speeds.min() < 0):
+        return 0
+    before, gap = path.distances[cusps[-1]], abs(places[-1] - places[cusps[-1]])
+    return int(cusps[-1]) if max(before, gap) < _SETTLING * (path.length - before) else 0
 
 
-def _legs(path: Path, recorded: bool) -> list[Leg]:
+def _legs(path: Path, recorded: bool, wheelbase: float) -> list[Leg]:
     """The stretches between changes of direction."""
     places = as_complex(path.points)
     turns, last, speeds = turns_of(places), len(places) - 1, path.speeds
@@ -84,7 +99,8 @@ def _legs(path: Path, recorded: bool) -> list[Leg]:
             if (len(ends) + seam) % 2:  # an odd number of cusps cannot be lapped
                 ends = [0, last]
         lengths = np.diff([path.distances[end] for end in ends])
-        first = -1 if lengths[1::2].sum() > max(3 * lengths[::2].sum(), _LONGEST_FIRST_GUESS) else 1
+        longest = max(3 * lengths[::2].sum(), _LONGEST_FIRST_GUESS * wheelbase)
+        first = -1 if lengths[1::2].sum() > longest else 1
         directions = [first * (-1) ** index for index in range(len(lengths))]
     legs: list[Leg] = []
     for start, end, direction in zip(ends, ends[1:], directions, strict=False):

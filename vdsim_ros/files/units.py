@@ -21,12 +21,19 @@ _FACTORS: dict[str, dict[str, float]] = {
     "N": {"n": 1.0, "kn": 1e3},
     "N m": {"n m": 1.0, "nm": 1.0, "n.m": 1.0, "knm": 1e3},
     "1/m": {"1/m": 1.0, "rad/m": 1.0, "radpm": 1.0},
-    "1": {"1": 1.0, "-": 1.0, "0..1": 1.0, "0-1": 1.0, "%": 0.01, "pct": 0.01, "percent": 0.01},
+    "1": {"1": 1.0, "-": 1.0, "0..1": 1.0, "0-1": 1.0, "%": 0.01, "pct": 0.01, "percent": 0.01}
+    | dict.fromkeys(("ratio", "fraction", "factor", "none", "unitless", "[-]"), 1.0),
     # Latitude and longitude stay in degrees.
     "deg": dict.fromkeys(("deg", "degree", "degrees", "°", "dd"), 1.0)
-    | {"rad": 1 / _DEGREE, "arcmin": 1 / 60, "arcmin west": -1 / 60},
+    | {"rad": 1 / _DEGREE, "arcmin": 1 / 60, "arcmin west": -1 / 60, "deg west": -1.0},
 }
-KNOWN_UNITS = frozenset(unit for factors in _FACTORS.values() for unit in factors)
+_WORDS = {
+    "ratio",
+    "fraction",
+    "factor",
+    "none",
+}  # at the end of a title, these are part of the name
+KNOWN_UNITS = frozenset(unit for factors in _FACTORS.values() for unit in factors) - _WORDS
 
 
 def spelling(unit: str) -> str:

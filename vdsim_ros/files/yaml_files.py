@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 import yaml
 
 from vdsim_ros.core.errors import InputError
-from vdsim_ros.files.text import read_text
+from vdsim_ros.files.text import OTHER_CODE_PAGE, read_text
 
 MAX_BYTES = 2**20
 MAX_DEPTH = 32
@@ -96,6 +96,11 @@ def parse_yaml(text: str, source: object) -> Any:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         hint = "; indent with spaces, not tabs" if "'\\t'" in str(error.problem) else ""
         raise InputError(f"{source}: line {line}: {error.problem}{hint}") from None
+    except yaml.reader.ReaderError as error:
+        line = text.count("\n", 0, text.find(chr(error.character))) + 1
+        raise InputError(
+            f"{source}: line {line}: has a control character; {OTHER_CODE_PAGE}"
+        ) from None
     except (yaml.YAMLError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(f"{source}: is not valid YAML: {error}") from None
     if len(documents) > 1:

@@ -11,6 +11,7 @@ from vdsim_ros.core.values import SECOND, Joints
 from vdsim_ros.engine.simulation import Simulation
 from vdsim_ros.plant.feeds import when_changed
 from vdsim_ros.scenario.setup import Vehicle
+from vdsim_ros.world.collision.unmapped import UnmappedGround
 from vdsim_ros.world.track.line import Line
 
 if TYPE_CHECKING:
@@ -44,7 +45,8 @@ class LapWatch:
             index,
         )
         self._track, layout = simulation.world.scene.track, vehicle.layout
-        self._length = layout.length
+        self._length, scene = layout.length, simulation.world.scene
+        self._map = scene.occupancy if scene.params.map else None
         self.cones_hit = self.off_track = self.laps = 0
         self.restart(0)
 
@@ -58,6 +60,7 @@ class LapWatch:
         self._charged = (self.cones_hit, self.off_track)
         self._excursion: list[complex] = []  # the places at which it left the track, and is now
         self._excursion_length = 0.0
+        self._ground = self._map and UnmappedGround(self._map, self._length)
         self.look(now)
 
     def look(self, now: int) -> None:
@@ -71,6 +74,8 @@ class LapWatch:
             self._cones_seen, self._outside = status.cones_hit, outside
             if outside or self._excursion:
                 self._follow_excursion(place, track)
+        if self._ground and self._ground.has_left(car.x, car.y):
+            self.timer.void_lap()
         if lap := self.timer.update(now / SECOND, place, self._outside):
             self._ended = self._score(lap, now)
 

@@ -46,16 +46,22 @@ def bundled(kind: str) -> dict[str, Path]:
     return {path.stem: path for path in sorted((config_folder() / kind).glob("*.*"))}
 
 
-def find(kind: str, name: Source, folder: Path) -> Path:
-    """A file in `folder`, or else a bundled one, with or without its suffix.
+def locate(name: str, folder: Path) -> Path:
+    """Where a file that a scenario in `folder` names is, or else where it should be.
 
     Nobody keeps files beside a bundled scenario, so its overrides count from the working folder.
     """
+    spellings = [os.path.expanduser(one) for one in (name, name.replace("\\", "/"))]
+    places = [folder / spelling for spelling in spellings]
+    if folder.is_relative_to(config_folder()):
+        places.append(Path(spellings[-1]).absolute())
+    return next(filter(os.path.isfile, places), places[-1])
+
+
+def find(kind: str, name: Source, folder: Path) -> Path:
+    """A file as `locate` finds it, or else a bundled one, with or without its suffix."""
     text = os.fspath(name)
-    for spelling in (text, text.replace("\\", "/")):
-        if os.path.isfile(path := folder / os.path.expanduser(spelling)):
-            return path
-    if folder.is_relative_to(config_folder()) and os.path.isfile(path := Path(text).absolute()):
+    if os.path.isfile(path := locate(text, folder)):
         return path
     known = bundled(kind)
     if found := known.get(text) or known.get(text.removesuffix(".yaml").removesuffix(".csv")):

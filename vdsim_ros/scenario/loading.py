@@ -21,6 +21,7 @@ from vdsim_ros.scenario.catalog import (
     expand_preset,
     expand_vehicle,
     find,
+    locate,
 )
 from vdsim_ros.scenario.controller_settings import is_node_parameter
 from vdsim_ros.scenario.interfaces import expand_interface, fill_lidar_misses
@@ -249,7 +250,7 @@ def _expand(data: Any, folder: Path) -> Any:
             if isinstance(link := entry.get("hardware"), Mapping) and isinstance(
                 link.get("dbc"), str
             ):
-                dbc = folder / os.path.expanduser(link["dbc"].replace("\\", "/"))
+                dbc = locate(link["dbc"], folder)
                 entry["hardware"] = {**link, "dbc": str(dbc)}
             with under_key(f"vehicles.{name}"):
                 expand_interface(entry, folder, interfaces)

@@ -8,11 +8,16 @@ import numpy as np
 
 from vdsim_ros.core.errors import InputError
 from vdsim_ros.files.tables import Selection, Table
+from vdsim_ros.files.units import to_si
 from vdsim_ros.scenario.settings import OriginParams
 
-MEANINGS = ("x", "y", "latitude", "longitude", "speed")
+MEANINGS = ("x", "y", "latitude", "longitude", "speed", "time")
 CONES_ADVICE = "holds cones, not a path; give it as `world.track`, with `driver: {track: true}`"
 _CONE_LISTS = re.compile(r"^\s*(cones_)?(left|right):", re.MULTILINE)
+_STRETCH_S = 1.0  # over which a path's length is held against its speeds
+_FEWEST_STRETCHES = 5
+_AGREEMENT = 1.4  # a wheel that spins stays within this, and mph for km/h does not
+_SPEED_UNITS = ("m/s", "km/h", "mph", "knots")
 _FURTHEST = 100e3  # m from the origin; there a flat map is 4 m short
 
 
@@ -90,7 +95,7 @@ def read_waypoints(columns: Selection, placer: Placer) -> Waypoints:
         rows &= pairs.any(axis=1)  # a receiver without a fix writes 0, 0
     if rows.sum() < 2:
         raise InputError(f"{table.source}: a path must have at least two different points")
-    if not rows.all():
+    if not (rows.all() or table.sampled):
         first = table.lines[int(rows.argmin())]
         columns.remarks.append(f"{(~rows).sum()} rows have no position, from line {first}")
     if geographic:
@@ -107,9 +112,52 @@ def read_speeds(columns: Selection, rows: np.ndarray) -> np.ndarray | None:
     known = np.flatnonzero(~np.isnan(speeds))
     if not len(known):
         raise InputError(f"{columns.table.source}: its column of speed is empty")
-    if missing := np.isnan(speeds[rows]).sum():
+    if (missing := np.isnan(speeds[rows]).sum()) and not columns.table.sampled:
         columns.remarks.append(f"{missing} missing speeds are interpolated")
     return np.asarray(np.interp(np.flatnonzero(rows), known, speeds[known]))
+
+
+def hold_against_speeds(columns: Selection, waypoints: Waypoints, speeds: np.ndarray) -> None:
+    """Refuse a log whose positions move at another pace than its speeds say."""
+    try:
+        index, unit = columns.index("time"), columns.unit("time", "s")
+        if index is None:
+            return
+        times = columns.table.numbers(index, "s", unit, gaps=True)[waypoints.rows]
+    except InputError:  # a path can do without its times
+        return
+    known = ~np.isnan(times)
+    paces = [
+        _pace(waypoints.points[known], times[known] * factor, np.abs(speeds[known]))
+        for factor in ([1.0] if unit else [1.0, 1e-3, 1e-6, 1e-9])
+    ]
+    if not paces[0] or any(1 / _AGREEMENT < pace < _AGREEMENT for pace in paces):
+        return
+    true = paces[0] * to_si(columns.unit("speed", "m/s"), "m/s")
+    likely = min(_SPEED_UNITS, key=lambda unit: abs(to_si(unit, "m/s") - true))
+    raise InputError(
+        f"{columns.table.source}: by its times, its positions move {paces[0]:.3g} times as fast as "
+        f"its speeds say; give the right unit of one of them, as with "
+        f"{columns.with_unit('speed', likely)}, or drive it as it is with `columns: {{time: null}}`"
+    )
+
+
+def _pace(points: np.ndarray, times: np.ndarray, speeds: np.ndarray) -> float:
+    """The distance covered for each metre that the speeds imply, or 0 if that cannot be told.
+
+    Only the faster half of the stretches counts, where jitter matters least.
+    """
+    if len(times) < 2 or (np.diff(times) < 0).any():
+        return 0.0
+    stretch = min(_STRETCH_S, (times[-1] - times[0]) / (4 * _FEWEST_STRETCHES)) or 1.0
+    _, ends = np.unique((times - times[0]) // stretch, return_index=True)
+    implied = np.diff(np.r_[0, np.cumsum(np.diff(times) * (speeds[1:] + speeds[:-1]) / 2)][ends])
+    covered = np.hypot(*np.diff(points[ends], axis=0).T)
+    fastest = np.argsort(implied / np.diff(times[ends]))[len(implied) // 2 :]
+    fastest = fastest[implied[fastest] > 0]
+    if len(fastest) < _FEWEST_STRETCHES:
+        return 0.0
+    return float(np.median(covered[fastest] / implied[fastest]))
 
 
 def _has_metres(columns: Selection) -> bool:

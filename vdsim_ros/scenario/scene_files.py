@@ -1,11 +1,12 @@
 """The map, the track and the terrain that a world names, from files or from a recording."""
 
+import json
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from vdsim_ros.core.errors import under_key
 from vdsim_ros.files.text import read_text
-from vdsim_ros.scenario.catalog import find
+from vdsim_ros.scenario.catalog import config_folder, find
 from vdsim_ros.scenario.contents import Contents
 from vdsim_ros.world.settings import SceneParams, TerrainParams
 from vdsim_ros.world.world import Scene
@@ -20,15 +21,17 @@ class SceneFiles:
     """What is read goes into `contents`, for a bag. With no `folder`, only its texts exist.
 
     `files` gains the path of each file that is read, under its dotted key within `world`.
+    `notes` say what was made of a user's track.
     """
 
     def __init__(self, folder: Path | None, contents: Contents | None = None) -> None:
         self._folder, self._contents = folder, contents or Contents()
         self.files: dict[str, Path] = {}
+        self.notes: list[str] = []
 
     def load(self, params: SceneParams) -> Scene:
         with under_key("world.track"):
-            track = None if params.track is None else self._track(params.track)
+            track = None if params.track is None else self._track(params.track, params)
         with under_key("world.map"):
             occupancy = None if params.map is None else self._map(params.map)
         with under_key("world.terrain"):
@@ -58,20 +61,28 @@ class SceneFiles:
         self._contents.keep("terrain", name, lambda: relief_as_text(relief))
         return relief
 
-    def _track(self, name: str) -> "RaceTrack":
+    def _track(self, name: str, params: SceneParams) -> "RaceTrack":
         from vdsim_ros.world.track import track_files
 
-        source = name
+        closed, columns = params.track_closed, params.track_columns
+        chosen = json.dumps([closed, columns]) if columns or closed is not None else ""
+        source, reading = name, ""
         if self._folder is not None:
             file = self.files["track"] = find("tracks", name, self._folder)
-            source = str(file)
-            outline = track_files.parse_outline(read_text(file, track_files.MAX_BYTES), source)
+            source, text = str(file), read_text(file, track_files.MAX_BYTES)
+            outline, reading = track_files.read_outline(text, source, closed, columns)
+            reading = "" if file.is_relative_to(config_folder()) else reading
         elif self._contents.has("track", name):  # the whole file, in a bag of format 1
-            outline = track_files.parse_outline(self._contents.recorded("track", name), name)
+            text = self._contents.recorded("track", name)
+            outline, _ = track_files.read_outline(text, name, closed, columns)
         else:
-            outline = track_files.outline_from_text(self._contents.recorded("outline", name), name)
-        self._contents.keep("outline", name, lambda: track_files.outline_as_text(outline))
-        return track_files.track_of(outline, source)
+            text = self._contents.recorded("outline", name, chosen)
+            outline = track_files.outline_from_text(text, name)
+        self._contents.keep("outline", name, lambda: track_files.outline_as_text(outline), chosen)
+        track = track_files.track_of(outline, source)
+        if reading:
+            self.notes.append(f"{reading}; {track.describe()}")
+        return track
 
     def _map(self, name: str) -> "OccupancyMap":
         from vdsim_ros.world.collision.occupancy import map_as_text, map_from_text, read_map

@@ -54,7 +54,9 @@ class Vehicle:
         self.path: Path | None = None
         self.table: CommandTable | None = None
         if (driver := self.entry.driver) and driver.path is not None:
-            self.path = tables.path(driver.path, driver.closed, driver.columns)
+            self.path = tables.path(
+                driver.path, driver.closed, driver.columns, self.layout.wheelbase
+            )
             on_board = self.entry.hardware and self.entry.hardware.mode == "controller"
             if on_board and any(leg.direction < 0 for leg in self.path.legs):
                 raise SettingError("driver.path", "reverses, and a board only drives forwards")
@@ -156,9 +158,7 @@ class Setup:
         self._read_paths()
         self.scene_files = SceneFiles(folder, contents)
         self.scene, behind = self.scene_files.load(scenario.world), 0.0
-        file = self.scene_files.files.get("track")
-        if self.scene.track and file and not file.is_relative_to(config_folder()):
-            self.tables.notes.append(f"{file}: {self.scene.track.describe()}")
+        self.tables.notes += self.scene_files.notes
         for name in scenario.vehicles:
             with under_key(f"vehicles.{name}"):
                 vehicle = self.vehicles[name] = Vehicle(
@@ -188,7 +188,8 @@ class Setup:
         for name, entry in self.scenario.vehicles.items():
             if (driver := entry.driver) and driver.path is not None:
                 with under_key(f"vehicles.{name}.driver.path"):
-                    self.tables.path(driver.path, driver.closed, driver.columns)
+                    wheelbase = Layout(entry.model).wheelbase
+                    self.tables.path(driver.path, driver.closed, driver.columns, wheelbase)
         for index, check in enumerate(self.scenario.checks):
             if check.path:
                 with under_key(f"checks.{index}.path"):

@@ -1,7 +1,7 @@
 """The tables that a scenario names: paths and commands. The numbers used are kept, for bags."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path as FilePath
 from typing import NamedTuple
 
@@ -14,20 +14,29 @@ from vdsim_ros.control.path import MAX_POINTS, Path
 from vdsim_ros.control.recorded import clean
 from vdsim_ros.core.errors import InputError, SettingError, suggest
 from vdsim_ros.core.values import nanoseconds
-from vdsim_ros.files.tables import MAX_BYTES, Selection, Table, parse_table
+from vdsim_ros.files.tables import (
+    MAX_BYTES,
+    Columns,
+    Selection,
+    Table,
+    parse_table,
+    read_table,
+    select,
+)
 from vdsim_ros.files.text import read_text
 from vdsim_ros.scenario import path_files
 from vdsim_ros.scenario.catalog import config_folder, find
 from vdsim_ros.scenario.contents import Contents
 
-Columns = Mapping[str, str | int | None]
 Numbers = dict[str, np.ndarray]
 """Columns of one length in SI units, by their meanings."""
 
 _UNITS = {"steer": "rad", "yaw_rate": "rad/s", "speed": "m/s", "accel": "m/s^2", "curvature": "1/m"}
 _UNITS |= {"force": "N", "drive_torque": "N m", "brake_torque": "N m"}
 _RANGES = {"steer": (-1.571, 1.571), **dict.fromkeys(("throttle", "brake", "handbrake"), (0, 1))}
-_REMEDY = "`columns: {{{}: NAME or NUMBER}}`"
+_USUAL_WHEELBASE = 2.7  # m, for a path that no vehicle of ours drives
+_LATEST_START_S = 3600.0  # a later first time is a clock's, unless the table is as long
+_LATEST_EPOCH_S = 1e11
 
 
 class _Use(NamedTuple):
@@ -56,16 +65,22 @@ class TableFiles:
         self.notes: list[str] = []
         self._tables: dict[object, Table] = {}
         self._paths: dict[object, Path] = {}
-        self._columns: dict[str, Columns] = {}
+        self._drivers: dict[str, tuple[Columns, float]] = {}
 
-    def path(self, name: str, closed: bool | None, columns: Columns | None = None) -> Path:
-        """A path to drive. Without `columns`, as for a check, those of its driver apply."""
+    def path(
+        self,
+        name: str,
+        closed: bool | None,
+        columns: Columns | None = None,
+        wheelbase: float = _USUAL_WHEELBASE,
+    ) -> Path:
+        """A path to drive. Without `columns`, as for a check, it is read as for its driver."""
         if columns is None:
-            columns = self._columns.get(name, {})
-        self._columns[name] = columns
-        if (key := (name, closed, repr(columns))) not in self._paths:
+            columns, wheelbase = self._drivers.get(name, ({}, wheelbase))
+        self._drivers[name] = columns, wheelbase
+        if (key := (name, closed, repr(columns), wheelbase)) not in self._paths:
             use = self._use("path", name, columns, path_files.MEANINGS, self._read_path)
-            self._paths[key], remarks = _plan(use, closed)
+            self._paths[key], remarks = _plan(use, closed, wheelbase)
             self._note(name, use, remarks)
         return self._paths[key]
 
@@ -114,30 +129,35 @@ class TableFiles:
                 name, _from_text(self._contents.recorded(kind, name, chosen), kind, name), None
             )
         else:
-            selection = _select(self._table(name), columns, meanings)
+            wanted = (*meanings, *map(str, columns.values()))
+            selection = select(self._table(name, wanted), columns, meanings)
             use = _Use(selection.table.source, read(selection), selection)
         self._contents.keep(
             kind, name, lambda: json.dumps(use.numbers, default=np.ndarray.tolist), chosen
         )
         return use
 
-    def _table(self, name: str) -> Table:
-        if name not in self._tables:
-            if self._folder is not None:
-                file = self.files[name] = find("paths", name, self._folder)
-                text, source = read_text(file, MAX_BYTES), str(file)
-            elif name in self._contents.stored:  # the whole file, in a bag of format 1
-                text, source = self._contents.stored[name], name
-            else:
-                raise SettingError("", "is not among the recorded tables and columns", name)
-            if name.lower().endswith((".yaml", ".yml")) and path_files.is_cone_yaml(text):
-                raise InputError(f"{source}: {path_files.CONES_ADVICE}")
-            self._tables[name] = parse_table(text, source)
-        return self._tables[name]
+    def _table(self, name: str, wanted: tuple[str, ...]) -> Table:
+        if (name, wanted) in self._tables:
+            return self._tables[name, wanted]
+        if self._folder is not None:
+            file = self.files[name] = find("paths", name, self._folder)
+            if file.suffix.lower() in (".yaml", ".yml") and path_files.is_cone_yaml(
+                read_text(file, MAX_BYTES)
+            ):
+                raise InputError(f"{file}: {path_files.CONES_ADVICE}")
+            table = read_table(file, wanted)
+        elif name in self._contents.stored:  # the whole file, in a bag of format 1
+            table = parse_table(self._contents.stored[name], name)
+        else:
+            raise SettingError("", "is not among the recorded tables and columns", name)
+        return self._tables.setdefault((name, wanted), table)
 
     def _read_path(self, selection: Selection) -> Numbers:
         points, rows = path_files.read_waypoints(selection, self._placer)
         speeds = path_files.read_speeds(selection, rows)
+        if speeds is not None:
+            path_files.hold_against_speeds(selection, path_files.Waypoints(points, rows), speeds)
         return {"x": points[:, 0], "y": points[:, 1]} | (
             {} if speeds is None else {"speed": speeds}
         )
@@ -156,20 +176,42 @@ class TableFiles:
 
 
 def _read_commands(selection: Selection, columns: Columns) -> Numbers:
-    table, times = selection.table, selection.read("time", "s")
+    table, times = selection.table, _read_times(selection)
     found = {
-        key: selection.read(key, _UNITS.get(key, "1")) for key in orders.NAMES if selection.has(key)
+        key: selection.read(key, _UNITS.get(key, "1"), gaps=table.sampled)
+        for key in orders.NAMES
+        if selection.has(key)
     }
     for title in map(table.title, selection.unused()):
         hint = suggest(title.lower(), orders.NAMES)
-        if not found or (hint.startswith("did you") and not columns):
+        if not found or (hint.startswith("did you") and not (columns or table.sampled)):
             raise InputError(
                 f"{table.source}: column '{title}' is not a command; {hint} (or name the "
-                f"columns that count, with {_REMEDY.format('steer')})"
+                "columns that count, with `columns: {steer: NAME or NUMBER}`)"
             )
     if not found:
         raise InputError(f"{table.source}: has no column of commands")
-    return {"time": times} | found
+    return {"time": times} | {key: _held(values) for key, values in found.items()}
+
+
+def _read_times(selection: Selection) -> np.ndarray:
+    """Those of a clock or a calendar count from the first row."""
+    times = selection.read("time", "s")
+    if times[0] > _LATEST_EPOCH_S:
+        raise InputError(
+            f"{selection.table.source}: its first time, {times[0]:g}, is too late to be in seconds; "
+            f"give the unit, ms, us or ns, in the header or with {selection.with_unit('time', 'ms')}"
+        )
+    if times[0] <= max(_LATEST_START_S, times[-1] - times[0]):
+        return times
+    selection.remarks.append("times count from the first row")
+    return np.round(times - times[0], 6)
+
+
+def _held(values: np.ndarray) -> np.ndarray:
+    """Each gap takes the value before it. Before the first value, a command is 0."""
+    rows = np.where(np.isnan(values), 0, np.arange(len(values)))
+    return np.nan_to_num(values[np.maximum.accumulate(rows)])
 
 
 def _from_text(text: str, kind: str, name: str) -> Numbers:
@@ -185,7 +227,7 @@ def _from_text(text: str, kind: str, name: str) -> Numbers:
     raise InputError(f"{name}: the recorded table is damaged")
 
 
-def _plan(use: _Use, closed: bool | None) -> tuple[Path, list[str]]:
+def _plan(use: _Use, closed: bool | None, wheelbase: float) -> tuple[Path, list[str]]:
     """The path, and remarks on how it was made."""
     points, speeds, cleaning = use.points, use.numbers.get("speed"), []
     try:
@@ -198,20 +240,10 @@ def _plan(use: _Use, closed: bool | None) -> tuple[Path, list[str]]:
                 f"cleaned of {jitter}standstills and back-steps, from {count} points to "
                 f"{len(points)}"
             )
-        path, remarks = plan_path(points, speeds, closed, recorded=bool(cleaned))
+        path, remarks = plan_path(points, speeds, closed, wheelbase, recorded=bool(cleaned))
     except InputError as error:
         raise InputError(f"{use.source}: {error}") from None
     return path, [*cleaning, _shape_of(path, closed), *remarks]
-
-
-def _select(table: Table, columns: Columns, meanings: Iterable[str]) -> Selection:
-    for meaning in columns:
-        if meaning not in meanings:
-            raise InputError(
-                f"{table.source}: `columns` names '{meaning}', which this table cannot have; "
-                f"{suggest(meaning, meanings)}"
-            )
-    return Selection(table, columns, _REMEDY.format)
 
 
 def _shape_of(path: Path, closed: bool | None) -> str:

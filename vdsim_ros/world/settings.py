@@ -73,7 +73,16 @@ class SceneParams(RoadParams):
         None, "", "A Nav2 map file, or the name of a bundled map; its occupied cells are walls"
     )
     track: str | None = setting(
-        None, "", "Cones (PacSim, EUFS, FSDS), a centre line with widths, or a bundled track"
+        None, "", "Cones (PacSim, FSSIM, EUFS, FSDS), a centre line with widths, or a bundled track"
+    )
+    track_closed: bool | None = setting(
+        None, "", "Whether the track is a loop; by default if it ends near its start"
+    )
+    track_columns: dict[str, Any] = setting(
+        {},
+        "",
+        "The column of a track's table for `x`, `y`, `left`, `right`, `width`, `class` or "
+        "`direction`, by name or number from 1",
     )
     terrain: TerrainParams | None = setting(None, "", "Heights of the ground, in place of a plane")
     track_walls: bool = setting(False, "", "Build a map with walls along the track's edges")
@@ -86,8 +95,13 @@ class SceneParams(RoadParams):
         super().check()
         if len(self.obstacles) > MAX_OBSTACLES:
             raise SettingError("obstacles", f"must be at most {MAX_OBSTACLES}", len(self.obstacles))
-        if self.track_walls and self.track is None:
-            raise SettingError("track_walls", "needs a `track`")
+        for key, given in (
+            ("track_walls", self.track_walls),
+            ("track_closed", self.track_closed is not None),
+            ("track_columns", self.track_columns),
+        ):
+            if given and self.track is None:
+                raise SettingError(key, "needs a `track`")
         if self.track_walls and self.map is not None:
             raise SettingError(
                 "track_walls", "cannot be used with a `map`, which has its own walls"

@@ -97,3 +97,10 @@ def test_the_usual_mark_of_a_gap_is_no_pit_even_if_it_is_not_declared(tmp_path):
     Image.fromarray(np.array([[12, -9999], [13, 14]], np.float32)).save(tmp_path / "gap.tif")
     with pytest.raises(InputError, match="no data in 1 pixels"):
         terrain_of(tmp_path / "gap.tif")
+
+
+def test_a_map_of_another_body_needs_its_resolution(tmp_path):
+    file = write(tmp_path / "a.tif", crs="+proj=eqc +R=1737400 +units=m")
+    with pytest.raises(InputError, match=r"resolution: is required.* on the Earth$"):
+        terrain_of(file)
+    assert terrain_of({"heights": file, "resolution": 2}).cell == (2, 2)

@@ -16,13 +16,13 @@ from vdsim_ros.kernel.store import Store
 from vdsim_ros.scenario.loading import load_scenario
 from vdsim_ros.world.track import polyline
 from vdsim_ros.world.track.surface import Triangle, triangle_at
-from vdsim_ros.world.track.track_files import parse_outline, track_of
+from vdsim_ros.world.track.track_files import read_outline, track_of
 
 TAGS = ["unknown", "yellow", "blue", "orange", "big_orange"]
 
 
 def parse_track(text, source):
-    return track_of(parse_outline(text, source), source)
+    return track_of(read_outline(text, source)[0], source)
 
 
 def is_on(track, point):

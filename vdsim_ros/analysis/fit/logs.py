@@ -64,7 +64,7 @@ class Log:
             self._source = Bag(path)
         else:
             chosen = {role: None if name == _NONE else name for role, name in self._names.items()}
-            self._source = Selection(read_table(path), chosen, _flag)
+            self._source = Selection(read_table(path, list(self._names.values())), chosen, _flag)
         self.notes: list[str] = []
 
     def has(self, role: str) -> bool:
@@ -133,7 +133,7 @@ class Log:
                     raise
                 self.leave_out(role, error)
                 continue
-            if not known.all():
+            if not (known.all() or columns.table.sampled):
                 self.notes.append(
                     f"{role} has no value in {(~known).sum()} of {len(known)} rows, and is taken "
                     "at its own times"

@@ -13,6 +13,7 @@ _GROUPED = {  # by decimal mark
     ".": re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?"),
     ",": re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?"),
 }
+_DAY_S = 86400
 _OTHER_MARK = {".": ",", ",": "."}
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d\d(?:[.,]\d+)?)")
 _DATE = re.compile(
@@ -40,6 +41,11 @@ def is_number(cell: str) -> bool:
         cell = _tidy(cell)
         return not cell.endswith(",") and any(_value(cell, mark) is not None for mark in ".,")
     return True
+
+
+def is_value(cell: str) -> bool:
+    """Whether the cell is a number, or the time of a clock."""
+    return is_number(cell) or (":" in cell and not math.isnan(clock_seconds(cell)))
 
 
 def decimal_marks(cells: Iterable[str]) -> set[str]:
@@ -91,8 +97,13 @@ def clock_seconds(cell: str) -> float:
             return math.nan
         hours = float(match[3] or 0)
         zone = 3600 * hours + math.copysign(60 * float(match[4] or 0), hours)
-        return 86400 * days + clock_seconds(match[2]) - zone
+        return _DAY_S * days + clock_seconds(match[2]) - zone
     return math.nan
+
+
+def past_midnight(time_of_day: float, latest: float) -> float:
+    """Seconds that go on rising from the `latest`, where the time of day begins again."""
+    return time_of_day + _DAY_S * max(round((latest - time_of_day) / _DAY_S), 0)
 
 
 def _tidy(cell: str) -> str:

@@ -11,12 +11,14 @@ import re
 from collections.abc import Sequence
 
 from vdsim_ros.core.errors import InputError
-from vdsim_ros.files.tables.cells import is_gap, is_number
+from vdsim_ros.files.tables.cells import is_gap, is_number, is_value
 from vdsim_ros.files.tables.names import NO_UNIT, Heading, heading, is_name, is_unit
 from vdsim_ros.files.tables.rows import Row, Shape, find_separator, split_line, split_rows
 from vdsim_ros.files.tables.table import Table
 
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 400, 400_000
+_BRACKETS = r"[(\[][^()\[\]]*[)\]]"
+_BRACKETS_ONLY = re.compile(rf"{_BRACKETS}(?: +{_BRACKETS})+")
 _NUMBERED_LABEL = re.compile(r"#\d")
 
 
@@ -66,7 +68,7 @@ def _first_data_row(rows: Sequence[Row], shape: Shape) -> int:
         if rows[index].is_comment:
             continue
         numeric = [cell for i, cell in enumerate(cells) if i in shape.numeric]
-        words = [cell for cell in numeric if not (is_number(cell) or is_gap(cell))]
+        words = [cell for cell in numeric if not (is_value(cell) or is_gap(cell))]
         is_units = all(is_unit(cell) or is_gap(cell) for cell in numeric)
         if words and (is_units or sum(map(is_name, cells)) >= 2):
             break
@@ -125,7 +127,10 @@ def _uncommented(row: Row, separator: str) -> Row:
         return row._replace(cells=[row.cells[0].lstrip("# "), *row.cells[1:]])
     if row.text.startswith(f"%{separator}") and separator != " ":  # a unit, not a comment
         return row
-    return row._replace(cells=split_line(row.text.lstrip("#/% "), separator))
+    text = row.text.lstrip("#/% ")
+    if _BRACKETS_ONLY.fullmatch(text):
+        return row._replace(cells=re.findall(_BRACKETS, text))
+    return row._replace(cells=split_line(text, separator))
 
 
 def _is_units(row: Row) -> bool:

@@ -22,6 +22,19 @@ ALIASES = {
     ),
     "lateral_speed": ("vy", "lateral_speed", "lateral_velocity"),
     "bank": ("bank", "bank_angle", "banking"),
+    "left": (
+        *("w_tr_left", "left_width", "width_left", "left_dist", "dist_left", "left_distance"),
+        *("distance_left", "w_left", "left_w", "d_left", "left"),
+    ),
+    "right": (
+        *("w_tr_right", "right_width", "width_right", "right_dist", "dist_right", "right_distance"),
+        *("distance_right", "w_right", "right_w", "d_right", "right"),
+    ),
+    "width": ("width", "track_width"),
+    "class": ("tag", "cone_type", "class", "color", "colour", "type"),
+    "direction": ("direction", "yaw"),
+    "throttle": ("throttle",),
+    "brake": ("brake",),
     "command": ("command", "setpoint"),
     "response": ("response", "feedback"),
 }
@@ -85,4 +98,7 @@ def is_name(cell: str) -> bool:
     return key(heading(cell).name) in _KEYS
 
 
-_KEYS = {key(name) for names in ALIASES.values() for name in names} | {"throttle", "brake", "gear"}
+_OF_TRACKS = ("left", "right", "width", "class", "direction")  # too common to mark a row of names
+_KEYS = {"gear"} | {
+    key(name) for meaning, names in ALIASES.items() if meaning not in _OF_TRACKS for name in names
+}

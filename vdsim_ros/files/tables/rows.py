@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from vdsim_ros.files.tables.cells import is_gap, is_number
+from vdsim_ros.files.tables.cells import is_gap, is_value
 
 SEPARATORS = (";", "\t", "|", ",", " ")  # on a tie, a comma is a decimal comma
 _COMMENT = re.compile(r'"?#(?!N/A|[A-Z/0]+[!?]|#+[,;\t])|//|%')  # but not a spreadsheet's #DIV/0!
@@ -30,12 +30,12 @@ class Shape(NamedTuple):
     def fits(self, row: Row) -> bool:
         """Whether the row has two numbers or more, and no words where numbers belong."""
         cells = [cell for i, cell in enumerate(row.cells) if i in self.numeric and not is_gap(cell)]
-        return not row.is_comment and len(cells) >= 2 and all(map(is_number, cells))
+        return not row.is_comment and len(cells) >= 2 and all(map(is_value, cells))
 
     def mostly_fits(self, row: Row) -> bool:
         """The same, but for a word in a column of notes that happen to be mostly numbers."""
         cells = [cell for i, cell in enumerate(row.cells) if i in self.numeric and not is_gap(cell)]
-        numbers = sum(map(is_number, cells))
+        numbers = sum(map(is_value, cells))
         return numbers >= 2 and len(cells) - numbers <= 1
 
 
@@ -62,7 +62,7 @@ def split_rows(lines: Sequence[str], separator: str) -> Iterator[Row]:
 
 def split_line(text: str, separator: str) -> list[str]:
     if separator == " ":
-        text = re.sub(r" (?=[(\[])", "", " ".join(text.split()))
+        text = re.sub(r"(?<![)\]]) (?=[(\[])", "", " ".join(text.split()))
     return _trimmed(next(csv.reader([text], delimiter=separator, skipinitialspace=True), []))
 
 
@@ -71,13 +71,13 @@ def find_separator(lines: Sequence[str]) -> tuple[str, Shape] | None:
     best, found = (0, 0.0), None
     for separator in SEPARATORS:
         rows = [row for row in split_rows(lines, separator) if not row.is_comment]
-        rows = [row for row in rows if sum(map(is_number, row.cells)) >= 2]
+        rows = [row for row in rows if sum(map(is_value, row.cells)) >= 2]
         numbers: Counter[int] = Counter()
         words: Counter[int] = Counter()
         for row in rows[len(rows) // 2 :]:
             for index, cell in enumerate(row.cells):
-                if is_number(cell) or not is_gap(cell):
-                    (numbers if is_number(cell) else words)[index] += 1
+                if is_value(cell) or not is_gap(cell):
+                    (numbers if is_value(cell) else words)[index] += 1
         shape = Shape(frozenset(index for index in numbers if numbers[index] > words[index]))
         # Tabs count as spaces too, and a title with numbers in it must not tip the choice.
         doubt = 3 if separator == " " and found and found[0] == "\t" else 0

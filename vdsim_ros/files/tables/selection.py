@@ -1,16 +1,19 @@
 """Pick a table's columns by their meaning, and say which became what."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 import numpy as np
 
 from vdsim_ros.core.errors import InputError, suggest
 from vdsim_ros.files.tables.names import ALIASES
 from vdsim_ros.files.tables.table import Table
-from vdsim_ros.files.units import other_units
+from vdsim_ros.files.units import other_units, spelling
 
 _WITH_UNIT = re.compile(r"(.+?)\s*\[([^\[\]]*)\]")
+Columns = Mapping[str, str | int | None]
+ANY_COLUMN = "NAME or NUMBER"
+_ALSO_WORDS = ("min", "rpm", "rad")
 _MOST_NAMED = 12  # of the unused columns
 
 
@@ -24,7 +27,7 @@ class Selection:
     def __init__(
         self,
         table: Table,
-        chosen: Mapping[str, str | int | None],
+        chosen: Columns,
         remedy: Callable[[str], str] = str,
     ) -> None:
         self.table, self._remedy = table, remedy
@@ -69,13 +72,34 @@ class Selection:
                 f"{'? Or' if hint.endswith('?') else '; or'} choose one with "
                 f"{self._remedy(meaning)}"
             )
-        stated = unit or self._units.get(meaning) or table.unit(index, si_unit)
+        stated = unit or self.unit(meaning, si_unit)
         values = table.numbers(index, si_unit, "" if unit else stated, gaps=gaps)
         if not stated and si_unit != "1":
             stated = f"{si_unit} assumed"
             self._heed_preamble(meaning, si_unit)
         self._used[index] = f"{meaning} from {self._label(index)}" + (f" ({stated})" * bool(stated))
         return values
+
+    def unit(self, meaning: str, si_unit: str) -> str:
+        """The unit that was chosen for a meaning's column, or that the file states, or nothing."""
+        index = self.index(meaning)
+        return self._units.get(meaning) or (
+            "" if index is None else self.table.unit(index, si_unit)
+        )
+
+    def words(self, meaning: str) -> list[str]:
+        """The cells of a column that is there, as text."""
+        index = self.index(meaning)
+        assert index is not None
+        self._used[index] = f"{meaning} from {self._label(index)}"
+        return self.table.cells(index)
+
+    def with_unit(self, meaning: str, unit: str) -> str:
+        """How a user would give this unit to the column of a meaning that is there."""
+        index = self.index(meaning)
+        assert index is not None
+        remedy, column = self._remedy(meaning), f'"{index + 1} [{unit}]"'
+        return remedy.replace(ANY_COLUMN, column) if ANY_COLUMN in remedy else f"{remedy} {column}"
 
     def unused(self) -> list[int]:
         table = self.table
@@ -120,10 +144,33 @@ class Selection:
         return int(name) - 1
 
     def _heed_preamble(self, meaning: str, si_unit: str) -> None:
-        """A comment such as `speeds in km/h` is not obeyed, so it must not go unnoticed."""
-        words = set(re.findall(r"[\w/]+", self.table.preamble.lower()))
-        if named := [unit for unit in other_units(si_unit) if unit in words and len(unit) > 2]:
-            self.remarks.append(
-                f"a comment mentions {named[0]}: if that is the unit of {meaning}, put it in the "
-                f"header, as in `{meaning} [{named[0]}]`"
+        """A comment such as `speeds in km/h` may be about any column, so the user must say."""
+        table = self.table
+        placed = {spelling(unit) for h in table.headings for unit in (h.unit, h.unit_below)}
+        for unit in other_units(si_unit):
+            if unit not in placed and _names_unit(table.preamble.lower(), unit):
+                raise InputError(
+                    f"{table.source}: the text above the numbers names the unit {unit}, and "
+                    f"{meaning} has none; give it one in the header, as in `{meaning} [{unit}]` or "
+                    f"`{meaning} [{si_unit}]`, or with {self.with_unit(meaning, unit)}"
+                )
+
+
+def select(
+    table: Table, chosen: Columns, meanings: Iterable[str], setting: str = "columns"
+) -> Selection:
+    """The selection that a scenario's `setting` asks for, of a table that can have these meanings."""
+    for meaning in chosen:
+        if meaning not in meanings:
+            raise InputError(
+                f"{table.source}: `{setting}` names '{meaning}', which this table cannot have; "
+                f"{suggest(meaning, meanings)}"
             )
+    return Selection(table, chosen, lambda meaning: f"`{setting}: {{{meaning}: {ANY_COLUMN}}}`")
+
+
+def _names_unit(text: str, unit: str) -> bool:
+    """A quantity such as `80 km/h` names no column's unit. A short unit may be a word or a label."""
+    doubtful = len(unit) <= 2 or unit in _ALSO_WORDS
+    before = r"(?:\bin |\bunits?[:=]? ?|[(\[])" if doubtful else r"(?<![\w/])(?<!\d )"
+    return bool(re.search(rf"{before}{re.escape(unit)}(?![\w/^])", text))

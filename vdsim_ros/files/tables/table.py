@@ -27,7 +27,8 @@ class Table:
     """`rows` holds the cells by line number, and `headings` is empty if there is no header.
 
     `remarks` say what the reader had to decide. `preamble` is the text above the header.
-    `first_column` is the first that holds data, and not a row's number.
+    `first_column` is the first that holds data, and not a row's number. In a table that is
+    `sampled`, each column has its own times, and is empty at the others.
     """
 
     source: str
@@ -37,6 +38,7 @@ class Table:
     remarks: list[str] = attrs.Factory(list)
     preamble: str = ""
     first_column: int = 0
+    sampled: bool = False
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -1,16 +1,17 @@
 """`protocol: can`: frames that a DBC file describes. cantools reads the file and packs the bits."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import attrs
 
 from vdsim_ros.core.errors import InputError, SettingError, suggest, under_key
-from vdsim_ros.files.text import read_text
+from vdsim_ros.files.text import OTHER_CODE_PAGE, read_text
 from vdsim_ros.link.description import FieldSettings, MessageSettings
 from vdsim_ros.link.protocols.base import LinkSpec
 from vdsim_ros.link.protocols.checksums import toyota_checksum
+from vdsim_ros.link.protocols.dbc_text import only_messages
 from vdsim_ros.link.protocols.described import DescribedProtocol
 from vdsim_ros.link.protocols.fields import (
     FLOAT32,
@@ -28,8 +29,8 @@ _LARGEST_DBC = 16 * 2**20
 _FD_LENGTHS = (*range(9), 12, 16, 20, 24, 32, 48, 64)
 
 
-def load_dbc(path: str) -> Any:
-    """A cantools database. Signals may overlap in messages that go unused, as in many real files."""
+def load_dbc(path: str, messages: Collection[str] | None = None) -> Any:
+    """A cantools database, with the signals of these `messages`, or by default of all."""
     try:
         import cantools
     except ImportError:
@@ -38,11 +39,13 @@ def load_dbc(path: str) -> Any:
         text = read_text(Path(path), _LARGEST_DBC)
     except InputError as error:
         raise SettingError("dbc", str(error)) from None
+    advice = "" if text.isascii() else f"; {OTHER_CODE_PAGE}"
+    text = text if messages is None else only_messages(text, messages)
     try:
         return cantools.database.load_string(text, database_format="dbc", strict=False)
     except Exception as error:  # a damaged file can make cantools raise almost anything
         raise SettingError(
-            "dbc", f"{path} is not a DBC file that can be read: {str(error)[:300]}"
+            "dbc", f"{path} is not a DBC file that can be read: {str(error)[:300]}{advice}"
         ) from None
 
 
@@ -260,7 +263,10 @@ class CanProtocol(DescribedProtocol):
     message_keys = ("message", "signals")
 
     def __init__(self, spec: LinkSpec) -> None:
-        self._database = load_dbc(spec.settings.dbc or "")
+        link = spec.settings
+        groups = (link.send, link.receive, link.arm, link.safe)
+        used = {entry.message or name for group in groups for name, entry in group.items()}
+        self._database = load_dbc(link.dbc or "", used)
         super().__init__(spec)
         lists = (self.outgoing, self.incoming, self.arming, self.safe)
         self.uses_fd = self.uses_fd or any(

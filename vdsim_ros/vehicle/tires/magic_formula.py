@@ -25,8 +25,14 @@ COEFFICIENTS = """
 SCALES = """
     lcx lmux lex lkx lhx lvx lgax lcy lmuy ley lky lhy lvy lgay lkyc lkzc ltr lres lgaz lxal lyka lvyka ls
 """.split()  # noqa: SIM905
-_MOST_CAMBER = 0.35  # rad
 _LEAST = 0.1  # of a factor that camber lowers
+
+
+class Range(Record):
+    """The inputs for which a file was fitted. Past them, its forces are those at the limit."""
+
+    low: float
+    high: float
 
 
 class Formula(Record):
@@ -37,6 +43,10 @@ class Formula(Record):
     radius: float
     nominal_load: float  # times LFZO
     most_load: float  # past which the fit makes no sense, and the forces grow no further
+    least_load: float  # under which the forces fall in proportion to the load
+    kappa_range: Range
+    alpha_range: Range  # of the tangent
+    camber_range: Range
     pressure: float  # above the nominal, as a share of it
 
     def __getattr__(self, name: str) -> float:
@@ -54,7 +64,9 @@ def formula_forces(
     """Fx, Fy and Mz at a slip ratio and the tangent of a slip angle."""
     if load <= 0:
         return 0.0, 0.0, 0.0
-    load, gamma = min(load, f.most_load), clamp(camber, -_MOST_CAMBER, _MOST_CAMBER)
+    share = min(load / f.least_load, 1.0) if f.least_load else 1.0
+    load, gamma = clamp(load, f.least_load, f.most_load), _within(camber, f.camber_range)
+    kappa, alpha = _within(kappa, f.kappa_range), _within(alpha, f.alpha_range)
     dfz = load / f.nominal_load - 1
     fx, kx = _pure_longitudinal(f, kappa, load, dfz, gamma * f.lgax, mu * f.lmux, rolling)
     fy, ky, peak, shift = _pure_lateral(
@@ -78,7 +90,13 @@ def formula_forces(
     residual = _residual(f, alpha + shift, along, load, dfz, gamma * f.lgaz, mu * f.lmuy, ky / peak)
     arm = f.ssz1 + f.ssz2 * (fy + induced) / f.nominal_load + (f.ssz3 + f.ssz4 * dfz) * gamma
     moment = (residual - trail * upright) * _cos_atan(alpha) * rolling
-    return fx, fy + induced, moment + f.combined * arm * f.radius * f.ls * fx
+    moment += f.combined * arm * f.radius * f.ls * fx
+    return share * fx, share * (fy + induced), share * moment
+
+
+@jittable
+def _within(value: float, limits: Range) -> float:
+    return clamp(value, limits.low, limits.high)
 
 
 @jittable

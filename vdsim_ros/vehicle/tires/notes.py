@@ -26,12 +26,14 @@ def _reading(corner: Corner, file: TirFile) -> str:
         f"{corner.tire.file}: read as {file.version}, for {file.formula.nominal_load:.0f} N on the "
         f"{'left' if file.side > 0 else 'right'}; the wheel's radius, vertical rate and rolling "
         "resistance are the vehicle file's"
-    )
+    ) + f"; unused: {', '.join(file.unused)}" * bool(file.unused)
 
 
 def _doubts(vehicle: str, corner: Corner, file: TirFile) -> Iterator[str]:
     f, load, (least, most) = file.formula, corner.static_load, file.loads
     warning = f"warning: {corner.tire.file}"
+    if file.asks_for_one_force:
+        yield f"{warning} has a USE_MODE without both forces, and both are used; check that both were fitted"
     for coupled, lacks in ((f.rbx1, "longitudinal"), (f.rby1, "lateral")):
         if not (coupled and f.combined):
             yield f"{warning} has no combined slip in its {lacks} force, so grip is overstated"

@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vdsim_ros.core.errors import InputError
+from vdsim_ros.core.geometry import clamp
 from vdsim_ros.files.text import read_text
-from vdsim_ros.vehicle.tires.magic_formula import COEFFICIENTS, SCALES, Formula
+from vdsim_ros.vehicle.tires.magic_formula import COEFFICIENTS, SCALES, Formula, Range
 
 MAX_BYTES = 2**20
 _UNITS = {
@@ -27,6 +28,8 @@ _UNITS = {
     | dict.fromkeys(("pound_force", "lbf"), 4.4482216152605)
     | dict.fromkeys(("kg_force", "kilogram_force", "kgf"), 9.80665)
     | {"kpound_force": 4448.2216152605, "dekanewton": 10.0, "millinewton": 1e-3},
+    "ANGLE": dict.fromkeys(("radian", "rad"), 1.0)
+    | dict.fromkeys(("degree", "deg"), math.pi / 180),
 }
 _FORMATS = ("PAC2002", "MF_05", "MF_52", "MF_61", "MF-TYRE", "USER")
 _FITS = {5: "MF 5.2", 6: "MF 5.2", 21: "MF 5.2", 52: "MF 5.2", 61: "MF 6.1"}
@@ -36,9 +39,17 @@ _OTHERS = """
     LENGTH FORCE PROPERTY_FILE_FORMAT FITTYP USE_MODE TYRESIDE FE_METHOD FNOMIN UNLOADED_RADIUS FZMIN
     FZMAX LFZO LKG LMUV LSGKP LSGAL PTX1 PTX2 PTX3 PTY1 PTY2 IP IP_NOM INFLPRES NOMPRES QPZ1
     LONGITUDINAL_STIFFNESS LATERAL_STIFFNESS PCFX1 PCFX2 PCFX3 PCFY1 PCFY2 PCFY3
+    ANGLE KPUMIN KPUMAX ALPMIN ALPMAX CAMMIN CAMMAX
 """
 _USED = {*_OTHERS.split(), *map(str.upper, COEFFICIENTS + SCALES)}
 _LEAST_CARCASS = 0.2  # of the nominal stiffness, where the fit is followed far past its loads
+_MOST_CAMBER = 0.35  # rad
+_NO_LIMIT = 1e6
+_RIGID = ("LONGITUDINAL_STIFFNESS", "LATERAL_STIFFNESS")  # which fitting tools may give as 1e30
+_UNUSED = "UNUSED_COEFFICIENTS"  # our own entry, which lists their names
+_FORCE_SECTION = re.compile(r"\s*\[(LONGITUDINAL|LATERAL|ALIGNING|SCALING)_COEFFICIENTS", re.I)
+_LOOKALIKES = str.maketrans("LIO", "110")
+_BY_LOOKS = {key.translate(_LOOKALIKES): key for key in _USED}
 _ENTRY = re.compile(r"\s*(\w+)\s*(=?)([^$!]*)")
 
 
@@ -58,6 +69,15 @@ class TirFile(NamedTuple):
     side: int
     loads: tuple[float, float]
     entries: "TirEntries"
+
+    @property
+    def unused(self) -> list[str]:
+        """The coefficients of the forces that the file gives, and that the formula here lacks."""
+        return self.entries.values.get(_UNUSED, "").split()
+
+    @property
+    def asks_for_one_force(self) -> bool:
+        return abs(self.entries.number("USE_MODE", 14)) % 10 < 3
 
     def relaxation(
         self, load: float, slip_stiffness: float, cornering: float
@@ -92,29 +112,45 @@ class TirEntries:
 
     def __init__(self, text: str, source: str) -> None:
         self.source, self.values = source, dict[str, str]()
+        unused: dict[str, None] = {}
+        of_forces = False
         for line, content in enumerate(text.split("\n"), 1):
+            if content.lstrip().startswith("["):
+                of_forces = bool(_FORCE_SECTION.match(content))
             if not (match := _ENTRY.match(content)):
                 continue
             name, equals, given = match.groups()
             key, value = name.upper(), given.strip().strip("'\"").strip()
-            if key not in _USED or not value:
-                continue
-            if not equals:
-                raise InputError(f"{source}: line {line}: {key} must be followed by '='")
-            if self.values.setdefault(key, value) != value:
-                raise InputError(f"{source}: line {line}: {key} was {self.values[key]} further up")
+            where = f"{source}: line {line}"
+            if (key in _USED or key == _UNUSED) and value:
+                if not equals:
+                    raise InputError(f"{where}: {key} must be followed by '='")
+                self._take(key, value, where)
+            elif value and equals and (meant := _BY_LOOKS.get(key.translate(_LOOKALIKES))):
+                raise InputError(f"{where}: {name} is no coefficient; did you mean {meant}?")
+            elif equals and of_forces and not _is_neutral(key, value):
+                unused[name[:20]] = None
+        if unused:
+            self.values[_UNUSED] = " ".join(unused)
+
+    def _take(self, key: str, value: str, where: str) -> None:
+        """A file for several programs names its format once for each. The most exact name counts."""
+        before = self.values.setdefault(key, value)
+        if key == "PROPERTY_FILE_FORMAT" and {before.upper(), value.upper()} & {"USER", "MF-TYRE"}:
+            self.values[key] = value if before.upper() in ("USER", "MF-TYRE") else before
+        elif before.upper() != value.upper() and _as_number(before) != _as_number(value):
+            raise InputError(f"{where}: {key} was {before} further up; delete one of the two lines")
 
     def refusal(self, key: str, requirement: str) -> InputError:
         given = f", got '{self.values[key][:60]}'" if key in self.values else ""
         return InputError(f"{self.source}: {key} {requirement}{given}")
 
     def number(self, key: str, default: float = 0.0) -> float:
-        try:  # Fortran writes 1.0D+03
-            value = float(self.values.get(key, str(default)).lower().replace("d", "e"))
-        except ValueError:
-            value = math.nan
-        if not abs(value) < 1e12:
+        value = _as_number(self.values.get(key, str(default)))
+        if math.isnan(value):
             raise self.refusal(key, "must be a number, with a decimal point")
+        if abs(value) >= 1e12 and key not in (*_RIGID, "FZMAX") and key[3:] not in ("MIN", "MAX"):
+            raise self.refusal(key, "must be smaller than 1e12")
         return value
 
     def unit(self, key: str) -> float:
@@ -122,6 +158,17 @@ class TirEntries:
         if name and name not in _UNITS[key]:
             raise self.refusal(key, f"must be one of {', '.join(_UNITS[key])}")
         return _UNITS[key].get(name, 1.0)
+
+
+def _as_number(text: str) -> float:
+    try:  # Fortran writes 1.0D+03
+        return float(text.lower().replace("d", "e"))
+    except ValueError:
+        return math.nan
+
+
+def _is_neutral(key: str, value: str) -> bool:
+    return not value or _as_number(value) == (1 if key.startswith("L") else 0)
 
 
 def read_tir(path: Path) -> str:
@@ -137,8 +184,11 @@ def parse_tir(text: str, source: str) -> TirFile:
     version, mode = _version(entries), _mode(entries)
     for key in _NEEDED:
         if not entries.number(key):
-            raise entries.refusal(key, "is needed for a Magic Formula tyre, and must not be 0")
-    for key in ("LONGITUDINAL_STIFFNESS", "LATERAL_STIFFNESS"):
+            section = {"X": "LONGITUDINAL", "Y": "LATERAL"}.get(key[2:3])
+            remedy = f"; if only the other force was fitted, copy [{section}_COEFFICIENTS] from a like tyre"
+            needed = "is needed for a Magic Formula tyre, and must not be 0"
+            raise entries.refusal(key, needed + remedy * bool(section))
+    for key in _RIGID:
         if entries.number(key) < 0:
             raise entries.refusal(key, "must not be negative")
     if entries.number("LMUV"):
@@ -149,6 +199,10 @@ def parse_tir(text: str, source: str) -> TirFile:
     force = entries.unit("FORCE")
     loads = (entries.number("FZMIN") * force, entries.number("FZMAX") * force or math.inf)
     formula = _formula(entries, version == "MF 6.1", mode.combined)
+    if loads[0] >= loads[1]:
+        raise entries.refusal("FZMAX", "must be above FZMIN, or empty for no limit")
+    formula.most_load = min(formula.most_load, loads[1])
+    formula.least_load = clamp(loads[0], 0.0, formula.most_load)
     return TirFile(
         version, formula, -1 if (side == "RIGHT") != mode.mirrored else 1, loads, entries
     )
@@ -159,13 +213,25 @@ def _mode(entries: TirEntries) -> _Mode:
     mode = entries.number("USE_MODE", 14)
     contact, dynamics, forces = abs(mode) // 100, abs(mode) // 10 % 10, abs(mode) % 10
     for wrong, requirement in (
-        (forces not in (3, 4), "must end in 3 or 4: both forces, and no turn slip"),
+        (forces > 4, "must end in at most 4: there is no turn slip"),
         (dynamics > 2, "must have 0, 1 or 2 in its tens: there is no rigid ring"),
         (contact > 1, "must have at most 1 in its hundreds: contact is that of a smooth road"),
     ):
         if wrong:
-            raise entries.refusal("USE_MODE", requirement)
-    return _Mode(combined=forces == 4, relaxed=dynamics > 0, mirrored=mode < 0)
+            nearest = math.copysign(10 * min(dynamics, 2) + min(forces, 4), mode)
+            raise entries.refusal("USE_MODE", f"{requirement}, so set it to {nearest:g}")
+    return _Mode(combined=forces != 3, relaxed=dynamics > 0, mirrored=mode < 0)
+
+
+def _range(entries: TirEntries, name: str, unit: float, widest: float) -> Range:
+    """A tyre that was measured to one side only, as in braking, is taken as far to the other."""
+    low, high = (entries.number(name + end) * unit for end in ("MIN", "MAX"))
+    if low > high:
+        raise entries.refusal(f"{name}MAX", f"must be above {name}MIN, or both empty for no limit")
+    reach = max(-low, high) or widest
+    return Range(
+        low=max(low if low < 0 else -reach, -widest), high=min(high if high > 0 else reach, widest)
+    )
 
 
 def _version(entries: TirEntries) -> str:
@@ -195,7 +261,12 @@ def _formula(entries: TirEntries, version_61: bool, combined: bool) -> Formula:
         figures |= {"lkyc": number("LKG", 1), "lkzc": 1.0, "ppz1": number("QPZ1")}
     nominal = number("NOMPRES") or number("IP_NOM")
     pressure = (number("INFLPRES") or number("IP") or nominal) / nominal - 1 if nominal else 0.0
+    angle = entries.unit("ANGLE")
+    slips = _range(entries, "ALP", angle, math.atan(_NO_LIMIT))
     f = Formula(
+        kappa_range=_range(entries, "KPU", 1.0, _NO_LIMIT),
+        alpha_range=Range(low=math.tan(slips.low), high=math.tan(slips.high)),
+        camber_range=_range(entries, "CAM", angle, _MOST_CAMBER),
         version_61=int(version_61),
         combined=int(combined),
         radius=number("UNLOADED_RADIUS") * entries.unit("LENGTH"),

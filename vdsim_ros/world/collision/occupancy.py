@@ -42,9 +42,18 @@ class OccupancyMap(NamedTuple):
 
     def covers(self, x: float, y: float) -> bool:
         """Whether a point of the world lies on one of the cells."""
-        (east, north, yaw), (rows, columns) = self.origin, self.cells.shape
-        cell = complex(x - east, y - north) / cmath.rect(self.resolution, yaw)
+        cell, (rows, columns) = self._in_cells(x, y), self.cells.shape
         return 0 <= cell.real <= columns and 0 <= cell.imag <= rows
+
+    def is_unknown(self, x: float, y: float) -> bool:
+        """Whether a point of the world lies on an unknown cell, or on none."""
+        cell, (rows, columns) = self._in_cells(x, y), self.cells.shape
+        inside = 0 <= cell.real < columns and 0 <= cell.imag < rows
+        return not inside or self.cells.item(int(cell.imag), int(cell.real)) == UNKNOWN
+
+    def _in_cells(self, x: float, y: float) -> complex:
+        east, north, yaw = self.origin
+        return complex(x - east, y - north) / cmath.rect(self.resolution, yaw)
 
 
 @attrs.define
@@ -70,7 +79,7 @@ def read_map(path: Path) -> OccupancyMap:
         raise InputError(f"{path}: is an image; name the map's YAML file, which gives its scale")
     with in_file(path):
         params = load(MapFileParams, _known_keys(read_yaml(path), path))
-    grey, opaque = _read_image(path.parent / os.path.expanduser(params.image.replace("\\", "/")))
+    grey, opaque = _read_image(_image_of(path, params.image))
     cells = _occupancy_of_greys(params)[grey[::-1]]
     if opaque is not None and params.mode != "raw":
         cells[~opaque[::-1]] = UNKNOWN
@@ -102,6 +111,16 @@ def map_from_text(text: str, source: str) -> OccupancyMap:
         raise InputError(f"{source}: the recorded map is damaged") from None
 
 
+def _image_of(path: Path, name: str) -> Path:
+    """A map that was saved on a robot often names its image by the path that it had there."""
+    named = path.parent / os.path.expanduser(name.replace("\\", "/"))
+    beside = path.with_name(named.name or path.name)
+    if os.path.exists(named) or beside == path or not os.path.isfile(beside):
+        return named
+    logging.getLogger(__name__).warning("%s: %s is not there, so %s is read", path, name, beside)
+    return beside
+
+
 def _known_keys(content: Any, path: Path) -> dict[str, Any]:
     """Nav2 passes over other keys, takes a number for `negate`, and a mode in any case."""
     if not isinstance(content, Mapping):
@@ -117,6 +136,11 @@ def _known_keys(content: Any, path: Path) -> dict[str, Any]:
     values = {key: value for key, value in content.items() if key in known}
     if str(values.get("negate")).isdecimal():
         values["negate"] = bool(int(values["negate"]))
+    if isinstance(origin := values.get("origin"), list) and "nan" in str(origin[2:]).lower():
+        problem = (
+            "its yaw is not a number, as some versions of map_saver write it; replace that by 0"
+        )
+        raise SettingError("origin", problem)
     if isinstance(values.get("mode"), str):
         values["mode"] = values["mode"].lower()
     return values

@@ -42,7 +42,9 @@ def make_terrain(params: TerrainParams, heights: Relief, friction: Relief | None
         raise SettingError("height", "is required for an image: the height of white, in metres")
     cell = (params.resolution, params.resolution) if params.resolution else heights.cell
     if cell is None:
-        raise SettingError("resolution", "is required, because this file gives no size of a pixel")
+        raise SettingError(
+            "resolution", "is required, because this file gives no size of a pixel on the Earth"
+        )
     if friction and friction.in_metres:
         raise SettingError(
             "friction", "must be a grey image, and this file holds heights", params.friction

@@ -65,7 +65,8 @@ def _opened(path: Path) -> Iterator[Any]:
             with rasterio.open(path.absolute(), driver="GTiff") as file:
                 yield file
     except (rasterio.errors.RasterioError, rasterio.errors.CRSError, CPLE_BaseError) as error:
-        raise InputError(f"{path}: cannot be read as a TIFF: {error.__cause__ or error}") from None
+        cause = " ".join(str(error.__cause__ or error).split())[:200]
+        raise InputError(f"{path}: cannot be read as a TIFF: {cause}") from None
 
 
 def _height_unit(unit: str | None, crs: Any, path: Path) -> float:
@@ -84,13 +85,17 @@ def _height_unit(unit: str | None, crs: Any, path: Path) -> float:
 def _cell_size(file: Any) -> tuple[float, float] | None:
     """Of the middle pixel, on the ground. A metre of a Mercator map is half a metre at 60°."""
     from pymap3d import geodetic2enu
+    from rasterio._err import CPLE_BaseError
     from rasterio.warp import transform
 
     crs, (wide, deep) = file.crs, file.res
     if not (crs.is_projected or crs.is_geographic):
         return None
     x, y = file.xy(file.height // 2, file.width // 2)
-    longitudes, latitudes = transform(crs, "EPSG:4326", [x, x + wide, x], [y, y, y + deep])
+    try:
+        longitudes, latitudes = transform(crs, "EPSG:4326", [x, x + wide, x], [y, y, y + deep])
+    except CPLE_BaseError:  # a map of another body than the Earth
+        return None
     middle, *others = zip(latitudes, longitudes, strict=True)
     east, north = (math.hypot(*geodetic2enu(*other, 0, *middle, 0)) for other in others)
     if crs.is_projected:

@@ -121,8 +121,13 @@ def _pair_colours(given: ConeFile) -> _Edges:
             f"its cones do not mark one track: the longest stretch, from {_spoken(left[0])} to "
             f"{_spoken(left[-1])}, has {len(np.unique(strip))} of the {len(points)} blue and yellow ones"
         )
-    if strip[0] == strip[-1]:
+    is_loop = strip[0] == strip[-1]
+    if is_loop and given.closed is False:
+        return left[:-1], right[:-1], False
+    if is_loop:
         return left, right, True
+    if given.closed:
+        return np.r_[left, left[0]], np.r_[right, right[0]], True
     x, y, _ = given.start or (left[0].real, left[0].imag, 0.0)
     beyond = np.r_[given.places(SMALL_ORANGE, BIG_ORANGE), complex(x, y)]
     left, right = _extend(left, right, beyond)

@@ -13,6 +13,36 @@ def without_repeats(line: np.ndarray) -> np.ndarray:
     return np.flatnonzero(np.r_[True, np.abs(np.diff(line)) > 1e-6])
 
 
+def is_loop(line: np.ndarray, width: float = 0.0) -> bool:
+    """Whether a line without repeats ends at its start, but for a gap or an overlap.
+
+    That may be two of its longest steps. Where the ends line up, it may also be a fiftieth of the
+    length, or twice the `width` of a track. It is never over a tenth of the length.
+    """
+    along, gap = distances(line), abs(line[0] - line[-1])
+    if len(line) <= 3 or gap > 0.1 * along[-1]:
+        return False
+    if gap <= 2 * np.diff(along).max():
+        return True
+    leaving = np.interp(gap, along, line) - line[0]
+    arriving = line[-1] - np.interp(along[-1] - gap, along, line)
+    aside = abs(((line[0] - line[-1]) * np.exp(-1j * np.angle(leaving + arriving))).imag)
+    lined_up = abs(np.angle(leaving * np.conj(arriving))) < 1 and aside <= max(gap, width) / 2
+    return bool(lined_up and gap <= max(0.02 * along[-1], 2 * width))
+
+
+def before_overlap(line: np.ndarray) -> int:
+    """How many points to keep of a loop that may run on a little past its start."""
+    heading, count = np.conj(line[1] - line[0]), len(line)
+    reach = max(2 * np.abs(np.diff(line)).max(), 1.01 * abs(line[-1] - line[0]))
+    while count > 4 and 1e-6 < abs(offset := line[count - 1] - line[0]) < reach:
+        step = line[count - 1] - line[count - 2]
+        if abs(np.angle(offset * heading)) > 0.5 or abs(np.angle(step * heading)) > 0.5:
+            break
+        count -= 1
+    return count
+
+
 def tangents(line: np.ndarray, closed: bool) -> np.ndarray:
     """The unit direction at each point, halfway between those of the two chords that meet there."""
     chords = np.diff(line) / np.abs(np.diff(line))

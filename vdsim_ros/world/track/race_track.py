@@ -68,8 +68,13 @@ class RaceTrack:
         shape = (
             "a closed track" if self.closed else f"an open track of {laps} lap{'s' * (laps > 1)}"
         )
+        edges = [
+            Line.through(edge[polyline.without_repeats(edge)]) for edge in (self.left, self.right)
+        ]
+        places = self.centre[:: 1 + len(self.centre) // 30].tolist()
+        width = np.median([sum(edge.nearest(place)[1] for edge in edges) for place in places])
         return (
-            f"{shape}, {length:.1f} m long and about {2 * np.median(self.half_widths):.2g} m wide, "
+            f"{shape}, {length:.1f} m long and about {width:.2g} m wide, "
             f"with {len(self.cones)} cones; it starts at ({x:.2f}, {y:.2f}) with yaw {yaw:.2f}"
         )
 

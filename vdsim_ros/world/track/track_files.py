@@ -1,4 +1,4 @@
-"""Track files: PacSim's YAML, the cone tables of EUFS and FSDS, and centre lines with widths."""
+"""Track files: the cones of PacSim, FSSIM, EUFS and FSDS, and centre lines with widths."""
 
 import contextlib
 import json
@@ -11,7 +11,7 @@ import attrs
 import numpy as np
 
 from vdsim_ros.core.errors import InputError, suggest
-from vdsim_ros.files.tables import Table, parse_table
+from vdsim_ros.files.tables import Columns, Selection, parse_table, select
 from vdsim_ros.files.yaml_files import parse_yaml
 from vdsim_ros.world.collision.shapes import BIG_ORANGE, BLUE, SMALL_ORANGE, UNKNOWN_CONE, YELLOW
 from vdsim_ros.world.settings import FARTHEST
@@ -25,9 +25,11 @@ MAX_POINTS = 50_000
 _CLASSES = {"blue": BLUE, "yellow": YELLOW, "unknown": UNKNOWN_CONE, "big_orange": BIG_ORANGE}
 _CLASSES |= {"orange": SMALL_ORANGE, "small_orange": SMALL_ORANGE, "large_orange": BIG_ORANGE}
 _NO_CONE = ("invisible", "timekeeping", "midpoint", "car_start")
-_CLASS_COLUMNS = ("tag", "cone_type", "class", "color", "colour", "type")
-_LEFT_WIDTHS = ("w_tr_left", "left_width", "width_left", "left")
-_RIGHT_WIDTHS = ("w_tr_right", "right_width", "width_right", "right")
+_MEANINGS = ("x", "y", "left", "right", "width", "class", "direction")
+_FSSIM_CONES = {"cones_left": BLUE, "cones_right": YELLOW}
+_FSSIM_CONES |= {"cones_orange": SMALL_ORANGE, "cones_orange_big": BIG_ORANGE}
+_FSSIM_STARTS = ("starting_pose_front_wing", "starting_pose_cg")
+_SAME_CONE = 0.05  # m; a cone's base is 0.23 m wide
 
 
 @attrs.define
@@ -51,17 +53,34 @@ def track_of(outline: Outline, source: str) -> RaceTrack:
         return track_of_cones(outline)
 
 
-def parse_outline(text: str, source: str) -> Outline:
+def read_outline(
+    text: str, source: str, closed: bool | None = None, columns: Columns | None = None
+) -> tuple[Outline, str]:
+    """What a track file holds, and one line on how it was read."""
+    outline: Outline
     if source.lower().endswith((".yaml", ".yml")) or re.search(r"^track\s*:", text, re.MULTILINE):
         _check_count(text.count("position") - 2, source)
         content = parse_yaml(text, source)
         with _naming(source):
-            return _read_pacsim(content)
-    table = parse_table(text, source)
-    column = table.find(*_CLASS_COLUMNS) if table.header else None
-    if column is None and any(_spelling(cell) in _CLASSES for cell in table.cells(0)):
-        column = 0
-    return _read_centre_line(table) if column is None else _read_cone_table(table, column)
+            if columns:
+                raise InputError("is no table, so leave out `track_columns`")
+            is_fssim = isinstance(content, Mapping) and "cones_left" in content
+            outline, unused = _read_fssim(content) if is_fssim else _read_pacsim(content)
+        reading = f"{source}: in {'FSSIM' if is_fssim else 'PacSim'}'s form"
+        reading += f"; unused: {', '.join(repr(str(key)[:40]) for key in unused[:12])}" * bool(
+            unused
+        )
+    else:
+        table = select(parse_table(text, source), columns or {}, _MEANINGS, "track_columns")
+        outline = _read_cone_table(table) if _has_cones(table) else _read_centre_line(table, closed)
+        reading = table.describe()
+    if isinstance(outline, ConeFile):
+        _check_count(len(outline.cones), source)
+        listed, outline.cones = len(outline.cones), _each_once(outline.cones)
+        if listed > len(outline.cones):
+            reading += f"; cones that are listed again count once ({listed - len(outline.cones)})"
+        outline.closed = outline.closed if closed is None else closed
+    return outline, reading
 
 
 def outline_as_text(outline: Outline) -> str:
@@ -126,12 +145,61 @@ def _class_of(name: object, where: str) -> int | None:
     return _CLASSES.get(tag)
 
 
-def _read_pacsim(content: Any) -> ConeFile:
+def _each_once(cones: list[Cone]) -> list[Cone]:
+    """Of cones at one place, the first stands. It takes a colour from the others if it has none."""
+    places, kept = np.array([complex(cone.x, cone.y) for cone in cones]), dict[int, Cone]()
+    for index, cone in enumerate(cones):
+        first = int((np.abs(places[: index + 1] - places[index]) < _SAME_CONE).argmax())
+        if first not in kept:
+            kept[index] = cone
+        elif kept[first].kind == UNKNOWN_CONE:
+            kept[first] = cone
+        elif {kept[first].kind, cone.kind} == {BLUE, YELLOW}:  # it marks two edges
+            kept[index] = cone
+    return list(kept.values())
+
+
+def _read_fssim(content: Mapping[str, Any]) -> tuple[ConeFile, list[str]]:
+    """Its lists of cones may be in any order. Also gives the keys that are not used."""
+
+    def numbers(key: str, given: Any, count: int) -> list[float]:
+        with contextlib.suppress(TypeError, ValueError):
+            found = [float(number) for number in given] if isinstance(given, list) else []
+            if count <= len(found) <= 3 and all(abs(number) <= FARTHEST for number in found):
+                return found[:count]
+        raise InputError(f"{key}: must be a list of {count} finite numbers")
+
+    def places(key: str) -> list[complex]:
+        if not isinstance(entries := content.get(key) or [], list):
+            raise InputError(f"{key}: must be a list of [x, y]")
+        return [complex(*numbers(f"{key}.{n}", entry, 2)) for n, entry in enumerate(entries)]
+
+    found = ConeFile(
+        [Cone(p.real, p.imag, kind) for key, kind in _FSSIM_CONES.items() for p in places(key)]
+    )
+    found.gates = _gates(places("tk_device"), "tk_device")
+    start = next((key for key in _FSSIM_STARTS if content.get(key)), None)
+    if start:
+        x, y, yaw = numbers(start, content[start], 3)
+        found.start = (x, y, yaw)
+    return found, [key for key in content if key not in (*_FSSIM_CONES, "tk_device", start)]
+
+
+def _gates(ends: list[complex], key: str) -> list[tuple[complex, complex]]:
+    gates = list(zip(ends[::2], ends[1::2], strict=False))
+    if len(ends) % 2 or any(a == b for a, b in gates):
+        raise InputError(f"{key}: must give the two different ends of each line")
+    return gates
+
+
+def _read_pacsim(content: Any) -> tuple[ConeFile, list[str]]:
     track = content.get("track") if isinstance(content, Mapping) else None
     if not isinstance(track, Mapping):
         is_map = isinstance(content, Mapping) and "image" in content
         raise InputError(
-            "is a map, so give it as `map`" if is_map else "needs PacSim's key `track`"
+            "is a map, so give it as `map`"
+            if is_map
+            else "needs PacSim's key `track`, or FSSIM's `cones_left`"
         )
     lists = ("left", "right", "unknown", "time_keeping")
     known = (*lists, "start", "version", "lanesFirstWithLastConnected")
@@ -152,10 +220,7 @@ def _read_pacsim(content: Any) -> ConeFile:
                 found.cones.append(Cone(x, y, kind))
     if min(len(set(places["left"])), len(set(places["right"]))) >= 2:
         found.lanes = (np.array(places["left"]), np.array(places["right"]))
-    ends = places["time_keeping"]
-    found.gates = list(zip(ends[::2], ends[1::2], strict=False))
-    if len(ends) % 2 or any(a == b for a, b in found.gates):
-        raise InputError("track.time_keeping: must give the two different ends of each line")
+    found.gates = _gates(places["time_keeping"], "track.time_keeping")
     found.closed = track.get("lanesFirstWithLastConnected")
     if not isinstance(found.closed, bool | None):
         raise InputError("track.lanesFirstWithLastConnected: must be true or false")
@@ -164,7 +229,7 @@ def _read_pacsim(content: Any) -> ConeFile:
             _triple(start, k, "track.start") for k in ("position", "orientation")
         )
         found.start = (x, y, yaw)
-    return found
+    return found, [key for key in track if key not in known]
 
 
 def _triple(entry: Any, key: str, where: str) -> tuple[float, float, float]:
@@ -175,67 +240,82 @@ def _triple(entry: Any, key: str, where: str) -> tuple[float, float, float]:
     raise InputError(f"{where}: needs `{key}` as three finite numbers")
 
 
-def _places(table: Table, first: int) -> np.ndarray:
-    if table.header:
-        x, y = (table.column(names, "m") for names in (("x", "east"), ("y", "north")))
-    else:
-        x, y = table.numbers(first, "m"), table.numbers(first + 1, "m")
+def _has_cones(columns: Selection) -> bool:
+    """A centre line may have a column such as `type` too, with other words in it."""
+    table = columns.table
+    if not columns.has("class") and any(_spelling(cell) in _CLASSES for cell in table.cells(0)):
+        columns.assume("class", 0)
+    if (index := columns.index("class")) is None:
+        return False
+    has_widths = any(map(columns.has, ("left", "right", "width")))
+    return not has_widths or {"blue", "yellow"} <= set(map(_spelling, table.cells(index)))
+
+
+def _places(columns: Selection, first: int) -> np.ndarray:
+    if not columns.table.header:
+        columns.assume("x", first)
+        columns.assume("y", first + 1)
+    x, y = columns.read("x", "m"), columns.read("y", "m")
     if max(np.abs(x).max(), np.abs(y).max()) > FARTHEST:
-        raise InputError(f"{table.source}: every point must be within {FARTHEST:g} m")
+        raise InputError(f"{columns.table.source}: every point must be within {FARTHEST:g} m")
     return x + 1j * y
 
 
-def _read_cone_table(table: Table, column: int) -> ConeFile:
+def _read_cone_table(columns: Selection) -> ConeFile:
+    table, found = columns.table, ConeFile([])
     _check_count(len(table), table.source)
-    found, heading = ConeFile([]), table.find("direction", "yaw") if table.header else None
-    rows = zip(table.lines, table.cells(column), _places(table, 1).tolist(), strict=True)
+    rows = zip(table.lines, columns.words("class"), _places(columns, 1).tolist(), strict=True)
     for row, (line, name, place) in enumerate(rows):
-        if (kind := _class_of(name, f"{table.source}: line {line}")) is not None:
+        where = f"{table.source}: line {line}"
+        if (kind := _class_of(name, where)) is not None:
             found.cones.append(Cone(place.real, place.imag, kind))
         elif _spelling(name) == "car_start":
-            if found.start or heading is None:
-                raise InputError(
-                    f"{table.source}: line {line}: car_start must come once, with a `direction`"
-                )
-            found.start = (
-                place.real,
-                place.imag,
-                float(table.numbers(heading, "rad", gaps=True)[row]),
-            )
-            if not all(map(math.isfinite, found.start)):
-                raise InputError(f"{table.source}: line {line}: car_start has no direction")
+            if found.start or not columns.has("direction"):
+                raise InputError(f"{where}: car_start must come once, with a `direction`")
+            if math.isnan(yaw := float(columns.read("direction", "rad", gaps=True)[row])):
+                raise InputError(f"{where}: car_start has no direction")
+            found.start = (place.real, place.imag, yaw)
     return found
 
 
-def _read_centre_line(table: Table) -> CentreLine:
+def _read_centre_line(columns: Selection, closed: bool | None) -> CentreLine:
+    table = columns.table
     if len(table) > MAX_POINTS:
         raise InputError(f"{table.source}: has {len(table)} points, and the limit is {MAX_POINTS}")
-    centre, (left, right) = _places(table, 0), _read_widths(table)
+    centre, (left, right) = _places(columns, table.first_column), _read_widths(columns)
     for row in np.flatnonzero(
         (left < 0) | (right < 0) | (left + right < 0.01) | (left + right > 1e3)
     )[:1]:
         problem = "widths must not be negative, and must add up to between 0.01 and 1000 m"
         raise InputError(f"{table.source}: line {table.lines[row]}: {problem}")
     kept = polyline.without_repeats(centre)
-    if len(kept) < 2:
-        raise InputError(f"{table.source}: a centre line needs two different points")
-    steps, gap = np.abs(np.diff(centre[kept])), abs(centre[-1] - centre[0])
-    closed = bool(len(kept) > 3 and gap <= min(2 * steps.max(), 0.1 * steps.sum()))
+    if len(kept) < (4 if closed else 2):
+        raise InputError(
+            f"{table.source}: a centre line needs two different points, and a loop four"
+        )
+    if closed is None:
+        closed = polyline.is_loop(centre[kept], float(left[0] + right[0]))
+        other = "false` would open" if closed else "true` would close"
+        columns.remarks.append(f"`track_closed: {other} it")
     if closed:
-        kept = np.r_[kept if gap > 1e-6 else kept[:-1], 0]
+        kept = kept[: polyline.before_overlap(centre[kept])]
+        kept = np.r_[kept if abs(centre[kept[-1]] - centre[0]) > 1e-6 else kept[:-1], 0]
     return CentreLine(centre[kept], left[kept], right[kept], closed)
 
 
-def _read_widths(table: Table) -> tuple[np.ndarray, np.ndarray]:
+def _read_widths(columns: Selection) -> tuple[np.ndarray, np.ndarray]:
     """Without a header, the columns are those of TUM's and F1TENTH's files: x, y, right and left."""
-    if not table.header and table.width == 4:
-        return table.numbers(3, "m"), table.numbers(2, "m")
-    if table.header and table.find(*_LEFT_WIDTHS, *_RIGHT_WIDTHS) is not None:
-        return table.column(_LEFT_WIDTHS, "m"), table.column(_RIGHT_WIDTHS, "m")
-    if table.header and table.find("width") is not None:
-        half = table.column(["width"], "m") / 2
+    table, whole = columns.table, columns.is_chosen("width")
+    if not (table.header or whole) and table.width == table.first_column + 4:
+        columns.assume("right", table.first_column + 2)
+        columns.assume("left", table.first_column + 3)
+    if not whole and (columns.has("left") or columns.has("right")):
+        return columns.read("left", "m"), columns.read("right", "m")
+    if columns.has("width"):
+        half = columns.read("width", "m") / 2
         return half, half
     raise InputError(
         f"{table.source}: has neither cones nor widths. A centre line needs the columns x, y and "
-        "either `width` or `w_tr_right` and `w_tr_left`; a line without widths can be a `path`"
+        "either `width` or `left` and `right`. Choose them with `track_columns: {left: NAME or "
+        "NUMBER, right: NAME or NUMBER}`; a line without widths can be a `path`"
     )

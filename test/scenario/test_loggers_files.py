@@ -1,0 +1,178 @@
+"""Laps and command tables as data loggers write them."""
+
+import functools
+import math
+import operator
+
+import numpy as np
+import pytest
+from helpers import one_car
+
+from vdsim_ros.core.errors import InputError
+from vdsim_ros.scenario.loading import load_scenario
+
+LAP = 200 * math.pi  # a left turn of 100 m radius at 20 m/s, which starts northward at 46° N, 13° E
+TIMES = np.arange(0, LAP / 20, 0.1)
+EAST, NORTH = 100 * (np.cos(TIMES / 5) - 1), 100 * np.sin(TIMES / 5)
+LATITUDES, LONGITUDES = 46 + NORTH / 111_151, 13 + EAST / 77_463
+HEADINGS = -np.degrees(TIMES / 5) % 360
+
+
+def lines(*columns, separator=","):
+    rows = zip(*np.broadcast_arrays(*columns), strict=True)
+    return "".join(separator.join(f"{cell:.7f}" for cell in row) + "\n" for row in rows)
+
+
+def load(file, content=None, kind="path", model="generic_sedan", **driver):
+    """What the driver got, and the notes."""
+    if content is not None:
+        file.write_bytes(content.encode() if isinstance(content, str) else content)
+    setup = load_scenario(one_car({"model": model, "driver": {kind: str(file), **driver}}))
+    vehicle = setup.vehicles["ego"]
+    return vehicle.path or vehicle.table, " ".join(setup.tables.notes)
+
+
+def is_the_lap(path):
+    west = path.points[:, 0].min()
+    figures = (path.length, west, path.speeds.mean())
+    return path.closed and figures == pytest.approx((LAP, -200, 20), rel=2e-3)
+
+
+@pytest.mark.parametrize(
+    ("names", "columns"),
+    [
+        ("lat long", (60 * LATITUDES, -60 * LONGITUDES)),
+        ("lat lng", (60 * LATITUDES, -60 * LONGITUDES)),
+        ("Latitude Longitude", (60 * LATITUDES, -60 * LONGITUDES)),
+        ("lat long", (LATITUDES, LONGITUDES)),
+        ("lat long heading", (LATITUDES, -LONGITUDES, HEADINGS)),
+        ("lat long heading", (60 * LATITUDES, 60 * LONGITUDES, HEADINGS)),
+        ("lat long", (NORTH / 1842.9, -EAST / 1855.3)),
+    ],
+)
+def test_a_vbox_lap_has_its_length_and_its_hand_in_any_loggers_angles(tmp_path, names, columns):
+    data = lines(100000 + TIMES, 72, *columns, separator=" ")
+    path, _ = load(tmp_path / "a.vbo", f"[column names]\ntime velocity {names}\n[data]\n{data}")
+    assert is_the_lap(path)
+
+
+def test_speeds_that_contradict_the_positions_are_refused_with_remedies_that_work(tmp_path):
+    file = tmp_path / "lap.csv"
+    with pytest.raises(InputError, match=r'0.27\d times as fast.*speed: "4 \[km/h\]".*time: null'):
+        load(file, "t,x,y,speed\n" + lines(TIMES, EAST, NORTH, 72))
+    assert is_the_lap(load(file, columns={"speed": "4 [km/h]"})[0])
+    assert load(file, columns={"time": None})[0].speeds.max() == 72
+
+
+@pytest.mark.parametrize("times", [1000 * TIMES, -TIMES, 0 * TIMES])
+def test_times_in_milliseconds_or_of_no_use_do_not_stop_a_path(tmp_path, times):
+    assert is_the_lap(load(tmp_path / "a.csv", "t,x,y,speed\n" + lines(times, EAST, NORTH, 20))[0])
+
+
+def sentence(body):
+    return f"${body}*{functools.reduce(operator.xor, body.encode()):02X}\r\n"
+
+
+def nmea_log(prefix=""):
+    """It passes midnight, and begins without a fix."""
+    found = [sentence("GNRMC,235949.00,V,,,,,,,010126,,,N")]
+    for time, north, east in zip(TIMES + 50, LATITUDES, LONGITUDES, strict=True):
+        clock = f"{'2359' if time < 60 else '0000'}{time % 60:05.2f}"
+        place = f"{north // 1:02.0f}{60 * (north % 1):09.6f},N,{east // 1:03.0f}{60 * (east % 1):09.6f},E"
+        found.append(sentence(f"GNGGA,{clock},{place},1,12,0.8,10.0,M,45.0,M,,"))
+        found.append(sentence(f"GNRMC,{clock},A,{place},38.877,0.0,010126,,,A"))
+    return "".join(prefix + line for line in found)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [nmea_log(), nmea_log("12:00:00 > "), nmea_log("\xb5b\0\1"), nmea_log().encode("utf-16")],
+    ids=["plain", "stamped", "among binary messages", "UTF-16"],
+)
+def test_an_nmea_log_is_a_path(tmp_path, content):
+    path, note = load(tmp_path / "lap.log", content)
+    assert is_the_lap(path)
+    assert "1 sentences have no fix" in note
+
+
+def test_an_nmea_sentence_with_a_wrong_checksum_is_left_out(tmp_path):
+    path, note = load(tmp_path / "lap.nmea", nmea_log().replace(",4600.", ",4700.", 2))
+    assert path.length == pytest.approx(LAP, rel=2e-3)
+    assert "2 sentences are damaged" in note
+
+
+def write_mdf(file, version, *groups):
+    from asammdf import MDF, Signal
+
+    with MDF(version=version) as log:
+        for times, channels in groups:
+            log.append([Signal(v, times, name=n, unit=u) for n, (v, u) in channels.items()])
+        return log.save(file)
+
+
+@pytest.mark.parametrize("version", ["3.30", "4.10"])
+def test_an_mdf_log_is_a_path_whatever_the_rates_of_its_channels(tmp_path, version):
+    fast = np.arange(0.003, TIMES[-1], 0.02)
+    file = write_mdf(
+        tmp_path / "lap.mdf",
+        version,
+        (fast, {"VehV": (72 + 0 * fast, "km/h"), "Oil": (fast, "bar")}),
+        (TIMES, {"GPS_Latitude": (LATITUDES, "deg"), "GPS_Longitude": (LONGITUDES, "deg")}),
+    )
+    path, note = load(file, columns={"speed": "VehV"})
+    assert is_the_lap(path)
+    assert "'Oil'" in note.partition("unused")[2]
+    with pytest.raises(InputError, match="cannot be read as MDF"):
+        load(file, file.read_bytes()[:300])
+
+
+def test_each_command_of_an_mdf_log_holds_until_its_next_sample(tmp_path):
+    steer, throttle = np.array([0.0, 9.0]), np.array([50.0])
+    groups = (
+        (np.array([0.0, 2]), {"steer": (steer, "deg")}),
+        (np.ones(1), {"throttle": (throttle, "%")}),
+    )
+    table, _ = load(write_mdf(tmp_path / "a.mf4", "4.10", *groups), kind="commands")
+    assert table.names == ("steer", "throttle")
+    assert np.array(table.rows) == pytest.approx(np.array([[0, 0], [0, 0.5], [math.pi / 20, 0.5]]))
+
+
+def test_a_motec_log_is_named_with_the_way_to_export_it(tmp_path):
+    with pytest.raises(InputError, match="is a MoTeC log; export it from i2 as CSV"):
+        load(tmp_path / "run.ld", b"@\0\0\0" + bytes(2000))
+
+
+@pytest.mark.parametrize(
+    ("title", "times"),
+    [
+        ("t", ("1700000000.25", "1700000001.75")),
+        ("t [ms]", ("1700000000250", "1700000001750")),
+        ("time", ("14:00:59.0", "14:01:00.5")),
+    ],
+)
+def test_commands_stamped_by_a_clock_count_from_the_first_row(tmp_path, title, times):
+    text = "{},throttle\n{},0\n{},1\n".format(title, *times)
+    table, _ = load(tmp_path / "a.csv", text, "commands")
+    assert list(table.stamps) == [0, 1_500_000_000]
+
+
+def test_epoch_times_in_an_unnamed_unit_are_refused(tmp_path):
+    with pytest.raises(InputError, match="too late to be in seconds"):
+        load(tmp_path / "a.csv", "t,throttle\n1700000000250,0\n1700000001750,1\n", "commands")
+
+
+@pytest.mark.parametrize("scale", [0.05, 1])
+def test_a_lap_whose_position_first_settles_is_driven_forward(tmp_path, scale):
+    settling = lines(0, scale * np.array([24, 23, 12]))
+    text = "x,y\n" + settling + lines(scale * EAST[:-12], scale * NORTH[:-12])
+    path, note = load(tmp_path / "a.csv", text, model="f1tenth")
+    assert [leg.direction for leg in path.legs] == [1]
+    assert path.length == pytest.approx(scale * 2 * (len(TIMES) - 13), rel=1e-3)
+    assert "turn back before the lap" in note
+
+
+def test_how_far_a_path_may_reverse_depends_on_the_vehicle(tmp_path):
+    text = "x,y\n2,0\n0,0\n10,0.1\n20,0.2\n"
+    for model, directions in (("generic_sedan", [1, -1]), ("f1tenth", [-1, 1])):
+        path, _ = load(tmp_path / "a.csv", text, model=model)
+        assert [leg.direction for leg in path.legs] == directions
