@@ -27,6 +27,8 @@ def read_bytes(path: Path, limit_bytes: int, *, whole: bool = True) -> bytes:
 def read_text(path: Path, limit_bytes: int) -> str:
     """The file's text with plain newlines. Raises InputError if it is unreadable or too large."""
     data = read_bytes(path, limit_bytes)
+    if not data:
+        return ""
     text = UnicodeDammit(data, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup or ""
     if "\0" in text:
         raise InputError(f"{path}: is not a text file, or is UTF-16 with no byte order mark")

@@ -11,12 +11,13 @@ from vdsim_ros.files.tables.table import Table
 
 _START = r"\$[A-Z]{2}(?:RMC|GGA|GLL|GNS|VTG),"
 _SENTENCE = re.compile(rf"{_START}[^$*\r\n]*(?:\*[0-9A-Fa-f]{{2}})?")
+_ANY_SENTENCE = re.compile(r"\$[A-Z]{4,}\w*,[^$*\r\n]*\*[0-9A-Fa-f]{2}")
 _TITLES = ("time [s]", "lat [deg]", "lon [deg]", "speed [knots]")
 _SAMPLE_CHARACTERS = 100_000
 
 
 def is_nmea(text: str) -> bool:
-    return any("*" in found[0] for found in _SENTENCE.finditer(text[:_SAMPLE_CHARACTERS]))
+    return bool(_ANY_SENTENCE.search(text[:_SAMPLE_CHARACTERS]))
 
 
 def parse_nmea(text: str, source: str) -> Table:
@@ -54,7 +55,7 @@ def parse_nmea(text: str, source: str) -> Table:
         row[-1] = row[-1] or str(getattr(sentence, "spd", getattr(sentence, "sogn", "")))
     remarks = [f"{count} sentences {why}" for why, count in left_out.items()]
     if not rows:
-        raise InputError(f"{source}: has no position: {', '.join(remarks) or 'log RMC or GGA'}")
+        raise InputError(f"{source}: has no position: {', '.join(remarks) or 'it needs RMC or GGA sentences'}")
     width = len(_TITLES) - (not any(cells[-1] for cells in rows.values()))
     rows = {number: cells[:width] for number, cells in rows.items()}
     return Table(source, [heading(title) for title in _TITLES[:width]], rows, remarks=remarks)
