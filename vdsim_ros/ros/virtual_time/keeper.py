@@ -134,6 +134,8 @@ class Keeper:
             return False
         page.turn, page.signalled = UNSETTLED, False
         self._bury()
+        if self._stopping() or self._halted:
+            page.measured_from = NEVER  # what processes do as they leave is not counted
         if self._stopping() or not self._halted:
             self._library.vdsim_pass_turn(True)
         return True

@@ -76,6 +76,7 @@ enum { INTERRUPTIBLE = 1, RESTARTS = 2, CANCELS = 4, POLLS = 8 };
 #pragma GCC visibility push(hidden)
 extern struct page *page;
 extern LOCAL struct thread *me;
+extern LOCAL int locks_held;
 
 void find_reals(void);
 void enter(void);
@@ -84,10 +85,11 @@ void leave(void *thread);
 struct thread *new_thread(int process);
 struct thread *main_thread_of(pid_t pid);
 int wait_for(int64_t key, int64_t deadline, int how, bool first);
-void notify(int64_t key, int most);
+bool notify(int64_t key, int most);
 void retry_all(void);
 void before_signal(void);
 void count_spin(void);
+void give_way(void);
 int ready_files(void);
 void seed_randomness(void);
 bool fill_randomly(void *buffer, size_t size);

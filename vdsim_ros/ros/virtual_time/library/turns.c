@@ -10,8 +10,10 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
-/* A thread that looks at the clock this often without a wait is spinning, and is made to sleep. */
-enum { SPIN_BEGINS = 20000, SPINS_PER_SLEEP = 20, SPIN_SLEEP_NS = 100000 };
+/* A controller's thread that keeps looking at the clock with no wait between, as an executor does while
+ * its workers are busy, lets the others of its process go first, unless it holds a lock. Any thread that
+ * goes on for long is made to sleep. */
+enum { SPINS_TO_GIVE_WAY = 16, SPIN_BEGINS = 20000, SPINS_PER_SLEEP = 20, SPIN_SLEEP_NS = 100000 };
 enum { HIGH_DESCRIPTOR = 500 };
 #define EACH(t) for (struct thread *t = page->threads; t < page->threads + page->used; t++)
 
@@ -20,6 +22,7 @@ LOCAL struct thread *me;
 static LOCAL int64_t spins, cpu_before;
 static pthread_key_t at_thread_exit;
 static int files = -1;
+static bool is_controller;
 
 void find_reals(void) {
     extern struct real __start_reals[], __stop_reals[];
@@ -200,19 +203,21 @@ int wait_for(int64_t key, int64_t deadline, int how, bool first) {
     return interrupted && how & (INTERRUPTIBLE | RESTARTS) ? EINTR : 0;
 }
 
-/* Wakes the one thread that has waited longest if `most` is 1, or else all. */
-void notify(int64_t key, int most) {
-    if (!page || !page->awaited[key % HINTS]) return;
+/* Wakes the one thread that has waited longest if `most` is 1, or else all. Returns whether it woke any. */
+bool notify(int64_t key, int most) {
+    if (!page || !page->awaited[key % HINTS]) return false;
     struct thread *longest = NULL;
-    bool hinted = false;
+    bool hinted = false, woke = false;
     EACH(t) {
         hinted |= t->state != FREE && t->key && t->key % HINTS == key % HINTS;
         if (t->state == FREE || t->key != key || (most == 1 && t->notified)) continue;
+        woke = true;
         if (most != 1) t->notified = 1, make_ready(t);
         else if (!longest || t->since < longest->since) longest = t;
     }
     if (longest) longest->notified = 1, make_ready(longest);
     page->awaited[key % HINTS] = hinted;
+    return woke;
 }
 
 void retry_all(void) { EACH(t) make_ready(t); }
@@ -225,9 +230,20 @@ void before_signal(void) {
     page->signalled = 1;
 }
 
+static bool sibling_is_ready(void) {
+    EACH(t) if (t->state == READY && t->process == me->process) return true;
+    return false;
+}
+
+void give_way(void) {
+    int64_t count = spins;
+    if (is_controller && count >= SPINS_TO_GIVE_WAY && !locks_held && me->state == RUNNING && sibling_is_ready())
+        wait_for(0, NEVER, POLLS, true), spins = count;
+}
+
 void count_spin(void) {
     int64_t count = ++spins;
-    if (count < SPIN_BEGINS || count % SPINS_PER_SLEEP || me->state != RUNNING) return;
+    if (count < SPIN_BEGINS || count % SPINS_PER_SLEEP || me->state != RUNNING) return give_way();
     AWAIT(false, 0, page->now + SPIN_SLEEP_NS, 0);
     spins = count;
 }
@@ -276,7 +292,7 @@ static void attach(void) {
     p->first_sleep_end = 0;
     adopt(first);
     seed_randomness();
-    if (getenv("VDSIM_CLOCK_SEED")) AWAIT(false, 0, page->controllers_from, 0);
+    if ((is_controller = getenv("VDSIM_CLOCK_SEED"))) AWAIT(false, 0, page->controllers_from, 0);
 }
 
 /* Every replaced function begins here. A thread that is new or was away waits for its turn. */
