@@ -51,6 +51,15 @@ def test_launch_arguments_reach_every_node_and_the_verdict_is_the_exit_status(la
     assert refused.wait() == 1 and "wheelbse: unknown key" in refused.output
 
 
+def test_a_launch_on_virtual_time_drives_as_vdsim_up_does(launch, ros):
+    launched = launch("duration:=2", "virtual_time:=true", "record:=launched")
+    assert launched.wait() == 0, launched.output
+    assert ros.up("demo", "--duration=2", "--virtual-time", "--record=up").wait() == 0
+    first, second = (trajectories(ros.folder / bag)["/ego/truth/odom"] for bag in ("launched", "up"))
+    assert len(first) == 201
+    assert first == second
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_however_a_launch_is_stopped_it_fails_and_leaves_no_node_and_no_armed_board(
     launch, ros, number

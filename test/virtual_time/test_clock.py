@@ -22,15 +22,27 @@ BRIEF = {"start_timeout_s": 1, "answer_timeout_s": 0.3}
 RACE = """
 import os, threading, time
 def count(name):
+    time.sleep(1 - time.monotonic() % 1)
     for _ in range(30):
         sum(range(os.getpid() * 7919 % 5000))
         os.write(1, name.encode())
         time.sleep(0.01)
 parent = os.fork()
-for name in "ab" if parent else "cd":
+time.sleep(0 if parent else 0.125)
+for name in "ac" if parent else "bd":
     threading.Thread(target=count, args=[name]).start()
+    time.sleep(0.25)
 if parent:
     os.wait()
+"""
+EXECUTOR = """
+import queue, select, threading, time
+work, done, began = queue.Queue(), [], time.monotonic_ns()
+threading.Thread(target=lambda: done.append(work.get())).start()
+work.put(1)
+while not done:
+    select.select([], [], [], 0), time.monotonic()
+print(time.monotonic_ns() - began)
 """
 DRAWS = """
 import os, random
@@ -73,13 +85,17 @@ def test_every_kind_of_wait_takes_exactly_its_time(tmp_path):
 
 
 def test_threads_that_are_due_together_go_in_the_order_of_their_creation(tmp_path):
-    assert on_the_clock(tmp_path, [*PYTHON, RACE]) == ("acbd" * 30, None)
+    assert on_the_clock(tmp_path, [*PYTHON, RACE]) == ("abcd" * 30, None)
 
 
 def test_a_loop_on_the_clock_lets_time_pass(tmp_path):
     code = "import time\nt = time.time()\nwhile time.time() < t + 1: pass\nprint(time.time() - t)"
     output, _ = on_the_clock(tmp_path, [*PYTHON, code])
     assert float(output) == pytest.approx(1, abs=2e-4)
+
+
+def test_a_thread_that_spins_lets_the_others_of_its_process_work_at_once(tmp_path):
+    assert on_the_clock(tmp_path, [*PYTHON, EXECUTOR]) == ("0\n", None)
 
 
 def test_randomness_comes_from_the_seed_of_the_scenario(tmp_path):
@@ -120,12 +136,14 @@ def test_a_program_that_stops_the_clock_is_named_with_the_cause(tmp_path, body, 
     ("script", "complaint"),
     [
         (f"{sys.executable} -S gone.py & sleep 1", "gone.py` exited with status 2"),
+        ("(sh -c 'sleep 0.5; exit 3' &); sleep 1", "exited with status 3"),
         ("no_such_program & sleep 1", "exited with status 127"),
         ("sleep 9 & sleep 1; kill -KILL $!; sleep 1", "`sleep 9` was killed by SIGKILL"),
     ],
 )
-def test_a_process_that_dies_in_the_background_is_named(tmp_path, script, complaint):
-    assert complaint in on_the_clock(tmp_path, ["sh", "-c", script])[1]
+@pytest.mark.parametrize("shell", ["sh", "bash"])
+def test_a_process_that_dies_in_the_background_is_named(tmp_path, shell, script, complaint):
+    assert complaint in on_the_clock(tmp_path, [shell, "-c", f"{script}; true"])[1]
 
 
 def test_a_brief_helper_of_a_script_may_fail(tmp_path):

@@ -79,7 +79,10 @@ class RunResult(_Fields):
         kinds = {verdict.type for verdict in self.evidence}
         kinds = {TOUCHED} if self.touched else kinds
         notes = [note for kind, note in _REMARKS.items() if kind in kinds]
-        notes += [f"but {v.name} {TOO_SLOW}" for v in self.evidence if v.message.endswith(TOO_SLOW)]
+        if slow := [
+            verdict.name for verdict in self.evidence if verdict.message.endswith(TOO_SLOW)
+        ]:
+            notes.append(f"and {' and '.join(slow)} {TOO_SLOW}")
         return ", ".join([self.outcome, *notes])
 
     def verdicts(self) -> list[Verdict]:

@@ -69,14 +69,14 @@ class Readiness:
         return False
 
     def _is_starting(self) -> bool:
-        """On virtual time: nodes are still appearing, or a process is in its first sleep.
+        """On virtual time: nodes are still appearing, or a process sleeps as if it were loading.
 
         That is given half of the time for the start, as a script may start sleepers for ever.
         """
         page, last = own_page(), self._began + self._scenario.ros.start_timeout_s / 2
         if time.monotonic() > last:
             return False
-        ends = [p.first_sleep_end / SECOND for p in page.known_processes() if p.pid > 0]
+        ends = [p.loading_until / SECOND for p in page.known_processes() if p.pid > 0]
         self._changed_at = max([self._changed_at, *(end for end in ends if end < last)])
         return time.monotonic() < self._changed_at + _QUIET_S
 

@@ -180,15 +180,22 @@ class Keeper:
         for process in page.known_processes():
             if process.pid > 0 and has_ended(process.pid):
                 if process.pid not in self._started.values() and not self._stopping():
-                    self._judge_exit(process, Task(process.pid, process.pid).exit_status())
+                    self._judge_exit(process)
                 process.pid = -1 if process.cpu > _WORTH_KEEPING else 0
         self._halted = any(map(has_ended, self._started.values()))  # until the launcher has seen it
 
-    def _judge_exit(self, process: Process, status: int) -> None:
+    def _judge_exit(self, process: Process) -> None:
         """A script's brief helper, such as `grep`, may fail. A node or a program that lasted may not."""
         program, *arguments = process.words
         is_script = program.startswith("python") and arguments[:1] != ["-c"]
         lasted = process.threads > 1 or process.born < self._page.now
+        known = Task(process.pid, process.pid).wait_status()
+        known = process.status if known is None else known
+        if known < 0:
+            if lasted:
+                self._fail(process.rank, f"`{process.label}` was killed")
+            return
+        status = os.waitstatus_to_exitcode(known)
         crashed = status < 0 or status in _NOT_STARTED
         if status not in (0, -signal.SIGPIPE) and (is_script or lasted or crashed):
             self._fail(process.rank, f"`{process.label}` {describe_exit(status)}")

@@ -31,8 +31,8 @@ class Thread(ctypes.Structure):
 
 class Process(ctypes.Structure):
     _fields_ = (
-        *_fields(c_int32, "pid rank number threads"),
-        *_fields(c_int64, "born first_sleep_end cpu burst burst_at longest_burst"),
+        *_fields(c_int32, "pid rank number threads status"),
+        *_fields(c_int64, "born loading_until cpu burst burst_at longest_burst"),
         ("command", c_char * 200),
     )
 

@@ -28,10 +28,10 @@ class Task(NamedTuple):
         """S while it sleeps, R while it can run, T if it was stopped, and one of GONE in the end."""
         return (self._status() or [b"X"])[0].decode()
 
-    def exit_status(self) -> int:
-        """As `subprocess` gives it. It is known until the parent has asked for it, and then 0."""
+    def wait_status(self) -> int | None:
+        """How it ended. That is known until its parent has asked."""
         fields = self._status()
-        return os.waitstatus_to_exitcode(int(fields[_EXIT_CODE])) if fields else 0
+        return int(fields[_EXIT_CODE]) if fields else None
 
     def system_call(self) -> list[int]:
         """The number and the six arguments of the one in which it sleeps, or nothing."""

@@ -50,10 +50,11 @@ struct thread {
     int64_t order, deadline, key, since, handle;
 };
 
-/* `burst` is the CPU time used at the virtual time `burst_at`. All times are in nanoseconds. */
+/* `status` is as `wait` gives it, or -1. `burst` is the CPU time used at the virtual time `burst_at`.
+ * All times are in nanoseconds. */
 struct process {
-    int32_t pid, rank, number, threads;
-    int64_t born, first_sleep_end, cpu, burst, burst_at, longest_burst;
+    int32_t pid, rank, number, threads, status;
+    int64_t born, loading_until, cpu, burst, burst_at, longest_burst;
     char command[200];
 };
 
@@ -90,6 +91,8 @@ void retry_all(void);
 void before_signal(void);
 void count_spin(void);
 void give_way(void);
+void note_sleep(int64_t deadline);
+void note_exit(pid_t pid, int status);
 int ready_files(void);
 void seed_randomness(void);
 bool fill_randomly(void *buffer, size_t size);

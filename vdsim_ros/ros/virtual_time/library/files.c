@@ -27,6 +27,7 @@ static int watch(struct pollfd *files, nfds_t count, int operation) {
 
 static int await_files(struct pollfd *files, nfds_t count, int64_t deadline, const sigset_t *mask, int how) {
     enter();
+    if (!count) note_sleep(deadline);
     for (bool first = true;; first = false) {
         int found = REAL(ppoll)(files, count, &at_once, mask), end;
         if (found) return found;

@@ -61,7 +61,9 @@ pid_t wait4(pid_t pid, int *status, int options, struct rusage *usage) {
     pid_t found;
     int end = AWAIT((found = REAL(wait4)(pid, status, options | WNOHANG, usage)), 0,
                     options & WNOHANG ? 0 : NEVER, RESTARTS | CANCELS);
-    return end != EINTR ? found : REAL(wait4)(pid, status, options | WNOHANG, usage) ?: fail(EINTR);
+    if (end == EINTR && !(found = REAL(wait4)(pid, status, options | WNOHANG, usage))) return fail(EINTR);
+    if (found > 0 && status && WIFSIGNALED(*status)) note_exit(found, *status);
+    return found;
 }
 pid_t wait3(int *status, int options, struct rusage *usage) { return wait4(-1, status, options, usage); }
 pid_t waitpid(pid_t pid, int *status, int options) { return wait4(pid, status, options, NULL); }

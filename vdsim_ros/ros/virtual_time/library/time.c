@@ -34,13 +34,19 @@ time_t time(time_t *out) {
     return out ? *out = t : t;
 }
 
+/* A long sleep stands for loading if it is the main thread's first, or there is no other thread yet. */
+void note_sleep(int64_t deadline) {
+    struct process *p = &page->processes[me->process];
+    if (me->tid == p->pid && deadline >= page->now + SECOND / 2 && (!p->loading_until || p->threads == 1))
+        p->loading_until = deadline;
+}
+
 int clock_nanosleep(clockid_t id, int flags, const struct timespec *t, struct timespec *left) {
     if (counts_cpu(id)) return REAL(clock_nanosleep)(id, flags, t, left);
     if (t->tv_sec < 0 || t->tv_nsec < 0 || t->tv_nsec >= SECOND) return EINVAL;
     if (!(flags & TIMER_ABSTIME) && span(t) <= TINY_SLEEP_NS) return skew = ++tiny_sleeps % TINY_SLEEP_NS, read_clock(), 0;
     int64_t deadline = flags & TIMER_ABSTIME ? (enter(), moment(t)) : after(t);
-    struct process *p = &page->processes[me->process];
-    if (me->tid == p->pid && !p->first_sleep_end) p->first_sleep_end = deadline;
+    note_sleep(deadline);
     if (AWAIT(false, 0, deadline, INTERRUPTIBLE | CANCELS) == ETIMEDOUT || deadline <= page->now) return 0;
     if (left && !(flags & TIMER_ABSTIME)) *left = as_timespec(deadline - page->now);
     return EINTR;

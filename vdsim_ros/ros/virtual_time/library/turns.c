@@ -31,7 +31,8 @@ void find_reals(void) {
 
 void give_up(const char *why) {
     dprintf(2, "vdsim: virtual time: %s\n", why);
-    _exit(125);
+    REAL(_exit)(125);
+    __builtin_unreachable();
 }
 
 static void map_page(const char *path) {
@@ -93,7 +94,7 @@ struct thread *main_thread_of(pid_t pid) {
     EACH(t) if (t->state != FREE && page->processes[t->process].pid == pid && t->tid == pid) found = t;
     for (int i = 0; !found && i < PROCESSES; i++) {
         if (page->processes[i].pid) continue;
-        page->processes[i] = (struct process){pid, rank, page->births[rank]++, .born = page->now};
+        page->processes[i] = (struct process){pid, rank, page->births[rank]++, .status = -1, .born = page->now};
         found = claim_thread(i, pid);
     }
     page->lock = 0;
@@ -273,6 +274,17 @@ void adopt(struct thread *thread) {
     await_turn(0);
 }
 
+/* The keeper cannot ask the kernel once a parent has, which a shell does at once. */
+void note_exit(pid_t pid, int status) {
+    for (int i = 0; page && i < PROCESSES; i++) if (page->processes[i].pid == pid) page->processes[i].status = status;
+}
+static void note_own_exit(int code, void *unused) { note_exit(getpid(), (code & 255) << 8); }
+void _exit(int code) {
+    note_own_exit(code, NULL);
+    REAL(_exit)(code);
+    __builtin_unreachable();
+}
+
 static void attach(void) {
     map_page(getenv("VDSIM_CLOCK"));
     struct thread *first = main_thread_of(getpid());
@@ -289,7 +301,8 @@ static void attach(void) {
     sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0}); /* a hand-over is then one switch */
     prctl(PR_SET_PTRACER, page->keeper); /* who reads which system call a thread is in */
     pthread_key_create(&at_thread_exit, leave);
-    p->first_sleep_end = 0;
+    p->loading_until = 0;
+    on_exit(note_own_exit, NULL);
     adopt(first);
     seed_randomness();
     if ((is_controller = getenv("VDSIM_CLOCK_SEED"))) AWAIT(false, 0, page->controllers_from, 0);
