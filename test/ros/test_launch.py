@@ -55,7 +55,9 @@ def test_a_launch_on_virtual_time_drives_as_vdsim_up_does(launch, ros):
     launched = launch("duration:=2", "virtual_time:=true", "record:=launched")
     assert launched.wait() == 0, launched.output
     assert ros.up("demo", "--duration=2", "--virtual-time", "--record=up").wait() == 0
-    first, second = (trajectories(ros.folder / bag)["/ego/truth/odom"] for bag in ("launched", "up"))
+    first, second = (
+        trajectories(ros.folder / bag)["/ego/truth/odom"] for bag in ("launched", "up")
+    )
     assert len(first) == 201
     assert first == second
 
