@@ -47,6 +47,11 @@ def serve(tmp_path, domain):
         ).listening()
 
 
+def _is_trouble(said):
+    """At the end of a run, a live page knocks until its last frame is served."""
+    return said.type == "error" and "ERR_CONNECTION_REFUSED" not in said.text
+
+
 @pytest.fixture
 def show(browser):
     """Opens a file or an address in a new tab. It must raise no error, and ask for nothing else."""
@@ -58,7 +63,7 @@ def show(browser):
         pages.append(page)
         page.set_default_timeout(120_000)
         page.on("pageerror", lambda error: trouble.append(error))
-        page.on("console", lambda said: said.type == "error" and trouble.append(said.text))
+        page.on("console", lambda said: _is_trouble(said) and trouble.append(said.text))
         page.on("request", lambda asked: asked.is_navigation_request() or trouble.append(asked.url))
         page.goto(where.as_uri() if is_file else where)
         page.locator("body:not([aria-busy])").wait_for()

@@ -34,12 +34,15 @@ class LiveRun:
     def log(self):
         return self._log.read_text()
 
-    def listening(self):
+    def wait_for(self, pattern):
         deadline = time.monotonic() + PATIENCE_S
-        while not (found := re.search(r"The live page is at (\S+)\n", self.log)):
+        while not (found := re.search(pattern, self.log)):
             assert self.process.poll() is None and time.monotonic() < deadline, self.log
             time.sleep(0.05)
-        self.url = found[1]
+        return found
+
+    def listening(self):
+        self.url = self.wait_for(r"The live page is at (\S+)\n")[1]
         self.socket_url = self.url.replace("http:", "ws:").replace("/?", "/socket?")
         return self
 

@@ -1,5 +1,7 @@
 """Ways to read a page, and the bag behind it."""
 
+import time
+
 from vdsim_ros.bags.reader import Bag
 from vdsim_ros.bags.recorded_run import value_of
 
@@ -30,6 +32,31 @@ def pose(page):
 
 def is_too_wide(page):
     return page.evaluate("document.documentElement.scrollWidth") > page.viewport_size["width"]
+
+
+def overflowing(page):
+    """The text of each card that scrolls sideways, and of all in a card that passes its edge."""
+    return page.evaluate("""() => {
+      for (const details of document.querySelectorAll("details")) details.open = true;
+      return [...document.querySelectorAll("header, nav, section, figure, .scrolls, #side")].flatMap((card) => {
+        const edge = Math.min(card.getBoundingClientRect().right, innerWidth) + 0.5;
+        const past = [...card.querySelectorAll("td, th, button, select, .badge")].filter((item) => item.getBoundingClientRect().right > edge);
+        return card.scrollWidth > card.clientWidth + 1 ? [card, ...past] : past;
+      }).map((item) => item.textContent.trim().slice(0, 60));
+    }""")
+
+
+def until(page, expression):
+    """The pages' policy forbids the `eval` that Playwright's own waiting needs."""
+    deadline = time.monotonic() + 90
+    while not page.evaluate(expression):
+        assert time.monotonic() < deadline, expression
+        page.wait_for_timeout(30)
+
+
+def narrow(page, width):
+    page.set_viewport_size({"width": width, "height": 667})
+    until(page, f"document.documentElement.clientWidth === {width}")
 
 
 def recorded(folder, topic):

@@ -168,10 +168,12 @@ def test_a_phone_sets_a_formations_goal_and_names_stay_text(serve, show):
     page = show(run.url, PHONE)
     page.locator("#vehicles", has_text="the formation main:").wait_for()
     assert "commanded by the formation main" in page.locator("#advice").inner_text()
-    assert page.locator("#checks tr").first.inner_text().split("\t")[:2] == ["met", words]
+    assert page.locator("#checks tr").first.inner_text().split("\n")[:2] == ["met", words]
     page.locator("#goal").tap()
     page.touchscreen.tap(*on_map(page, 18, 3))
-    result = run.result()
+    page.locator("#achieved", has_text="the run is over").wait_for()
+    run.wait_for("The page stays open")
+    result = run.stop()
     assert deeds(result) == ["gave main a goal"]
     assert result["checks"][-1]["name"] == "main arrival" and result["checks"][-1]["passed"]
     page.locator("#outcome", has_text="failed").wait_for()

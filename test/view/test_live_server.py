@@ -279,9 +279,16 @@ def test_a_replay_is_shown_paused_and_rewound_but_never_changed(serve, rclpy, tm
     client.until(lambda seen: seen["now"] == 0)
     client.ask("pace", pace=1000)
     client.ask("pause", on=False)
-    assert run.result()["messages"] > 400
-    *_, last = map(json.loads, iter(client.socket.recv, ""))
-    assert last["tables"]["judged"] and not last["checks"][0]["passed"]
+    client.until(lambda seen: seen["judged"])
+    assert not client.seen["checks"][0]["passed"]
+    run.wait_for("The page stays open")
+    client.ask("pace", pace=1)
+    client.ask("reset")
+    client.until(lambda seen: seen["now"] < 10 and not seen["judged"])
+    client.ask("pace", pace=1000)
+    client.until(lambda seen: seen["judged"])
+    client.socket.close()
+    assert run.result()["messages"] > 800
 
 
 def test_a_replay_fails_if_its_run_failed_after_its_verdicts(tmp_path, capsys):

@@ -4,6 +4,7 @@ import io
 import json
 import math
 import random
+import re
 from base64 import b64decode
 
 import numpy as np
@@ -150,7 +151,10 @@ def test_a_comparison_hides_nothing_that_the_second_run_failed(tmp_path):
     assert shown == [check.value for check in result.checks] and not comparison["caveats"]
     text = page.read_text()
     assert "Run A is old/bag. Run B is new/bag" in text and "ego acceleration (B)" in text
-    assert text.count("B fails: 10") == text.count("B passes:") == 1
+    marks = re.findall(
+        r'badge (pass|fail)">\w+</span></td>\s*<th scope="row">ego (\w+) \(B\)', text
+    )
+    assert marks == [("fail", "speed"), ("pass", "speed"), ("fail", "acceleration")]
 
 
 def test_a_comparison_says_what_it_cannot_lay_over(tmp_path, data):

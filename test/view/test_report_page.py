@@ -172,7 +172,7 @@ def test_two_runs_lie_over_each_other_and_thinning_is_admitted(show, lap, tmp_pa
     write_report(lap / "bag", tmp_path / "both.html", compare=tmp_path / "slow")
     page = show(tmp_path / "both.html")
     assert "Run B is slow" in page.locator("#compared").inner_text()
-    assert "B passes:" in page.locator("#checks").inner_text()
+    assert "(B)" in page.locator("#checks").inner_text()
     seek(page, 2.5)
     speeds = legend(page, "Speed")
     other = recorded(tmp_path / "slow", "/ego/truth/odom")[250].speed

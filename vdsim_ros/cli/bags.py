@@ -149,6 +149,7 @@ def _play(bag: Path, given: dict[str, Any]) -> None:
             from vdsim_ros.view.live.replaying import ViewedReplay
 
             viewed = ViewedReplay(playback, given["view"], given["rate"], stop)
+            viewed.waits_at_end = not given["loop"]
             playback.conductor = opened.enter_context(contextlib.closing(viewed))
             options["rate"] = math.inf
         sent = publish(playback, clock=not given["no_clock"], stop=stop, progress=show, **options)

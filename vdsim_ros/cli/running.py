@@ -113,6 +113,15 @@ def _files(scenario: str, given: dict[str, Any]) -> "RunFiles":
     return RunFiles(Path(scenario).stem, *outputs, given["force"], draw_report)
 
 
+def _outlive(view: str) -> Callable[[], None]:
+    """Keep a live page open after the command's result. Call what this gives if the user stops the run."""
+    if not view:
+        return lambda: None
+    from vdsim_ros.view.live.afterwards import page_outliving_run
+
+    return click.get_current_context().with_resource(page_outliving_run())
+
+
 @click.command()
 @_with(_SCENARIO_OPTIONS + _OUTPUT_OPTIONS)
 @_fail_fast_option
@@ -128,6 +137,7 @@ def run(scenario: str, as_json: bool, **given: Any) -> None:
         from vdsim_ros.scenario.loading import load_scenario
 
     print_laps()
+    close_page = _outlive(given["view"])
     with (
         contextlib.redirect_stdout(sys.stderr),
         _files(scenario, given) as files,
@@ -144,6 +154,8 @@ def run(scenario: str, as_json: bool, **given: Any) -> None:
                 view=given["view"],
                 progress=lambda t, end: show(t, 0 if hidden_end else end),
             )
+    if stop():
+        close_page()
     gc.freeze()  # or leaving would search all that the run made for cycles
     finish(result, as_json)
 
@@ -182,6 +194,7 @@ def up(scenario: str, as_json: bool, **given: Any) -> None:
 
     SCENARIO is a path or a bundled name, such as demo.
     """
+    close_page = _outlive(given["view"])
     with stop_requests(then_ignore=True) as stop, contextlib.redirect_stdout(sys.stderr):
         from vdsim_ros.analysis.repeats import repeat_runs
         from vdsim_ros.ros.options import StackOptions
@@ -208,6 +221,8 @@ def up(scenario: str, as_json: bool, **given: Any) -> None:
 
             count = given["repeat"]
             result = files.finish(repeat_runs(options, count, once) if count else once(options))
+    if stop():
+        close_page()
     finish(result, as_json)
 
 

@@ -89,6 +89,7 @@ class FormationPlanner(Part):
         self._changes = sorted(self._params.changes, key=lambda change: change.at_s)
         self._goal: complex | None = None
         self._last_goal: complex | None = None
+        self._sent_to: complex | None = None
         self._shape: str | None = None
         self._refusal: tuple[int, str] | None = None
         self._started: int | None = None
@@ -138,7 +139,9 @@ class FormationPlanner(Part):
         ]
         if now // _REPORT != self._reported // _REPORT:
             self._reported = now
-            outbox += zip((t.name for t in self._reports), _report(self.team, now), strict=True)
+            outbox += zip(
+                (t.name for t in self._reports), _report(self.team, now, self._sent_to), strict=True
+            )
         return outbox
 
     def status(self) -> list[Status]:
@@ -163,6 +166,7 @@ class FormationPlanner(Part):
             team.navigator.set_shape(str(self._shape))
         if self._goal is not None:
             team.go_to(self._goal)
+            self._sent_to = self._goal
         self._goal = self._shape = None
 
 
@@ -189,7 +193,7 @@ def _pose(point: complex, heading: complex) -> tuple[Vec3, Quat]:
     return (point.real, point.imag, 0.0), from_euler(0.0, 0.0, cmath.phase(heading))
 
 
-def _report(team: Team, now: int) -> tuple[Odometry, Poses, Joints]:
+def _report(team: Team, now: int, sent_to: complex | None) -> tuple[Odometry, Poses, Joints]:
     """A member that is left out has its slot where it was last seen."""
     leader = team.leader
     slots = [
@@ -205,11 +209,14 @@ def _report(team: Team, now: int) -> tuple[Odometry, Poses, Joints]:
         max((member.error for member in team.live), default=0.0),
         team.navigator.in_file,
     )
+    named = dict(zip(_FIGURES, map(float, figures), strict=True))
+    if sent_to is not None:
+        named |= {"goal_x": sent_to.real, "goal_y": sent_to.imag}
     point, heading = leader.route.at(leader.distance)
     _, next_heading = leader.route.at(leader.distance + 1e-3)
     turning = leader.speed * cmath.phase(next_heading / heading) / 1e-3
     return (
         Odometry(now, *_pose(point, heading), (leader.speed, 0.0, 0.0), (0.0, 0.0, turning)),
         Poses(now, slots),
-        Joints(now, _FIGURES, [float(figure) for figure in figures]),
+        Joints(now, tuple(named), list(named.values())),
     )

@@ -13,7 +13,7 @@ from vdsim_ros.checks.evidence import Presence
 from vdsim_ros.checks.manoeuvres import Manoeuvre
 from vdsim_ros.checks.racing import LapTimes
 from vdsim_ros.checks.verdicts import Verdict, judge
-from vdsim_ros.core.values import SECOND, Joints, nanoseconds
+from vdsim_ros.core.values import SECOND, Joints, Odometry, nanoseconds
 from vdsim_ros.scenario.setup import Setup
 from vdsim_ros.view.canvas import Canvas, Chart
 
@@ -87,7 +87,8 @@ class CheckTrace:
         if not isinstance(self.measure, _ONLY_LAST) and self._broke and not verdict.passed:
             return "first broken", self._broke
         whole = isinstance(self.measure, Presence) and verdict.passed
-        return ("reached", self._settled) if self._settled and self._changed and not whole else None
+        words = "reached" if verdict.passed else "decided"
+        return (words, self._settled) if self._settled and self._changed and not whole else None
 
     def describe(self, verdict: Verdict | None = None) -> dict[str, Any]:
         """What a page needs beside the chart. A check with no value points to where it gave up."""
@@ -112,6 +113,24 @@ class CheckTrace:
         """A contact's note starts with the name of a vehicle that touched."""
         touched = isinstance(self.measure, states.Contacts)
         return verdict.message.partition(": ")[2].partition(" ")[0] if touched else ""
+
+
+class OvershootTrace(CheckTrace):
+    """Its value settles only at the end, so its moment is the peak of the yaw rate."""
+
+    _first: float | None = None
+    _peak = (0.0, 0.0)  # the largest change of the yaw rate, and its time
+
+    def take(self, topic: str, value: Any, stamp: int) -> None:
+        super().take(topic, value, stamp)
+        if isinstance(value, Odometry) and self._window.holds(stamp):
+            self._first = value.yaw_rate if self._first is None else self._first
+            if (change := abs(value.yaw_rate - self._first)) > self._peak[0]:
+                self._peak = (change, stamp / SECOND)
+
+    def decisive(self, verdict: Verdict) -> tuple[str, Moment] | None:
+        _, time = self._peak
+        return "peak", Moment(time, verdict.value or 0.0, self._subject)
 
 
 class SampleTrace(CheckTrace):
@@ -199,6 +218,8 @@ def trace_of(canvas: Canvas, setup: Setup, number: int, check: Check) -> CheckTr
         kind = LapTrace
     elif check.params.type == "arrival":
         kind = ArrivalTrace
+    elif check.params.type == "overshoot":
+        kind = OvershootTrace
     vehicles = [check.params.vehicle] if check.params.vehicle else []
     if check.params.formation:
         vehicles = list(setup.scenario.formations[check.params.formation].members)

@@ -1,15 +1,19 @@
 """What a report says of a second run, B, that is laid over its own, A."""
 
+import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 _WORLD = ("map", "track", "cones", "discs", "patches", "terrain", "slippery")
+_LONGEST_VALUE = 100
+_Difference = tuple[str, str, str]  # a dotted key, and its value in each run
 
 
 def compare_runs(first: dict[str, Any], second: dict[str, Any], *bags: Path) -> dict[str, Any]:
     """`twins` has B's verdict, or None, for each of A's checks, and `unpaired` the rest of B's.
 
-    `caveats` name what of B cannot be shown.
+    `caveats` name what of B cannot be shown, and `differences` the settings that differ.
     """
     drawings = first["drawing"], second["drawing"]
     unpaired = list(second["drawing"]["checks"])
@@ -26,7 +30,47 @@ def compare_runs(first: dict[str, Any], second: dict[str, Any], *bags: Path) -> 
     world, other = ([drawing["scenery"].get(key) or None for key in _WORLD] for drawing in drawings)
     if second.get("run") and world != other:
         caveats.append("Run B had another world. The map shows that of run A.")
-    return {"names": _told_apart(bags), "twins": twins, "unpaired": unpaired, "caveats": caveats}
+    elif (
+        second.get("run") and drawings[0]["scenery"].get("paths") != drawings[1]["scenery"]["paths"]
+    ):
+        caveats.append("Run B had other reference paths. The map shows those of run A.")
+    return {
+        "names": _told_apart(bags),
+        "twins": twins,
+        "unpaired": unpaired,
+        "caveats": caveats,
+        "differences": _differences_of(first, second),
+    }
+
+
+def _differences_of(first: dict[str, Any], second: dict[str, Any]) -> list[_Difference] | None:
+    """None unless both are runs of ours."""
+    if not (first.get("run") and second.get("run")):
+        return None
+    runs = [{"version": run["run"]["version"], **run["settings"]} for run in (first, second)]
+    return list(_differences("", *runs))
+
+
+def _differences(key: str, ours: Any, theirs: Any) -> Iterator[_Difference]:
+    """A group that only one run has counts as one setting."""
+    if (
+        isinstance(ours, list)
+        and isinstance(theirs, list)
+        and any(isinstance(item, dict) for item in ours + theirs)
+    ):
+        ours, theirs = dict(enumerate(ours)), dict(enumerate(theirs))
+    if isinstance(ours, dict) and isinstance(theirs, dict):
+        for name in ours | theirs:
+            yield from _differences(f"{key}.{name}".lstrip("."), ours.get(name), theirs.get(name))
+    elif ours != theirs:
+        yield key, _brief(ours), _brief(theirs)
+
+
+def _brief(value: Any) -> str:
+    if isinstance(value, dict):
+        value = {key: item for key, item in value.items() if item not in (None, {}, [])}
+    text = "none" if value is None else json.dumps(value, ensure_ascii=False).replace('"', "")
+    return text if len(text) <= _LONGEST_VALUE else f"{text[:_LONGEST_VALUE]}…"
 
 
 def _take_twin(check: dict[str, Any], others: list[dict[str, Any]]) -> dict[str, Any] | None:

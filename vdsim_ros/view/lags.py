@@ -6,6 +6,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 _LONGEST_DEAD_TIME_S, _MOST_SHIFTS, _BLOCK = 1.5, 1500, 1024
 _TAUS_S = np.r_[0.0, np.geomspace(0.005, 4.0, 36)]
 _UNEXPLAINED = 0.3  # of the output's variance: with more, the output is no late copy of the demand
+_SHORTEST_STRETCH_S, _ACCURACY = 1.0, 0.06
 _STILL = 1e-8  # variance
 
 
@@ -23,6 +24,8 @@ class LagMeter:
         self._smoothed: np.ndarray | None = None  # the latest demands, through each lag
         self._cross, self._power = np.zeros((2, len(_TAUS_S), self._shifts))
         self._count, self._sum, self._squares = 0, 0.0, 0.0
+        self._earlier: list[float] = []
+        self._is_split = False
 
     def add(self, demand: float, output: float) -> None:
         """One tick's pair. Before the first, the demand is taken to have been the first output."""
@@ -33,8 +36,28 @@ class LagMeter:
         if len(self._outputs) >= _BLOCK:
             self._sum_up()
 
+    def split(self) -> None:
+        """Measure afresh from here on. A stretch too short to show a lag is dropped."""
+        lag = self.lag_s()
+        if lag is not None and self._count * self._dt >= max(_SHORTEST_STRETCH_S, 4 * lag):
+            self._earlier.append(lag)
+        self._cross[:] = self._power[:] = 0
+        self._count, self._sum, self._squares, self._is_split = 0, 0.0, 0.0, True
+
+    def range_s(self) -> tuple[float, float] | None:
+        """The least and the greatest lag of its stretches, at the end. They are equal if all agree."""
+        if not self._is_split:
+            lag = self.lag_s()
+            return None if lag is None else (lag, lag)
+        self.split()
+        if not self._earlier:
+            return None
+        least, most = min(self._earlier), max(self._earlier)
+        alike = most - least < max(self._dt, _ACCURACY * most)
+        return ((least + most) / 2,) * 2 if alike else (least, most)
+
     def lag_s(self) -> float | None:
-        """None if the actuator did not move, did not follow, or is slower than all that is tried."""
+        """Since the last split. None if the actuator did not move, did not follow, or is too slow."""
         self._sum_up()
         spread = self._squares - self._sum**2 / max(self._count, 1)
         if not spread > _STILL * self._count:

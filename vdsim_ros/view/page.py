@@ -104,10 +104,18 @@ def _of_run(run: RecordedRun, share: float) -> dict[str, Any]:
     drawing["checks"] = _checks(reader, run.verdicts or [], drawing["tracks"])
     judged = {check["number"] for check in drawing["checks"]} | {None}
     drawing["charts"] = [chart for chart in drawing["charts"] if chart["check"] in judged]
+    lags = {v.name: {key: meter.range_s() for key, meter in v.lags.items()} for v in vehicles}
     return content | {
         "run": about,
+        "settings": run.field("scenario"),
         "shots": [(v.name, v.hits, v.shots) for v in vehicles if v.shots],
-        "lags": {v.name: {key: meter.lag_s() for key, meter in v.lags.items()} for v in vehicles},
+        "lag_ranges": lags,
+        "lags": {
+            name: {
+                key: span[0] if span and span[0] == span[1] else None for key, span in own.items()
+            }
+            for name, own in lags.items()
+        },
     }
 
 

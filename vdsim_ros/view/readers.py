@@ -31,7 +31,8 @@ class RunReader:
     """`topics` are all that it reads. Of those, `details` and `sensors` can be done without.
 
     `prefix` starts the run's own names on /diagnostics, which all runs share. `statuses`, `faults`,
-    `touching` and `changed` hold the latest that was said of each.
+    `touching`, `changed` and `progress` hold the latest that was said of each. `refusal` is what a
+    formation is refusing now, and `touched` whether anybody has acted on the run from a page.
     """
 
     def __init__(self, canvas: Canvas, setup: Setup, prefix: str = "") -> None:
@@ -46,6 +47,10 @@ class RunReader:
         self.faults: set[str] = set()
         self.touching: dict[str, str] = {}
         self.changed: dict[str, Any] = {}
+        self.progress: dict[str, dict[str, float]] = {}
+        self.refusal, self.touched = "", False
+        self._goals: dict[str, tuple[float, float] | None] = {}
+        self._driven: set[str] = set()
         self._levels: dict[str, int] = {}
         self._clock = topics.truth(next(iter(setup.vehicles))).name
         self._cones = [tuple(cone) for cone in setup.scene.track.cones] if setup.scene.track else []
@@ -113,7 +118,7 @@ class RunReader:
             found[target.topic(name)] = functools.partial(self._target, name)
         for name, formation in self._setup.scenario.formations.items():
             found[formation_topics.slots(name)] = functools.partial(self._slots, formation.members)
-            found[formation_topics.goal(name)] = functools.partial(self._goal, name)
+            found[formation_topics.progress(name)] = functools.partial(self._progress, name)
         return found
 
     def _cone_reader(self) -> dict[Topic, Reader]:
@@ -129,11 +134,18 @@ class RunReader:
                 error = math.dist((place[X], place[Y]), truth.xy)
                 self._canvas.plot("", SLOT_ERROR, member, time, error)
 
-    def _goal(self, name: str, time: float, goal: values.Pose) -> None:
-        x, y, _ = goal.position
-        if math.isfinite(x + y):
-            self._canvas.set_state(f"goal {name}", time, x=x, y=y)
-            self._canvas.note(time, f"{name} is sent to ({x:.1f}, {y:.1f})")
+    def _progress(self, name: str, time: float, progress: values.Joints) -> None:
+        """The goal is the one that the formation says it has, whatever was asked of it."""
+        figures = self.progress[name] = progress.positions()
+        x, y = (figures.get(key, math.nan) for key in ("goal_x", "goal_y"))
+        self._set_goal(name, time, (x, y) if math.isfinite(x + y) else None)
+
+    def _set_goal(self, name: str, time: float, goal: tuple[float, float] | None) -> None:
+        if goal != self._goals.get(name):
+            self._goals[name] = goal
+            self._canvas.set_state(f"goal {name}", time, place=goal)
+            if goal:
+                self._canvas.note(time, "{} is sent to ({:.1f}, {:.1f})".format(name, *goal))
 
     def _markers(self, time: float, markers: values.Markers) -> None:
         """Keeps how the cones differ from the track's own."""
@@ -149,6 +161,9 @@ class RunReader:
         before, self.faults = self.faults, {status.name for status in report.statuses}
         for name in sorted(self.faults ^ before):
             self._canvas.note(time, f"fault {'begins' if name in self.faults else 'ends'}: {name}")
+            owner, _, kind = name.partition(" ")
+            if kind.startswith("actuator") and owner in self.vehicles:
+                self.vehicles[owner].split_lags()
 
     def _contacts(self, time: float, report: values.Report) -> None:
         self.touching = {status.name: status.message for status in report.statuses}
@@ -159,19 +174,41 @@ class RunReader:
         for status in report.statuses:
             if status.name.startswith(self._prefix):
                 name = status.name.removeprefix(self._prefix)
-                self.statuses[name] = status
+                self.statuses[name] = status = self._without_own_conflict(name, status)
                 if report.stamp and status.level != self._levels.get(name, OK):
                     self._levels[name] = status.level
                     self._canvas.note(time, f"{name}: {status.message}")
+        self.refusal = "; ".join(
+            f"{name} {note}"
+            for name in self._setup.scenario.formations
+            if (planner := self.statuses.get(f"formations/{name}/formation"))
+            for note in planner.message.split("; ")
+            if note.startswith("refused")
+        )
+
+    def _without_own_conflict(self, name: str, status: Status) -> Status:
+        """A page sends a speed and a brake in turn, which the plant takes for two sources."""
+        vehicle = name.removesuffix("/commands")
+        if vehicle not in self._driven:
+            return status
+        own = "axis: " + topics.command(vehicle).name.removeprefix(f"{vehicle}/")
+        notes = [note for note in status.message.split("; ") if not note.endswith(own)]
+        level = status.level if notes else OK
+        return status._replace(level=level, message="; ".join(notes) or "commanded")
 
     def _reset(self, time: float, _: values.Clock) -> None:
         self._canvas.note(time, "the plant is reset")
+        for name in self._goals:
+            self._set_goal(name, time, None)
         for vehicle in self.vehicles.values():
             vehicle.restart()
         for trace in self.traces:
             trace.measure.restart()
 
     def _action(self, time: float, text: values.Text) -> None:
+        self.touched = True
+        if text.data.startswith("drove "):
+            self._driven.add(text.data.removeprefix("drove "))
         if not text.data.startswith(("set ", "moved ", "gave ", "switched ", "reset")):
             self._canvas.note(time, f"by hand: {text.data}")  # the others are told by their effects
 
@@ -183,6 +220,9 @@ class RunReader:
             self.changed[key] = value
             if key != EXTRA_FAULTS:
                 self._canvas.note(time, f"{key} is set to {json.dumps(value)}")
+            for name, vehicle in self.vehicles.items():
+                if key.startswith(f"vehicles.{name}.actuator."):
+                    vehicle.split_lags()
         for name in filter(self.vehicles.__contains__, change.moves):
             x, y, _ = change.moves[name]
             self.vehicles[name].restart()

@@ -80,17 +80,26 @@ class VehicleReader:
         self.lags: dict[str, LagMeter] = {}
         self._demanded = Joints(-1, ())
         self.shots = self.hits = 0
+        self._on_track = bool(vehicle.course and setup.scene.track)
+        self._penalised: dict[str, float] = {}
         self.restart()
 
     def restart(self) -> None:
         """The vehicle has been put somewhere else."""
         self._cursor = Cursor(self._path) if self._path else None
 
+    def split_lags(self) -> None:
+        """Its actuators have been changed, so their lags may differ from now on."""
+        for meter in self.lags.values():
+            meter.split()
+
     def outline(self) -> dict[Topic, Reader]:
         """What the map and the tables need."""
         found: dict[Topic, Reader] = {topics.truth(self.name): self._truth}
         if self._vehicle.course:
             found[topics.laps(self.name)] = self._lap
+        if self._on_track:
+            found[topics.penalties(self.name)] = self._penalties
         if self._vehicle.entry.hardware:
             found[topics.joints(self.name, "hardware/link")] = self._link
         if self._vehicle.entry.extra_channels():
@@ -226,6 +235,12 @@ class VehicleReader:
     def _lap(self, time: float, lap: Joints) -> None:
         if math.isfinite(sum(lap.position)):
             self._canvas.add_lap(lap.positions() | {"vehicle": self.name, "ended": time})
+
+    def _penalties(self, time: float, penalties: Joints) -> None:
+        before, self._penalised = self._penalised, penalties.positions()
+        for key, deed in (("cones_hit", "hits a cone"), ("off_track", "leaves the track")):
+            if self._penalised.get(key, 0) > before.get(key, 0):
+                self._canvas.note(time, f"{self.name} {deed}")
 
     def _shot(self, time: float, score: Joints) -> None:
         shot = score.positions()

@@ -55,7 +55,9 @@ def parse_nmea(text: str, source: str) -> Table:
         row[-1] = row[-1] or str(getattr(sentence, "spd", getattr(sentence, "sogn", "")))
     remarks = [f"{count} sentences {why}" for why, count in left_out.items()]
     if not rows:
-        raise InputError(f"{source}: has no position: {', '.join(remarks) or 'it needs RMC or GGA sentences'}")
+        raise InputError(
+            f"{source}: has no position: {', '.join(remarks) or 'it needs RMC or GGA sentences'}"
+        )
     width = len(_TITLES) - (not any(cells[-1] for cells in rows.values()))
     rows = {number: cells[:width] for number, cells in rows.items()}
     return Table(source, [heading(title) for title in _TITLES[:width]], rows, remarks=remarks)

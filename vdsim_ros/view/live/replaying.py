@@ -1,5 +1,6 @@
 """The live page of `vdsim replay`. It sets the pace of the bag, and can change nothing in it."""
 
+import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
@@ -11,6 +12,7 @@ from vdsim_ros.core import topics
 from vdsim_ros.core.errors import InputError
 from vdsim_ros.core.topics import Topic
 from vdsim_ros.core.values import SECOND
+from vdsim_ros.view.live.afterwards import STAYING
 from vdsim_ros.view.live.controls import POLL_S, Done, OwnClock, Setting
 from vdsim_ros.view.live.viewer import Viewer
 from vdsim_ros.view.page import channels_of, setup_to_draw
@@ -28,6 +30,7 @@ class ViewedReplay(OwnClock):
     ) -> None:
         super().__init__(stop)
         self._bag, self.pace, self.rewound = playback.bag, pace, False
+        self.waits_at_end = False  # for a page to start it again, or to leave
         if not (run := RecordedRun.find(self._bag)):
             raise InputError(
                 f"{self._bag.path}: has no {topics.SCENARIO.name}, which --view needs; "
@@ -58,6 +61,8 @@ class ViewedReplay(OwnClock):
             if topic in viewer.wanted and (value := value_of(self._bag, channel, data)):
                 viewer.take(str(topic), value)
             yield channel, stamp, data
+        if self.waits_at_end and viewer.has_visitors:
+            self._wait_at_end()
 
     def close(self) -> None:
         self._viewer.close()
@@ -73,6 +78,13 @@ class ViewedReplay(OwnClock):
 
     def disarm(self, vehicle: str, done: Done) -> None:
         raise InputError(self.no_changes)
+
+    def _wait_at_end(self) -> None:
+        print(STAYING, file=sys.stderr, flush=True)
+        while self._viewer.has_visitors and not (self.time.resetting or self._stop()):
+            time.sleep(POLL_S)
+            self._viewer.poll()
+        self.time.next_tick(bool, self._rewind)
 
     def _rewind(self) -> None:
         self.rewound = True

@@ -72,6 +72,7 @@ class Requests:
             "faults": {kind: VALUE_RANGES.get(kind) for kind in kinds},
             "sensors": {name: self._sensors(name) for name in vehicles},
             "channels": {name: self._channels(name) for name in vehicles},
+            "on_board": {name: self._on_board(name) for name in vehicles},
             "wired": list(self._wired),
         }
 
@@ -175,15 +176,21 @@ class Requests:
 
     def _fault(self, request: Request, tell: Tell) -> None:
         """One fault of each label can be on."""
-        fault, on = load(FaultParams, request.get("fault")), bool(request.get("on"))
+        given, on = request.get("fault"), bool(request.get("on"))
+        needs_value = isinstance(given, dict) and str(given.get("type")) in VALUE_RANGES
+        if needs_value and given and given.get("value") is None:
+            raise InputError("give the fault a value")
+        fault = load(FaultParams, given)
         self._setup.scenario.check_fault(fault)
         for key, known in (("sensor", self._sensors), ("channel", self._channels)):
             if on and getattr(fault, key):
                 _choice(dump(fault), key, known(str(fault.vehicle)))
         faults = [other for other in self.extra_faults() if other.label() != fault.label()]
-        given = [{k: v for k, v in dump(f).items() if v is not None} for f in faults + [fault] * on]
+        listed = [
+            {k: v for k, v in dump(f).items() if v is not None} for f in faults + [fault] * on
+        ]
         deed = f"switched {'on' if on else 'off'} the fault {fault.label()}"
-        self._controls.change(EXTRA_FAULTS, json.dumps(given), tell(deed))
+        self._controls.change(EXTRA_FAULTS, json.dumps(listed), tell(deed))
 
     def _disarm(self, request: Request, tell: Tell) -> None:
         name = _choice(request, "vehicle", self._wired)
@@ -225,9 +232,12 @@ class Requests:
 
     def _channels(self, name: str) -> list[str]:
         """Those with a model, which a fault can change."""
+        return [channel for channel in DRIVING_CHANNELS if channel not in self._on_board(name)]
+
+    def _on_board(self, name: str) -> list[str]:
         board = self._wired.get(name)
         real = board.channels if board and board.mode == "actuator" else ()
-        return [channel for channel in DRIVING_CHANNELS if channel not in real]
+        return [channel for channel in DRIVING_CHANNELS if channel in real]
 
     def _is_of_equipment(self, key: str) -> bool:
         """Whether a setting is of equipment that can be aimed, or of its actuators or sensors."""

@@ -21,7 +21,7 @@ from vdsim_ros.view.live.address import Address
 
 _MOST_TABS, _MOST_WAITING, _LONGEST_REQUEST = 16, 200, 4096
 _FAREWELL_S = 1.0
-_GOING_AWAY, _TRY_LATER = 1001, 1013  # WebSocket's codes for closing
+_GOING_AWAY, _BACK_SOON, _TRY_LATER = 1001, 1012, 1013  # WebSocket's codes for closing
 _HEADERS = {
     "Cache-Control": "no-store",
     "Content-Security-Policy": "frame-ancestors 'none'",
@@ -107,8 +107,9 @@ class _Socket(_Guarded, tornado.websocket.WebSocketHandler):
 class Server:
     """`arrivals` fills with each new tab. Raises InputError if the address cannot be had."""
 
-    def __init__(self, address: Address, page: str) -> None:
-        self.address, self.page, self.token = address, page, secrets.token_urlsafe(18)
+    def __init__(self, address: Address, page: str, token: str = "") -> None:
+        self.address, self.page, self.token = address, page, token or secrets.token_urlsafe(18)
+        self._farewell = _GOING_AWAY
         self.arrivals: deque[Tab] = deque()
         self.sockets: set[_Socket] = set()
         try:
@@ -116,16 +117,17 @@ class Server:
         except (OSError, UnicodeError) as error:
             where, why = f"{address.host}:{address.port}", getattr(error, "strerror", error)
             raise InputError(f"the live page cannot be served at {where}: {why}") from None
-        _, port, *_ = listeners[0].getsockname()
-        self.url = f"{address.url(port)}?token={self.token}"
+        _, self.port, *_ = listeners[0].getsockname()
+        self.url = f"{address.url(self.port)}?token={self.token}"
         self._loop, self._closing = asyncio.new_event_loop(), asyncio.Event()
         self._thread = threading.Thread(
             target=self._loop.run_until_complete, args=[self._serve(listeners)], daemon=True
         )
         self._thread.start()
 
-    def close(self) -> None:
-        """Gives the pages a moment to take what was sent last."""
+    def close(self, *, back_soon: bool = False) -> None:
+        """Gives the pages a moment to take what was sent last. They can be told to connect again."""
+        self._farewell = _BACK_SOON if back_soon else _GOING_AWAY
         self._loop.call_soon_threadsafe(self._closing.set)
         self._thread.join()
         self._loop.close()
@@ -142,7 +144,7 @@ class Server:
         await self._closing.wait()
         server.stop()
         for socket in list(self.sockets):
-            socket.close(_GOING_AWAY, "the run is over")
+            socket.close(self._farewell, "the run is over")
         deadline = self._loop.time() + _FAREWELL_S
         while self.sockets and self._loop.time() < deadline:
             await asyncio.sleep(0.01)

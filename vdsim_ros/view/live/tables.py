@@ -10,6 +10,7 @@ from vdsim_ros.view.readers import RunReader
 from vdsim_ros.view.templates import keep_figures
 
 _STEERING = "no lateral command"  # which is no reason to stand
+_ARM_ADVICE = "call the arm service to arm"
 _DRIVING = ("speed", "accel", "force", "throttle", "brake")
 _FRESH_S = 1.0  # a vehicle's commands are read only while it is the chosen one
 
@@ -53,6 +54,10 @@ def link_rows(setup: Setup, reader: RunReader) -> list[dict[str, Any]]:
                 text = f"round trip {trip:.1f} ms, {loss:.1f} % lost{warning}"
             failed = bool(link.get("fault")) or bool(status and status.level == ERROR)
             state = "armed" if armed else "failed" if failed else "disarmed"
+            if not setup.as_nodes:
+                text = text.replace(
+                    _ARM_ADVICE, "it stays disarmed, as `vdsim run` cannot arm it again"
+                )
             text = keep_figures(f"{entry.hardware.port}: {text.removeprefix('disarmed: ')}")
             rows.append({"name": name, "state": state, "text": text})
     return rows
@@ -75,13 +80,19 @@ def _why_standing(setup: Setup, reader: RunReader, name: str) -> str:
         reasons += [note for note in status.message.split("; ") if not note.startswith(_STEERING)]
     for key, formation in setup.scenario.formations.items():
         planner = reader.statuses.get(f"formations/{key}/formation")
-        if planner and name in formation.members:
+        if name in formation.members and reader.progress.get(key, {}).get("arrived"):
+            reasons.append(f"the formation {key}: arrived")
+        elif planner and name in formation.members and not planner.message.startswith("under way"):
             reasons.append(f"the formation {key}: {planner.message}")
     reasons += [
         f"fault: {label}" for label in sorted(reader.faults) if label.startswith(f"{name} ")
     ]
     is_fresh = reader.now / SECOND - vehicle.commanded_at < _FRESH_S
-    given = [f"{key} {value:.3g}" for key, value in vehicle.commanded.items() if key in _DRIVING]
+    given = [
+        f"{key} {round(value, 4) + 0.0:.3g}"
+        for key, value in vehicle.commanded.items()
+        if key in _DRIVING
+    ]
     if not any(reasons) and is_fresh and given:
         reasons.append(f"commanded {', '.join(given)}")
     return "; ".join(filter(None, reasons))

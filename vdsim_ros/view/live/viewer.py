@@ -1,6 +1,7 @@
 """The live page of one run. Its host gives it the `wanted` topics, and calls `poll` often."""
 
 import functools
+import math
 import sys
 import time
 from pathlib import Path
@@ -15,6 +16,7 @@ from vdsim_ros.core.values import SECOND
 from vdsim_ros.scenario.setup import Setup
 from vdsim_ros.view.live import tables
 from vdsim_ros.view.live.address import parse_address
+from vdsim_ros.view.live.afterwards import RELOAD_S, leave_behind
 from vdsim_ros.view.live.controls import RunControls
 from vdsim_ros.view.live.requests import Requests
 from vdsim_ros.view.live.rolling import KEPT_S, Marks, RollingCanvas
@@ -65,7 +67,7 @@ class Viewer:
         self._setup, self._controls, self._prefix = setup, controls, prefix
         self._visitors: dict[Tab, _Visitor] = {}
         self._first, self._passes = next(iter(setup.vehicles)), 0
-        self.late_error = ""
+        self.late_error, self._visited = "", -math.inf
         self.restart()
         self.topics = self.reader.topics | {topics.VERDICTS.name: topics.VERDICTS}
         self._requests = Requests(setup, controls, lambda: self.reader)
@@ -105,6 +107,7 @@ class Viewer:
             self._visitors[self._server.arrivals.popleft()] = _Visitor(self._first)
             self._choose_topics()
         moment = time.monotonic()
+        self._visited = moment if self._visitors else self._visited
         for tab, visitor in list(self._visitors.items()):
             closed = tab.closed
             while tab.requests:
@@ -125,7 +128,27 @@ class Viewer:
         for tab, visitor in self._visitors.items():
             visitor.hurry()
             self._send_frame(tab, visitor, time.monotonic())
-        self._server.close()
+        kept = bool(self._visitors) and leave_behind(self._server, self._last_frame)
+        self._server.close(back_soon=kept)
+
+    @property
+    def has_visitors(self) -> bool:
+        """Whether a page is open, or was so lately that it may be loading again."""
+        return time.monotonic() < self._visited + RELOAD_S
+
+    def _last_frame(self) -> dict[str, Any]:
+        """All that is kept of the run, for a page that has none of it."""
+        canvas, marks = self._canvas, Marks()
+        frame: dict[str, Any] = self._tables() | {
+            "tracks": canvas.tracks_since(marks),
+            "seen": canvas.seen_since(marks),
+            "charts": [
+                c for name in self._setup.vehicles for c in canvas.charts_since(marks, name)
+            ],
+            "states": canvas.states_since(marks),
+        }
+        frame["tables"]["over"] = True
+        return frame | {"now": self.reader.now / SECOND, "pass": self._passes + 1}
 
     def _choose_topics(self) -> None:
         """Scans cost nothing unless a page is drawing, and a vehicle's details until it is watched."""
@@ -180,7 +203,9 @@ class Viewer:
                 "pace": self._controls.pace,
                 "wall": time.monotonic(),
                 "lock": requests.lock(),
-                "touched": requests.touched,
+                "touched": requests.touched or reader.touched,
+                "declined": reader.refusal,
+                "over": False,
                 "judged": self._final is not None,
             },
         }

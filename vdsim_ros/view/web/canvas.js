@@ -25,7 +25,8 @@ function setText(node, text) {
 // Four significant digits, with no trailing zeros.
 function figure(number) {
   const rounded = Number(number.toPrecision(4)), size = Math.abs(rounded);
-  return size && (size < 1e-4 || size >= 1e7) ? rounded.toExponential() : String(rounded);
+  if (size < 1e-12) return "0";  // what is left of a decay
+  return (size < 1e-4 || size >= 1e7) ? rounded.toExponential() : String(rounded);
 }
 
 // A cleared context that draws in CSS pixels.

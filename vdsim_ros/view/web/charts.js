@@ -2,24 +2,25 @@
 
 const LEFT = 52, RIGHT = 6, BOTTOM = 18, TOP = 7;
 const DASHES = [[], [7, 3], [2, 2], [9, 3, 2, 3], [4, 4], [12, 3], [1, 3], [6, 2, 1, 2, 1, 2]];
+const SECOND_DASH = [6, 4];
 const USUAL_STYLES = new Map([["realised", 0], ["true", 0], ["commanded", 1], ["demanded", 2], ["setpoint", 3]]);
 const FARTHEST_LIMIT = 30;  // times the data's own size: a limit beyond that would flatten the line
 
-// Each line of a chart gets a colour and a dash of its own. A label keeps its style from chart to chart.
-function styleLines(lines, vehicles) {
-  const taken = new Set(), usual = ({ label, second }) => {
-    if (second) return undefined;
-    return vehicles.includes(label) ? vehicles.indexOf(label) : USUAL_STYLES.get(label);
-  };
-  for (const line of lines) if (usual(line) !== undefined) taken.add(usual(line));
+// Each label gets a colour and a dash of its own, and keeps them from chart to chart.
+// Where two runs are `compared`, a label has one colour in both, and only the second run is dashed.
+function styleLines(lines, vehicles, compared) {
+  const usual = (label) => (vehicles.includes(label) ? vehicles.indexOf(label) : USUAL_STYLES.get(label));
+  const numbers = new Map(lines.map(({ label }) => [label, usual(label)]));
+  for (const [label, given] of numbers) {
+    let number = 0;
+    while ([...numbers.values()].includes(number)) number++;
+    numbers.set(label, given ?? number);
+  }
   return lines.map((line) => {
-    let number = usual(line);
-    if (number === undefined) {
-      for (number = 0; taken.has(number); number++);
-      taken.add(number);
-    }
+    const number = numbers.get(line.label);
     const color = (line.dots && { hit: HIT, miss: MISS }[line.label]) || COLORS[number % COLORS.length];
-    const dash = DASHES[(number + Math.floor(number / COLORS.length)) % DASHES.length];
+    const own = DASHES[(number + Math.floor(number / COLORS.length)) % DASHES.length];
+    const dash = compared ? (line.second ? SECOND_DASH : []) : own;
     return { ...line, number, color, dash, hollow: line.second || (line.dots && line.label === "miss") };
   }).sort((a, b) => a.number - b.number);
 }
@@ -42,10 +43,10 @@ function limitText({ min, max }) {
 class TimeChart {
   // `twin` is the same chart of a second run. `view` has the timeline, the run and the hidden lines.
   constructor(parent, chart, twin, view) {
-    Object.assign(this, { chart, view, timeline: view.timeline, visible: true, drawn: "", left: LEFT });
+    Object.assign(this, { chart, twin, view, timeline: view.timeline, visible: true, drawn: "", left: LEFT });
     const dots = chart.style === "dots", own = (from, second) => [...from?.lines.values() ?? []]
       .map((data) => ({ data, label: data.label, second, dots }));
-    this.lines = styleLines([...own(chart, false), ...own(twin, true)], view.run.vehicleNames());
+    this.lines = styleLines([...own(chart, false), ...own(twin, true)], view.run.vehicleNames(), Boolean(view.other));
     this.figure = element("figure", parent);
     if (chart.check !== null) this.figure.id = `check-${chart.check}`;
     this.makeCaption();
@@ -59,7 +60,8 @@ class TimeChart {
   }
 
   get check() {
-    return this.chart.check === null ? undefined : this.view.run.checks.find(({ number }) => number === this.chart.check);
+    const [run, chart] = this.chart.lines.size ? [this.view.run, this.chart] : [this.view.other, this.twin];
+    return chart.check === null ? undefined : run.checks.find(({ number }) => number === chart.check);
   }
 
   makeCaption() {
@@ -144,7 +146,7 @@ class TimeChart {
 
   layOut() {
     const { check } = this;
-    this.figure.classList.toggle("quiet", Boolean(check?.passed) && check.value === 0);
+    this.figure.classList.toggle("quiet", Boolean(check?.passed) && check.value === 0 && !this.twin);
     const { pen, width, height } = blank(this.canvas), { from, to } = this.timeline;
     const shown = this.lines.filter((line) => !this.view.hidden.has(line.key));
     for (const line of this.lines) {

@@ -34,9 +34,17 @@ class Driving {
     addEventListener("keyup", (event) => (event.key === "Meta" ? this.letGo() : this.lift(event.code)));
     for (const button of byId("pad").children) {
       button.onpointerdown = (event) => this.press(event.pointerId, button.dataset.way);
-      button.onpointerup = button.onpointerleave = button.onpointercancel = (event) => this.lift(event.pointerId);
       button.oncontextmenu = (event) => event.preventDefault();
     }
+    // A thumb may slide from key to key. Between two of them, the last one holds.
+    const pad = byId("pad");
+    pad.onpointermove = ({ pointerId, clientX, clientY }) => {
+      const under = document.elementFromPoint(clientX, clientY), way = under?.dataset.way;
+      if (!this.held.has(pointerId)) return;
+      if (!pad.contains(under)) this.lift(pointerId);
+      else if (way && way !== this.held.get(pointerId)) this.press(pointerId, way);
+    };
+    pad.onpointerup = pad.onpointerleave = pad.onpointercancel = (event) => this.lift(event.pointerId);
     for (const name of ["blur", "pagehide", "contextmenu", "visibilitychange"]) addEventListener(name, () => this.letGo());
     // An open list takes the keys, so the page would not hear of one that is lifted.
     for (const name of ["pointerdown", "focusin"]) addEventListener(name, ({ target }) => target.matches?.("select") && this.letGo());
@@ -101,8 +109,8 @@ class Driving {
 
 // The map's tool: drag a vehicle to a pose, or click a formation's goal.
 class Placing {
-  constructor(view, offers, ask, allowed) {
-    Object.assign(this, { view, ask, allowed, formations: offers.formations, map: view.map });
+  constructor(view, offers, ask, allowed, takesArrows) {
+    Object.assign(this, { view, ask, allowed, takesArrows, formations: offers.formations, map: view.map });
     byId("goal").hidden = Boolean(offers.no_changes) || !Object.keys(offers.formations).length;
     byId("goal").onclick = () => this.aim(!this.aiming);
   }

@@ -4,6 +4,7 @@ const PACES = [0.1, 0.25, 0.5, 1, 2, 4, 16];
 const ROLLING_SPAN = 20, SEEN_SPAN = 2;  // s of the run that the charts show, and for which scans are kept
 const FORGET_PERIOD = 1000, NOTICE_TIME = 8000;  // ms
 const GOING_AWAY = 1001;  // the code with which the server closes at the end of a run
+const BACK_SOON = 1012, RETRY_TIME = 500, RETRIES = 60;  // its code if the finished run will be served next, and ms
 const PACE_SPAN = 3;  // s of wall time, over which the pace is measured
 
 // The charts' span rolls with the run, until the user goes to a time or zooms.
@@ -61,7 +62,7 @@ class LivePage {
       ask(request);
     };
     this.driving = new Driving(act, () => (this.mayChange && !offers.no_driving[view.subject] ? view.subject : null));
-    this.placing = view.map.tool = new Placing(view, offers, act, () => this.mayChange);
+    this.placing = view.map.tool = new Placing(view, offers, act, () => this.mayChange, () => Boolean(this.driving.vehicle()));
     this.settings = new Settings(view, offers, ask);
     this.faults = new FaultSwitch(view, offers, ask);
     for (const id of ["settings", "faults"]) byId(id).hidden = Boolean(offers.no_changes);
@@ -69,6 +70,12 @@ class LivePage {
     for (const action of ["step", "reset"]) byId(action).onclick = () => act({ do: action });
     byId("pace").onchange = ({ target }) => ask({ do: "pace", pace: Number(target.value) });
     byId("pace").title = offers.fixed_pace && `The pace cannot change: ${offers.fixed_pace}`;
+    this.connect();
+    returnFocus(byId("map"));
+    addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
+  }
+
+  connect() {
     this.socket = Object.assign(new WebSocket(`ws://${location.host}/socket${location.search}`), {
       onopen: () => {
         this.open = true;
@@ -77,12 +84,15 @@ class LivePage {
       onmessage: ({ data }) => this.take(JSON.parse(data)),
       onclose: (event) => this.closed(event),
     });
-    returnFocus(byId("map"));
-    addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
+  }
+
+  // Whether the run is still there to be acted on.
+  get live() {
+    return this.open && this.tables !== null && !this.tables.over;
   }
 
   get mayChange() {
-    return this.open && this.tables !== null && !this.tables.lock && !this.offers.no_changes;
+    return this.live && !this.tables.lock && !this.offers.no_changes;
   }
 
   ask(request) {
@@ -134,7 +144,10 @@ class LivePage {
   }
 
   closed({ code, reason }) {
-    Object.assign(this, { open: false, over: code === GOING_AWAY, farewell: reason || "the run may still be going; reload the page to see" });
+    this.retries = code === BACK_SOON ? RETRIES : this.open ? 0 : this.retries - 1;
+    if (this.retries > 0) setTimeout(() => this.connect(), RETRY_TIME);
+    if (this.over && !this.open) return;
+    Object.assign(this, { open: false, over: [GOING_AWAY, BACK_SOON].includes(code), farewell: reason || "the run may still be going; reload the page to see" });
     this.placing.aim(false);
     Object.assign(this.view, { moving: false, rolling: false });
     if (this.tables) showTables(this.tables, this.view, null);
@@ -150,9 +163,10 @@ class LivePage {
   }
 
   showTables(tables, now) {
+    if (tables.declined && tables.declined !== this.tables?.declined) this.tell(tables.declined);
     this.tables = tables;
-    this.view.moving = !tables.paused;
-    showTables(tables, this.view, this.offers.no_changes ? null : (request) => this.ask(request));
+    Object.assign(this.view, { moving: !(tables.paused || tables.over), rolling: !tables.over });
+    showTables(tables, this.view, this.offers.no_changes || tables.over ? null : (request) => this.ask(request));
     this.settings.show(tables.changed);
     if (tables.paused || !this.timed) {
       Object.assign(this, { timed: { now, wall: tables.wall }, achieved: "" });
@@ -165,15 +179,16 @@ class LivePage {
   }
 
   showControls() {
-    const { tables, offers, open, view } = this, mayTime = open && tables !== null && !tables.lock;
+    const { tables, offers, open, view } = this, mayTime = this.live && !tables.lock;
     const passed = view.run.checks.every((check) => check.passed);
     let [state, style] = tables?.paused ? ["paused", "idle"] : [view.run.tracks.size ? "running" : "starting", "live"];
     if (!open) [state, style] = this.over ? ["ended", "idle"] : [this.farewell ? "disconnected" : "connecting", "idle"];
+    if (tables?.over) [state, style] = ["ended", "idle"];
     if (tables?.judged) [state, style] = !view.run.checks.length ? ["ended", "idle"] : passed ? ["passed", "pass"] : ["failed", "fail"];
     setText(byId("outcome"), state);
     byId("outcome").className = `badge ${style}`;
-    setText(byId("achieved"), (open ? this.achieved : this.farewell) ?? "");
-    byId("touched").hidden = !tables?.touched;
+    setText(byId("achieved"), (!open ? this.farewell : tables?.over ? "the run is over" : this.achieved) ?? "");
+    byId("touched").style.visibility = tables?.touched ? "" : "hidden";  // its room is kept, so that nothing moves
     for (const control of document.querySelectorAll("[data-needs]")) {
       const blocked = { step: !tables?.paused, pace: offers.fixed_pace }[control.id];
       control.disabled = Boolean(blocked) || !(control.dataset.needs === "time" ? mayTime : this.mayChange);
@@ -191,7 +206,7 @@ class LivePage {
 
   advice() {
     const { tables, offers, view } = this, refusal = offers.no_driving[view.subject];
-    if (!this.open || !tables) return "";
+    if (!this.live) return "";
     if (view.timeline.held) return `The map is held at ${view.timeline.text()}. Press Back to now to follow the run.`;
     if (tables.lock) return `Read-only: ${tables.lock}. You can still disarm it.`;
     if (offers.no_changes) return `${offers.no_changes}.`;

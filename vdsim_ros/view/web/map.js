@@ -5,14 +5,16 @@ const SIGHT_LIFE = 0.6;  // s for which a scan is drawn, unless fewer were kept
 const GROUND_LIFE = 1000, SHADED_LIFE = 150;  // ms; a shaded trail grows only when the ground is redrawn
 const TRAIL_WIDTH = 2.4;  // px
 const SCAN_COLOR = "#e0407a";
+const PAN_KEYS = { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] }, PAN_STEP = 40;  // px
 const LEAST_LENGTH = 16, LEAST_WIDTH = 8;  // px of a vehicle
 
 class TopView {
   // A `tool` may take the pointer: if its grab(point) is true, it gets drag(point, event) and drop().
-  // It gets click(place) too. `mark` is a place to point at, and `ghost` a vehicle that is being moved.
+  // It gets click(place) too, and the arrow keys pan only with Shift while it takesArrows().
+  // `mark` is a place to point at, and `ghost` a vehicle that is being moved.
   constructor(canvas, view) {
     Object.assign(this, { canvas, view, run: view.run, camera: new Camera(), tool: null, mark: null, ghost: null });
-    this.scenery = new SceneryLayer(view.run, this.camera, () => view.changed());
+    this.scenery = new SceneryLayer(view.run, view.other, this.camera, () => view.changed());
     this.names = view.run.vehicleNames();
     this.listen();
   }
@@ -52,6 +54,12 @@ class TopView {
     canvas.onkeydown = (event) => {
       const factor = { "+": 1.5, "=": 1.5, "-": 1 / 1.5 }[event.key];
       if (factor && !(event.ctrlKey || event.metaKey)) zoom({ x: camera.width / 2, y: camera.height / 2 }, factor);
+      const way = PAN_KEYS[event.key];
+      if (way && !(event.ctrlKey || event.metaKey || event.altKey) && (event.shiftKey || !this.tool?.takesArrows())) {
+        event.preventDefault();
+        event.stopPropagation();
+        pan(...way.map((share) => share * PAN_STEP));
+      }
     };
   }
 
@@ -128,7 +136,7 @@ class TopView {
   // The grid, the scenery and the trails lie on a canvas of their own, which a moving run seldom redraws.
   drawGround(time) {
     const { camera, view, run, ground } = this, moment = performance.now();
-    const states = Object.keys(run.states).map((name) => run.stateAt(name, time)?.t);
+    const states = this.runs().flatMap((one) => Object.keys(one.states).map((name) => one.stateAt(name, time)));
     const look = JSON.stringify([camera, theme, states, view.trailBy, run.tracks.size]);
     const life = this.shaded && view.rolling ? SHADED_LIFE : GROUND_LIFE;
     if (view.moving && ground?.look === look && time >= ground.time && moment - ground.moment < life) return ground;
@@ -170,7 +178,7 @@ class TopView {
       drawTrail(pen, camera, track, [now, track.t.length - 1], `${color}b0`, 1.2);
       drawTrail(pen, camera, track, [0, now], color, TRAIL_WIDTH);
     }
-    for (const track of view.other?.tracksOf("vehicle") ?? []) drawTrail(pen, camera, track, whole(track), theme.ink, 1.2, [6, 4]);
+    for (const track of view.other?.tracksOf("vehicle") ?? []) drawTrail(pen, camera, track, whole(track), theme.ink, 1.2, SECOND_DASH);
   }
 
   drawShots(pen, track, time) {

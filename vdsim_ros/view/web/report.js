@@ -52,12 +52,17 @@ function startReport(drawing) {
   };
   for (const button of document.querySelectorAll("[data-time]")) {
     button.onclick = () => {
+      setPlaying(false);
       view.choose(button.dataset.vehicle);
       timeline.seek(Number(button.dataset.time));
     };
   }
   for (const button of document.querySelectorAll("[data-check]")) {
-    button.onclick = () => view.showCheck(run.checks[button.dataset.check]);
+    const judged = button.dataset.run === "B" ? other : run;
+    button.onclick = () => {
+      setPlaying(false);
+      view.showCheck(judged.checks[button.dataset.check], judged);
+    };
   }
   addEventListener("hashchange", recall);
   recall();

@@ -5,8 +5,9 @@ const CONE_RADIUS = 0.114, LEAST_CONE = 2.8;  // m, and px
 const PATH_COLOR = "#8893a355", DISC_COLOR = "#7a8699b0", ROAD_COLOR = "#8893a322", PATCH_COLOR = "#35b6e035";
 
 class SceneryLayer {
-  constructor(run, camera, changed) {
-    Object.assign(this, { run, camera, scenery: run.scenery });
+  // `other` is a run that is laid over it.
+  constructor(run, other, camera, changed) {
+    Object.assign(this, { run, other, camera, scenery: run.scenery });
     this.pictures = [run.scenery.terrain, run.scenery.slippery, run.scenery.map].filter(Boolean).map((picture) => (
       { ...picture, image: Object.assign(new Image(), { onload: changed, src: picture.source }) }
     ));
@@ -34,6 +35,7 @@ class SceneryLayer {
       discs.length && [{ background: DISC_COLOR, width: "10px", borderRadius: "50%" }, "obstacle"],
       (patches.length || slippery) && [{ background: PATCH_COLOR }, "other friction"],
       cones.length && [{ color: CONE_COLORS[2] }, "cone", "▲"],
+      [this.run, this.other].some((run) => run?.states.cones?.length) && [{ color: MISS }, this.other ? "hit cone, dashed in run B" : "hit cone", "○"],
       places.length && [{}, "waypoint", "+"],
     ];
   }
@@ -76,9 +78,12 @@ class SceneryLayer {
 
   // A goal that was sent replaces a formation's own goal and waypoints.
   places(time) {
-    const sent = Object.keys(this.run.states).filter((name) => name.startsWith("goal ") && this.run.stateAt(name, time))
-      .map((name) => ({ ...this.run.stateAt(name, time), goal: true, formation: name.slice("goal ".length) }));
-    return [...this.scenery.places.filter((own) => !sent.some(({ formation }) => formation === own.formation)), ...sent];
+    const sentIn = (run, suffix) => Object.keys(run?.states ?? {}).filter((name) => name.startsWith("goal ")).flatMap((name) => {
+      const [x, y] = run.stateAt(name, time)?.place ?? [];
+      return x === undefined ? [] : [{ x, y, goal: true, formation: name.slice("goal ".length) + suffix }];
+    });
+    const sent = sentIn(this.run, ""), kept = this.scenery.places.filter((own) => !sent.some(({ formation }) => formation === own.formation));
+    return [...kept, ...sent, ...sentIn(this.other, " (B)")];
   }
 
   boxOf({ x0, x1, y0, y1 }) {
@@ -110,5 +115,10 @@ class SceneryLayer {
       pen.fill();
     }
     for (const { x, y } of moved) ring(pen, MISS, ...this.camera.place(x, y), size + 4, 1.5);
+    for (const { x, y } of this.other?.stateAt("cones", time)?.moved ?? []) {
+      pen.beginPath();
+      pen.arc(...this.camera.place(x, y), size + 6, 0, 2 * Math.PI);
+      strokePath(pen, MISS, 1.5, [3, 2]);
+    }
   }
 }

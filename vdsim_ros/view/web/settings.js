@@ -17,7 +17,7 @@ function sliderRange({ value, low, above, high, unit }) {
 
 class Settings {
   constructor(view, offers, ask) {
-    Object.assign(this, { view, ask, offered: offers.settings, added: [...USUAL_SETTINGS], rows: [], changed: {} });
+    Object.assign(this, { view, ask, offered: offers.settings, onBoard: offers.on_board, added: [...USUAL_SETTINGS], rows: [], changed: {} });
     byId("more").onchange = ({ target }) => {
       this.added.push(target.value);
       this.arrange();
@@ -32,6 +32,8 @@ class Settings {
       .map((setting) => [setting.key.replace(prefix, ""), setting]));
     byId("sliders").replaceChildren();
     this.rows = this.added.filter((name) => own.has(name)).map((name) => this.addRow(name, own.get(name)));
+    const real = this.onBoard[this.view.subject];
+    if (real.length) element("p", byId("sliders"), `The board moves ${real.join(" and ")}, so no delay or lag of that can be set here.`, "hint");
     more.replaceChildren();
     element("option", more, "Add a setting…").value = "";
     for (const name of own.keys()) if (!this.added.includes(name)) element("option", more, name);

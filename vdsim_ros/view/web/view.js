@@ -61,17 +61,19 @@ class RunView {
   }
 
   // Shows the time, the vehicle and the place that decided a check.
-  showCheck({ name, number, passed, unit, worst }) {
+  showCheck(check, run = this.run) {
+    const { number, passed, unit, worst } = check, name = run === this.other ? `${check.name} (B)` : check.name;
     const { map, timeline } = this;
     this.choose(worst.vehicle);
     timeline.seek(worst.time);
-    const track = this.run.vehicle(worst.vehicle), place = worst.x === undefined ? track && poseAt(track, worst.time) : worst;
+    const track = run.vehicle(worst.vehicle), place = worst.x === undefined ? track && poseAt(track, worst.time) : worst;
     const text = worst.value === null ? name : `${name}: ${figure(worst.value)} ${unit}`;
     map.mark = place && { x: place.x, y: place.y, passed, text };
     if (place && !map.camera.shows(place.x, place.y, 20)) Object.assign(map.camera, { x: place.x, y: place.y, fitted: false });
     this.draw();
     const sideBySide = getComputedStyle(byId("stage")).position === "sticky";
-    byId(sideBySide ? `check-${number}` : "stage")?.scrollIntoView({ block: "nearest" });
+    const chart = this.charts.find((one) => (run === this.other ? one.twin : one.chart)?.check === number);
+    (sideBySide ? chart?.figure : byId("stage"))?.scrollIntoView({ block: "nearest" });
   }
 
   // Draws once what is being done now is done, however often it is called.
@@ -109,9 +111,9 @@ class RunView {
     this.drawn();
   }
 
-  isShown(chart) {
-    if (chart.check !== null) return this.run.checks.some(({ number }) => number === chart.check);
-    const checked = this.run.checks.filter(({ type }) => STANDS_IN_FOR[type] === chart.section).flatMap(({ vehicles }) => vehicles);
+  isShown(chart, run = this.run) {
+    if (chart.check !== null) return run.checks.some(({ number }) => number === chart.check);
+    const checked = run.checks.filter(({ type }) => STANDS_IN_FOR[type] === chart.section).flatMap(({ vehicles }) => vehicles);
     if ([...chart.lines.keys()].every((name) => checked.includes(name))) return false;
     return chart.section === "Shots" || ["", this.subject].includes(chart.subject);
   }
@@ -128,12 +130,14 @@ class RunView {
     };
     this.sight.disconnect();
     holder.replaceChildren();
-    this.charts = [...run.charts.values()].filter((chart) => this.isShown(chart)).sort((a, b) => a.rank - b.rank).map((chart) => {
+    const pairs = [...run.charts.values()].filter((chart) => this.isShown(chart)).map((chart) => [chart, twinOf(chart)]);
+    for (const twin of twins.filter((one) => this.isShown(one, other))) pairs.push([{ ...twin, check: null, lines: new Map() }, twin]);
+    this.charts = pairs.sort(([a], [b]) => a.rank - b.rank).map(([chart, twin]) => {
       if (!grids.has(chart.section)) {
         element("h2", holder, chart.section);
         grids.set(chart.section, element("div", holder, "", "grid"));
       }
-      return new TimeChart(grids.get(chart.section), chart, twinOf(chart), this);
+      return new TimeChart(grids.get(chart.section), chart, twin, this);
     });
     for (const chart of this.charts) this.sight.observe(chart.figure);
     byId("trail").querySelector("[value=error]").disabled = !run.vehicleNames().some((name) => run.errorLine(name));
