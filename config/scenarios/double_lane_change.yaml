@@ -31,6 +31,6 @@ vehicles:
     driver: {path: tables/lane_change.csv, speed: 22.2}
 checks:
   - {type: contact, name: cones}
-  - {type: speed, min: 21}
+  - {type: speed, min: 21.9}
   - {type: lateral_acceleration}
   - {type: path_error, path: tables/lane_change.csv, max: 1}    # or it could pass beside the cones

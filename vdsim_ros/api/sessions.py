@@ -74,6 +74,9 @@ class SimSession:
         """The newest output of the piece of equipment with this name."""
         return self._cars.reading(name)[0]
 
+    def reading_time(self, name: str) -> float:
+        return self._cars.reading_time(name)[0]
+
     def scan(self, name: str) -> np.ndarray:
         """The newest ranges of the lidar with this name, in metres."""
         return self._cars.scan(name)[0]

@@ -196,6 +196,13 @@ class VecSession:
         )
         return [tuple.__new__(VehicleState, (ticks(i) * dt, *summary(i))) for i in range(len(self))]
 
+    def reading_time(self, name: str) -> list[float]:
+        """When the newest reading of the sensor with this name was taken, as `state().t` counts."""
+        if name not in (known := self._simulation.cars[0].named_sensors()):
+            raise InputError(f"the cars have no sensor '{name}'; {suggest(name, known)}")
+        sensors: list[Any] = [carried[name] for carried in self._simulation.equipment.values()]
+        return [sensor.reading_time() for sensor in sorted(sensors, key=lambda s: s.carrier.index)]
+
     def wheels(self) -> list[list[WheelState]]:
         return [self._simulation.wheels(index) for index in range(len(self))]
 

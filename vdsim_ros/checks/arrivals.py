@@ -1,7 +1,7 @@
 """When a vehicle or a formation arrived. Being moved toward the goal earns no arrival."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from vdsim_ros.checks.measures import Measure
 from vdsim_ros.control.path import Cursor, Path
@@ -115,11 +115,15 @@ class PathArrival(Arrival):
 
 
 class FormationArrival(Arrival):
-    """Once a member has been moved, the formation cannot arrive until the plant is reset."""
+    """Once a member has been moved, the formation cannot arrive until the plant is reset.
 
-    def __init__(self, formation: str, members: Sequence[str]) -> None:
+    It can arrive without a member only if that one is `excused`, as the scenario gives it a fault.
+    """
+
+    def __init__(self, formation: str, members: Sequence[str], excused: Container[str]) -> None:
         super().__init__(formation_topics.progress(formation))
         self._members, self._moved = members, ""
+        self._needed = {formation_topics.left_out(m): m for m in members if m not in excused}
 
     def restart(self) -> None:
         self._moved = ""
@@ -135,6 +139,13 @@ class FormationArrival(Arrival):
         self.note = "stopped, and cannot go on" if self.blocked else _NEVER
         if figures.get("arrived") and self._moved:
             self.note, self.blocked = f"did not arrive: {self._moved} was moved on the way", True
+        elif figures.get("arrived") and (
+            lost := [m for key, m in self._needed.items() if key in figures]
+        ):
+            self.note, self.blocked = (
+                f"arrived without {', '.join(lost)}, which it had left out",
+                True,
+            )
         elif figures.get("arrived") and inside:
             self.add(value.stamp / SECOND)
             self.note = ""

@@ -1,7 +1,9 @@
 """Every check of a run: those that the scenario lists, for each subject, and the guards."""
 
 import copy
+import functools
 from collections import defaultdict
+from collections.abc import Callable
 from typing import NamedTuple
 
 import attrs
@@ -12,11 +14,13 @@ from vdsim_ros.checks.computing import CpuLimit
 from vdsim_ros.checks.evidence import Presence
 from vdsim_ros.checks.kinds import KINDS
 from vdsim_ros.checks.measures import Measure, SlotError
+from vdsim_ros.checks.signals import Response, Signal
 from vdsim_ros.checks.verdicts import Verdict, judge
 from vdsim_ros.checks.window import Window
 from vdsim_ros.core.errors import SettingError, suggest, under_key
 from vdsim_ros.engine.status import TIPPED_LEAN
 from vdsim_ros.plant.gaps import Duty, list_duties
+from vdsim_ros.plant.signals import Signals
 from vdsim_ros.scenario.check_settings import CPU_CHECKS, CheckParams
 from vdsim_ros.scenario.setup import Setup
 
@@ -49,10 +53,11 @@ class Check(NamedTuple):
 
 
 def listed_checks(setup: Setup) -> list[Check]:
-    found, duties = [], list_duties(setup)
+    found, duties, signals = [], list_duties(setup), Signals(setup)
     for index, params in enumerate(setup.scenario.checks):
         with under_key(f"checks.{index}"):
-            found += [check._replace(listed=True) for check in _expand(setup, params, duties)]
+            own = _of_signals(params, signals) or _expand(setup, params, duties)
+            found += [check._replace(listed=True) for check in own]
     return found
 
 
@@ -61,10 +66,7 @@ def guards(setup: Setup, listed: list[Check]) -> list[Check]:
 
     Each holds at all times, but for the windows of listed checks that set the same limit.
     """
-    windows: dict[tuple[str, str | None], list[Window]] = defaultdict(list)
-    for _, params, measure, _ in listed:
-        if (params.min if params.type in EVIDENCE else params.max) is not None:
-            windows[params.type, params.vehicle].append(measure.window)
+    windows, fixed = _waivers(listed), _waivers([c for c in listed if not c.params.until])
     found, duties = [], list_duties(setup)
     for check in (c for wanted in _guarded(setup, duties) for c in _expand(setup, wanted, duties)):
         name, params, measure, _ = check
@@ -72,13 +74,32 @@ def guards(setup: Setup, listed: list[Check]) -> list[Check]:
             link := setup.scenario.vehicles[str(params.vehicle)].hardware
         ):
             measure = states.LinkFailures(str(params.vehicle), link.feedback_timeout_s)
-        elif isinstance(measure, states.Contacts):
-            measure.waived = {v: own for (k, v), own in windows.items() if v and k == "contact"}
         waived = windows.get((params.type, params.vehicle), [])
-        measure.window = Window().without(waived)
-        if Window() not in waived:
+        if Window() not in fixed.get((params.type, params.vehicle), []):
             found.append(Check(name + " at other times" * bool(waived), params, measure))
+    set_windows([*listed, *found], {}, {})
     return found
+
+
+def set_windows(checks: list[Check], first: dict[str, int], latest: dict[str, int]) -> None:
+    """Those of the listed checks, from the stamps of the steps so far, and then those of the guards."""
+    for _, params, measure, listed in checks:
+        if listed:
+            measure.window = Window.of(params, first, latest)
+    windows = _waivers([check for check in checks if check.listed])
+    for _, params, measure, listed in checks:
+        if not listed and params.type != "arrival":
+            measure.window = Window().without(windows.get((params.type, params.vehicle), []))
+        if not listed and isinstance(measure, states.Contacts):
+            measure.waived = {v: own for (k, v), own in windows.items() if v and k == "contact"}
+
+
+def _waivers(listed: list[Check]) -> dict[tuple[str, str | None], list[Window]]:
+    windows: dict[tuple[str, str | None], list[Window]] = defaultdict(list)
+    for _, params, measure, _ in listed:
+        if (params.min if params.type in EVIDENCE else params.max) is not None:
+            windows[params.type, params.vehicle].append(measure.window)
+    return windows
 
 
 def goals(setup: Setup) -> list[Check]:
@@ -96,6 +117,7 @@ def _guarded(setup: Setup, duties: list[Duty]) -> list[CheckParams]:
         wanted.append(CheckParams("contact"))
     wanted += [CheckParams("link", vehicle=name) for name, entry in entries if entry.hardware]
     controlled = {controller.vehicle for controller in scenario.commanders().values()}
+    controlled |= {*scenario.assisted()}
     for name, entry in entries:
         if entry.level == "L3" and not on_terrain:
             wanted.append(CheckParams("tilt", vehicle=name, max=TIPPED_LEAN))
@@ -134,8 +156,21 @@ def _expand(setup: Setup, params: CheckParams, duties: list[Duty]) -> list[Check
     if not found:
         raise SettingError("type", f"needs {kind.needs} to measure", params.type)
     for check in found:
-        check.measure.window = Window.of(params)
+        check.measure.window = Window.of(params, {}, {})
     return found
+
+
+def _of_signals(params: CheckParams, signals: Signals) -> list[Check]:
+    place = list(signals.checked).index
+    if (text := params.value) is not None:
+        if signals.checked[text].is_condition and (params.min, params.max) == (None, None):
+            params = attrs.evolve(params, min=1.0)
+        return [Check(params.name or text, params, Signal(place(text), text))]
+    if params.when is not None and params.expect is not None:
+        measure = Response(place(params.when), place(params.expect), params)
+        params = attrs.evolve(params, max=params.within_s)
+        return [Check(params.name or f"response to {params.when}", params, measure)]
+    return []
 
 
 def _of_pairs(setup: Setup, params: CheckParams) -> Check:
@@ -173,7 +208,11 @@ def _of_subjects(setup: Setup, params: CheckParams) -> list[Check]:
         if make and not params.formation and (measure := make(setup, params, setup.vehicles[name])):
             found.append((name, attrs.evolve(params, vehicle=name), measure))
     if kind in ("arrival", "slot_error") and not (params.vehicle or params.path):
-        of_formation = FormationArrival if kind == "arrival" else SlotError
+        faults = [*setup.scenario.faults, *(s.fault for s in setup.scenario.steps if s.fault)]
+        arrival = functools.partial(FormationArrival, excused={str(f.vehicle) for f in faults})
+        of_formation: Callable[[str, list[str]], Measure] = (
+            arrival if kind == "arrival" else SlotError
+        )
         found += [
             (name, attrs.evolve(params, formation=name), of_formation(name, formation.members))
             for name, formation in setup.scenario.formations.items()

@@ -107,6 +107,7 @@ class Driving(Measure):
         self._spells: dict[str, list[tuple[int, float]]] = {name: [] for name in free}
         self._driven: set[str] = set()
         self._attended = {controller.vehicle for controller in scenario.commanders().values()}
+        self._attended |= scenario.scripted()
         self._attended |= {
             name
             for name, entry in scenario.vehicles.items()

@@ -33,7 +33,7 @@ class Kind(NamedTuple):
     """`make` gives a vehicle's measure, or None if the vehicle lacks what the kind `needs`.
 
     `min` and `max` are its default limits. A kind that is `of_driving` cannot pass for a vehicle that
-    nobody drove. Those that `check_list` makes for pairs, duties or formations have no `make`.
+    nobody drove. Those that `check_list` makes for signals, pairs, duties or formations have no `make`.
     """
 
     make: Maker | None
@@ -146,6 +146,8 @@ def _arrival(setup: Setup, params: CheckParams, vehicle: Vehicle) -> Measure | N
 
 
 KINDS = {
+    "signal": Kind(None),
+    "response": Kind(None),
     "path_error": Kind(_path_error, "a path"),
     "speed": Kind(_sampled("m/s", topics.truth, lambda odom: odom.speed)),
     "acceleration": Kind(_sampled("m/s²", acceleration_topic, lambda a: math.hypot(*a.vector))),

@@ -5,12 +5,14 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
-from vdsim_ros.checks.check_list import EVIDENCE, Check, goals, guards, listed_checks
+from vdsim_ros.checks.check_list import EVIDENCE, Check, goals, guards, listed_checks, set_windows
 from vdsim_ros.checks.computing import CpuLimit, CpuUse, cpu_evidence
 from vdsim_ros.checks.evidence import Deeds, Driving, FaultsFired, Presence
 from vdsim_ros.checks.kinds import KINDS
 from vdsim_ros.checks.measures import Measure
 from vdsim_ros.checks.results import CHANGED, MOVED, RUN, TOUCHED, RunResult
+from vdsim_ros.checks.script import Assists, FinishingOrder, StepsTaken
+from vdsim_ros.checks.signals import Signal
 from vdsim_ros.checks.unmapped import Unmapped
 from vdsim_ros.checks.verdicts import Verdict
 from vdsim_ros.checks.window import Window
@@ -28,6 +30,7 @@ _LOOK_PERIOD = SECOND  # for a check that has failed for good
 _AFTERMATH = (
     4 * SECOND
 )  # for which a run goes on after that, so that its report shows what followed
+_SIGNALS, _STEPS = topics.SIGNALS.name, topics.STEPS.name
 _ROUTINE = ("tilt", "tipping", "level_limit", "commands", *EVIDENCE)
 
 
@@ -35,6 +38,13 @@ def planned_end(setup: Setup, *, endless: bool) -> int | None:
     """The latest stamp of a run. With nothing to finish, only an `endless` host has none."""
     if setup.scenario.duration_s:
         seconds = setup.scenario.duration_s
+    elif setup.scenario.is_ended_by_a_step:
+        if endless:
+            return None
+        seconds = (
+            sum(s.timeout_s or s.after_s + AIMLESS_RUN_S * s.can_wait for s in setup.scenario.steps)
+            + 1
+        )
     elif setup.scenario.formations or any(vehicle.path for vehicle in setup.vehicles.values()):
         if endless:
             return None
@@ -71,7 +81,11 @@ def _stops_when_done(setup: Setup) -> bool:
     if scenario.stop_when_done is not None:
         return scenario.stop_when_done
     counted = any(entry.driver and entry.driver.laps for entry in scenario.vehicles.values())
-    return counted or any(check.laps for check in scenario.checks) or not scenario.duration_s
+    return counted or any(check.laps for check in scenario.checks) or not _is_timed(setup)
+
+
+def _is_timed(setup: Setup) -> bool:
+    return bool(setup.scenario.duration_s or setup.scenario.is_ended_by_a_step)
 
 
 class Monitor(Part):
@@ -86,12 +100,8 @@ class Monitor(Part):
     def __init__(self, setup: Setup, *, endless: bool) -> None:
         scenario, listed = setup.scenario, listed_checks(setup)
         self.end, self._scripted = planned_end(setup, endless=endless), _last_row(setup)
-        self._dt, self._timed, self._names = (
-            setup.dt,
-            bool(scenario.duration_s),
-            set(setup.vehicles),
-        )
-        self.has_listed_checks = bool(listed)
+        self._dt, self._timed, self._names = setup.dt, _is_timed(setup), set(setup.vehicles)
+        self.has_listed_checks = bool(listed or scenario.steps)
         early, arrivals = _stops_when_done(setup), goals(setup)
         self._goals = arrivals + _run_ending(setup, listed) if early else []
         known = {
@@ -111,10 +121,15 @@ class Monitor(Part):
         self._measures = list(dict.fromkeys(check.measure for check in self.checks + self._goals))
         self._unmapped = Unmapped(setup)
         self._measures += [self._faults, self._unmapped]
+        self.steps = StepsTaken(scenario)
+        timed = [name for name, vehicle in setup.vehicles.items() if vehicle.course]
+        self._accounts = (Assists(scenario), FinishingOrder(timed))
+        self._measures += [self.steps, *self._accounts]
         self._measures += [self._driving] * bool(listed or setup.can_touch)
         self._readers: dict[str, list[Measure]] = defaultdict(list)
+        self._signals = [measure for measure in self._measures if isinstance(measure, Signal)]
         for measure in self._measures:
-            for topic in measure.inputs:
+            for topic in () if isinstance(measure, Signal) else measure.inputs:
                 self._readers[topic.name].append(measure)
         self.clocks = [topics.truth(next(iter(setup.vehicles)))]
         self._clock, self._truth = self.clocks[0].name, Odometry(0, ZERO)
@@ -142,6 +157,13 @@ class Monitor(Part):
             self.now = stamp
         for measure in self._readers.get(topic, ()):
             measure.take(topic, value, measure.window.holds(stamp))
+        if topic == _SIGNALS:
+            figures = value.position
+            for signal in self._signals:
+                if not signal.low <= figures[signal.place] <= signal.high:
+                    signal.take(topic, value, signal.window.holds(stamp))
+        elif topic == _STEPS:
+            set_windows(self.checks, self.steps.first, self.steps.latest)
 
     def restart(self) -> None:
         self._moves.add(self.now, "the plant was reset")
@@ -157,7 +179,7 @@ class Monitor(Part):
     def step(self, now: int) -> Outbox:
         timed_out = self.end is not None and now >= self.end
         done = self._goals and now >= self._scripted and _are_settled(self._goals, self._falls)
-        if timed_out or done:
+        if timed_out or done or now >= self.steps.ends_at:
             self._lost = None
             return self._conclude(None, cut_short=False)
         if now >= self._look_at:
@@ -175,7 +197,7 @@ class Monitor(Part):
 
     def stop(self, error: str | None = None, *, gate: bool = True) -> Outbox:
         """End the run now. A `gate` fails by being cut short; other runs may be stopped by hand."""
-        if error is None and gate and (self.end or self._goals):
+        if error is None and gate and (self.end or self._goals or self._timed):
             error = f"the run was cut short at {self.now / SECOND:g} s"
         self._lost = None
         return self._conclude(error, cut_short=True)
@@ -225,6 +247,12 @@ class Monitor(Part):
         evidence += cpu_evidence(self._scenario, uses)
         if not (error or self._lost):
             shown += self._faults.verdicts(self.now)
+            steps = self.steps.verdicts(self.now)
+            shown += [verdict for verdict in steps if not verdict.passed]
+            evidence += steps
+        evidence += [
+            verdict for account in self._accounts for verdict in account.verdicts(self.now)
+        ]
         self.result = RunResult(self.now / SECOND, 0.0, shown, error, evidence)
         return [(topics.VERDICTS.name, self.result.report(self.now))]
 
@@ -245,12 +273,15 @@ class Monitor(Part):
             return verdict
         ended = f"at {self.now / SECOND:g} s"
         is_open = self.now + self._dt < window.until
-        must_end = is_open if self._lost else cut_short and (self.end or self._goals)
-        if must_end or (is_open and params.until_s is not None):
+        must_end = is_open if self._lost else cut_short and (self.end or self._goals or self._timed)
+        if must_end or (
+            is_open and window.after < math.inf and (params.until or params.until_s is not None)
+        ):
             message = f"the run was cut short {ended}; so far {verdict.message}"
             return verdict._replace(passed=False, message=message)
         if self.now < window.after:
-            message = f"got no data: the run ended {ended}, before `after_s`"
+            start = f"the step {params.after}" if window.after == math.inf else "`after_s`"
+            message = f"got no data: the run ended {ended}, before {start}"
             return verdict._replace(passed=False, value=None, message=message)
         of_vehicles = KINDS[params.type].of_driving and not params.formation
         if of_vehicles and (idle := self._driving.undriven(params.vehicle, window)):
@@ -265,7 +296,7 @@ class Monitor(Part):
     def _whole_run(self, error: str | None, cut_short: bool) -> Verdict:
         ticks, share = self.now // self._dt, None if cut_short else 1.0
         message = f"{'was stopped' if cut_short else 'reached its planned end'} after {ticks} ticks"
-        open_ended = self._goals and not self._timed
+        open_ended = (self._goals and not self._timed) or self.steps.ends_at < math.inf
         if self.end and (cut_short or self.now >= self.end) and not open_ended:
             share = min(self.now / self.end, 1.0)
             message += f", {100 * share:.3g} % of those planned"

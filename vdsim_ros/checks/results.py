@@ -16,6 +16,8 @@ CHANGED = "changed"
 """The same of the evidence that a setting was changed in mid-run."""
 UNMAPPED = "unmapped"
 """The same of the evidence that a vehicle drove into a map's unknown cells, or off the map."""
+STEP, ASSIST, ORDER = "step", "assist", "order"
+"""The types of the evidence on each step, on each assist, and on the finishing order."""
 CPU = "cpu"
 """The type of the evidence on the CPU time of one process, on virtual time."""
 TOO_SLOW = "could not have kept up on this computer"
@@ -139,7 +141,7 @@ def outcome_of(verdicts: Sequence[Verdict]) -> str:
         return "failed"
     return (
         "passed"
-        if any(v.type not in (RUN, CPU, REPEAT, *_REMARKS) for v in verdicts)
+        if any(v.type not in (RUN, CPU, REPEAT, STEP, ASSIST, ORDER, *_REMARKS) for v in verdicts)
         else "no checks"
     )
 

@@ -76,9 +76,18 @@ class Contacts(Spells):
         self.waived: dict[str, list[Window]] = {}
 
     def take(self, topic: str, value: Report, inside: bool) -> None:
-        pairs = [(s.name, s.message.removeprefix("touches ")) for s in value.statuses]
-        own = [pair for pair in pairs if self._vehicle in (None, *pair)]
-        self.hold(value.stamp, {pair: (" touches ".join(pair), "") for pair in own})
+        touching: dict[Hashable, tuple[str, str]] = {}
+        for status in value.statuses:
+            pair, speed = (
+                (status.name, status.message.removeprefix("touches ")),
+                dict(status.values).get("speed"),
+            )
+            if self._vehicle in (None, *pair):
+                touching[pair] = (
+                    " touches ".join(pair),
+                    f", at {float(speed):.3g} m/s" if speed else "",
+                )
+        self.hold(value.stamp, touching)
 
     def window_of(self, key: Hashable) -> Window:
         assert isinstance(key, tuple)

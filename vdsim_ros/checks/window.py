@@ -1,7 +1,7 @@
 """The part of a run that a check judges."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from vdsim_ros.core.values import nanoseconds
@@ -16,9 +16,16 @@ class Window(NamedTuple):
     waived: tuple["Window", ...] = ()
 
     @classmethod
-    def of(cls, params: CheckParams) -> "Window":
-        until = math.inf if params.until_s is None else nanoseconds(params.until_s)
-        return cls(nanoseconds(params.after_s), until)
+    def of(
+        cls, params: CheckParams, first: Mapping[str, int], latest: Mapping[str, int]
+    ) -> "Window":
+        """From the stamps of the steps so far. It begins after a step's tick, and ends with one."""
+        start = first.get(params.after, math.inf) if params.after else 0
+        until: float = math.inf
+        if params.until or params.until_s is not None:
+            step = params.until or params.after
+            until = (latest.get(step, math.inf) if step else 0) + nanoseconds(params.until_s or 0.0)
+        return cls(start + max(nanoseconds(params.after_s), bool(params.after)), until)
 
     def without(self, others: Iterable["Window"]) -> "Window":
         return self._replace(waived=tuple(sorted({*self.waived, *others})))

@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from vdsim_ros.cli import bags, fit, link, running, sweep
+from vdsim_ros.cli import bags, fit, link, running, suites, sweep
 from vdsim_ros.core.errors import InputError, RunError
 from vdsim_ros.core.inputs import Inputs
 from vdsim_ros.core.version import __version__
@@ -22,7 +22,7 @@ def vdsim(context: click.Context) -> None:
     context.with_resource(Inputs())
 
 
-for _module in (running, link, bags, fit, sweep):
+for _module in (running, link, bags, fit, sweep, suites):
     for _command in vars(_module).values():
         if isinstance(_command, click.Command):
             vdsim.add_command(_command)

@@ -1,11 +1,13 @@
 """`vdsim sweep`."""
 
 import contextlib
+import functools
 import json
 import math
 import os
 import sys
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +21,42 @@ from vdsim_ros.files.outputs import OutputKind, check_outputs
 
 _MOST_LINES = 200
 _OWN_PORT = "with {port} in its program's command, each run gets its own"
-_IN_OUR_FOLDER = OutputKind("a sweep's file", b"")  # the journal refuses a folder of anyone else's
+IN_OUR_FOLDER = OutputKind("a sweep's file", b"")  # the journal refuses a folder of anyone else's
+
+
+def worker_options(command: Any) -> Any:
+    """Those of every command that makes many runs."""
+    options = [
+        click.option(
+            "--jobs",
+            type=click.IntRange(1, 1024),
+            metavar="N",
+            help="Local processes; by default one for each core.",
+        ),
+        click.option(
+            "--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at this address."
+        ),
+        click.option(
+            "--lockstep",
+            is_flag=True,
+            help="Run as ROS nodes in lockstep, which is usual with controllers.",
+        ),
+        click.option(
+            "--arm", is_flag=True, help="Arm a program on a pty: at the start of each run."
+        ),
+    ]
+    return functools.reduce(lambda wrapped, option: option(wrapped), options[::-1], command)
+
+
+def count_jobs(plans: Sequence[Any], at_once: int, given: dict[str, Any]) -> int:
+    """How many local processes to start, for work that has up to `at_once` runs ready."""
+    jobs: int = min(given["jobs"] or os.cpu_count() or 1, at_once)
+    if any(plan.shares_a_terminal for plan in plans) and (jobs > 1 or given["scheduler"]):
+        if given["jobs"] or given["scheduler"]:
+            raise InputError(f"runs cannot share a pty: at once; {_OWN_PORT}")
+        click.echo(f"one run at a time, as they share a pty:; {_OWN_PORT}", err=True)
+        return 1
+    return jobs
 
 
 @click.command()
@@ -46,20 +83,8 @@ _IN_OUR_FOLDER = OutputKind("a sweep's file", b"")  # the journal refuses a fold
     is_flag=True,
     help="Also reuse results that depend on your classes or programs, which you have not changed.",
 )
-@click.option(
-    "--jobs",
-    type=click.IntRange(1, 1024),
-    metavar="N",
-    help="Local processes; by default one for each core.",
-)
-@click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at this address.")
-@click.option(
-    "--lockstep",
-    is_flag=True,
-    help="Run as ROS nodes in lockstep, which is usual with controllers.",
-)
+@worker_options
 @virtual_time_option
-@click.option("--arm", is_flag=True, help="Arm a program on a pty: at the start of each run.")
 @json_option
 def sweep(
     scenario: str, margin: str | None, require: float | None, as_json: bool, **given: Any
@@ -87,17 +112,11 @@ def sweep(
         plan = Plan(scenario, overrides, *(given[k] for k in ("vary", "seeds", "lockstep", "arm")))
         search = MarginSearch(plan, margin, require) if margin else None
         names = (FILE_NAME, "results.csv", "results.png")
-        check_outputs([(folder / name, _IN_OUR_FOLDER) for name in names])
+        check_outputs([(folder / name, IN_OUR_FOLDER) for name in names])
         total = len(plan.variants()) * (search.most_probes if search else 1)
         stop = stack.enter_context(stop_requests())
         at_once = len(plan.variants()) * (search.at_once if search else 1)
-        jobs = min(given["jobs"] or os.cpu_count() or 1, at_once)
-        if plan.shares_a_terminal and (jobs > 1 or given["scheduler"]):
-            if given["jobs"] or given["scheduler"]:
-                raise InputError(f"runs cannot share a pty: at once; {_OWN_PORT}")
-            click.echo(f"one run at a time, as they share a pty:; {_OWN_PORT}", err=True)
-            jobs = 1
-        pool = stack.enter_context(workers(jobs, given["scheduler"]))
+        pool = stack.enter_context(workers(count_jobs([plan], at_once, given), given["scheduler"]))
         journal = stack.enter_context(contextlib.closing(Journal(folder)))
         show = stack.enter_context(progress_line(scenario, "runs"))
         sweeper = Sweeper(

@@ -98,6 +98,12 @@ class Arbiter:
         except InputError as error:
             self.refuse(f"{topic}: {error}", now)
 
+    def keep(self, message: Joints, now: int) -> None:
+        """Take a checked command that never times out."""
+        order = self._take("a step", message, now)
+        for axis, given in ((self._lateral, order.lateral), (self._forward, order.forward)):
+            axis.deadline = math.inf if given else axis.deadline
+
     def refuse(self, reason: str, now: int) -> None:
         self.refused += 1
         self._refusal = _Notice(now, reason)
@@ -151,7 +157,7 @@ class Arbiter:
         counts = [("refused", str(self.refused))]
         return Status(name, WARN if notes else OK, "; ".join(notes) or "commanded", counts)
 
-    def _take(self, topic: str, value: Any, now: int) -> None:
+    def _take(self, topic: str, value: Any, now: int) -> orders.Order:
         source: tuple[str, Any] = (topic, None)
         if isinstance(value, Joints):
             values = orders.named_values(value, self.torque_names)
@@ -177,6 +183,7 @@ class Arbiter:
             self._lateral.feed(source, now)
         if order.forward:
             self._forward.feed(source, now)
+        return order
 
     def _with_other_pedal(self, values: dict[str, float], now: int) -> dict[str, float]:
         """A pedal on its own topic keeps its value until it is older than the timeout."""

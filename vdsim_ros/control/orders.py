@@ -1,5 +1,6 @@
 """Turn a command message into an order for one or both axes, or say why it is refused."""
 
+import functools
 import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -36,6 +37,17 @@ class Order(NamedTuple):
     gear: int | None = None
     path: Path | None = None  # to steer along
     positions: Mapping[str, float] | None = None
+
+
+COASTING = (cascade.PEDALS, 0.0, 0.0)
+
+
+@functools.lru_cache(maxsize=256)
+def axis_of(name: str) -> str:
+    """The axis that a command's name belongs to. Any other name, such as `gear`, is its own."""
+    if name in LATERAL or name == "path":
+        return "lateral"
+    return "longitudinal" if name in _MODE_OF or name.endswith(("_wheel", "_brake")) else name
 
 
 def check_numbers(values: Mapping[str, float]) -> None:

@@ -54,6 +54,9 @@ class NetworkParams:
 class CommandParams:
     longitudinal_timeout_s: float = setting(0.5, "s", "Then throttle off and brake on", above=0)
     lateral_timeout_s: float = setting(0.5, "s", "Then the steering is held", above=0)
+    assist_timeout_s: float = setting(
+        0.1, "s", "Then an assist hands its axis back", above=0, high=10
+    )
     timeout_brake: float = setting(0.3, "", "The brake pedal after a timeout", low=0, high=1)
     await_node: bool | None = setting(
         None,

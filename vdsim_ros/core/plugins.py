@@ -18,6 +18,8 @@ from typing import Any
 from vdsim_ros.core.errors import InputError, RunError, SettingError
 from vdsim_ros.core.inputs import note_what_python_opens
 
+_SCALARS = {float, int, bool, str, type(None)}
+
 
 def check_reference(spec: Any) -> None:
     """Check the form of a reference without running any of its code."""
@@ -43,7 +45,8 @@ def find_references(data: Any, key: str = "") -> Iterator[tuple[str, str]]:
         yield key, data["class"]
     elif isinstance(data, Mapping | list):
         for name, item in data.items() if isinstance(data, Mapping) else enumerate(data):
-            yield from find_references(item, f"{key}.{name}" if key else str(name))
+            if type(item) not in _SCALARS:
+                yield from find_references(item, f"{key}.{name}" if key else str(name))
 
 
 def search_in(folders: Iterable[object]) -> None:
@@ -62,6 +65,42 @@ def locate(name: str, folders: Iterable[object]) -> str | None:
     for part in inner:
         spec = spec and finder.find_spec(part, list(spec.submodule_search_locations or ()))
     return (spec.origin or spec.name) if spec else None
+
+
+def locate_afresh(name: str, folders: Sequence[object]) -> str | None:
+    """The file that `import_afresh` would take."""
+    with _first_in(folders):
+        return locate(name, folders)
+
+
+def import_afresh(name: str, folders: Sequence[object]) -> Any:
+    """`module:name`, from these folders before any other. Whatever it imports from them is new, so that
+    no state passes from one run to the next, and no scenario gets another's module of the same name.
+    """
+    note_what_python_opens()
+    module, _, attribute = name.partition(":")
+    try:
+        with _first_in(folders):
+            return getattr(importlib.import_module(module), attribute)
+    except (Exception, SystemExit) as error:  # the user's code may raise anything
+        raise SettingError(
+            "", f"cannot be imported: {type(error).__name__}: {error}", name
+        ) from error
+
+
+@contextlib.contextmanager
+def _first_in(folders: Sequence[object]) -> Iterator[None]:
+    places, known = list(map(str, folders)), set(sys.modules)
+    sys.path[:0] = places
+    importlib.invalidate_caches()
+    try:
+        yield
+    finally:
+        del sys.path[: len(places)]
+        for name in set(sys.modules) - known:
+            top = name.partition(".")[0]
+            if top not in known and importlib.machinery.PathFinder.find_spec(top, places):
+                del sys.modules[name]
 
 
 def create(given: Any, methods: Sequence[str]) -> Any:

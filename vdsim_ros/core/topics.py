@@ -66,6 +66,9 @@ FAULTS = Topic("plant/faults", values.Report, latched=True)
 GAPS = Topic("plant/gaps", values.Report)
 TIPPING = Topic("plant/tipping", values.Report, latched=True)
 DRIVEN = Topic("plant/driven", values.Report, latched=True)
+STEPS = Topic("plant/steps", values.Report, latched=True)
+SIGNALS = Topic("plant/signals", values.Joints)
+ASSISTS = Topic("plant/assists", values.Report, latched=True)
 CHANGES = Topic("plant/changes", values.Text)
 SCENARIO = Topic("plant/scenario", values.Text, latched=True)
 VERDICTS = Topic("verdicts", values.Report, latched=True)
@@ -89,6 +92,10 @@ def truth(vehicle: str) -> Topic:
 def odom(vehicle: str) -> Topic:
     """The estimate. It is in the map's frame, and jumps as the GNSS does."""
     return Topic(f"{vehicle}/odom", values.Odometry, MAP, base_link(vehicle))
+
+
+def actor(name: str) -> Topic:
+    return Topic(f"actors/{name}/odom", values.Odometry, MAP, f"actors/{name}")
 
 
 def joints(vehicle: str, name: str) -> Topic:

@@ -101,7 +101,10 @@ class Scan(NamedTuple):
 
 
 class Cones(NamedTuple):
-    """`points` is an array of float32, with a row of x, y, z and class for each cone."""
+    """Detections. `points` is an array of float32, with a row of x, y, z and class for each.
+
+    An object detector's rows go on with vx, vy and id.
+    """
 
     stamp: int
     points: Any

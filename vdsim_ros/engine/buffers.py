@@ -39,21 +39,26 @@ class Buffers:
         together: bool,
         roads: int,
         contact: bool,
+        actors: int,
     ) -> None:
         compiled = self.compiled = compile_kernel(kernel.run) is not None
         count, params = len(cars), scene.params
-        self.world = world = World(scene, count, together, compiled)
+        self.world = world = World(scene, count + actors, together, compiled)
         self.scans = Scans([car.lidars for car in cars], compiled)
         self.roads, self.models = Store(Road, roads, compiled), Store(CarModel, count, compiled)
         self.details, self.states = (
             Store(DetailModel, count, compiled),
             Store(CarState, count, compiled),
         )
-        self._sweeps, self._together = Store(Sweep, count, compiled), count if together else 1
+        self.sweeps = Store(Sweep, count + actors, compiled)
+        self._together = count + actors if together else 1
+        ends = [self.sweeps.port(key) for key in ("end_x", "end_y", "end_yaw")]
+        self.actor_fields = [c.write for c in (*ends, *map(world.boxes.port, ("vx", "vy")))]
         meets = self._together > 1 and (contact or params.is_solid)
         self.has_boxes = bool(meets or scene.circles or scene.occupancy or self.scans.most_bundles)
         land, self._heights = scene.landscape or (Landscape(), np.zeros(1, np.float32))
         self._place = Surroundings(together=int(together), has_boxes=int(self.has_boxes), land=land)
+        self._place.actors = actors
         self._place.circle_count, self._place.circle_stride = (
             len(scene.circles),
             world.circle_stride,
@@ -100,7 +105,7 @@ class Buffers:
                 self._segments,
                 world.circles.data,
                 world.boxes.data,
-                self._sweeps.data,
+                self.sweeps.data,
             ),
             *(self.models.data, self.details.data, self.states.data),
             *(

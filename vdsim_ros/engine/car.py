@@ -19,6 +19,7 @@ from vdsim_ros.sensors.cone_detector import ConeDetectorParams
 from vdsim_ros.sensors.equipment import EquipmentParams, Travel
 from vdsim_ros.sensors.lidar import LidarParams
 from vdsim_ros.sensors.model import build_sensors
+from vdsim_ros.sensors.object_detector import ObjectDetectorParams
 from vdsim_ros.sensors.sampled import SampledParams
 from vdsim_ros.sensors.settings import GROUPS, SensorParams
 from vdsim_ros.turret.settings import TurretParams
@@ -78,6 +79,9 @@ class CarParams:
         {}, "", "Planar lidars by name, each with any `preset`"
     )
     cone_detectors: dict[str, ConeDetectorParams] = setting({}, "", "Cone detectors, by name")
+    object_detectors: dict[str, ObjectDetectorParams] = setting(
+        {}, "", "Detectors of simulated vehicles and actors, by name"
+    )
 
     def check(self) -> None:
         taken = set(_TAKEN_NAMES)

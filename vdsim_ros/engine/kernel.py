@@ -75,7 +75,10 @@ def run(
     size = last - first if place.together else 1
     for group in range(first, last, max(size, 1)):
         start, end = group * place.circle_stride, group + size
-        own_circles, own_boxes = circles[start : start + place.circle_count], boxes[group:end]
+        own_circles, own_boxes = (
+            circles[start : start + place.circle_count],
+            boxes[group : end + place.actors],
+        )
         road = roads[group % len(roads)]
         for to_come in range(ticks - 1, -1, -1):
             for car in range(group, end):
@@ -87,7 +90,8 @@ def run(
                         road, states[car], boxes[car], sweeps[car], stages & START
                     )
             if place.has_boxes and stages & COLLIDE:
-                collide(rules, squares, own_circles, own_boxes, sweeps[group:end], points, touches)
+                own_sweeps = sweeps[group : end + place.actors]
+                collide(rules, squares, own_circles, own_boxes, own_sweeps, points, touches)
                 for car in range(group, end):
                     collision.write_motion(states[car], boxes[car], sweeps[car], rules.dt)
             for car in range(group, end):

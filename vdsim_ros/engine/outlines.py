@@ -1,5 +1,6 @@
 """Vehicles' outlines, and what they overlap where they start."""
 
+import cmath
 import math
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -7,9 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from vdsim_ros.vehicle.layout import Layout
+from vdsim_ros.world.collision.outlines import CLASSES, Outline
 from vdsim_ros.world.collision.shapes import RigidBox, place_box, reach_of
 from vdsim_ros.world.collision.sweep import WALL, Collider, Sweep, Touch, find_touches
 from vdsim_ros.world.world import Scene
+
+_CAR, _TRUCK = map(CLASSES.index, ("car", "truck"))
+_IMMOVABLE = 1e-10  # 1/kg
 
 
 class Placement(NamedTuple):
@@ -30,6 +35,22 @@ def outline_at(layout: Layout, place: Placement) -> RigidBox:
     )
     x, y = place.x + layout.rear * math.cos(place.yaw), place.y + layout.rear * math.sin(place.yaw)
     place_box(box, x, y, place.yaw)
+    return box
+
+
+def moving_outline(
+    layout: Layout, place: complex, yaw: float, speed: complex, turn: float
+) -> Outline:
+    """`speed` is that of `base_link`, in its own axes. A vehicle of over 7 m counts as a truck."""
+    ahead, centre, length = cmath.rect(1, yaw), layout.body_center, layout.length
+    velocity, kind = (speed + 1j * turn * centre) * ahead, _TRUCK if length > 7 else _CAR
+    return Outline(place + centre * ahead, ahead, length / 2, layout.width / 2, velocity, kind)
+
+
+def scripted_box(outline: Outline) -> RigidBox:
+    box = RigidBox(half_length=outline.half_length, half_width=outline.half_width, scripted=1)
+    box.inverse_mass = box.inverse_inertia = _IMMOVABLE
+    place_box(box, outline.middle.real, outline.middle.imag, cmath.phase(outline.heading))
     return box
 
 

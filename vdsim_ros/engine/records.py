@@ -78,6 +78,7 @@ class Surroundings(Record):
     """Cars that are `together` meet each other. Otherwise each has cones of its own."""
 
     together: int
+    actors: int  # whose boxes follow those of the cars
     has_boxes: int  # whether there is anything to touch or to see
     circle_count: int
     circle_stride: int  # from one car's circles to the next one's

@@ -17,7 +17,7 @@ from vdsim_ros.engine.buffers import Buffers
 from vdsim_ros.engine.car import CarParams, TimingParams, build_model, sensors_of
 from vdsim_ros.engine.commands import CommandSlots
 from vdsim_ros.engine.faults import FaultParams, Schedule, faulty_car, faulty_road
-from vdsim_ros.engine.outlines import Placement, name_of, outline_at
+from vdsim_ros.engine.outlines import Placement, moving_outline, name_of, outline_at, scripted_box
 from vdsim_ros.engine.own_code import OwnCode
 from vdsim_ros.engine.records import CarModel
 from vdsim_ros.engine.status import Status
@@ -30,6 +30,8 @@ from vdsim_ros.sensors.equipment import Equipment
 from vdsim_ros.vehicle.detail.build import build_detail
 from vdsim_ros.vehicle.layout import Layout
 from vdsim_ros.vehicle.readout import WheelState
+from vdsim_ros.world.actors import Actor
+from vdsim_ros.world.collision.outlines import Outline
 from vdsim_ros.world.ground.road import Plane, RoadParams, build_road, to_map
 from vdsim_ros.world.track.line import Line, LinePlace
 from vdsim_ros.world.world import Scene
@@ -62,7 +64,8 @@ class Simulation:
 
     Cars that are `together` meet each other, and share one road and one schedule of faults. Apart, each
     has its own schedule and, with `own_roads`, its own road; `threads` then share them out, which changes
-    no bit. `given` has each car's settings, and `cars` the same under its active faults.
+    no bit. Only cars that are together can have `actors`. `given` has each car's settings, and `cars`
+    the same under its active faults.
     """
 
     def __init__(
@@ -79,15 +82,24 @@ class Simulation:
         threads: int | None = None,
         targets: Mapping[str, Any] | None = None,
         odometer_scales: Sequence[float] = (),
+        actors: Mapping[str, Actor] | None = None,
     ) -> None:
         count, dt = len(cars), timing.control_dt
         self.timing, self.together, self._sensing = timing, together, sensing
         self._scales, self._seed, self._own_roads = odometer_scales, seed, own_roads
+        self.actors = dict(actors or {})
+        self._actors = list(self.actors.values())
         self._buffers = buffers = Buffers(
-            cars, scene, dt, together=together, roads=count if own_roads else 1, contact=contact
+            cars,
+            scene,
+            dt,
+            together=together,
+            roads=count if own_roads else 1,
+            contact=contact,
+            actors=len(self.actors),
         )
         self.world, self.states, self._scans = buffers.world, buffers.states, buffers.scans
-        readouts = Readouts(self.states, self.world, self._scans, dt, targets or {})
+        readouts = Readouts(self.states, self.world, self._scans, dt, targets or {}, self._in_sight)
         self.instruments, self.ticks, self.summary = (
             readouts.instruments,
             readouts.ticks,
@@ -163,6 +175,9 @@ class Simulation:
             self.world.stand_cones(group)
         for index, start in starts.items():
             self._place(index, start)
+        for index, actor in enumerate(self._actors, len(self.cars)):
+            actor.restart()
+            self.world.boxes.put(index, scripted_box(actor.outline))
         for index in starts:
             self.start_equipment(index)
 
@@ -180,7 +195,7 @@ class Simulation:
     def tick(self, count: int = 1) -> None:
         own_code, ticks = self.own_code, 1
         while count:
-            visits = self.commands.pending or self.instruments.lines or self._busy
+            visits = self.commands.pending or self.instruments.lines or self._busy or self._actors
             if visits or own_code.stages or own_code.parts or self._next_edge <= self._now + 1:
                 ticks = 1
                 self._tick_in_stages()
@@ -194,12 +209,25 @@ class Simulation:
                     self._share(kernel.TICK, ticks)
             count -= ticks
 
-    def touches(self) -> list[tuple[str, str]]:
-        """Each car that touched something in the last tick, and that thing. They must be together."""
-        if not (found := self._buffers.touches()):
-            return []
-        names = [carrier.name for carrier in self.carriers]
-        return [(names[touch.box], name_of(touch, names)) for touch in sorted(found)]
+    def touches(self) -> dict[tuple[str, str], float]:
+        """Each car that touched something in the last tick, that thing, and the speed between them.
+
+        The cars must be together.
+        """
+        if not (touches := self._buffers.touches()):
+            return {}
+        names, found = [*(carrier.name for carrier in self.carriers), *self.actors], {}
+        for touch in sorted(touches):
+            one, other = names[touch.box], name_of(touch, names)
+            found[(one, other) if touch.box < len(self.cars) else (other, one)] = touch.speed
+        return found
+
+    def outline(self, index: int) -> Outline:
+        """That of a car or, after them, of an actor."""
+        if index >= len(self.cars):
+            return self._actors[index - len(self.cars)].outline
+        x, y, yaw, vx, vy, yaw_rate = self.summary.read(index)[:6]
+        return moving_outline(self.layouts[index], complex(x, y), yaw, complex(vx, vy), yaw_rate)
 
     def all_equipment(self) -> list[Equipment]:
         return [item for carried in self.equipment.values() for item in carried.values()]
@@ -249,6 +277,8 @@ class Simulation:
     def _tick_in_stages(self) -> None:
         """Faults begin and end after the standard sensors have sampled, and before the equipment does."""
         self._now += 1
+        for index, actor in enumerate(self._actors, len(self.cars)):
+            self._move_actor(index, actor)
         late, at_edge = self.instruments.lines, self._next_edge <= self._now
         stages, first = kernel.TICK & ~(kernel.SCAN * at_edge | kernel.RECKON * bool(late)), 0
         if self.commands.pending:
@@ -274,6 +304,21 @@ class Simulation:
             item.step()
             if not item.is_busy:
                 del self._busy[item]
+
+    def _move_actor(self, index: int, actor: Actor) -> None:
+        """The kernel sweeps its box to where it is at the end of the tick."""
+        actor.go_to((self._now - self.schedules[0].started) * self.timing.control_dt)
+        middle, _, _, _, velocity, _ = actor.outline
+        for write, value in zip(
+            self._buffers.actor_fields,
+            (middle.real, middle.imag, actor.yaw, velocity.real, velocity.imag),
+            strict=True,
+        ):
+            write(index, value)
+
+    def _in_sight(self, index: int) -> dict[int, Outline]:
+        every = range(len(self.cars) + len(self.actors)) if self.together else [index]
+        return {number: self.outline(number) for number in every}
 
     def _share(self, stages: int, ticks: int = 1) -> None:
         def work(first: int, last: int, thread: int) -> None:

@@ -212,6 +212,7 @@ def _report(team: Team, now: int, sent_to: complex | None) -> tuple[Odometry, Po
     named = dict(zip(_FIGURES, map(float, figures), strict=True))
     if sent_to is not None:
         named |= {"goal_x": sent_to.real, "goal_y": sent_to.imag}
+    named |= {formation_topics.left_out(m.track.name): 1.0 for m in team.members if m.trouble}
     point, heading = leader.route.at(leader.distance)
     _, next_heading = leader.route.at(leader.distance + 1e-3)
     turning = leader.speed * cmath.phase(next_heading / heading) / 1e-3

@@ -28,3 +28,8 @@ def slots(name: str) -> Topic:
 def progress(name: str) -> Topic:
     """`arrived` and `blocked`, each 0 or 1, and other figures."""
     return Topic(f"formations/{name}/progress", values.Joints)
+
+
+def left_out(member: str) -> str:
+    """The field that `progress` has while this member is left out."""
+    return f"{member}_left_out"

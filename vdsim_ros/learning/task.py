@@ -83,6 +83,8 @@ class Task:
         own += [f"world.{key}" for key in attrs.fields_dict(RoadParams)]
         return bool(
             len(self.setup.vehicles) > 1
+            or self.setup.scenario.actors
+            or self.setup.scenario.steps
             or entry.hardware
             or entry.extra_channels()
             or not all(is_under(key, own) for key in self._samplers)
@@ -127,6 +129,10 @@ class Task:
             if hardware and hardware.mode == "controller":
                 problem = "is `controller`, so the board drives the vehicle and a policy cannot"
                 raise SettingError(f"vehicles.{self.name}.hardware.mode", problem)
+            for number, step in enumerate(scenario.steps):
+                if self.name in step.command or step.end:
+                    problem = f"cannot command {self.name} or end an episode, which is the policy's"
+                    raise SettingError(f"steps.{number}", problem)
             for name, group in scenario.formations.items():
                 if self.name in group.members:
                     problem = f"drives {self.name}, the first vehicle, so a policy cannot"

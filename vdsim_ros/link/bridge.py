@@ -4,7 +4,7 @@ import contextlib
 import math
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from vdsim_ros.core import topics
@@ -50,16 +50,17 @@ class Bridge(Part):
         arm: bool = False,
         reference: Reference | None = None,
         layout: Layout | None = None,
+        detectors: Sequence[str] = (),
     ) -> None:
         self.settings = settings = load(HardwareSettings, settings)
         self.name = f"{vehicle}/bridge"
         self.real_time, self._reference = real_time, reference
         _check(settings, control_dt, real_time)
-        spec = LinkSpec(settings, control_dt, derive_seed(seed, self.name), layout)
+        spec = LinkSpec(settings, control_dt, derive_seed(seed, self.name), layout, detectors)
         self.protocol = protocol = make_protocol(spec)
         if arm and not protocol.has_safe_message and settings.port != EMULATED:
             raise SettingError("safe", "is required to arm an actuator: it is sent on every stop")
-        known = signals.outgoing(settings, layout)
+        known = signals.outgoing(settings, layout, detectors)
         wanted = {name: signal for name, signal in known.items() if name in protocol.sends}
         self._readings = SensorReadings(vehicle, wanted, layout)
         self._loop: ActuatorLoop | ControllerLoop
@@ -121,7 +122,7 @@ class Bridge(Part):
         elif topic == self._fault.name:
             self._inject(value)
         else:
-            self._readings.take(value)
+            self._readings.take(topic, value)
 
     def step(self, now: int) -> Outbox:
         self.open()

@@ -85,7 +85,7 @@ class ControllerLoop:
         """What to send for this tick, or None unless the odometry and the reference are finite."""
         if not all(map(math.isfinite, (*odom.position, odom.yaw, *odom.linear, *odom.angular))):
             return None
-        self._readings.take(odom)
+        self._readings.take(self.input.name, odom)
         signals = self._readings.values.copy()
         if self._reference:
             speed, heading = self._reference(odom)

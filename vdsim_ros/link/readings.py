@@ -11,6 +11,8 @@ from vdsim_ros.core.values import Fix, Imu, Joints, Odometry, Velocity
 from vdsim_ros.link.signals import LinkSignal, rim_speed_name
 from vdsim_ros.vehicle.layout import Layout
 
+_NEAREST = "/nearest"
+
 
 class SensorReadings:
     """A signal is 0 until its first sample, and keeps its last finite value through an outage.
@@ -29,6 +31,7 @@ class SensorReadings:
             "gnss/vel": Topic(f"{vehicle}/gnss/vel", Velocity, MAP),
         }
         sources = {signal.source for signal in wanted.values()}
+        known |= {s: topics.joints(vehicle, s) for s in sorted(sources) if s.endswith(_NEAREST)}
         self.topics = [topic for source, topic in known.items() if source in sources]
         self.values = {name: 0.0 for name, signal in wanted.items() if signal.source in known}
         self._radii: dict[str, float] = {}
@@ -36,15 +39,18 @@ class SensorReadings:
             for joint, corner in zip(layout.wheel_joints, layout.corners, strict=True):
                 self._radii[joint] = corner.wheel.radius
 
-    def take(self, sample: Any) -> None:
+    def take(self, topic: str, sample: Any) -> None:
         """Take a value of one of the `topics`."""
         values = self.values
-        for name, value in self._named(sample):
+        for name, value in self._named(topic, sample):
             if name in values and math.isfinite(value):
                 values[name] = value
 
-    def _named(self, sample: Any) -> Iterable[tuple[str, float]]:
-        if isinstance(sample, Odometry):
+    def _named(self, topic: str, sample: Any) -> Iterable[tuple[str, float]]:
+        if topic.endswith(_NEAREST):
+            detector = topic.split("/")[1]
+            yield from ((f"{detector}_{key}", value) for key, value in sample.positions().items())
+        elif isinstance(sample, Odometry):
             yield from zip(("speed", "lateral_speed"), sample.linear, strict=False)
             yield from zip(("x", "y", "z"), sample.position, strict=True)
             yield from (("yaw_rate", sample.yaw_rate), ("heading", sample.yaw))

@@ -4,6 +4,7 @@ Nothing of fire control is here, and nothing may be added: no trigger, permit or
 """
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from vdsim_ros.control import orders
@@ -79,7 +80,9 @@ def torque_names(layout: Layout | None) -> list[str]:
     return orders.torque_names(layout.wheel_joints) if layout else []
 
 
-def outgoing(settings: HardwareSettings, layout: Layout | None) -> dict[str, LinkSignal]:
+def outgoing(
+    settings: HardwareSettings, layout: Layout | None, detectors: Sequence[str] = ()
+) -> dict[str, LinkSignal]:
     """What can be sent. In actuator mode, a real channel's name stands for its setpoint."""
     found = {
         name: LinkSignal(unit, source)
@@ -91,6 +94,9 @@ def outgoing(settings: HardwareSettings, layout: Layout | None) -> dict[str, Lin
     for joint in layout.wheel_joints if layout else ():
         found[joint] = LinkSignal("rad/s", "joint_states")
         found[rim_speed_name(joint)] = LinkSignal("m/s", "joint_states")
+    for name in detectors:
+        for figure, unit in (("range", "m"), ("range_rate", "m/s")):
+            found[f"{name}_{figure}"] = LinkSignal(unit, f"{name}/nearest")
     for name, position in _real_channels(settings).items():
         found[name] = LinkSignal(position.unit, SETPOINT)
     return found

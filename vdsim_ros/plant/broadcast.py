@@ -28,6 +28,7 @@ from vdsim_ros.plant import markers
 from vdsim_ros.plant.feeds import when_changed
 from vdsim_ros.plant.frames import VehicleFrames
 from vdsim_ros.plant.plant import Plant
+from vdsim_ros.plant.script_feeds import script_feeds
 from vdsim_ros.plant.sensor_feeds import SensorFeeds
 from vdsim_ros.plant.truth_feeds import truth_feeds
 from vdsim_ros.plant.urdf import make_urdf
@@ -148,9 +149,11 @@ class Broadcast:
             return plant.now // nanoseconds(_SCENERY_PERIOD_S), self._viewers
 
         def touching(now: int) -> Report:
-            return Report(
-                now, [Status(name, ERROR, f"touches {other}") for name, other in plant.contacts()]
-            )
+            statuses = [
+                Status(name, ERROR, f"touches {other}", [("speed", repr(speed))])
+                for (name, other), speed in plant.contacts().items()
+            ]
+            return Report(now, statuses)
 
         signs = plant.simulation.states.port("status", "sign").read_all
 
@@ -194,12 +197,13 @@ class Broadcast:
             Feed(topics.SCENARIO, when_changed(lambda _: Text(setup.bundle()), tuple)),
             Feed(topics.TF_STATIC, when_changed(self._mounts, lambda: plant.simulation.revision)),
             Feed(topics.FAULTS, when_changed(plant.fault_report, lambda: plant.faults)),
-            Feed(topics.CONTACTS, when_changed(touching, plant.contacts)),
+            Feed(topics.CONTACTS, when_changed(touching, lambda: [*plant.contacts()])),
             Feed(topics.GAPS, when_changed(plant.gaps.report, lambda: plant.gaps.open)),
             Feed(topics.TIPPING, when_changed(tipping, signs)),
             Feed(topics.MARKERS, when_changed(still, scenery_due), self._detail),
             Feed(topics.MARKERS, self._markers, self._detail),
             *(self._target_feed(name) for name in setup.targets),
+            *script_feeds(plant),
         ]
 
     def _target_feed(self, name: str) -> Feed:
@@ -238,6 +242,7 @@ class Broadcast:
         shapes = list(markers.targets(plant.setup, now - plant.started))
         for index, vehicle in enumerate(plant.setup.vehicles.values()):
             shapes += markers.vehicle_shapes(vehicle, plant.simulation, index)
+        shapes += markers.actors(plant.simulation)
         for item in plant.simulation.all_equipment():
             shapes += item.markers()
         return Markers(now, shapes)

@@ -3,12 +3,11 @@
 The plant is the witness, because only it knows which commands and feedback it really used.
 """
 
-import functools
 import math
 from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple
 
-from vdsim_ros.control import orders
+from vdsim_ros.control.orders import axis_of
 from vdsim_ros.core.values import SECOND, WARN, Joints, Report, Status, nanoseconds
 from vdsim_ros.engine.faults import FaultParams
 from vdsim_ros.link.settings import EMULATED
@@ -62,15 +61,6 @@ class Duty(NamedTuple):
     @property
     def check_type(self) -> Literal["commanded", "in_loop"]:
         return "in_loop" if self.source == "board" else "commanded"
-
-
-@functools.lru_cache(maxsize=256)
-def axis_of(name: str) -> str:
-    """The axis that a command's name belongs to. Any other name, such as `gear`, is its own."""
-    if name in orders.LATERAL or name == "path":
-        return LATERAL
-    forward = any(name in names for names in orders.FORWARD.values())
-    return LONGITUDINAL if forward or name.endswith(("_wheel", "_brake")) else name
 
 
 def list_duties(setup: Setup) -> list[Duty]:
@@ -178,7 +168,7 @@ class GapWatch:
 
     def watches(self, vehicle: str, topic: str) -> bool:
         """Whether `heard` needs to know of messages on this topic, which is under the vehicle."""
-        return vehicle in self._by_vehicle and not topic.startswith("hardware/")
+        return vehicle in self._by_vehicle and not topic.startswith(("hardware/", "cmd/assist"))
 
     def heard(self, vehicle: str, topic: str, value: Any, accepted: bool, now: int) -> None:
         """Fire control may have no angle to command, but it gives or withholds a permit each tick."""

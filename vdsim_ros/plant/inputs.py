@@ -2,11 +2,13 @@
 
 import functools
 import math
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from vdsim_ros.actuators.settings import CHANNELS
-from vdsim_ros.control import orders
+from vdsim_ros.control import assist, orders
 from vdsim_ros.control.arbiter import Arbiter
+from vdsim_ros.control.sabotage import Sabotage
 from vdsim_ros.core import topics, values
 from vdsim_ros.core.errors import InputError
 from vdsim_ros.core.geometry import STANDING
@@ -14,7 +16,9 @@ from vdsim_ros.core.topics import MAP, Topic
 from vdsim_ros.core.values import ERROR, Joints, Status, nanoseconds
 from vdsim_ros.engine.simulation import Simulation
 from vdsim_ros.plant.joint_commands import JointCommands
+from vdsim_ros.plant.signals import Signals
 from vdsim_ros.scenario.interfaces import PLAIN
+from vdsim_ros.scenario.settings import Scenario
 from vdsim_ros.scenario.setup import Setup, Vehicle
 
 _HALT = "hardware_halt"
@@ -23,7 +27,8 @@ POSE_REQUESTS = {"set_pose": values.UncertainPose, "set_pose_stamped": values.Po
 
 
 def plant_inputs(setup: Setup) -> list[Topic]:
-    found = []
+    found, assisted = [], setup.scenario.assisted()
+    wired = Signals(setup).wired
     for name, entry in setup.scenario.vehicles.items():
         found += [
             topics.command(name),
@@ -52,11 +57,17 @@ def plant_inputs(setup: Setup) -> list[Topic]:
             found += params.inputs(name, key)
         if entry.hardware and entry.hardware.mode == "actuator":
             found += [topics.joints(name, f"hardware/{leaf}") for leaf in ("feedback", "link")]
+        elif name in wired:
+            found.append(topics.joints(name, "hardware/link"))
+        if name in assisted:
+            found.append(topics.joints(name, assist.TOPIC))
     return found
 
 
 class VehicleInputs:
-    def __init__(self, vehicle: Vehicle, simulation: Simulation, index: int) -> None:
+    def __init__(
+        self, vehicle: Vehicle, simulation: Simulation, index: int, scenario: Scenario
+    ) -> None:
         self._vehicle, self._simulation, self._index = vehicle, simulation, index
         self.name, entry = vehicle.name, vehicle.entry
         self._joints = JointCommands(vehicle.layout, (entry.interface or PLAIN).joints)
@@ -67,19 +78,37 @@ class VehicleInputs:
         self._mask = sum(1 << CHANNELS.index(channel) for channel in self.real)
         self._measured = dict.fromkeys(CHANNELS, 0.0)
         self._fresh_until, self.halted, self._replaying = -1, bool(self.real), False
-        self.measured_at = 0
+        self.measured_at, self._applied = 0, Joints(-1, ())
         commands, self._sent = simulation.commands, simulation.states.port("sent")
         held, self._hold = (
             functools.partial(commands.held.view, index),
             functools.partial(commands.take, index),
         )
+        take: Callable[[orders.Order], None] = self._hold
+        self._assist: assist.Assist | None = None
+        if name := scenario.assisted().get(self.name):
+            timeout_s = max(
+                entry.commands.assist_timeout_s, scenario.controllers[name].period_s or 0
+            )
+            self._assist = assist.Assist(self._hold, nanoseconds(timeout_s))
+            take = self._assist.ask
+        self._spoil: dict[str, Callable[[orders.Order], orders.Order]] = {}
+        if (sabotage := scenario.sabotage) and sabotage.vehicle == self.name:
+            self._spoil[sabotage.role] = Sabotage(sabotage)
+        self._take = take
         self.arbiter = Arbiter(
-            entry.commands, vehicle.layout.wheel_joints, vehicle.gears, held, self._hold
+            entry.commands,
+            vehicle.layout.wheel_joints,
+            vehicle.gears,
+            held,
+            self._spoilt if self._spoil else take,
         )
         self.restart(0)
 
     def restart(self, now: int) -> None:
         self.arbiter.restart(now)
+        if self._assist:
+            self._assist.restart()
         if self._vehicle.start.speed < 0:
             self._hold(orders.Order(gear=-1))
         if not self._vehicle.start.speed:
@@ -92,8 +121,37 @@ class VehicleInputs:
         elif topic == "hardware/link":
             if not value.positions().get("armed"):
                 self._fresh_until = -1
+        elif topic == assist.TOPIC and self._assist:
+            try:
+                names = self.arbiter.torque_names
+                order = orders.make_order(
+                    orders.named_values(value, names), names, self._vehicle.gears
+                )
+                self._assist.take(
+                    self._spoil["assist"](order) if "assist" in self._spoil else order, now
+                )
+            except InputError as error:
+                self.arbiter.refuse(f"{topic}: {error}", now)
         else:
             self.arbiter.receive(topic, value, now)
+
+    def take_step(self, given: Mapping[str, float], now: int) -> None:
+        """A step belongs to the test, so its command is never sabotaged."""
+        self._applied = self.applied(now)  # which has yet to be published
+        spoil, self._spoil, values = self._spoil, {}, list(given.values())
+        self.arbiter.keep(Joints(now, list(given), values, (), values), now)
+        self._spoil = spoil
+
+    def _spoilt(self, order: orders.Order) -> None:
+        self._take(self._spoil["drive"](order) if "drive" in self._spoil else order)
+
+    @property
+    def is_assisted(self) -> bool:
+        return bool(self._assist and self._assist.acts)
+
+    def asked(self) -> dict[str, float]:
+        """What whoever drives asks for, if the vehicle has an assist."""
+        return self._assist.asked() if self._assist else {}
 
     def translate_joints(self, message: Joints, now: int) -> Joints | None:
         """A message of `cmd/joints` in the form of `cmd/actuators`, or None if it commands nothing."""
@@ -134,6 +192,8 @@ class VehicleInputs:
         simulation, index, arbiter = self._simulation, self._index, self.arbiter
         if not self._replaying:
             self.halted = bool(self.real) and now > self._fresh_until
+            if self._assist:
+                self._assist.expire(now)
             if arbiter.needs_expiry(now):
                 arbiter.expire(now, self._sent.view(index).steer)
             if arbiter.limits.active:
@@ -154,6 +214,8 @@ class VehicleInputs:
 
     def applied(self, stamp: int) -> Joints:
         """What led to the state at `stamp`."""
+        if self._applied.stamp == stamp:
+            return self._applied
         extra = {}
         if self.real:
             extra[_HALT] = float(self.halted)

@@ -87,6 +87,13 @@ def targets(setup: Setup, elapsed: int) -> Iterator[Marker]:
         yield Marker("targets", number, "sphere", place, (2.0, 2.0, 2.0), _RED)
 
 
+def actors(simulation: Simulation) -> Iterator[Marker]:
+    for number, actor in enumerate(simulation.actors.values()):
+        size, x, y = actor.params.size, actor.outline.middle.real, actor.outline.middle.imag
+        place = (x, y, simulation.world.ground_at(x, y).height + size[2] / 2)
+        yield Marker("actors", number, "cube", place, size, _RED, from_euler(0.0, 0.0, actor.yaw))
+
+
 def vehicle_shapes(vehicle: Vehicle, simulation: Simulation, index: int) -> Iterator[Marker]:
     hull, layout, body = simulation.carriers[index].truth(0), vehicle.layout, body_box(vehicle)
     centre = add(hull.position, rotate(hull.orientation, body.place))

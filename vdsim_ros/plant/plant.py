@@ -11,7 +11,7 @@ from typing import Any
 from vdsim_ros.actuators.settings import CHANNELS, DRIVING_CHANNELS
 from vdsim_ros.core import topics
 from vdsim_ros.core.changes import Change
-from vdsim_ros.core.errors import SettingError, suggest, under_key
+from vdsim_ros.core.errors import SettingError, in_file, suggest, under_key
 from vdsim_ros.core.geometry import yaw_of
 from vdsim_ros.core.part import Outbox, Part
 from vdsim_ros.core.settings import Spec, assign, dump, leaves, load
@@ -22,24 +22,31 @@ from vdsim_ros.engine.simulation import Simulation, Start
 from vdsim_ros.plant.gaps import GapWatch
 from vdsim_ros.plant.inputs import JOINT_COMMANDS, POSE_REQUESTS, VehicleInputs, plant_inputs
 from vdsim_ros.plant.laps import LapWatch
+from vdsim_ros.plant.signals import Signals
+from vdsim_ros.plant.steps import Steps
 from vdsim_ros.scenario.settings import VehicleEntry, WorldParams
 from vdsim_ros.scenario.setup import Setup
+from vdsim_ros.scenario.step_settings import StepParams
 from vdsim_ros.sensors.settings import GROUPS, STANDARD_GROUPS
 
 _LIVE_IN_WORLD = ("world.mu", "world.wind.x", "world.wind.y")
 _FARTHEST = 1e9  # m
 EXTRA_FAULTS = "extra_faults"
 _EXTRA_FAULTS_SPEC = Spec("", "Faults beside the scenario's own, as a list in YAML")
+_FROM_BOARDS = ("hardware/feedback", "hardware/link", "cmd/actuators")
 
 
 class Plant(Part):
-    """`now` is the stamp of the present tick. It keeps rising through a reset; `started` moves."""
+    """`now` is the stamp of the present tick. It keeps rising through a reset; `started` moves.
+
+    `revision` rises whenever anything has moved.
+    """
 
     name = "plant"
 
     def __init__(self, setup: Setup) -> None:
         self.setup, scenario = setup, setup.scenario
-        self.now = self.started = self.tick = 0
+        self.now = self.started = self.tick = self.revision = 0
         self._world, self._entries = scenario.world, dict(scenario.vehicles)
         self.simulation = Simulation(
             list(self._entries.values()),
@@ -50,12 +57,15 @@ class Plant(Part):
             contact=scenario.world.contact,
             targets=setup.targets,
             odometer_scales=[entry.wheel_odometry.radius_scale for entry in self._entries.values()],
+            actors=setup.make_actors(),
         )
         (self._schedule,) = self.simulation.schedules
         self._schedule.faults = scenario.faults
         self._place()
         vehicles = list(enumerate(setup.vehicles.values()))
-        self.vehicles = {v.name: VehicleInputs(v, self.simulation, index) for index, v in vehicles}
+        self.vehicles = {
+            v.name: VehicleInputs(v, self.simulation, index, scenario) for index, v in vehicles
+        }
         self._equipment_of = {
             topic.name: item
             for item in self.simulation.all_equipment()
@@ -67,15 +77,23 @@ class Plant(Part):
         self.gaps = GapWatch(setup)
         self.events: Outbox = []
         self.inputs = plant_inputs(setup)
+        self._extra_faults: list[FaultParams] = []
+        self._step_faults: list[FaultParams] = []
+        with in_file(setup.source):
+            for number, step in enumerate(scenario.steps):
+                with under_key(f"steps.{number}"):
+                    self._check_step(step)
+        self.signals, self.steps = Signals(setup, self), Steps(self)
+        self.steps.restart()
 
     @property
     def faults(self) -> list[FaultParams]:
         """Those that are active."""
         return self._schedule.active
 
-    def contacts(self) -> list[tuple[str, str]]:
-        """Each vehicle that touched something in the last tick, and the name of that thing."""
-        return self.simulation.touches() if self._world.contact and self.now > self.started else []
+    def contacts(self) -> dict[tuple[str, str], float]:
+        """Each vehicle that touched something in the last tick, that thing, and their relative speed."""
+        return self.simulation.touches() if self._world.contact and self.now > self.started else {}
 
     def receive(self, topic: str, value: Any) -> None:
         name, _, leaf = topic.partition("/")
@@ -85,6 +103,8 @@ class Plant(Part):
             value = self.vehicles[name].translate_joints(value, self.now)
         if value is None:
             return None
+        if name in self.signals.wired and leaf in _FROM_BOARDS:
+            self.signals.hear_board(name, value)
         arbiter = self.vehicles[name].arbiter
         refused = arbiter.refused
         if topic in self._equipment_of:
@@ -106,11 +126,14 @@ class Plant(Part):
             self.gaps.update(self.now, faults)
         for watch in self.laps.values():
             watch.look(self.now)
+        self.revision += 1
+        self.steps.look()
 
     def reset(self) -> None:
         """Takes the place of one `advance`. Live changes stay, and faults start over."""
         self.now, self.tick = self.now + self.setup.dt, self.tick + 1
-        self.started = self.now
+        self.started, self._step_faults, self.revision = self.now, [], self.revision + 1
+        self._schedule.faults = self.setup.scenario.faults + self._extra_faults
         self._place()
         for vehicle in self.vehicles.values():
             vehicle.restart(self.now)
@@ -118,12 +141,14 @@ class Plant(Part):
             watch.restart(self.now)
         self.gaps.restart(self.now)
         self.events.append((topics.RESETS.name, Clock(self.now)))
+        self.steps.restart()
 
     def move(self, name: str, x: float, y: float, yaw: float, keeps_totals: bool = True) -> None:
         """Put a vehicle at a pose, at rest until its next command. Its lap is void."""
         self.simulation.move(list(self.vehicles).index(name), x, y, yaw, keeps_totals)
         self.vehicles[name].restart(self.now)
         self.vehicles[name].arbiter.park()
+        self.revision += 1
         if name in self.laps:
             self.laps[name].restart(self.now)
         self.events.append((topics.CHANGES.name, Change(self.now, {}, {name: (x, y, yaw)}).text()))
@@ -139,15 +164,44 @@ class Plant(Part):
         for name in self._entries:
             yield from self._live_in(name)
 
-    def change(self, changes: dict[str, Any]) -> None:
+    def change(self, changes: dict[str, Any], *, by_step: bool = False) -> None:
         """Change settings from the next `advance` on: all of them, or none if one is refused."""
         if not changes:
             return
+        entries, self._world, self._extra_faults = self._checked(changes)
+        self._entries |= entries
+        for index, name in enumerate(self._entries):
+            if name in entries:
+                self.simulation.configure(index, entries[name])
+        self._plan_faults()
+        if not by_step:
+            self.events.append((topics.CHANGES.name, Change(self.now, changes, {}).text()))
+
+    def add_fault(self, fault: FaultParams) -> None:
+        """One of a step, which a reset takes away."""
+        self._step_faults.append(fault)
+        self._plan_faults()
+
+    def _plan_faults(self) -> None:
+        faults = self.setup.scenario.faults + self._extra_faults + self._step_faults
+        self.simulation.plan(0, self._world, faults)
+
+    def _check_step(self, step: StepParams) -> None:
+        with under_key("set"):
+            self._checked(step.set)
+        if step.fault and (name := step.fault.vehicle):
+            with under_key("fault"):
+                self._check_with_faults(name, self._entries[name], [step.fault])
+
+    def _checked(
+        self, changes: dict[str, Any]
+    ) -> tuple[dict[str, VehicleEntry], WorldParams, list[FaultParams]]:
+        """The vehicles that these changes touch, the world and the extra faults, as they would be."""
         touched: dict[str, Any] = {}
-        planned = self._schedule.faults
+        extra = self._extra_faults
         for key, value in changes.items():
             if key == EXTRA_FAULTS:
-                planned = self._with_extra_faults(value)
+                extra = self._read_extra_faults(value)
                 continue
             owner = key.split(".")[1] if key.startswith("vehicles.") else ""
             live = (
@@ -169,13 +223,9 @@ class Plant(Part):
                 for key, params in entries[name].equipment().items():
                     with under_key(entries[name].equipment_key(key)):
                         carried[key].check_change(params)
+                planned = self.setup.scenario.faults + extra + self._step_faults
                 self._check_with_faults(name, entries[name], planned)
-        self._entries, self._world = self._entries | entries, world
-        for index, name in enumerate(self._entries):
-            if name in entries:
-                self.simulation.configure(index, entries[name])
-        self.simulation.plan(0, world, planned)
-        self.events.append((topics.CHANGES.name, Change(self.now, changes, {}).text()))
+        return entries, world, extra
 
     def status(self) -> list[Status]:
         return [vehicle.status(self.now) for vehicle in self.vehicles.values()]
@@ -183,6 +233,7 @@ class Plant(Part):
     def fingerprint(self) -> str:
         """A digest of every vehicle's true state, by which two runs can be told apart."""
         states = [self.simulation.summary.read(index) for index in range(len(self.vehicles))]
+        states += [actor.outline for actor in self.simulation.actors.values()]
         return hashlib.sha256(repr(states).encode()).hexdigest()[:16]
 
     def fault_report(self, now: int) -> Report:
@@ -195,13 +246,13 @@ class Plant(Part):
                 statuses.append(Status(fault.label(), WARN, "active", notes))
         return Report(now, statuses)
 
-    def _with_extra_faults(self, text: Any) -> list[FaultParams]:
+    def _read_extra_faults(self, text: Any) -> list[FaultParams]:
         scenario = self.setup.scenario
         with under_key(EXTRA_FAULTS):
             extra = scenario.read_faults(text)
             for name in {fault.vehicle for fault in extra if fault.vehicle}:
                 self._check_with_faults(name, self._entries[name], scenario.faults + extra)
-        return scenario.faults + extra
+        return extra
 
     def _check_with_faults(
         self, name: str, entry: VehicleEntry, every: Sequence[FaultParams]

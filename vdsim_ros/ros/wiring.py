@@ -98,16 +98,24 @@ class Wiring:
 
     def controllers(self) -> dict[str, ControllerParams]:
         """The user's nodes that lockstep waits for: those listed, and one for each idle vehicle."""
-        found = self.setup.scenario.commanders()
+        found, scripted = self.setup.scenario.commanders(), self.setup.scenario.scripted()
         for name, entry in self.setup.scenario.vehicles.items():
             driven = topics.command(name).name in self.makers
             for key, controller in self.setup.scenario.commanders().items():
-                if driven and controller.vehicle == name and not controller.answers:
+                if (
+                    driven
+                    and controller.vehicle == name
+                    and not (controller.answers or controller.function)
+                ):
                     with in_file(self.setup.source):
                         problem = f"is needed, because a part of the stack commands {name} too"
                         raise SettingError(f"controllers.{key}.answers", problem)
-            idle = not (driven or topics.joints(name, POSITIONS_TOPIC).name in self.makers)
+            idle = not (
+                driven
+                or name in scripted
+                or topics.joints(name, POSITIONS_TOPIC).name in self.makers
+            )
             awaited = idle if entry.commands.await_node is None else entry.commands.await_node
             if awaited and not any(controller.vehicle == name for controller in found.values()):
                 found[f"your node for {name}"] = ControllerParams(vehicle=name)
-        return found
+        return {name: controller for name, controller in found.items() if not controller.function}

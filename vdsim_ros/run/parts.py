@@ -7,6 +7,7 @@ from vdsim_ros.control.follower import PathFollower
 from vdsim_ros.core.errors import SettingError, in_file, under_key
 from vdsim_ros.core.part import Part
 from vdsim_ros.link.bridge import Bridge
+from vdsim_ros.plant.signals import Signals
 from vdsim_ros.run.formations import formation_parts
 from vdsim_ros.scenario.setup import Setup, Vehicle
 
@@ -21,6 +22,21 @@ def make_parts(
             with under_key(f"vehicles.{name}"):
                 parts += _parts_of(setup, vehicle, real_time, arm)
         return parts + formation_parts(setup), Monitor(setup, endless=endless)
+
+
+def needs_ros(setup: Setup) -> str:
+    """The first of its steps or signals that only a ROS stack has, or nothing."""
+    for number, step in enumerate(setup.scenario.steps):
+        if step.publish or step.call:
+            return f"steps.{number}.{'publish' if step.publish else 'call'}"
+    with in_file(setup.source):
+        return next((f"topic('{topic}')" for topic, _ in Signals(setup).heard), "")
+
+
+def refuse_what_needs_ros(setup: Setup) -> None:
+    if key := needs_ros(setup):
+        with in_file(setup.source):
+            raise SettingError(key, "needs ROS nodes: use `vdsim up --virtual-time`, or `vdsim up`")
 
 
 def check_user_stages(setup: Setup) -> None:
@@ -71,6 +87,7 @@ def _parts_of(setup: Setup, vehicle: Vehicle, real_time: bool, arm: bool) -> lis
                     arm=arm,
                     reference=follower,
                     layout=vehicle.layout,
+                    detectors=list(entry.object_detectors),
                 )
             )
     for equipment in entry.equipment().values():

@@ -1,13 +1,16 @@
 """A Python function in the place of a controller node, so that a scenario's checks serve without ROS."""
 
 import copy
-from collections.abc import Callable, Mapping
+import functools
+import inspect
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from vdsim_ros.control import assist
 from vdsim_ros.control.ladder import Cmd, CmdL8, named_values_of
-from vdsim_ros.core import topics
-from vdsim_ros.core.errors import InputError, suggest
+from vdsim_ros.core.errors import InputError, RunError, SettingError, in_file, suggest, under_key
 from vdsim_ros.core.part import Outbox, Part
+from vdsim_ros.core.plugins import import_afresh
 from vdsim_ros.core.values import Route, nanoseconds
 from vdsim_ros.engine.states import measured_state
 from vdsim_ros.plant.gaps import FunctionCommand
@@ -16,17 +19,33 @@ from vdsim_ros.scenario.controller_settings import ControllerParams
 
 
 class Readings:
-    """What a controller can know: the fields of `MeasuredState`, and the equipment's readings."""
+    """What a controller can know: the fields of `MeasuredState`, and the equipment's readings.
 
-    def __init__(self, plant: Plant, index: int) -> None:
+    An assist also has what whoever drives has `asked` for.
+    """
+
+    def __init__(self, plant: Plant, index: int, asked: dict[str, float]) -> None:
+        self.asked = asked
         self._equipment = plant.simulation.equipment.get(index, {})
         vars(self).update(measured_state(plant.simulation, index)._asdict())
 
     def reading(self, name: str) -> Any:
         """The newest output of the piece of equipment with this name."""
+        return copy.copy(self._carried(name).reading())
+
+    def reading_time(self, name: str) -> float:
+        """When that sensor's reading was taken, as `t` counts."""
+        return float(self._carried(name).reading_time())
+
+    def nearest(self, name: str) -> tuple[float, float]:
+        """The range and range rate of the nearest object in the path of an object detector."""
+        distance, rate = self._carried(name).figures_of(self._carried(name).reading())
+        return distance, rate
+
+    def _carried(self, name: str) -> Any:
         if name not in self._equipment:
             raise InputError(f"the vehicle carries no '{name}'; {suggest(name, self._equipment)}")
-        return copy.copy(self._equipment[name].reading())
+        return self._equipment[name]
 
     def scan(self, name: str = "scan") -> Any:
         """The newest ranges of a lidar."""
@@ -37,32 +56,59 @@ Controller = Callable[[Readings], Cmd | Mapping[str, float] | None]
 Controllers = Mapping[str, Controller]
 
 
+def function_parts(plant: Plant, given: Controllers) -> list["PythonController"]:
+    """One for each controller that is a function. Those that are `given` replace the scenario's own."""
+    setup, found = plant.setup, []
+    for name, params in setup.scenario.controllers.items():
+        function: Any = given.get(name)
+        if params.function and not function:
+            with in_file(setup.source), under_key(f"controllers.{name}"):
+                function = _with_params(params, setup.code_folders())
+        found += [PythonController(plant, name, params, function)] if function else []
+    return found
+
+
+def _with_params(params: ControllerParams, folders: Sequence[object]) -> Any:
+    """A class is made with the `params`, and a function is called with them."""
+    with under_key("function"):
+        found = import_afresh(str(params.function), folders)
+    keywords = copy.deepcopy(params.params)
+    try:
+        if inspect.isclass(found):
+            found, keywords = found(**keywords), {}
+        inspect.signature(found).bind(None, **keywords)
+    except (Exception, SystemExit) as error:  # the user's code may raise anything
+        problem = f"{params.function} cannot take a car and these `params`: {error}"
+        raise SettingError("", problem) from error
+    return functools.partial(found, **keywords)
+
+
 class PythonController(Part):
     """It is called each tick, or each `period_s`, and its answer applies from that tick to the next."""
 
-    def __init__(self, plant: Plant, params: ControllerParams, function: Controller) -> None:
+    def __init__(
+        self, plant: Plant, name: str, params: ControllerParams, function: Controller
+    ) -> None:
         self._plant, self._function, self._vehicle = plant, function, str(params.vehicle)
-        self.name = f"{self._vehicle}/controller"
+        self.name, self._assists = name, params.role == "assist"
+        self._topic = f"{self._vehicle}/{assist.TOPIC if self._assists else 'cmd/actuators'}"
         self._index = list(plant.vehicles).index(self._vehicle)
         self._period = nanoseconds(params.period_s or 0.0) or plant.setup.dt
 
     def step(self, now: int) -> Outbox:
         if now % self._period >= self._plant.setup.dt:
             return []
-        command, outbox = self._function(Readings(self._plant, self._index)), []
+        asked = self._plant.vehicles[self._vehicle].asked()
+        command, outbox = self._function(Readings(self._plant, self._index, asked)), []
         if command is None:
             return []
         torques = self._plant.vehicles[self._vehicle].arbiter.torque_names
         if isinstance(command, CmdL8):
+            if self._assists:
+                raise RunError(f"{self.name} gave a path, which an assist cannot do")
             points = [(x, y, 0.0) for x, y, *_ in command.path]
             outbox.append((f"{self._vehicle}/cmd/path", Route(now, points)))
         given = command if isinstance(command, Mapping) else named_values_of(command, torques)
         values = [float(value) for value in given.values()]
         efforts = values if any(name in torques for name in given) else ()
-        return [
-            *outbox,
-            (
-                topics.command(self._vehicle).name,
-                FunctionCommand(now, list(given), values, (), efforts),
-            ),
-        ]
+        return [*outbox, (self._topic, FunctionCommand(now, list(given), values, (), efforts))]

@@ -14,8 +14,8 @@ from vdsim_ros.core.topics import Topic
 from vdsim_ros.core.values import SECOND, Report
 from vdsim_ros.plant.broadcast import Broadcast
 from vdsim_ros.plant.plant import Plant
-from vdsim_ros.run.parts import check_user_stages, make_parts
-from vdsim_ros.run.python_controllers import Controllers, PythonController
+from vdsim_ros.run.parts import check_user_stages, make_parts, refuse_what_needs_ros
+from vdsim_ros.run.python_controllers import Controllers, function_parts
 from vdsim_ros.scenario.setup import Setup
 
 DIAGNOSTICS_PERIOD_S = 0.5
@@ -30,8 +30,9 @@ class Runner:
 
     def __init__(self, setup: Setup, functions: Controllers | None = None) -> None:
         """`functions` take the places of the scenario's `controllers`, by name."""
-        listed, functions = setup.scenario.controllers, functions or {}
-        for name in listed:
+        functions = functions or {}
+        refuse_what_needs_ros(setup)
+        for name in setup.scenario.programs():
             if name not in functions:
                 with in_file(setup.source):
                     problem = "is a ROS node: use `vdsim up --lockstep`, or `--virtual-time`"
@@ -39,9 +40,7 @@ class Runner:
         self.parts, self.monitor = make_parts(setup, real_time=False, endless=False)
         check_user_stages(setup)
         self.plant = Plant(setup)
-        self.parts += [
-            PythonController(self.plant, listed[name], functions[name]) for name in listed
-        ]
+        self.parts += function_parts(self.plant, functions)
         self.parts.append(self.monitor)
         self.failure: Exception | None = None
         self.gate = True  # whether the run fails by being stopped before its end

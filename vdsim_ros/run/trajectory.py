@@ -1,4 +1,4 @@
-"""The CSV of a run: a row of true values for each vehicle and tick."""
+"""The CSV of a run: a row of true values for each vehicle or actor, and tick."""
 
 import csv
 from typing import IO
@@ -6,6 +6,7 @@ from typing import IO
 from vdsim_ros.core.values import SECOND
 from vdsim_ros.files.outputs import OutputKind
 from vdsim_ros.plant.plant import Plant
+from vdsim_ros.plant.signals import OF_ACTORS
 from vdsim_ros.plant.truth_feeds import SUMMARY_FIELDS, wheel_names
 
 TRAJECTORY = OutputKind("a trajectory", rb"t,vehicle,x,y,yaw,vx,vy,yaw_rate,ax,ay,roll,pitch,")
@@ -34,3 +35,6 @@ class TrajectoryWriter:
             self._writer.writerow(
                 [plant.now / SECOND, name, *simulation.summary.read(index), *picked]
             )
+        for name, actor in simulation.actors.items():
+            own = [OF_ACTORS[key](actor) if key in OF_ACTORS else "" for key in SUMMARY_FIELDS]
+            self._writer.writerow([plant.now / SECOND, name, *own, *[""] * len(self._picks[0])])

@@ -34,7 +34,12 @@ def bundle_text(
 def table_holders(settings: Plain) -> Iterator[tuple[Plain, str]]:
     """Each group of plain settings that names a table, with the key that does."""
     drivers = [entry["driver"] for entry in settings["vehicles"].values() if entry["driver"]]
-    for holder in (*drivers, *settings["targets"].values(), *settings["checks"]):
+    for holder in (
+        *drivers,
+        *settings["targets"].values(),
+        *settings["actors"].values(),
+        *settings["checks"],
+    ):
         yield from ((holder, key) for key in ("path", "commands") if holder.get(key))
 
 

@@ -12,6 +12,13 @@ from vdsim_ros.scenario.interface_settings import check_ros_name
 LAP_CHECKS = ("lap_time", "corrected_lap_time")
 PATH_CHECKS = ("arrival", "path_error", *LAP_CHECKS)
 CPU_CHECKS = ("cpu_load", "cpu_burst")
+_KEYS_OF_SIGNALS = {
+    "value": "signal",
+    "when": "response",
+    "expect": "response",
+    "within_s": "response",
+}
+_NOT_FOR = {"signal": ("vehicle",), "response": ("vehicle", "max")}
 _ALL_OF_FORMAT_1 = {"name", "vehicle", "formation", "path", "min", "max", "after_s", "until_s"}
 
 
@@ -20,6 +27,8 @@ class CheckParams:
     """Passes if it got data, and all that it measured lies within `min` and `max`."""
 
     type: Literal[
+        "signal",
+        "response",
         "path_error",
         "speed",
         "acceleration",
@@ -73,12 +82,20 @@ class CheckParams:
     relative: bool = setting(
         False, "", "For `estimate_error`: compare the motion since the first estimate"
     )
+    value: str | None = setting(
+        None, "", "For `signal`: an expression. A condition must always hold"
+    )
+    when: str | None = setting(None, "", "For `response`: the condition that triggers it")
+    expect: str | None = setting(None, "", "For `response`: the condition that must follow")
+    within_s: float | None = setting(None, "s", "For `response`: how soon", low=0, high=1e7)
     min: float | None = setting(None, "", "Lowest value allowed, in SI units")
     max: float | None = setting(None, "", "Highest value allowed, in SI units")
     after_s: float = setting(0.0, "s", "It measures from this time", low=0, high=1e7)
     until_s: float | None = setting(
         None, "s", "And up to this; by default the end", low=0, high=1e7
     )
+    after: str | None = setting(None, "", "It measures after this step, from which its times count")
+    until: str | None = setting(None, "", "And up to this step, from which `until_s` then counts")
 
     @staticmethod
     def long_form(given: Any) -> Any:
@@ -97,7 +114,15 @@ class CheckParams:
     def check(self) -> None:
         if self.min is not None and self.max is not None and self.max < self.min:
             raise SettingError("max", "must be at least min", self.max)
-        if self.until_s is not None and self.until_s <= self.after_s:
+        for key, kind in _KEYS_OF_SIGNALS.items():
+            if (getattr(self, key) is None) == (self.type == kind):
+                raise SettingError(
+                    key, "is required" if self.type == kind else f"has no meaning for {self.type}"
+                )
+        for key in _NOT_FOR.get(self.type, ()):
+            if getattr(self, key) is not None:
+                raise SettingError(key, f"has no meaning for {self.type}", getattr(self, key))
+        if self.until is None and self.until_s is not None and self.until_s <= self.after_s:
             raise SettingError("until_s", "must be above after_s", self.until_s)
         if self.formation is not None and self.type not in ("arrival", "slot_error"):
             raise SettingError("formation", f"has no meaning for {self.type}", self.formation)

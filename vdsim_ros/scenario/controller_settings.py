@@ -36,6 +36,9 @@ class ControllerParams:
     command: str | None = setting(
         None, "", "Starts it, in the scenario's folder and with no shell; or start it yourself"
     )
+    function: str | None = setting(
+        None, "", "In place of a node: your Python function, or a class of such, as `module:name`"
+    )
     period_s: float | None = setting(
         None,
         "s",
@@ -56,17 +59,33 @@ class ControllerParams:
         "",
         "A name in its command, such as `steer`, to tell it from the vehicle's other nodes",
     )
-    role: Literal["drive", "observe"] = setting(
-        "drive", "", "`drive` owns its axes. `observe` commands nothing, and must only stay alive"
+    role: Literal["drive", "assist", "observe"] = setting(
+        "drive",
+        "",
+        "`drive` owns its axes. `assist` wins while its command is fresh. `observe` commands nothing",
     )
     params: dict[str, Any] = setting(
-        {}, "", "Values for each {name} in the command. The others go to its node as ROS parameters"
+        {},
+        "",
+        "Values for each {name} in the command. The others are ROS parameters, or a function's keywords",
     )
     ready: ReadyParams = group(ReadyParams, "What else the run waits for before its first tick")
 
     def check(self) -> None:
-        if self.command is None and (self.params or self.role == "observe"):
-            why = "to pass `params` on" if self.params else "to know that an observer stays alive"
+        if self.role == "assist" and (self.reads or self.answers):
+            raise SettingError("reads" if self.reads else "answers", "has no meaning for an assist")
+        if self.function is not None:
+            if not re.fullmatch(r"\w+(\.\w+)*:\w+", self.function):
+                raise SettingError("function", 'must have the form "module:name"', self.function)
+            for key in ("command", "reads"):
+                if getattr(self, key):
+                    raise SettingError(key, "cannot be given with `function`")
+            if self.ready != ReadyParams() or self.role == "observe":
+                raise SettingError("function", "is always ready, and must drive or assist")
+            return
+        if self.command is None and (self.params or self.role != "drive"):
+            who = "an observer" if self.role == "observe" else "an assist"
+            why = "to pass `params` on" if self.params else f"to know that {who} stays alive"
             raise SettingError("command", f"is required {why}")
         for key in ("reads", "answers", "period_s") if self.role == "observe" else ():
             if getattr(self, key):

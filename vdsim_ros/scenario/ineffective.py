@@ -58,7 +58,7 @@ def _rules(scenario: Scenario) -> Iterator[Rule]:
     if all(entry.level != "L3" for entry in scenario.vehicles.values()):
         yield "world.roughness", "only a vehicle at level L3 feels the road's roughness"
     world = scenario.world
-    if not (world.has_walls or world.obstacles or len(scenario.vehicles) > 1):
+    if not (world.has_walls or world.obstacles or scenario.actors or len(scenario.vehicles) > 1):
         yield "world.solid world.impact", "there is no wall, obstacle or other vehicle to hit"
     elif not world.is_solid:
         yield "world.impact", "the world is not solid"

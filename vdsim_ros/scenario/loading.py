@@ -25,12 +25,14 @@ from vdsim_ros.scenario.catalog import (
 )
 from vdsim_ros.scenario.controller_settings import is_node_parameter
 from vdsim_ros.scenario.interfaces import expand_interface, fill_lidar_misses
+from vdsim_ros.scenario.parameters import Case, list_cases, with_parameters
 from vdsim_ros.scenario.settings import LIMITS, Scenario
 from vdsim_ros.scenario.setup import Setup
 from vdsim_ros.sensors.settings import SensorParams
 
 Overrides = Mapping[str, Any] | Sequence[str]
-_NAMED = ("vehicles", "targets", "formations", "controllers")
+_NAMED = ("vehicles", "targets", "formations", "controllers", "actors")
+CASES_LEFT_OUT = "this has the usual values of the `parameters`; `vdsim test` runs all the `cases`"
 _PRESETS = (("actuator", ActuatorParams), ("sensors", SensorParams))
 
 
@@ -69,9 +71,27 @@ def load_scenario(
     return setup
 
 
+def read_cases(
+    source: ScenarioSource, overrides: Overrides, samples: int
+) -> tuple[list[Case], bool]:
+    """The values of the parameters in each case, and whether any are random.
+
+    A parameter that is overridden keeps that value in every case.
+    """
+    data, name, _ = read_scenario(source)
+    changes = parse_overrides(overrides)
+    with in_file(name):
+        seed = load_settings(source, changes).seed
+        for key, value in changes.items():
+            data = assign(data, key, value) if key.startswith("cases") else data
+        fixed = {key.split(".")[1] for key in changes if key.startswith("parameters.")}
+        return list_cases(data, samples, seed, fixed)
+
+
 def _set_up(content: ScenarioContent, overrides: Overrides, ports: Iterable[str]) -> Setup:
     data, name, folder = content
     with in_file(name):
+        has_cases = isinstance(data, Mapping) and data.get("cases")
         data = _override(data, parse_overrides(overrides))
         written = _written_keys(data, folder)
         data = _expand(data, folder)
@@ -80,6 +100,8 @@ def _set_up(content: ScenarioContent, overrides: Overrides, ports: Iterable[str]
         has_origin = not {"world.origin.latitude", "world.origin.longitude"}.isdisjoint(written)
         setup = Setup(load(Scenario, data), name, folder, {}, has_origin=has_origin)
     setup.written = written
+    if has_cases and not any(key.startswith("parameters.") for key in parse_overrides(overrides)):
+        setup.tables.notes.append(CASES_LEFT_OUT)
     return setup
 
 
@@ -202,8 +224,10 @@ def _override(data: Any, overrides: dict[str, Any]) -> Any:
             )
         if is_node_parameter(key) and type(value) is int and type(_value_at(data, key)) is float:
             value = float(value)  # a node refuses a parameter of another type
+        if section == "parameters" and name and name not in (known or ()):
+            raise SettingError(key, f"is not in the scenario; {suggest(name, known or ())}")
         data = assign(data, key, value)
-    return _long_form(data)
+    return _long_form(with_parameters(data))
 
 
 def _value_at(data: Any, dotted: str) -> Any:

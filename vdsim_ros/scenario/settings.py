@@ -1,11 +1,12 @@
 """The scenario file's settings."""
 
 import itertools
-from typing import Literal
+from typing import Any, Literal
 
 import attrs
 
 from vdsim_ros.control.orders import NAMES, POSITIONS
+from vdsim_ros.control.sabotage import SabotageParams
 from vdsim_ros.control.settings import CommandParams, DriverParams
 from vdsim_ros.core.errors import SettingError, suggest, under_key
 from vdsim_ros.core.settings import check_name, group, load, setting
@@ -20,11 +21,13 @@ from vdsim_ros.link.transports.names import PTY
 from vdsim_ros.scenario.check_settings import CheckParams
 from vdsim_ros.scenario.controller_settings import ControllerParams
 from vdsim_ros.scenario.interface_settings import InterfaceParams, WheelOdometryParams
+from vdsim_ros.scenario.step_settings import StepParams
 from vdsim_ros.turret.settings import TargetParams
+from vdsim_ros.world.actors import ActorParams
 from vdsim_ros.world.settings import SceneParams
 
 LIMITS = {"vehicles": 500, "targets": 500, "formations": 100, "controllers": 100}
-LIMITS |= {"faults": 500, "checks": 1000}
+LIMITS |= {"faults": 500, "checks": 1000, "steps": 1000, "actors": 200}
 _RESERVED = ("plant", "monitor", "recorder", "targets", "formations", "lockstep")
 
 
@@ -135,6 +138,13 @@ class Scenario(TimingParams):
     targets: dict[str, TargetParams] = setting({}, "", "Simulated targets, by name")
     formations: dict[str, FormationParams] = setting({}, "", "By name")
     controllers: dict[str, ControllerParams] = setting({}, "", "Your own nodes, by name")
+    actors: dict[str, ActorParams] = setting({}, "", "Other road users, by name")
+    parameters: dict[str, Any] = setting(
+        {}, "", "Values by name, for which `${name}` stands anywhere"
+    )
+    cases: Any = setting(None, "", "The values of the parameters that `vdsim test` runs")
+    steps: list[StepParams] = setting([], "", "What happens, in order")
+    sabotage: SabotageParams | None = setting(None, "", "How `vdsim audit` spoils the controller")
     faults: list[FaultParams] = setting([], "", "Things that go wrong at set times")
     checks: list[CheckParams] = setting([], "", "What the run must meet")
     ros: RosParams = group(RosParams, "Only for runs as ROS nodes")
@@ -143,7 +153,7 @@ class Scenario(TimingParams):
         super().check()
         if not self.vehicles:
             raise SettingError("vehicles", "is required, with at least one vehicle")
-        for key in ("vehicles", "targets", "formations", "controllers"):
+        for key in ("vehicles", "targets", "formations", "controllers", "actors"):
             with under_key(key):
                 for name in getattr(self, key):
                     check_name(name)
@@ -201,6 +211,22 @@ class Scenario(TimingParams):
                     found[name] = controller
         return found
 
+    def programs(self) -> dict[str, ControllerParams]:
+        """The controllers that are processes, and not functions."""
+        return {name: own for name, own in self.controllers.items() if not own.function}
+
+    def assisted(self) -> dict[str, str]:
+        """The name of each vehicle that has an assist, with that of the assist."""
+        return {str(c.vehicle): name for name, c in self.controllers.items() if c.role == "assist"}
+
+    def scripted(self) -> set[str]:
+        """The vehicles and actors that a step commands."""
+        return {name for step in self.steps for name in step.command}
+
+    @property
+    def is_ended_by_a_step(self) -> bool:
+        return any(step.end for step in self.steps[-1:])
+
     def ticks(self, seconds: float) -> int:
         """A period in ticks, at least one."""
         return max(round(seconds / self.control_dt), 1)
@@ -229,7 +255,7 @@ class Scenario(TimingParams):
 
     def _check_controller(self, name: str, controller: ControllerParams) -> None:
         named = controller.vehicle or controller.names("namespace") or controller.names("port")
-        if controller.role == "drive" or named or len(self.vehicles) == 1:
+        if controller.role != "observe" or named or len(self.vehicles) == 1:
             controller.vehicle = self.vehicle_named(controller.vehicle)
         if name in _RESERVED:
             raise SettingError("", "this name is taken by one of the simulator's own nodes")

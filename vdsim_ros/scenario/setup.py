@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 from vdsim_ros.actuators.settings import CHANNELS
 from vdsim_ros.control.drivers import CommandTable
-from vdsim_ros.control.path import Path
+from vdsim_ros.control.path import Path, as_complex
 from vdsim_ros.core.errors import SettingError, under_key
 from vdsim_ros.core.plugins import check_reference, find_references, search_in
 from vdsim_ros.core.settings import assign, dump
 from vdsim_ros.core.values import nanoseconds
 from vdsim_ros.engine.car import build_model
 from vdsim_ros.engine.faults import faulty_car
-from vdsim_ros.engine.outlines import Placement, outline_at, overlaps
+from vdsim_ros.engine.outlines import Placement, outline_at, overlaps, scripted_box
 from vdsim_ros.scenario.bundles import bundle_text, table_holders, tires
 from vdsim_ros.scenario.catalog import bundled, config_folder
 from vdsim_ros.scenario.check_settings import LAP_CHECKS, CheckParams
@@ -22,10 +22,12 @@ from vdsim_ros.scenario.contents import Contents
 from vdsim_ros.scenario.interfaces import outside_names
 from vdsim_ros.scenario.path_files import Placer
 from vdsim_ros.scenario.scene_files import SceneFiles
+from vdsim_ros.scenario.script_rules import check_script
 from vdsim_ros.scenario.settings import Scenario, VehicleEntry
 from vdsim_ros.scenario.table_files import TableFiles
 from vdsim_ros.turret.targets import Target
 from vdsim_ros.vehicle.layout import Layout
+from vdsim_ros.world.actors import Actor
 from vdsim_ros.world.world import Scene
 
 if TYPE_CHECKING:
@@ -151,6 +153,7 @@ class Setup:
         self.files_read: list[str] = []
         self.as_nodes = self.viewed = False
         self.names = outside_names(scenario)
+        check_script(scenario)
         self._contents = contents = Contents(texts)
         self.tables = TableFiles(folder, contents, Placer(scenario.world.origin, has_origin))
         self.dt = nanoseconds(scenario.control_dt)
@@ -174,6 +177,13 @@ class Setup:
             with under_key(f"targets.{name}.path"):
                 route = self.tables.target_path(params.path, params.closed) if params.path else None
             self.targets[name] = Target(params, *route or (None, None))
+        self.actor_lines: dict[str, tuple[Any, bool]] = {}
+        for name, actor in scenario.actors.items():
+            with under_key(f"actors.{name}.path"):
+                path = self.tables.target_path(actor.path, None)[0] if actor.path else None
+            self.actor_lines[name] = (
+                (as_complex(path.points), path.closed) if path else (None, False)
+            )
         self._check_faults()
         self._check_starts()
         self._note_starts_off_the_map()
@@ -195,11 +205,18 @@ class Setup:
                 with under_key(f"checks.{index}.path"):
                     self.tables.path(check.path, None)
 
+    def make_actors(self) -> dict[str, Actor]:
+        return {name: Actor(p, *self.actor_lines[name]) for name, p in self.scenario.actors.items()}
+
     @property
     def can_touch(self) -> bool:
         """Whether there is anything for a vehicle to touch."""
         world = self.scenario.world
-        return len(self.vehicles) > 1 or bool(world.obstacles) or world.has_walls
+        return (
+            len(self.vehicles) > 1
+            or bool(world.obstacles or self.scenario.actors)
+            or world.has_walls
+        )
 
     @functools.cached_property
     def code(self) -> dict[str, str]:
@@ -278,6 +295,10 @@ class Setup:
         if not (world.contact or world.is_solid):
             return
         outlines = {name: outline_at(v.layout, v.start) for name, v in self.vehicles.items()}
+        outlines |= {name: scripted_box(a.outline) for name, a in self.make_actors().items()}
         for name, other in overlaps(self.scene, outlines):
             remedy = "" if world.is_solid else ", or set world.contact to false"
-            raise SettingError(f"vehicles.{name}.start", f"overlaps {other}; move it{remedy}")
+            raise SettingError(
+                f"{'vehicles' if name in self.vehicles else 'actors'}.{name}.start",
+                f"overlaps {other}; move it{remedy}",
+            )

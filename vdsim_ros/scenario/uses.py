@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from vdsim_ros.core.errors import SettingError, in_file
 from vdsim_ros.core.inputs import note_input
-from vdsim_ros.core.plugins import locate
+from vdsim_ros.core.plugins import locate, locate_afresh
 from vdsim_ros.core.settings import dump
 from vdsim_ros.link.settings import EMULATED
 from vdsim_ros.scenario.setup import Setup
@@ -38,6 +38,22 @@ def list_uses(setup: Setup) -> list[Use]:
     for name, controller in setup.scenario.controllers.items():
         if controller.command is not None:
             found.append(Use(f"controllers.{name}.command", "runs the command", controller.command))
+        if controller.function is not None:
+            key, file = (
+                f"controllers.{name}.function",
+                locate_afresh(controller.function, setup.code_folders()),
+            )
+            if file is None:
+                with in_file(setup.source):
+                    raise SettingError(
+                        key, "cannot be imported: no such module", controller.function
+                    )
+            found.append(Use(key, "runs the Python function", f"{controller.function} from {file}"))
+    for number, step in enumerate(setup.scenario.steps):
+        if step.publish:
+            found.append(Use(f"steps.{number}.publish", "publishes on", step.publish.topic))
+        if step.call:
+            found.append(Use(f"steps.{number}.call", "calls the service", step.call.service))
     for name, entry in setup.scenario.vehicles.items():
         if entry.hardware and entry.hardware.port != EMULATED:
             found.append(
@@ -51,6 +67,8 @@ def note_inputs(setup: Setup) -> None:
     scenario = setup.scenario
     note_input(*setup.files_read, *dbc_files(setup))
     names = [word for one in scenario.controllers.values() for word in _words(one.command or "")]
+    functions = (one.function for one in scenario.controllers.values() if one.function)
+    names += filter(None, (locate_afresh(name, setup.code_folders()) for name in functions))
     if setup.code:
         names += filter(None, (locate(name, setup.code_folders()) for name in setup.code.values()))
         names += _arguments(dump(scenario))

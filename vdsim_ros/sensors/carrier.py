@@ -1,6 +1,6 @@
 """What a piece of equipment can know of the vehicle that carries it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from vdsim_ros.actuators.settings import CHANNELS
@@ -11,6 +11,7 @@ from vdsim_ros.kernel.store import Column, Store
 from vdsim_ros.sensors.instruments import Instruments
 from vdsim_ros.sensors.scans import Scans
 from vdsim_ros.vehicle.readout import Summary, pose_and_twist
+from vdsim_ros.world.collision.outlines import Outline
 from vdsim_ros.world.world import World
 
 
@@ -18,9 +19,16 @@ class Readouts:
     """What all the carriers of one simulation read. `targets` are a scenario's simulated ones."""
 
     def __init__(
-        self, states: Store, world: World, scans: Scans, dt: float, targets: Mapping[str, Any]
+        self,
+        states: Store,
+        world: World,
+        scans: Scans,
+        dt: float,
+        targets: Mapping[str, Any],
+        in_sight: Callable[[int], dict[int, Outline]],
     ) -> None:
         self.world, self.scans, self.dt, self.targets = world, scans, dt, targets
+        self.in_sight = in_sight
         self.instruments = Instruments(states, len(states.data), dt)
         self.ticks, self.moved_at, self.frame = map(states.port, ("tick", "moved_at", "frame"))
         self.summary: Column[Summary] = states.port("summary")
@@ -62,6 +70,10 @@ class Carrier:
     def truth(self, stamp: int = 0) -> Odometry:
         """The true pose and twist of `base_link`."""
         return Odometry(stamp, *pose_and_twist(self._all.frame.read(self.index)))
+
+    def outlines(self) -> dict[int, Outline]:
+        """Its own under its `index`, and those of the vehicles and actors that share its world."""
+        return self._all.in_sight(self.index)
 
     def estimate(self) -> tuple[Vec3, Quat]:
         """The position and orientation of `base_link`, as on `odom`."""

@@ -25,6 +25,9 @@ class SampledParams(EquipmentParams):
     """
 
     kind: ClassVar[type]  # of the values on its topic
+    figures: ClassVar[
+        tuple[str, ...]
+    ] = ()  # numbers that are signals, from the sensor's `figures_of`
 
     x: float = setting(0.0, "m", "Distance ahead of base_link", low=-100, high=100)
     y: float = setting(0.0, "m", "Distance to the left of base_link", low=-100, high=100)
@@ -109,6 +112,10 @@ class SampledSensor(Equipment):
     def reading(self) -> Any:
         """The newest reading that has arrived or, until one has, the first that was taken."""
         return ((self._line and self._line.sample) or self.taken).reading
+
+    def reading_time(self) -> float:
+        """When that reading was taken, in the seconds of `state().t`."""
+        return ((self._line and self._line.sample) or self.taken).tick * self.carrier.dt
 
     def feeds(self) -> Iterable[Feed]:
         topic = Topic(f"{self.carrier.name}/{self.name}", self.params.kind, self.frame)

@@ -190,7 +190,7 @@ def sighting(time: float, reading: Scan | Cones) -> dict[str, Any]:
         points = np.c_[np.cos(angles), np.sin(angles)] * ranges[returned, None]
     else:
         rows = reading.points[np.isfinite(reading.points).all(axis=1)]
-        x, y, _, classes = rows.T
+        x, y, _, classes, *_ = rows.T
         points, kinds = np.c_[x, y], classes.astype(int).tolist()
     points = np.nan_to_num(points)
     scale = float(np.abs(points).max(initial=1.0)) / _FULL_SCALE

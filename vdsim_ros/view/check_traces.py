@@ -12,13 +12,15 @@ from vdsim_ros.checks.estimates import EstimateError
 from vdsim_ros.checks.evidence import Presence
 from vdsim_ros.checks.manoeuvres import Manoeuvre
 from vdsim_ros.checks.racing import LapTimes
+from vdsim_ros.checks.signals import Signal
 from vdsim_ros.checks.verdicts import Verdict, judge
+from vdsim_ros.checks.window import Window
 from vdsim_ros.core.values import SECOND, Joints, Odometry, nanoseconds
 from vdsim_ros.scenario.setup import Setup
 from vdsim_ros.view.canvas import Canvas, Chart
 
 SECTION = "Checks"
-_SAMPLED = (measures.Extreme, measures.PathError, measures.SlotError, EstimateError)
+_SAMPLED = (measures.Extreme, measures.PathError, measures.SlotError, EstimateError, Signal)
 _ONLY_LAST = (Manoeuvre, measures.Tally, measures.EnergyUsed)  # may pass a limit, and come back
 _PERIOD_S = 0.1  # at which a value over the whole window is looked at again
 _SLOWING = 0.01  # of the window so far: the least time between two looks at a manoeuvre
@@ -44,12 +46,15 @@ class CheckTrace:
         self._subject = next(iter(vehicles), "")
         self._check, (self.name, self.params, self.measure, _) = check, check
         self._chart = Chart(SECTION, self.name, self.measure.unit, self.style, number, number)
-        self._window = self.measure.window
-        self._after, self._until, _ = self._window
         self._now, self._due = 0, -1.0
         self._settled: Moment | None = None
         self._broke: Moment | None = None
         self._changed = self._closed = False
+
+    @property
+    def _window(self) -> Window:
+        """It changes as steps are taken."""
+        return self.measure.window
 
     def take(self, topic: str, value: Any, stamp: int) -> None:
         self._now = max(self._now, stamp)
@@ -61,14 +66,16 @@ class CheckTrace:
         """Time has passed."""
         self._now = max(self._now, now)
         if now >= self._due:
-            slower = _SLOWING * (now - self._after) * isinstance(self.measure, Manoeuvre)
-            self._due = min(now + max(nanoseconds(_PERIOD_S), slower), self._until + 1)
+            slower = (
+                _SLOWING * max(now - self._window.after, 0) * isinstance(self.measure, Manoeuvre)
+            )
+            self._due = min(now + max(nanoseconds(_PERIOD_S), slower), self._window.until + 1)
             self.look(now)
 
     def look(self, now: int) -> None:
-        if now < self._after or self._closed:
+        if now < self._window.after or self._closed:
             return
-        self._closed, time = now > self._until, min(now, self._until) / SECOND
+        self._closed, time = now > self._window.until, min(now, self._window.until) / SECOND
         verdict = self.verdict()
         if verdict.value is not None:
             moment = Moment(time, verdict.value, self._subject or self._toucher(verdict))
@@ -95,13 +102,21 @@ class CheckTrace:
         verdict, params = verdict or self.verdict(), self.params
         found = self.decisive(verdict) if verdict.value is not None else None
         if not (found or verdict.passed) and self.measure.inputs:
-            found = "ended", Moment(min(self._now, self._until) / SECOND, math.nan, self._subject)
+            found = (
+                "ended",
+                Moment(min(self._now, self._window.until) / SECOND, math.nan, self._subject),
+            )
         worst = None
         if found:
             words, (time, value, vehicle) = found
             number = value if math.isfinite(value) else None
             worst = {"words": words, "time": time, "value": number, "vehicle": vehicle}
-        window = {"after": params.after_s, "until": params.until_s}
+        edges = (min(self._window.after, self._now), self._window.until)
+        after, until = (round(edge / SECOND, 6) if edge < math.inf else None for edge in edges)
+        window: dict[str, Any] = {
+            "after": after if params.after else params.after_s,
+            "until": until,
+        }
         window["only_last"] = isinstance(self.measure, _ONLY_LAST)
         about = {"number": self.number, "vehicles": self._vehicles, "worst": worst}
         return verdict._asdict() | window | about
@@ -221,6 +236,8 @@ def trace_of(canvas: Canvas, setup: Setup, number: int, check: Check) -> CheckTr
     elif check.params.type == "overshoot":
         kind = OvershootTrace
     vehicles = [check.params.vehicle] if check.params.vehicle else []
+    if check.params.type in ("signal", "response"):
+        vehicles = list(setup.vehicles)[:1]
     if check.params.formation:
         vehicles = list(setup.scenario.formations[check.params.formation].members)
     return kind(canvas, number, check, vehicles)

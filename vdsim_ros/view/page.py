@@ -87,7 +87,11 @@ def _of_run(run: RecordedRun, share: float) -> dict[str, Any]:
     members = sum(len(formation.members) for formation in setup.scenario.formations.values())
     equipped = sum(bool(entry.extra_channels()) for entry in entries)
     sensors = sum(len(entry.named_sensors()) for entry in entries)
-    canvas = WholeCanvas(len(entries) + len(setup.targets) + members + equipped, sensors, share)
+    canvas = WholeCanvas(
+        len(entries) + len(setup.targets) + len(setup.scenario.actors) + members + equipped,
+        sensors,
+        share,
+    )
     reader, survey = RunReader(canvas, setup, run.prefix[1:]), Survey(bag)
     ours = channels_of(run, setup, reader.topics.values())
     for channel, stamp, data in bag.messages():

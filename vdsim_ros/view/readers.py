@@ -51,6 +51,7 @@ class RunReader:
         self.refusal, self.touched = "", False
         self._goals: dict[str, tuple[float, float] | None] = {}
         self._driven: set[str] = set()
+        self._assisted: set[str] = set()
         self._levels: dict[str, int] = {}
         self._clock = topics.truth(next(iter(setup.vehicles))).name
         self._cones = [tuple(cone) for cone in setup.scene.track.cones] if setup.scene.track else []
@@ -114,6 +115,9 @@ class RunReader:
             topics.CHANGES: self._change,
             topics.ACTIONS: self._action,
         }
+        found |= {topics.STEPS: self._steps, topics.ASSISTS: self._assists}
+        for name in self._setup.scenario.actors:
+            found[topics.actor(name)] = functools.partial(self._actor, name)
         for name, target in self._setup.targets.items():
             found[target.topic(name)] = functools.partial(self._target, name)
         for name, formation in self._setup.scenario.formations.items():
@@ -123,6 +127,23 @@ class RunReader:
 
     def _cone_reader(self) -> dict[Topic, Reader]:
         return {topics.MARKERS: self._markers} if self._cones else {}
+
+    def _steps(self, time: float, report: values.Report) -> None:
+        self.monitor.receive(topics.STEPS.name, report)
+        for status in report.statuses:
+            if dict(status.values).get("stamp") == str(report.stamp):
+                self._canvas.note(time, f"{status.name} is taken")
+            elif status.level == values.ERROR:
+                self._canvas.note(time, f"{status.name} {status.message}")
+
+    def _assists(self, time: float, report: values.Report) -> None:
+        before, self._assisted = self._assisted, {status.name for status in report.statuses}
+        for name in sorted(self._assisted ^ before):
+            deed = "steps in" if name in self._assisted else "hands back"
+            self._canvas.note(time, f"the assist of {name} {deed}")
+
+    def _actor(self, name: str, time: float, odom: Odometry) -> None:
+        self._canvas.place("actor", name, time, *odom.xy, odom.yaw, odom.speed)
 
     def _target(self, name: str, time: float, odom: Odometry) -> None:
         self._canvas.place("target", name, time, *odom.xy, odom.yaw, math.hypot(*odom.linear))

@@ -49,6 +49,10 @@ def scenery(setup: Setup) -> dict[str, Any]:
             | {"centre": v.layout.body_center}
             for name, v in setup.vehicles.items()
         ],
+        "actors": [
+            {"name": name, "length": actor.size[0], "width": actor.size[1], "centre": 0}
+            for name, actor in scenario.actors.items()
+        ],
         "paths": [_polyline(points, most) for points in paths.values()],
         "discs": [attrs.asdict(disc) for disc in scenario.world.obstacles],
         "patches": [attrs.asdict(patch) for patch in scenario.world.patches],

@@ -14,10 +14,10 @@ from vdsim_ros.analysis.sweep.basis import Basis
 from vdsim_ros.core.errors import InputError
 from vdsim_ros.core.inputs import Inputs
 from vdsim_ros.files.yaml_files import parse_yaml
-from vdsim_ros.run.parts import check_user_stages, make_parts
+from vdsim_ros.run.parts import check_user_stages, make_parts, needs_ros
 from vdsim_ros.scenario.controller_settings import is_node_parameter
 from vdsim_ros.scenario.ineffective import warn_of_ineffective, why_ineffective
-from vdsim_ros.scenario.loading import load_scenario, load_settings, parse_overrides
+from vdsim_ros.scenario.loading import CASES_LEFT_OUT, load_scenario, load_settings, parse_overrides
 from vdsim_ros.scenario.settings import Scenario
 from vdsim_ros.scenario.setup import Setup
 from vdsim_ros.scenario.uses import dbc_files, note_inputs
@@ -94,6 +94,8 @@ class Plan:
         seeds: int | None,
         lockstep: bool,
         arm: bool = False,
+        *,
+        has_cases: bool = False,
     ) -> None:
         self._arm = arm
         self.scenario, self._overrides, self._lockstep = scenario, list(overrides), lockstep
@@ -122,6 +124,8 @@ class Plan:
         self.base.written = [
             key for key in self.base.written if self._is_ineffective(key, self._tried)
         ]
+        if has_cases and CASES_LEFT_OUT in (notes := self.base.tables.notes):
+            notes.remove(CASES_LEFT_OUT)
         warn_of_ineffective(self.base)
 
     def refuse_ineffective(self, key: str, more: Sequence[Scenario] = ()) -> None:
@@ -204,7 +208,7 @@ class Plan:
 
     def _stack(self, setup: Setup) -> StackRun | None:
         virtual = setup.scenario.ros.virtual_time
-        if not (self._lockstep or virtual or setup.scenario.controllers):
+        if not (self._lockstep or virtual or setup.scenario.programs() or needs_ros(setup)):
             return None
         own = [vehicle for vehicle, is_told in self._terminals(setup).items() if is_told]
         return StackRun(not virtual, self._arm, own)
@@ -214,7 +218,7 @@ class Plan:
         """For each vehicle with a `pty:`, whether a command has its path as {port}."""
         scenario = setup.scenario
         found: dict[str, bool] = {}
-        for name, controller in scenario.controllers.items():
+        for name, controller in scenario.programs().items():
             if scenario.may_be_board(name):
                 vehicle = str(controller.vehicle)
                 found[vehicle] = found.get(vehicle, False) or controller.names("port")

@@ -9,10 +9,13 @@ import tempfile
 import threading
 from collections.abc import Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
+from pathlib import Path
 from typing import Any
 
+from vdsim_ros.analysis.runs import draw_report, run_scenario
 from vdsim_ros.analysis.sweep.basis import program_digest, program_digest_at_start
 from vdsim_ros.analysis.sweep.plan import Job, StackRun
+from vdsim_ros.bags.run_files import RunFiles
 from vdsim_ros.checks.results import RunResult
 from vdsim_ros.core.errors import InputError, RunError, install_advice
 from vdsim_ros.core.inputs import digest_of
@@ -38,9 +41,9 @@ def execute(job: Job) -> dict[str, Any] | None:
         if job.stack:
             result = _as_stack(job, job.stack)
         else:
-            result = Runner(load_bundle(job.bundle, job.scenario, run_code=True)).run(
-                stop=_cancelled.is_set
-            )
+            setup = load_bundle(job.bundle, job.scenario, run_code=True)
+            setup.folder = Path(job.folder)  # where its functions are
+            result = Runner(setup).run(stop=_cancelled.is_set)
     except (InputError, RunError) as error:
         result = RunResult(0.0, 0.0, [], str(error))
     figures = {key: value for key, value in result.to_dict().items() if key != "real_time_factor"}
@@ -52,7 +55,18 @@ def execute(job: Job) -> dict[str, Any] | None:
     return None if _cancelled.is_set() else figures
 
 
-def _as_stack(job: Job, stack: StackRun) -> RunResult:
+def draw(job: Job, page: str) -> None:
+    """Run it once more, this time with a report. That needs the scenario's own files."""
+    logging.getLogger(ineffective.__name__).disabled = True
+    search_in([job.folder])
+    with contextlib.suppress(Exception):  # the run's own failure, which is known already
+        if job.stack:
+            _as_stack(job, job.stack, page)
+        else:
+            run_scenario(job.scenario, job.overrides, report=page)
+
+
+def _as_stack(job: Job, stack: StackRun, report: str | None = None) -> RunResult:
     from vdsim_ros.ros.domains import apart, private_domain
     from vdsim_ros.ros.options import StackOptions
     from vdsim_ros.ros.stack.supervisor import run_stack
@@ -61,10 +75,20 @@ def _as_stack(job: Job, stack: StackRun) -> RunResult:
         folder = held.enter_context(tempfile.TemporaryDirectory(prefix="vdsim-"))
         ports = [f"{vehicle}=pty:{folder}/{vehicle}" for vehicle in stack.terminals]
         options = StackOptions(
-            job.scenario, job.overrides, ports, lockstep=stack.lockstep, arm=stack.arm, bounded=True
+            job.scenario,
+            job.overrides,
+            ports,
+            lockstep=stack.lockstep,
+            arm=stack.arm,
+            bounded=True,
         )
         variables = apart(held.enter_context(private_domain())) if stack.lockstep else {}
-        return run_stack(options, stop=_cancelled.is_set, environment=variables)
+        files = held.enter_context(
+            RunFiles(Path(job.scenario).stem, None, None, report, False, draw_report)
+        )
+        options.record = str(files.begin(options.load()) or "") if report else ""
+        result = run_stack(options, stop=_cancelled.is_set, environment=variables)
+        return files.finish(result) if report else result
 
 
 @contextlib.contextmanager

@@ -36,6 +36,7 @@ class LinkSpec(NamedTuple):
     control_dt: float
     seed: int
     layout: Layout | None = None
+    detectors: Sequence[str] = ()  # the names of the object detectors of its vehicle
 
 
 class BoardValues(NamedTuple):

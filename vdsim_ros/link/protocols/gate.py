@@ -13,7 +13,7 @@ class SignalGate:
 
     def __init__(self, spec: LinkSpec) -> None:
         settings = spec.settings
-        self.outgoing = catalog.outgoing(settings, spec.layout)
+        self.outgoing = catalog.outgoing(settings, spec.layout, spec.detectors)
         self.incoming = catalog.incoming(settings, spec.layout)
         self.controls = settings.mode == "controller"
         self.calibrations = {

@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     from vdsim_ros.messages.encode import Encoder
 
 _SCAN_NUMBERS = [name for name in values.Scan._fields if name not in ("stamp", "ranges")]
-_CONE_FIELDS = ("x", "y", "z", "class")
+_FIELDS = ("x", "y", "z", "class", "vx", "vy", "id")
+_CONE_FIELDS = _FIELDS[:4]
 _FLOAT32, _FLOAT32_BYTES = 7, 4  # PointField's code for the type, and its size
 
 
@@ -30,8 +31,8 @@ def _decode_scan(message: Any) -> values.Scan:
 
 
 def _encode_cones(encoder: Encoder, message: Any, value: values.Cones) -> None:
-    fields = [encoder.item("sensor_msgs/msg/PointField", i) for i in range(len(_CONE_FIELDS))]
-    for index, (field, name) in enumerate(zip(fields, _CONE_FIELDS, strict=True)):
+    fields = [encoder.item("sensor_msgs/msg/PointField", i) for i in range(value.points.shape[1])]
+    for index, (field, name) in enumerate(zip(fields, _FIELDS, strict=False)):
         field.name, field.offset = name, index * _FLOAT32_BYTES
         field.datatype, field.count = _FLOAT32, 1
     message.fields, message.height, message.width = fields, 1, len(value.points)
@@ -43,8 +44,9 @@ def _encode_cones(encoder: Encoder, message: Any, value: values.Cones) -> None:
 
 def _decode_cones(message: Any) -> values.Cones:
     """A cloud whose fields are not ours holds no cones."""
-    width = len(_CONE_FIELDS)
-    ours = tuple(field.name for field in message.fields) == _CONE_FIELDS
+    names = tuple(field.name for field in message.fields)
+    ours = names in (_CONE_FIELDS, _FIELDS)
+    width = len(names if ours else _CONE_FIELDS)
     data = bytes(message.data) if ours and message.point_step == width * _FLOAT32_BYTES else b""
     count = len(data) // (width * _FLOAT32_BYTES)
     points = np.frombuffer(data, "<f4", count * width).reshape(count, width)

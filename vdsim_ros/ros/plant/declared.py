@@ -46,7 +46,7 @@ class DeclaredParameters:
         self._node, self._source = node, setup.source
         self._open = {
             (name, key): value
-            for name, controller in setup.scenario.controllers.items()
+            for name, controller in setup.scenario.programs().items()
             for key, value in controller.ros_parameters().items()
         }
         self._askers: dict[str, _Asker] = {}

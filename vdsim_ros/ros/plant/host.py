@@ -7,6 +7,7 @@ from typing import Any
 
 from vdsim_ros.core import topics
 from vdsim_ros.core.errors import RunError, SettingError, under_key
+from vdsim_ros.core.plugins import describe_failure, no_exit
 from vdsim_ros.core.settings import load, spec_at
 from vdsim_ros.core.values import Status
 from vdsim_ros.plant.broadcast import Broadcast
@@ -16,11 +17,13 @@ from vdsim_ros.ros.host import POLL_S, Host
 from vdsim_ros.ros.parameters import offer_live_settings
 from vdsim_ros.ros.plant.input_types import InputTypes
 from vdsim_ros.ros.plant.lockstep import Lockstep
+from vdsim_ros.ros.plant.outside import Outside
 from vdsim_ros.ros.plant.real_time import PACE, RealTime, fixed_pace
 from vdsim_ros.ros.plant.services import PlantServices
 from vdsim_ros.ros.plant.startup import Startup
 from vdsim_ros.ros.plant.virtual_time import VirtualTime
 from vdsim_ros.ros.wiring import MONITOR, PLANT, ROSBAG_NODE, done_topic
+from vdsim_ros.run.python_controllers import function_parts
 from vdsim_ros.scenario.settings import RosParams
 
 _TOPICS_PER_POLL = 200  # so that no tick of a large fleet has to look at them all
@@ -49,6 +52,10 @@ class PlantHost(Host):
         timed = VirtualTime if self.scenario.ros.virtual_time else RealTime
         self._timing = Lockstep(self) if lockstep else timed(self)
         self._services = PlantServices(endpoints, self.plant)
+        self._outside, self._functions = (
+            Outside(endpoints, self.plant),
+            function_parts(self.plant, {}),
+        )
         self._judged = False
         self._heard: set[str] = set()
         self._outputs = itertools.cycle(self._broadcast.topics)
@@ -61,6 +68,7 @@ class PlantHost(Host):
         self.watch(())  # so that the heartbeats are matched before they count
         self.await_start(self.startup.absent, self.serve)
         self._refuse_second_plant()
+        self._outside.poll()
         self._timing.begin()
         self.say_ready()
         self.watch(self._peers.values())
@@ -74,9 +82,22 @@ class PlantHost(Host):
                 self._timing.run_tick(self._broadcast.publish())
                 self._stand_by()
                 if not self.stopping():
-                    self._services.next_tick(self.plant.advance, self.plant.reset)
+                    self._services.next_tick(self._advance, self.plant.reset)
         self.folder.write("fingerprint", self.plant.fingerprint())
         return 0
+
+    def _advance(self) -> None:
+        """Functions answer here, after every node, so that they compute the bits of `vdsim run`."""
+        for function in self._functions:
+            try:
+                with no_exit():
+                    answer = function.step(self.now)
+            except Exception as error:  # a user's code may raise anything
+                raise RunError(f"{function.name} failed: {describe_failure(error)}") from error
+            for topic, value in answer:
+                self.plant.receive(topic, value)
+        self._outside.exchange()
+        self.plant.advance()
 
     def serve(self, timeout_s: float = POLL_S) -> None:
         """Wait for messages and requests, and take those that have come."""
@@ -106,6 +127,7 @@ class PlantHost(Host):
         self._choose_topics(min(len(self._broadcast.topics), _TOPICS_PER_POLL))
         self._refuse_second_plant()
         self.input_types.poll()
+        self._outside.poll()
         viewers = self.endpoints.publishers[topics.MARKERS.name].get_subscription_count()
         if viewers > self._viewers:
             self._broadcast.show_scenery()
@@ -145,7 +167,7 @@ class PlantHost(Host):
     def _stand_by(self) -> None:
         """Stand while paused, and for good once the run is over."""
         end = self.wiring.monitor.end
-        ended = end is not None and self.now >= end
+        ended = (end is not None and self.now >= end) or self.plant.steps.is_over
         if not (ended or self._judged or self._services.holding):
             return
         patience = self.scenario.ros.answer_timeout_s

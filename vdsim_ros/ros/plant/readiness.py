@@ -27,16 +27,16 @@ class Readiness:
     def lacking(self) -> dict[str, str]:
         """What has yet to happen, for each controller that is not ready."""
         scenario, found = self._scenario, {}
-        if not scenario.controllers:
+        if not scenario.programs():
             return {}
         if (nodes := self._outside_nodes()) != self.nodes:
             self.nodes, self._changed_at = nodes, time.monotonic()
-        for name, controller in scenario.controllers.items():
+        for name, controller in scenario.programs().items():
             if lack := self._lack(controller.ready):
                 found[name] = lack
         if scenario.ros.virtual_time:
-            return found or dict.fromkeys(scenario.controllers if self._is_starting() else (), "")
-        needed = [name for name in scenario.controllers if not scenario.may_be_board(name)]
+            return found or dict.fromkeys(scenario.programs() if self._is_starting() else (), "")
+        needed = [name for name in scenario.programs() if not scenario.may_be_board(name)]
         for name in needed if len(nodes) < len(needed) else ():
             controller = scenario.controllers[name]
             if controller.role == "observe" and controller.ready == ReadyParams():

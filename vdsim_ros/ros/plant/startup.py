@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 
+from vdsim_ros.control import assist
 from vdsim_ros.core import topics
 from vdsim_ros.core.topics import Topic
 from vdsim_ros.core.values import Clock
@@ -32,9 +33,14 @@ class Startup:
             dict.fromkeys([*(wiring.parts if self._lockstep else ()), *wiring.options.wait_for])
         )
         self.ready: set[str] = set()
-        self._controllers = (
-            wiring.controllers() if self._lockstep else wiring.setup.scenario.commanders()
-        )
+        scenario = wiring.setup.scenario
+        nodes = {name: own for name, own in scenario.commanders().items() if not own.function}
+        self._controllers = wiring.controllers() if self._lockstep else nodes
+        self._assists = {
+            name: f"{vehicle}/{assist.TOPIC}"
+            for vehicle, name in scenario.assisted().items()
+            if name in scenario.programs()
+        }
         self._readiness = Readiness(endpoints, wiring)
         self._parameters = DeclaredParameters(endpoints.node, wiring.setup)
         self._settles = not self._lockstep or any(c.reads for c in self._controllers.values())
@@ -44,11 +50,14 @@ class Startup:
         absent = set(self.peers) - self.ready - {ROSBAG_NODE}
         if ROSBAG_NODE in self.peers and not self._rosbag_listens():
             absent.add(ROSBAG_NODE)
-        if unconnected := self.unconnected():
+        if unconnected := self.unconnected() | set(self._absent_assists()):
             self._unconnected_at = time.monotonic()
         elif self._settles and time.monotonic() < self._unconnected_at + _SETTLING_S:
-            unconnected = set(self._controllers)  # its subscriptions may be matched a moment later
-        unconnected |= set(self._readiness.lacking())
+            unconnected = {
+                *self._controllers,
+                *self._assists,
+            }  # its subscriptions may be matched a moment later
+        unconnected |= {*self._readiness.lacking(), *self._absent_assists()}
         unconnected = unconnected or self._parameters.unconfirmed(self._readiness.nodes)
         readers = {topic.name: self._readers(topic.name) for topic in self._published}
         return absent | unconnected or self._endpoints.unmatched(readers)
@@ -77,10 +86,16 @@ class Startup:
                 f"; {name} counts once it subscribes to {full(self._reads[name])}{advice * listed}"
                 + CURE
             )
+        for name, topic in self._absent_assists().items():
+            return f"; {name} counts once it has a publisher of {self._endpoints.namespace.topic(topic)}"
         for name, lack in self._readiness.lacking().items():
             if lack:
                 return f"; {name} counts once {lack}"
         return ""
+
+    def _absent_assists(self) -> dict[str, str]:
+        heard = self._endpoints.subscriptions
+        return {name: t for name, t in self._assists.items() if not heard[t].get_publisher_count()}
 
     def _rosbag_listens(self) -> bool:
         """`ros2 bag record --use-sim-time` subscribes to nothing until the clock has passed zero."""
@@ -112,7 +127,7 @@ class Startup:
         return sum(
             subscription.get_publisher_count() - (name in self._wiring.makers)
             for name, subscription in self._endpoints.subscriptions.items()
-            if name.startswith(f"{vehicle}/cmd")
+            if name.startswith(f"{vehicle}/cmd") and not name.endswith(assist.TOPIC)
         )
 
     def _outside_readers(self, topic: str) -> int:

@@ -49,7 +49,15 @@ def check_stack(setup: Setup, options: StackOptions) -> Wiring:
     wiring = Wiring(setup, options)
     wiring.controllers()
     named = setup.names.frame_prefixes or any(c.reads for c in setup.scenario.controllers.values())
-    if named and not setup.code:  # with a user's code, these wait for the plant's own start
+    for name, controller in setup.scenario.programs().items() if options.lockstep else ():
+        if controller.role == "assist":
+            with in_file(setup.source):
+                problem = "may stay silent, so lockstep cannot wait for it; use --virtual-time"
+                raise SettingError(f"controllers.{name}", problem)
+    changes = any(step.set or step.fault for step in setup.scenario.steps)
+    if (
+        named or changes
+    ) and not setup.code:  # with a user's code, these wait for the plant's own start
         wiring.reads(wiring.published())
     for name in setup.scenario.controllers:
         _command(setup, name, Namespace())

@@ -31,11 +31,11 @@ def check_virtual_time(setup: Setup, options: StackOptions) -> None:
     if options.network:
         raise InputError("virtual time cannot be open to the network, whose nodes keep real time")
     with in_file(setup.source):
-        for name, controller in setup.scenario.controllers.items():
+        for name, controller in setup.scenario.programs().items():
             if controller.command is None:
                 problem = "is required on virtual time: only what the run starts is on its clock"
                 raise SettingError(f"controllers.{name}.command", problem)
-        started = {controller.vehicle for controller in setup.scenario.controllers.values()}
+        started = {controller.vehicle for controller in setup.scenario.programs().values()}
         for name, entry in setup.scenario.vehicles.items():
             port, key = entry.hardware.port if entry.hardware else EMULATED, "hardware.port"
             if port != EMULATED and not port.startswith(PTY):

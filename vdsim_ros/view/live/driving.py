@@ -28,6 +28,7 @@ def commander_of(setup: Setup, name: str) -> str:
         return f"its driver. To drive it yourself, start with --set vehicles.{name}.driver=null"
     found = [f"the formation {key}" for key, f in scenario.formations.items() if name in f.members]
     found += [f"the node {key}" for key, c in scenario.commanders().items() if c.vehicle == name]
+    found += ["the scenario's steps"] * (name in scenario.scripted())
     return next(iter(found), "")
 
 

@@ -1,5 +1,6 @@
 // The run from above.
 
+const ACTOR = "#8a94a6";
 const SHOT_LIFE = 3;  // s for which a shot is drawn large
 const SIGHT_LIFE = 0.6;  // s for which a scan is drawn, unless fewer were kept
 const GROUND_LIFE = 1000, SHADED_LIFE = 150;  // ms; a shaded trail grows only when the ground is redrawn
@@ -69,7 +70,7 @@ class TopView {
 
   // With `spare`, it leaves room for the vehicles to go on.
   fit(spare = 0) {
-    const moving = this.runs().flatMap((run) => [...run.tracksOf("vehicle"), ...run.tracksOf("target")]);
+    const moving = this.runs().flatMap((run) => [...run.tracksOf("vehicle"), ...run.tracksOf("actor"), ...run.tracksOf("target")]);
     const still = this.scenery.landmarks(!this.view.rolling);
     const along = (axis, name) => moving.reduce((range, track) => extent(track[name], range), extent(still.map((point) => point[axis])));
     const [across, up] = [along(0, "x"), along(1, "y")], size = Math.max(across[1] - across[0], up[1] - up[0]);
@@ -233,6 +234,7 @@ class TopView {
       dot(pen, MISS, left, top, 5);
       named.push({ text: track.name, left, top, reach: 6 });
     }
+    for (const track of run.tracksOf("actor")) body(track.name, poseAt(track, time), track.name, ACTOR);
     for (const track of run.tracksOf("vehicle")) body(track.name, poseAt(track, time), track.name, this.color(track.name));
     for (const track of view.other?.tracksOf("vehicle") ?? []) body(track.name, poseAt(track, time), `${track.name} (B)`);
     if (ghost) body(ghost.name, ghost, ghost.text);

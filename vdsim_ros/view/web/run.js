@@ -89,7 +89,7 @@ class Run {
   }
 
   body(name) {
-    return this.scenery.vehicles.find((vehicle) => vehicle.name === name) ?? { length: 0, width: 0, centre: 0 };
+    return [...this.scenery.vehicles, ...this.scenery.actors ?? []].find((vehicle) => vehicle.name === name) ?? { length: 0, width: 0, centre: 0 };
   }
 
   // How far a vehicle was from its slot, or else from its path.

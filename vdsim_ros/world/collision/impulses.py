@@ -29,7 +29,7 @@ def stop_approach(boxes: list[RigidBox], points: list[ContactPoint], friction: f
     for point in points:
         point.push = point.rub = 0.0
         for index in (point.box, point.other):
-            if index != FIXED:
+            if index != FIXED and not boxes[index].scripted:
                 inverse_mass = boxes[index].inverse_mass
                 least, most = min(least, inverse_mass), max(most, inverse_mass)
     if most > _MASS_RATIO * least:

@@ -55,6 +55,14 @@ class OccupancyMap(NamedTuple):
         east, north, yaw = self.origin
         return complex(x - east, y - north) / cmath.rect(self.resolution, yaw)
 
+    def blocks(self, start: complex, end: complex) -> bool:
+        """Whether a wall lies between two points, judged at every half of a cell."""
+        first, last = (self._in_cells(point.real, point.imag) for point in (start, end))
+        cells = np.linspace(first, last, 2 + int(2 * abs(last - first)))
+        where = np.floor([cells.imag, cells.real]).astype(np.int64)
+        inside = ((where >= 0) & (where < np.c_[list(self.cells.shape)])).all(axis=0)
+        return bool((self.cells[tuple(where[:, inside])] == OCCUPIED).any())
+
 
 @attrs.define
 class MapFileParams:

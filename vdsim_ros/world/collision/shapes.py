@@ -43,6 +43,7 @@ class RigidBox(Record):
     half_width: float
     inverse_mass: float
     inverse_inertia: float  # 0 for a kinematic vehicle, which an impulse cannot spin
+    scripted: int  # whether it is an actor, which meets only vehicles, and which nothing moves
 
 
 @jittable

@@ -55,11 +55,12 @@ class Collider(Record):
 
 
 class Touch(Record):
-    """A box touched the `other` of a `kind`: an obstacle, an earlier box, or a wall."""
+    """A box touched the `other` of a `kind`, which is an obstacle, an earlier box or a wall."""
 
     box: int
     kind: int
     other: int
+    speed: float  # of the box, relative to the other, before any impulse
 
 
 class Sweep(Record):
@@ -105,13 +106,14 @@ def collide(
                 _separate(*things)
         for index in range(len(boxes)):
             if sweeps[index].near:
-                sweeps[index].cones_hit += _knock_cones(circles, boxes[index], index)
+                if not boxes[index].scripted:
+                    sweeps[index].cones_hit += _knock_cones(circles, boxes[index], index)
                 if rules.detects and not rules.solid:
                     rules.found.count = 0
                     find_touches(*things, index, 0.0)
     for index in range(len(boxes)):
         box, sweep = boxes[index], sweeps[index]
-        if not sweep.hit:
+        if box.scripted or not sweep.hit:
             place_box(box, sweep.end_x, sweep.end_y, sweep.end_yaw)
 
 
@@ -156,7 +158,7 @@ def _within(box: RigidBox, x: float, y: float, reach: float) -> bool:
 @jittable
 def _move(box: RigidBox, sweep: Sweep, dt: float, steps_left: int) -> None:
     sweep.last_x, sweep.last_y, sweep.last_yaw = box.x, box.y, box.yaw
-    if sweep.hit:
+    if sweep.hit and not box.scripted:
         place_box(box, box.x + dt * box.vx, box.y + dt * box.vy, box.yaw + dt * box.yaw_rate)
     else:
         x, y = (
@@ -181,35 +183,42 @@ def find_touches(
     """Add the points at which one box is within `margin` of a wall, an obstacle or an earlier box."""
     box, found = boxes[index], rules.found
     reach = reach_of(box) + margin
-    if touch_walls(found, points, rules.grid, squares, box, index, margin):
-        _note(rules, sweeps, touches, index, WALL, 0)
-    for number in range(len(circles)):
+    speed = math.sqrt(box.vx * box.vx + box.vy * box.vy)
+    if not box.scripted and touch_walls(found, points, rules.grid, squares, box, index, margin):
+        _note(rules, sweeps, touches, (index, WALL, 0), speed)
+    for number in range(0 if box.scripted else len(circles)):
         circle = circles[number]
         if circle.kind == OBSTACLE and _within(box, circle.x, circle.y, reach + circle.radius):
             depth, x, y = circle_overlap(box, circle)
             if depth > -margin:
-                _note(rules, sweeps, touches, index, CIRCLE, number)
+                _note(rules, sweeps, touches, (index, CIRCLE, number), speed)
                 place = (circle.x + x * circle.radius, circle.y + y * circle.radius)
                 add_point(found, points, (index, FIXED), place, (x, y), depth)
     for number in range(index):
         other = boxes[number]
-        near = _within(box, other.x, other.y, reach + reach_of(other))
+        near = not other.scripted and _within(box, other.x, other.y, reach + reach_of(other))
         if near and touch_boxes(found, points, boxes, (index, number), margin):
-            _note(rules, sweeps, touches, index, BOX, number)
+            speed = math.sqrt((box.vx - other.vx) ** 2 + (box.vy - other.vy) ** 2)
+            _note(rules, sweeps, touches, (index, BOX, number), speed)
             sweeps[number].touching = 1
 
 
 @jittable
 def _note(
-    rules: Collider, sweeps: list[Sweep], touches: list[Touch], box: int, kind: int, other: int
+    rules: Collider,
+    sweeps: list[Sweep],
+    touches: list[Touch],
+    which: tuple[int, int, int],
+    speed: float,
 ) -> None:
+    box, kind, other = which
     sweeps[box].touching = 1
     for known in touches[: rules.touch_count]:
         if known.box == box and known.kind == kind and known.other == other:
             return
     if rules.touch_count < len(touches):
         new, rules.touch_count = touches[rules.touch_count], rules.touch_count + 1
-        new.box, new.kind, new.other = box, kind, other
+        new.box, new.kind, new.other, new.speed = box, kind, other, speed
 
 
 @jittable
@@ -236,9 +245,10 @@ def _separate(
                 if found.depth > 0:
                     pushed, way = True, found.depth + _GAP
                     if found.other != FIXED:
-                        way *= 0.5
+                        way *= 1.0 if boxes[index].scripted else 0.5
                         _shift(boxes[found.other], sweeps[found.other], found, -way)
-                    _shift(boxes[index], sweeps[index], found, way)
+                    if not boxes[index].scripted:
+                        _shift(boxes[index], sweeps[index], found, way)
         if not pushed:
             return attempt > 0
     for index in range(len(boxes)):

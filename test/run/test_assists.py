@@ -1,0 +1,95 @@
+"""Functions that a scenario names, and assists."""
+
+import numpy as np
+import pytest
+from helpers import Sim, failures, one_car, vdsim, write_scenario
+
+from vdsim_ros import run_scenario
+from vdsim_ros.core.errors import InputError
+
+LAWS = """
+calls = []
+
+def cruise(car, speed=5):
+    calls.append(car.t)
+    return {"steer": 0, "speed": speed if len(calls) < 150 else 0}
+
+def dab(car, start=1.0):
+    return {"brake": 1 - car.asked["throttle"]} if start <= car.t < start + 0.495 else None
+
+def dies(car):
+    raise OSError("no more")
+
+def shifts(car):
+    return {"gear": -1}
+"""
+PRESS = [{"command": {"ego": {"throttle": 0.25, "steer": 0.01}}}]
+
+
+@pytest.fixture
+def written(tmp_path):
+    def write(function, folder=tmp_path, laws=LAWS, top=None, **controller):
+        folder.mkdir(exist_ok=True)
+        (folder / "laws.py").write_text(laws)
+        controllers = {"mine": {"function": f"laws:{function}", **controller}}
+        return write_scenario(folder, one_car(duration_s=2, controllers=controllers, **top or {}))
+
+    return write
+
+
+def test_each_run_of_a_function_starts_afresh_and_from_its_own_folder(written, tmp_path):
+    top = {"checks": [{"type": "speed", "max": 99}]}
+    first = written("cruise", top=top, params={"speed": 2})
+    other = written(
+        "cruise", tmp_path / "other", LAWS.replace("else 0", "else 9"), top, params={"speed": 2}
+    )
+    results = [run_scenario(path) for path in (first, other, first)]
+    assert all(result.passed for result in results) and results[0].checks[0].value < 2.5
+    assert results[0].fingerprint == results[2].fingerprint != results[1].fingerprint
+
+
+def test_an_assist_wins_its_axis_while_it_is_fresh_and_then_hands_back(written):
+    sim = Sim(written("dab", top={"steps": PRESS}, role="assist"), "ego/truth/demand")
+    result = sim.run()
+    demands = np.array([sample.position for sample in sim.seen["ego/truth/demand"]])[1:]
+    acts = (np.arange(200) >= 100) & (np.arange(200) < 160)
+    assert demands == pytest.approx(np.c_[np.full(200, 0.01), 0.25 * ~acts, 0.75 * acts])
+    assert "pass mine: acted once, from 1.01 s, for 0.6 s in all" in result.lines()
+
+
+def test_an_assist_may_stay_silent_but_drives_nothing(written):
+    top = {"checks": [{"type": "speed", "max": 99}]}
+    silent = run_scenario(
+        written("dab", top=top | {"steps": PRESS}, role="assist", params={"start": 9})
+    )
+    assert silent.passed and "pass mine: never acted" in silent.lines()
+    assert (
+        "nobody drove ego"
+        in failures(run_scenario(written("dab", top=top, role="assist")))["ego speed"]
+    )
+
+
+def test_an_assist_that_dies_or_talks_nonsense_fails_the_run(written):
+    assert "no more" in Sim(written("dies", top={"steps": PRESS}, role="assist")).run().error
+    refused = failures(run_scenario(written("shifts", top={"steps": PRESS}, role="assist")))
+    assert "can only steer, drive and brake" in refused["ego commands"]
+
+
+def test_check_lists_a_function_and_does_not_import_it(written, tmp_path):
+    done = vdsim("check", written("cruise", laws="open('ran', 'w')"), cwd=tmp_path)
+    assert "runs the Python function 'laws:cruise from" in done.stdout
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("function", "more", "words"),
+    [
+        ("cruze", {}, "function: cannot be imported"),
+        ("cruise", {"params": {"sped": 1}}, "cannot take a car and these `params`"),
+        ("cruise", {"top": {"steps": PRESS}}, "give that `role: assist`"),
+        ("cruise", {"command": "true"}, "cannot be given with `function`"),
+    ],
+)
+def test_a_function_that_cannot_run_is_refused(written, function, more, words):
+    with pytest.raises(InputError, match=words):
+        run_scenario(written(function, **more))

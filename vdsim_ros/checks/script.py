@@ -1,0 +1,109 @@
+"""What a result says of the steps, the assists and the finishing order."""
+
+import math
+from typing import Any
+
+from vdsim_ros.checks.measures import Measure
+from vdsim_ros.checks.results import ASSIST, ORDER, STEP
+from vdsim_ros.checks.verdicts import Verdict
+from vdsim_ros.core import topics
+from vdsim_ros.core.values import ERROR, OK, SECOND, Joints, Report, nanoseconds
+from vdsim_ros.scenario.settings import Scenario
+
+
+def _told(name: str, kind: str, passed: bool, value: float | None, message: str) -> Verdict:
+    return Verdict(name, kind, passed, value, "", None, None, message)
+
+
+class StepsTaken(Measure):
+    """`first` and `latest` have the stamps of the named steps. They differ only after a reset.
+
+    The run is over at `ends_at`, once a step has ended it or has timed out.
+    """
+
+    def __init__(self, scenario: Scenario) -> None:
+        super().__init__("", *[topics.STEPS] * bool(scenario.steps))
+        self._steps, self.timed_out, self.ends_at = scenario.steps, False, math.inf
+        self._stamps: list[int] = []
+        self.first: dict[str, int] = {}
+        self.latest: dict[str, int] = {}
+
+    def take(self, topic: str, value: Report, inside: bool) -> None:
+        self._stamps = [int(dict(s.values)["stamp"]) for s in value.statuses if s.level == OK]
+        taken = list(zip(self._steps, self._stamps, strict=False))
+        self.latest = {step.name: stamp for step, stamp in taken if step.name}
+        self.first = self.latest | self.first
+        self.timed_out = any(status.level == ERROR for status in value.statuses)
+        if self.timed_out or any(step.end for step, _ in taken):
+            self.ends_at = value.stamp
+
+    def verdicts(self, now: int) -> list[Verdict]:
+        """One for each step. Only the first that was not reached fails, and any that came too late."""
+        found = []
+        for number, (step, stamp) in enumerate(zip(self._steps, self._stamps, strict=False)):
+            delay = nanoseconds(step.fault.start_s) if step.fault else 0
+            acts = step.fault or step.command or step.set
+            in_time = not acts or stamp + delay < now
+            message = f"taken at {stamp / SECOND:g} s"
+            message += "" if in_time else ", but the run ended before it could act"
+            found.append(_told(step.label(number), STEP, in_time, stamp / SECOND, message))
+        for step in self._steps[len(found) :][:1]:
+            since, end = (self._stamps or [0])[-1] / SECOND, min(now, self.ends_at) / SECOND
+            how = "timed out" if self.timed_out else "was never reached"
+            message = f"{how}: from {since:g} s to {end:g} s it waited for {step.awaited()}"
+            found.append(_told(step.label(len(found)), STEP, False, None, message))
+        return found
+
+
+class Assists(Measure):
+    """When each assist had an axis."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        self._names = scenario.assisted()
+        super().__init__("", *[topics.ASSISTS] * bool(self._names))
+        self._edges: dict[str, list[int]] = {vehicle: [] for vehicle in self._names}
+
+    def take(self, topic: str, value: Report, inside: bool) -> None:
+        acting = {status.name for status in value.statuses}
+        for vehicle, edges in self._edges.items():
+            edges += [value.stamp] * ((vehicle in acting) != len(edges) % 2)
+
+    def verdicts(self, now: int) -> list[Verdict]:
+        found = []
+        for vehicle, edges in self._edges.items():
+            starts, ends = edges[::2], [*edges[1::2], *[now] * (len(edges) % 2)]
+            total, message = (sum(ends) - sum(starts)) / SECOND, "never acted"
+            if starts:
+                times = "once" if len(starts) == 1 else f"{len(starts)} times"
+                message = f"acted {times}, from {starts[0] / SECOND:g} s, for {total:g} s in all"
+            found.append(_told(self._names[vehicle], ASSIST, True, total, message))
+        return found
+
+
+class FinishingOrder(Measure):
+    """Of the vehicles that are timed, if there are several: by laps, and then by who ended them first."""
+
+    def __init__(self, vehicles: list[str]) -> None:
+        self._by_topic = {topics.laps(name): name for name in vehicles if vehicles[1:]}
+        super().__init__("", *self._by_topic)
+        self._ends: dict[str, list[int]] = {name: [] for name in self._by_topic.values()}
+
+    def take(self, topic: str, value: Joints, inside: bool) -> None:
+        if value.positions()["counted"]:
+            self._ends[topic.partition("/")[0]].append(value.stamp)
+
+    def verdicts(self, now: int) -> list[Verdict]:
+        def rank(name: str) -> Any:
+            return -len(self._ends[name]), self._ends[name][-1:]
+
+        order, places = sorted(self._ends, key=rank), []
+        if not any(self._ends.values()):
+            return []
+        leader = self._ends[order[0]]
+        for place, name in enumerate(order, 1):
+            ends = self._ends[name]
+            laps = f"{len(ends)} lap{'s' * (len(ends) != 1)}"
+            behind = ends and place > 1 and (ends[-1] - leader[len(ends) - 1]) / SECOND
+            gap = f", {behind:+.3f} s" if ends and place > 1 else ""
+            places.append(f"{place}. {name}, {laps}{gap}")
+        return [_told("finishing order", ORDER, True, None, "; ".join(places))]

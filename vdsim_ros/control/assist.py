@@ -1,0 +1,62 @@
+"""An assist, such as an emergency brake, wins each axis while its command on that axis is fresh."""
+
+from collections.abc import Callable
+
+from vdsim_ros.control import orders
+from vdsim_ros.control.orders import Order
+from vdsim_ros.core.errors import InputError
+
+TOPIC, ASKED = "cmd/assist", "cmd/asked"
+
+
+class Assist:
+    """It stands between whoever drives, whose orders come to `ask`, and the car, which has `hold`."""
+
+    def __init__(self, hold: Callable[[Order], None], timeout: int) -> None:
+        self._hold, self._timeout = hold, timeout
+        self.restart()
+
+    def restart(self) -> None:
+        self._asked = Order(lateral=(orders.LATERAL["steer"], 0.0))
+        self._steers_until: int | None = None
+        self._drives_until: int | None = None
+
+    @property
+    def acts(self) -> bool:
+        return self._steers_until is not None or self._drives_until is not None
+
+    def ask(self, order: Order) -> None:
+        if order.lateral or order.path:
+            self._asked = self._asked._replace(lateral=order.lateral, path=order.path)
+        if order.forward:
+            self._asked = self._asked._replace(forward=order.forward, torques=order.torques)
+        self._hold(self._allowed(order))
+
+    def take(self, order: Order, now: int) -> None:
+        if order.gear is not None or order.handbrake is not None or order.positions:
+            raise InputError("an assist can only steer, drive and brake")
+        self._hold(order)
+        self._steers_until = now + self._timeout if order.lateral else self._steers_until
+        self._drives_until = now + self._timeout if order.forward else self._drives_until
+
+    def expire(self, now: int) -> None:
+        """Hand back each axis whose command has gone stale. With nothing asked, the car coasts."""
+        if self._steers_until is not None and now > self._steers_until:
+            self._steers_until = None
+            self._hold(Order(lateral=self._asked.lateral, path=self._asked.path))
+        if self._drives_until is not None and now > self._drives_until:
+            self._drives_until = None
+            self._hold(Order(None, self._asked.forward or orders.COASTING, self._asked.torques))
+
+    def asked(self) -> dict[str, float]:
+        """What whoever drives asks for, by the names of `cmd/actuators`."""
+        found = {}
+        if lateral := self._asked.lateral:
+            found[orders.LATERAL_NAMES[lateral[0]]] = lateral[1]
+        mode, *amounts = self._asked.forward or orders.COASTING
+        return found | dict(zip(orders.FORWARD.get(int(mode), ()), amounts, strict=False))
+
+    def _allowed(self, order: Order) -> Order:
+        if self._steers_until is not None:
+            order = order._replace(lateral=None, path=None)
+        return order if self._drives_until is None else order._replace(forward=None, torques=())

@@ -1,0 +1,96 @@
+"""The scenario's steps. The plant takes them itself, so they fall in the same ticks under every host."""
+
+from typing import TYPE_CHECKING
+
+import attrs
+
+from vdsim_ros.core import topics
+from vdsim_ros.core.expressions import is_true
+from vdsim_ros.core.values import ERROR, OK, SECOND, WARN, Report, Status, nanoseconds
+from vdsim_ros.scenario.step_settings import StepParams
+
+if TYPE_CHECKING:
+    from vdsim_ros.plant.plant import Plant
+
+
+class Steps:
+    """`for_ros` is the number of a step whose message or call a ROS host has yet to report as `delivered`.
+
+    The topic `plant/steps` has a status for each step that was taken, and one for the step that waits.
+    """
+
+    def __init__(self, plant: "Plant") -> None:
+        self._plant, self._steps = plant, plant.setup.scenario.steps
+        self.for_ros: int | None = None
+
+    def restart(self) -> None:
+        self._stamps: list[int] = []
+        self._timed_out, self.for_ros, self.delivered = False, None, False
+        self._wait()
+        if self._steps:
+            self._announce()
+            self.look()
+
+    def look(self) -> None:
+        """Take the steps that are due, now that the state of this tick is known."""
+        now, moved_on = self._plant.now, False
+        while now >= self._earliest and not self._timed_out:
+            if self._try(len(self._stamps)):
+                self._stamps.append(now)
+                self._wait()
+            elif now >= self._latest:
+                self._timed_out = True
+            else:
+                break
+            moved_on = True
+        if moved_on:
+            self._announce()
+
+    @property
+    def is_over(self) -> bool:
+        return self._timed_out or any(step.end for step in self._steps[: len(self._stamps)][-1:])
+
+    def _try(self, number: int) -> bool:
+        """Whether the step has been taken."""
+        step, condition = self._steps[number], self._plant.signals.conditions[number]
+        if self.for_ros is None:
+            if condition and not is_true(condition()):
+                return False
+            self._take(step)
+            if not (step.publish or step.call):
+                return True
+            self.for_ros, self.delivered = number, False
+        self.for_ros = None if self.delivered else number
+        return self.delivered
+
+    def _wait(self) -> None:
+        self._earliest = self._latest = float("inf")
+        if len(self._stamps) < len(self._steps):
+            step, now = self._steps[len(self._stamps)], self._plant.now
+            self._earliest = now + nanoseconds(step.after_s)
+            self._latest = now + nanoseconds(step.timeout_s) if step.timeout_s else self._latest
+
+    def _take(self, step: StepParams) -> None:
+        plant = self._plant
+        for name, given in step.command.items():
+            if name in plant.vehicles:
+                plant.vehicles[name].take_step(given, plant.now)
+            else:
+                plant.simulation.actors[name].command(given)
+        plant.revision += 1
+        plant.change(step.set, by_step=True)
+        if step.fault:
+            start_s = (plant.now - plant.started) / SECOND + step.fault.start_s
+            plant.add_fault(attrs.evolve(step.fault, start_s=start_s))
+
+    def _announce(self) -> None:
+        statuses = [
+            Status(self._steps[number].label(number), OK, "taken", [("stamp", str(stamp))])
+            for number, stamp in enumerate(self._stamps)
+        ]
+        for step in self._steps[len(statuses) :][:1]:
+            level, deed = (ERROR, "timed out waiting") if self._timed_out else (WARN, "waits")
+            statuses.append(
+                Status(step.label(len(statuses)), level, f"{deed} for {step.awaited()}")
+            )
+        self._plant.events.append((topics.STEPS.name, Report(self._plant.now, statuses)))

@@ -1,0 +1,93 @@
+"""The scenario's `steps:`."""
+
+import re
+from typing import Any
+
+import attrs
+
+from vdsim_ros.core.errors import SettingError
+from vdsim_ros.core.settings import REQUIRED, check_name, setting
+from vdsim_ros.engine.faults import FaultParams
+from vdsim_ros.scenario.interface_settings import check_ros_name
+
+_TYPE = re.compile(r"([a-z]\w*)/(?:(msg|srv)/)?([A-Z]\w*)", re.ASCII)
+
+
+def _checked_type(given: str, folder: str, example: str) -> str:
+    if not (parts := _TYPE.fullmatch(given)) or parts[2] not in (None, folder):
+        raise SettingError("type", f"must be such as {example}", given)
+    return f"{parts[1]}/{folder}/{parts[3]}"
+
+
+@attrs.define
+class PublishParams:
+    topic: str = setting(REQUIRED, "", "One of your own topics")
+    type: str = setting(REQUIRED, "", "Such as `std_msgs/msg/Bool`")
+    message: dict[str, Any] = setting({}, "", "Its fields, as for `ros2 topic pub`")
+
+    def check(self) -> None:
+        check_ros_name("topic", self.topic)
+        self.type = _checked_type(self.type, "msg", "std_msgs/msg/Bool")
+
+
+@attrs.define
+class CallParams:
+    service: str = setting(REQUIRED, "", "One of your own services")
+    type: str = setting(REQUIRED, "", "Such as `std_srvs/srv/SetBool`")
+    request: dict[str, Any] = setting({}, "", "Its fields, as for `ros2 service call`")
+
+    def check(self) -> None:
+        check_ros_name("service", self.service)
+        self.type = _checked_type(self.type, "srv", "std_srvs/srv/SetBool")
+
+
+@attrs.define
+class StepParams:
+    """It waits for the step before it, for `after_s` more, and until `when` holds. Then it acts."""
+
+    name: str | None = setting(None, "", "For a check's `after` and `until`, and in reports")
+    when: str | None = setting(None, "", "A condition on signals")
+    after_s: float = setting(0.0, "s", "From the step before, or the start", low=0, high=1e7)
+    timeout_s: float | None = setting(
+        None,
+        "s",
+        "The run fails if it has waited this long since the step before",
+        above=0,
+        high=1e7,
+    )
+    command: dict[str, dict[str, float]] = setting(
+        {}, "", "For each vehicle or actor. It holds until the next on the same axis"
+    )
+    set: dict[str, Any] = setting({}, "", "New values of live settings, by their dotted keys")
+    fault: FaultParams | None = setting(None, "", "Its `start_s` counts from this step")
+    publish: PublishParams | None = setting(None, "", "Publish one message")
+    call: CallParams | None = setting(None, "", "Call a service, which must succeed")
+    end: bool = setting(False, "", "End the run")
+
+    def check(self) -> None:
+        if self.name is not None:
+            check_name(self.name)
+        acts = [key for key in ("command", "set", "fault", "publish", "call") if getattr(self, key)]
+        if self.end and acts:
+            raise SettingError(acts[0], "cannot act in the step that ends the run; give it its own")
+        if not (acts or self.end or self.name or self.when or self.after_s):
+            raise SettingError("", "is empty")
+        if self.timeout_s is not None and not (self.can_wait and self.timeout_s >= self.after_s):
+            raise SettingError(
+                "timeout_s", "needs a `when`, `publish` or `call`, and must be at least `after_s`"
+            )
+
+    @property
+    def can_wait(self) -> bool:
+        """Whether it may wait for ever."""
+        return bool(self.when or self.publish or self.call)
+
+    def label(self, number: int) -> str:
+        return f"step {self.name}" if self.name else f"steps.{number}"
+
+    def awaited(self) -> str:
+        delay = f"{self.after_s:g} s after the step before" if self.after_s else ""
+        parts = [delay, f"`{self.when}`" if self.when else ""]
+        parts += [f"a subscriber of {self.publish.topic}"] if self.publish else []
+        parts += [f"an answer from {self.call.service}"] if self.call else []
+        return " and ".join(filter(None, parts)) or "nothing"
