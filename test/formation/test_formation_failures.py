@@ -23,7 +23,7 @@ def test_a_car_brakes_hard_and_goes_silent():
     assert (-np.diff(journey.points[stop].real) - LENGTH).min() > 2.0
     assert journey.speeds[stop, 2:].min(axis=0).max() < 0.5  # stale data said that car 2 rolled on
     assert journey.heard("car2 is silent")
-    assert journey.result.passed
+    assert journey.result.checks[-1].message == "arrived without car2, which it had left out"
     assert np.abs(journey.points[-1, [0, 2, 3]] - 220).max() < 3.5 * SPACING
 
 

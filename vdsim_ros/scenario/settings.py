@@ -138,6 +138,7 @@ class Scenario(TimingParams):
     targets: dict[str, TargetParams] = setting({}, "", "Simulated targets, by name")
     formations: dict[str, FormationParams] = setting({}, "", "By name")
     controllers: dict[str, ControllerParams] = setting({}, "", "Your own nodes, by name")
+    faults: list[FaultParams] = setting([], "", "Things that go wrong at set times")
     actors: dict[str, ActorParams] = setting({}, "", "Other road users, by name")
     parameters: dict[str, Any] = setting(
         {}, "", "Values by name, for which `${name}` stands anywhere"
@@ -145,7 +146,6 @@ class Scenario(TimingParams):
     cases: Any = setting(None, "", "The values of the parameters that `vdsim test` runs")
     steps: list[StepParams] = setting([], "", "What happens, in order")
     sabotage: SabotageParams | None = setting(None, "", "How `vdsim audit` spoils the controller")
-    faults: list[FaultParams] = setting([], "", "Things that go wrong at set times")
     checks: list[CheckParams] = setting([], "", "What the run must meet")
     ros: RosParams = group(RosParams, "Only for runs as ROS nodes")
 

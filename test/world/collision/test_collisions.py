@@ -67,7 +67,7 @@ def corners(simulation, index=0):
 def until_impact(simulation):
     for _ in range(500):
         simulation.tick()
-        if touching := simulation.touches():
+        if touching := list(simulation.touches()):
             return touching
     raise AssertionError("nothing was hit")
 
@@ -242,4 +242,4 @@ def test_a_post_or_a_car_that_is_not_solid_is_reported_even_if_one_tick_jumps_it
     starts = [(0, 0, 0, 20, 0, 0), *[(1, 0, 0, 0, 0, 0)] * rival]
     simulation = simulation_of(world, starts, dt=0.1)
     simulation.tick()
-    assert simulation.touches() == [("car1", "car0") if rival else ("car0", "obstacle 0")]
+    assert list(simulation.touches()) == [("car1", "car0") if rival else ("car0", "obstacle 0")]
