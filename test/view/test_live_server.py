@@ -183,10 +183,11 @@ def test_scans_are_read_only_while_a_page_takes_frames(monkeypatch, capsys):
         client.socket.shutdown()
 
 
-def test_under_ros_a_page_acts_through_topics_and_services(serve, rclpy, tmp_path):
+@pytest.mark.parametrize("clock", [[], ["--virtual-time"]])
+def test_under_ros_a_page_acts_through_topics_and_services(serve, rclpy, tmp_path, clock):
     entry = {"interface": "f1tenth", "model": "f1tenth"}
     scenario = {"vehicles": {"ego": entry, "other": {"start": {"y": 30}}}, "control_dt": 0.02}
-    run = serve("up", scenario, "--record", "bag", "--namespace", "team")
+    run = serve("up", scenario, "--record", "bag", "--namespace", "team", *clock)
     client = run.connect()
     client.until(lambda seen: "no longitudinal command" in str(seen["vehicles"]))
     client.until(lambda _: client.ask("drive", **DRIVE) or client.poses["ego"]["speed"] > 1)

@@ -25,7 +25,7 @@ def _fields(kind: Any, names: str) -> list[tuple[str, Any]]:
 class Thread(ctypes.Structure):
     _fields_ = (
         *_fields(c_int32, "state tid process polls notified"),
-        *_fields(c_int64, "order deadline key since handle"),
+        *_fields(c_int64, "order deadline key since gave_way handle"),
     )
 
 

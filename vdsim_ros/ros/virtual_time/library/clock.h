@@ -47,7 +47,7 @@ enum { IDLE = -1, UNSETTLED = -2 };           /* the turn, while the keeper has 
 struct thread {
     volatile int32_t state;
     int32_t tid, process, polls, notified;
-    int64_t order, deadline, key, since, handle;
+    int64_t order, deadline, key, since, gave_way, handle;
 };
 
 /* `status` is as `wait` gives it, or -1. `burst` is the CPU time used at the virtual time `burst_at`.

@@ -102,10 +102,20 @@ struct thread *main_thread_of(pid_t pid) {
     return found;
 }
 
+/* A thread that has given way goes on after those of its process, and before any other process. */
 static struct thread *first_ready(void) {
-    struct thread *first = NULL;
-    EACH(t) if (t->state == READY && (!first || t->order < first->order)) first = t;
-    return first;
+    struct thread *first = NULL, *waiting = NULL, *sibling = NULL;
+    EACH(t) {
+        if (t->state != READY) continue;
+        if (t->gave_way && (!waiting || t->gave_way < waiting->gave_way)) waiting = t;
+        if (!first || t->order < first->order) first = t;
+    }
+    if (!waiting) return first;
+    EACH(t) {
+        bool may_go = t->state == READY && t->process == waiting->process && !t->gave_way;
+        if (may_go && (!sibling || t->order < sibling->order)) sibling = t;
+    }
+    return sibling ?: waiting;
 }
 
 static void look_at_files(void) {
@@ -237,9 +247,11 @@ static bool sibling_is_ready(void) {
 }
 
 void give_way(void) {
-    int64_t count = spins;
-    if (is_controller && count >= SPINS_TO_GIVE_WAY && !locks_held && me->state == RUNNING && sibling_is_ready())
-        wait_for(0, NEVER, POLLS, true), spins = count;
+    if (!is_controller || spins < SPINS_TO_GIVE_WAY || locks_held || !sibling_is_ready()) return;
+    int error = errno;
+    me->gave_way = page->turns;
+    if (change(me, RUNNING, READY)) pass_turn(), await_turn(0);
+    me->gave_way = 0, errno = error;
 }
 
 void count_spin(void) {
