@@ -57,7 +57,9 @@ def test_a_slow_observer_is_named_and_a_check_can_fail_it(ros):
 
 
 def test_a_sweep_tunes_a_node_by_its_parameter(ros):
-    path = write_scenario(ros.folder, tracker())
+    scenario = tracker()
+    scenario["controllers"]["planner"] = {"command": f"{RACER} planner", "role": "observe"}
+    path = write_scenario(ros.folder, scenario)
     key = "controllers.racer.params.speed"
     sweep = ros.start(*VDSIM, "sweep", path, f"--vary={key}=0.25,3", "--json", "--out=out")
     assert sweep.wait() == 1, sweep.log

@@ -14,7 +14,7 @@ from vdsim_ros.checks.results import RunResult
 from vdsim_ros.core.errors import InputError, RunError
 from vdsim_ros.messages.names import Namespace
 from vdsim_ros.ros import context
-from vdsim_ros.ros.domains import apart, private_domain
+from vdsim_ros.ros.domains import apart, own_ports, private_domain
 from vdsim_ros.ros.options import StackOptions
 from vdsim_ros.ros.reach import choose_reach, may_move_board, open_to_network
 from vdsim_ros.ros.run_folder import Failure, RunFolder, describe_exit
@@ -57,7 +57,8 @@ class Stack:
             self.reach = choose_reach(environment, network=options.network, hazardous=hazardous)
             self._variables = {MARK: path, **self.reach.variables}
             if virtual:  # a node on another clock would disturb the run, and be disturbed by it
-                self._variables = apart(held.enter_context(private_domain())) | self._variables
+                domain = held.enter_context(private_domain())
+                self._variables = apart(domain) | self._variables
                 self.reach = self.reach._replace(notice="")
             ours = [namespace.node(p.name) for p in self.processes if p.executable]
             held.enter_context(_claimed(ours, {**environment, **self._variables}))
@@ -69,6 +70,7 @@ class Stack:
             }
             self._clock = None
             if virtual:
+                self._variables |= own_ports(domain, Path(path))
                 timed = [process.name for process in self.processes if process.name != KEEPER]
                 files = {name: log.path for name, log in self.logs.items()}
                 clock = Clock(setup, Path(path), timed, files)
