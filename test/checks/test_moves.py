@@ -73,3 +73,16 @@ def test_a_formation_that_is_moved_to_its_goal_has_not_arrived():
     sim.drive(1)
     sim.plant.move("ego", 190, 0, 0)
     assert not sim.run().passed
+
+
+def test_a_move_that_is_heard_of_only_after_the_arrival_takes_that_back(line):
+    sim = Sim(line)
+    sim.drive(0.5, steer=0, speed=1)
+    sim.plant.move("ego", 39, 0, 0)
+    late, sim.plant.events = sim.plant.events, []
+    (arrival,) = (check for check in sim.runner.monitor.checks if check.listed)
+    sim.plant.advance()
+    arrival.measure.take("ego/truth/odom", sim.plant.simulation.carriers[0].truth(2 * 10**9), True)
+    assert arrival.measure.span
+    sim.runner.deliver(late)
+    assert "it was moved there" in failures(sim.run())["ego arrival"]

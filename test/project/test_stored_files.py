@@ -1,4 +1,4 @@
-"""What users stored with format 1 must open whole in every later version.
+"""What users stored with any format must open whole in every later version.
 
 A later version may correct a result, so nothing here compares its physics with the stored to the bit.
 """
@@ -13,7 +13,7 @@ import vdsim_ros
 from vdsim_ros.analysis.sweep.journal import read_rows
 from vdsim_ros.analysis.sweep.tables import tabulate
 
-STORED = Path(__file__).with_name("format_1")
+STORED, SCRIPTED = map(Path(__file__).with_name, ("format_1", "format_2"))
 
 
 def stored_session():
@@ -100,3 +100,16 @@ def test_a_snapshot_with_a_lidar_and_cones():
     session.restore(vdsim_ros.Snapshot.load(STORED / "racing" / "snapshot.npz"))
     assert session.state().x == pytest.approx(0.279, abs=1e-3)
     assert session.scan("scan")[[0, 9, 18]] == pytest.approx([4.5, 14.22, 14.5], abs=0.04)
+
+
+def test_a_bag_with_steps_and_actors(tmp_path):
+    assert vdsim("replay", SCRIPTED / "bag", "--resimulate", "--tolerance", 0.05).returncode == 0
+    assert vdsim("report", SCRIPTED / "bag", "-o", tmp_path / "page.html").returncode == 0
+    assert "step slow is taken" in (tmp_path / "page.html").read_text()
+
+
+def test_a_scenario_with_cases_and_the_result_of_its_suite(tmp_path):
+    given = [SCRIPTED / "scenario.yaml", "--baseline", SCRIPTED, "--jobs", 1, "--json"]
+    result = json.loads(vdsim("test", *given, cwd=tmp_path).stdout)
+    assert result["summary"] == "2 of 2 cases passed"
+    assert not {"new", "gone"} & {how for how, _, _ in result["changes"]}

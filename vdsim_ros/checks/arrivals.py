@@ -57,7 +57,10 @@ class PathArrival(Arrival):
     def moved(self, vehicle: str, stamp: int) -> None:
         """A closed path's laps begin again. On an open one, it must drive the rest of the way."""
         if vehicle == self._vehicle:
-            if self._odom and self._to_go is None and not self._path.closed:
+            if self._odom and self._odom.stamp > stamp:  # the news of the move was overtaken
+                self.span = None if self.span and self.span[0] * SECOND > stamp else self.span
+                self._given = 0.0 if self._path.closed else math.inf
+            elif self._odom and self._to_go is None and not self._path.closed:
                 self._cursor.follow(*self._odom.xy, self._odom.orientation)
                 self._to_go = self._cursor.remaining(1) + self._cursor.error
             self._start_afresh(self._cursor.after_move())
@@ -106,7 +109,8 @@ class PathArrival(Arrival):
 
     def _why_unearned(self) -> str:
         if self._given > self._reach or not self._has_rolled:
-            return f"it was moved {self._given:.3g} m of the way"
+            known = 0 < self._given < math.inf
+            return "it was moved " + (f"{self._given:.3g} m of the way" if known else "there")
         if self._path.closed and self._astray > 2 * self._corridor:
             return (
                 f"it passed {self._astray:.3g} m of the path from over {self._corridor:.2g} m away"

@@ -9,8 +9,8 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from vdsim_ros.core.pacing import on_virtual_time
-from vdsim_ros.core.part import Outbox
-from vdsim_ros.core.topics import Topic
+from vdsim_ros.core.part import EVENTS, Outbox
+from vdsim_ros.core.topics import STEPS, Topic
 from vdsim_ros.core.values import Joints, nanoseconds
 from vdsim_ros.messages.decode import DECODERS
 from vdsim_ros.messages.encode import Encoder
@@ -20,6 +20,8 @@ from vdsim_ros.messages.packed import UNPACKERS, packer
 from vdsim_ros.ros.wait_set import WaitSet, take_all
 
 DEPTH = 1000
+# The plant sends these first, which on virtual time is in the same instant as the rest of the tick.
+_OPEN_A_TICK = {topic.name for topic in (*EVENTS, STEPS)}
 _REMEMBERED = 2 * DEPTH
 
 
@@ -150,7 +152,7 @@ class Endpoints:
                     self._publish(relay, message)
                 arrivals.append(Arrival(sent, name, decode(message) if decode else message, number))
         self._wait_set.serve()
-        arrivals.sort(key=lambda arrival: arrival.sent)
+        arrivals.sort(key=lambda arrival: (arrival.sent, arrival.topic not in _OPEN_A_TICK))
         return arrivals
 
     def listeners(self, name: str) -> set[str]:
