@@ -75,14 +75,12 @@ def test_a_formation_that_is_moved_to_its_goal_has_not_arrived():
     assert not sim.run().passed
 
 
-def test_a_move_that_is_heard_of_only_after_the_arrival_takes_that_back(line):
+def test_a_move_that_is_heard_of_late_earns_nothing_either(line):
     sim = Sim(line)
-    sim.drive(0.5, steer=0, speed=1)
-    sim.plant.move("ego", 39, 0, 0)
+    drive_to(sim, 25)
+    sim.plant.move("ego", 33, 0, 0)
     late, sim.plant.events = sim.plant.events, []
-    (arrival,) = (check for check in sim.runner.monitor.checks if check.listed)
-    sim.plant.advance()
-    arrival.measure.take("ego/truth/odom", sim.plant.simulation.carriers[0].truth(2 * 10**9), True)
-    assert arrival.measure.span
+    sim.drive(0.05, steer=0, speed=4)
     sim.runner.deliver(late)
+    drive_to(sim, 40)
     assert "it was moved there" in failures(sim.run())["ego arrival"]

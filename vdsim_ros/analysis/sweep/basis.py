@@ -40,11 +40,13 @@ class Basis(NamedTuple):
     def of(cls, scenario: Scenario, files: Mapping[str, str], stack: object) -> "Basis":
         """`stack` is how the run is started as ROS nodes, if it is."""
         settings = dump(scenario)
+        text = repr([stack, settings])
+        has_classes = "'class'" in text and any(find_references(settings))
         return cls(
             program_digest_at_start(),
-            _digest([stack, settings]),
+            _digest(text),
             [[os.path.basename(file), digest] for file, digest in files.items()],
-            bool(scenario.controllers or any(find_references(settings))),
+            bool(scenario.controllers or has_classes),
         )
 
     @property

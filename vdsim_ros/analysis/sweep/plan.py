@@ -102,6 +102,7 @@ class Plan:
         self._changes = parse_overrides(self._overrides)
         axes = [parse_axis(text) for text in vary]
         self.base, self._base_files = self._load_with_digests({})
+        self._tried_out(self.base)
         if arm and not self._terminals(self.base):
             raise InputError("--arm is for a program on a pty:, and this scenario has none")
         if seeds is not None:
@@ -147,7 +148,7 @@ class Plan:
         ]
 
     def load(self, variant: Variant) -> Setup:
-        return self._load_with_digests(variant)[0]
+        return self._tried_out(self._load_with_digests(variant)[0])
 
     def _load_with_digests(self, variant: Variant) -> tuple[Setup, dict[str, str]]:
         with Inputs(digests=True) as inputs:
@@ -158,9 +159,14 @@ class Plan:
             from vdsim_ros.ros.virtual_time.clock import check_virtual_time
 
             check_virtual_time(setup, StackOptions(self.scenario, lockstep=self._lockstep))
+        return setup, inputs.files
+
+    @staticmethod
+    def _tried_out(setup: Setup) -> Setup:
+        """Raises what a run would refuse. A job leaves that to its worker."""
         make_parts(setup, real_time=setup.scenario.ros.virtual_time, endless=False)
         check_user_stages(setup)
-        return setup, inputs.files
+        return setup
 
     def job(self, variant: Variant) -> Job:
         setup, files = self._load_with_digests(variant)
