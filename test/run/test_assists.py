@@ -5,6 +5,8 @@ import pytest
 from helpers import Sim, failures, one_car, vdsim, write_scenario
 
 from vdsim_ros import run_scenario
+from vdsim_ros.analysis.resimulation import Resimulation
+from vdsim_ros.bags.reader import Bag
 from vdsim_ros.core.errors import InputError
 
 LAWS = """
@@ -93,3 +95,18 @@ def test_check_lists_a_function_and_does_not_import_it(written, tmp_path):
 def test_a_function_that_cannot_run_is_refused(written, function, more, words):
     with pytest.raises(InputError, match=words):
         run_scenario(written(function, **more))
+
+
+@pytest.mark.parametrize(
+    ("function", "more", "topic"),
+    [
+        ("cruise", {}, "/ego/cmd/actuators"),
+        ("dab", {"role": "assist", "top": {"steps": PRESS}}, "/ego/cmd/assist"),
+    ],
+)
+def test_a_functions_run_is_recorded_and_is_simulated_again_to_the_bit(
+    written, tmp_path, function, more, topic
+):
+    assert run_scenario(written(function, **more), record=tmp_path / "bag").passed
+    assert topic in {channel.name for channel, _, _ in Bag(tmp_path / "bag").messages()}
+    assert Resimulation(Bag(tmp_path / "bag")).run()["identical"]

@@ -92,6 +92,8 @@ class PythonController(Part):
         self._plant, self._function, self._vehicle = plant, function, str(params.vehicle)
         self.name, self._assists = name, params.role == "assist"
         self._topic = f"{self._vehicle}/{assist.TOPIC if self._assists else 'cmd/actuators'}"
+        sent = (self._topic, f"{self._vehicle}/cmd/path")
+        self.outputs = [topic for topic in plant.inputs if topic.name in sent]
         self._index = list(plant.vehicles).index(self._vehicle)
         self._period = nanoseconds(params.period_s or 0.0) or plant.setup.dt
 

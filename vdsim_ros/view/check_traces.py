@@ -12,7 +12,7 @@ from vdsim_ros.checks.estimates import EstimateError
 from vdsim_ros.checks.evidence import Presence
 from vdsim_ros.checks.manoeuvres import Manoeuvre
 from vdsim_ros.checks.racing import LapTimes
-from vdsim_ros.checks.signals import Signal
+from vdsim_ros.checks.signals import Response, Signal
 from vdsim_ros.checks.verdicts import Verdict, judge
 from vdsim_ros.checks.window import Window
 from vdsim_ros.core.values import SECOND, Joints, Odometry, nanoseconds
@@ -21,7 +21,12 @@ from vdsim_ros.view.canvas import Canvas, Chart
 
 SECTION = "Checks"
 _SAMPLED = (measures.Extreme, measures.PathError, measures.SlotError, EstimateError, Signal)
-_ONLY_LAST = (Manoeuvre, measures.Tally, measures.EnergyUsed)  # may pass a limit, and come back
+_ONLY_LAST = (
+    Manoeuvre,
+    measures.Tally,
+    measures.EnergyUsed,
+    Response,
+)  # may pass a limit, and come back
 _PERIOD_S = 0.1  # at which a value over the whole window is looked at again
 _SLOWING = 0.01  # of the window so far: the least time between two looks at a manoeuvre
 
