@@ -3,7 +3,7 @@
 import csv
 
 import pytest
-from helpers import Sim, failures, one_car
+from helpers import Sim, failures, one_car, vdsim, write_scenario
 
 from vdsim_ros import run_scenario
 from vdsim_ros.analysis.resimulation import Resimulation
@@ -72,6 +72,17 @@ def test_a_step_that_comes_too_late_to_act_fails():
     assert "before it could act" in failures(result)["steps.1"]
 
 
+@pytest.mark.parametrize(
+    ("steps", "words"),
+    [
+        ([{"when": "ego.speed > 1", "end": True}], "before its first tick"),
+        ([GO, BRAKE | {"when": "true"}], "step brake undid it"),
+    ],
+)
+def test_a_step_that_showed_nothing_fails(steps, words):
+    assert words in failures(run_scenario(scripted(*steps, duration_s=1)))["steps.0"]
+
+
 def test_steps_alone_show_nothing():
     assert run_scenario(scripted(GO, {"after_s": 1, "end": True})).outcome == "no checks"
 
@@ -92,7 +103,10 @@ def test_a_step_sets_and_injects_as_a_setting_and_a_timed_fault_do():
 
 
 def test_a_reset_starts_the_steps_and_the_actors_again():
-    sim = Sim(scripted(GO, BRAKE, actors={"a": {"start": {"y": 9, "speed": 1}}}, duration_s=99))
+    ice = {"after_s": 0.2, "set": {"world.mu": 0.1}}
+    sim = Sim(
+        scripted(GO, BRAKE, ice, actors={"a": {"start": {"y": 9, "speed": 1}}}, duration_s=99)
+    )
     first = sim.drive(2), sim.plant.fingerprint()
     sim.plant.reset()
     assert (sim.drive(2), sim.plant.fingerprint()) == first
@@ -127,6 +141,8 @@ def test_any_check_takes_such_a_window_and_the_guard_holds_outside_it():
     [
         (signal("ego.speed > 9"), "0 (at least 1)"),
         (signal("1 / (ego.brake - 1)", max=9), "had no value"),
+        (signal("ego.touching"), "0 (at least 1)"),
+        ({"when": "t > 0.2", "expect": "t > 1.05", "within_s": 0.1, "after_s": 1}, "held already"),
         (signal("t", max=9, after="stop"), "got no data"),
         (signal("t", max=9, after="brake", until_s=30), "cut short"),
         ({"when": "ego.x > 99", "expect": "ego.brake > 0", "within_s": 9}, "never came"),
@@ -138,6 +154,35 @@ def test_any_check_takes_such_a_window_and_the_guard_holds_outside_it():
 def test_a_signal_or_a_response_that_was_not_shown_fails(check, words):
     check = {"type": "response", "name": "it"} | check
     assert words in failures(run_scenario(scripted(GO, BRAKE, STOP, checks=[check])))["it"]
+
+
+def test_a_reset_is_no_answer():
+    check = {
+        "type": "response",
+        "name": "it",
+        "when": "ego.x > 2",
+        "expect": "ego.x < 1",
+        "within_s": 9,
+    }
+    sim = Sim(scripted(GO, checks=[check], duration_s=0.4))
+    sim.drive(0.3)
+    sim.plant.reset()
+    assert "a reset or a move came before the answer" in failures(sim.run())["it"]
+
+
+def test_a_step_that_waited_for_a_board_is_simulated_again_at_its_recorded_tick(tmp_path):
+    ice = {"when": "ego.board.armed and t > 1.2", "set": {"world.mu": 0.1}}
+    run_scenario(
+        scripted(GO, BRAKE, ice, entry={"hardware": {}}, duration_s=2), record=tmp_path / "bag"
+    )
+    assert Resimulation(Bag(tmp_path / "bag")).run()["identical"]
+
+
+@pytest.mark.parametrize("topic", ["/clock", "ego/odom", "/drive", "/initialpose"])
+def test_a_step_cannot_publish_on_the_simulators_own_topics(tmp_path, topic):
+    steps = [{"publish": {"topic": topic, "type": "std_msgs/Bool"}}]
+    done = vdsim("check", write_scenario(tmp_path, one_car({"interface": "f1tenth"}, steps=steps)))
+    assert done.returncode == 2 and "no step can reach" in done.stderr
 
 
 def test_a_response_is_the_slowest_of_all_its_triggers():
@@ -159,7 +204,8 @@ def test_every_signal_has_a_value_and_the_true_ones_are_those_of_the_csv(tmp_pat
     known = Signals(Sim(scenario).plant.setup)._sources
     names = [f"{owner}.{key}" for owner in ("ego", "a") for key in known(owner)]
     sim = Sim(
-        scenario | {"checks": [signal(name, after_s=0.45) for name in names]}, "plant/signals"
+        scenario | {"checks": [signal(name, after_s=0.45, max=1e9) for name in names]},
+        "plant/signals",
     )
     assert not failures(sim.run())
     run_scenario(scenario, csv=tmp_path / "run.csv")
@@ -224,6 +270,8 @@ BOOL = {"type": "std_msgs/msg/Bool"}
     ("step", "entry", "words"),
     [
         ({"when": "ego.sped < 1"}, {}, r"steps\.0\.when: .*did you mean 'ego\.speed'"),
+        ({"when": "ego.speed"}, {}, "must be a condition"),
+        ({"publish": {"topic": "/ego/cmd/actuators", **BOOL}}, TURRET, "no step can reach"),
         ({"when": "speed < 1"}, {}, r"did you mean 'ego\.speed'"),
         ({"when": "gap(ego, led) < 1"}, {}, "'led' is no vehicle or actor"),
         ({"command": {"ego": {"sped": 1}}}, {}, "did you mean 'speed'"),

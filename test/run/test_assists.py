@@ -1,5 +1,7 @@
 """Functions that a scenario names, and assists."""
 
+import sys
+
 import numpy as np
 import pytest
 from helpers import Sim, failures, one_car, vdsim, write_scenario
@@ -48,6 +50,18 @@ def test_each_run_of_a_function_starts_afresh_and_from_its_own_folder(written, t
     results = [run_scenario(path) for path in (first, other, first)]
     assert all(result.passed for result in results) and results[0].checks[0].value < 2.5
     assert results[0].fingerprint == results[2].fingerprint != results[1].fingerprint
+
+
+def test_what_a_function_imports_late_or_from_a_folder_that_it_adds_is_new_too(written, tmp_path):
+    (tmp_path / "lib").mkdir()
+    for file in ("lib/added.py", "late.py"):
+        (tmp_path / file).write_text("calls = []")
+    laws = f"import sys; sys.path.insert(0, {str(tmp_path / 'lib')!r}); import added\n"
+    laws += "def count(car):\n    import late\n    added.calls.append(1); late.calls.append(1)\n"
+    laws += "    return {'steer': 0, 'speed': (len(added.calls) + len(late.calls)) / 100}\n"
+    path, before = written("count", laws=laws), list(sys.path)
+    assert run_scenario(path).fingerprint == run_scenario(path).fingerprint
+    assert sys.path == before
 
 
 def test_an_assist_wins_its_axis_while_it_is_fresh_and_then_hands_back(written):

@@ -103,8 +103,13 @@ class Resimulation:
         full = Namespace(run.prefix, plant.setup.names).topic
         by_channel = {(full(t.name), TYPE_NAMES[t.kind]): s for t, s in by_topic.items()}
         changes = (run.prefix + topics.CHANGES.name, TYPE_NAMES[topics.CHANGES.kind])
+        steps = (full(topics.STEPS.name), TYPE_NAMES[topics.STEPS.kind])
         for channel, _, data in run.bag.messages():
             run.watch(channel, data)
+            if (channel.name, channel.type) == steps and (
+                taken := value_of(run.bag, channel, data)
+            ):
+                plant.steps.replay(taken)
             by_stamp = by_channel.get((channel.name, channel.type))
             if (channel.name, channel.type) == changes and (
                 text := value_of(run.bag, channel, data)

@@ -1,14 +1,17 @@
 """What a result says of the steps, the assists and the finishing order."""
 
+import bisect
 import math
 from typing import Any
 
 from vdsim_ros.checks.measures import Measure
 from vdsim_ros.checks.results import ASSIST, ORDER, STEP
 from vdsim_ros.checks.verdicts import Verdict
+from vdsim_ros.control.orders import axis_of
 from vdsim_ros.core import topics
 from vdsim_ros.core.values import ERROR, OK, SECOND, Joints, Report, nanoseconds
 from vdsim_ros.scenario.settings import Scenario
+from vdsim_ros.scenario.step_settings import StepParams
 
 
 def _told(name: str, kind: str, passed: bool, value: float | None, message: str) -> Verdict:
@@ -38,21 +41,36 @@ class StepsTaken(Measure):
             self.ends_at = value.stamp
 
     def verdicts(self, now: int) -> list[Verdict]:
-        """One for each step. Only the first that was not reached fails, and any that came too late."""
+        """One for each step. Only the first that was not reached fails, and any that showed nothing."""
         found = []
         for number, (step, stamp) in enumerate(zip(self._steps, self._stamps, strict=False)):
-            delay = nanoseconds(step.fault.start_s) if step.fault else 0
-            acts = step.fault or step.command or step.set
-            in_time = not acts or stamp + delay < now
-            message = f"taken at {stamp / SECOND:g} s"
-            message += "" if in_time else ", but the run ended before it could act"
-            found.append(_told(step.label(number), STEP, in_time, stamp / SECOND, message))
+            flaw = self._flaw(number, now)
+            message = f"taken at {stamp / SECOND:g} s" + (flaw and f", but {flaw}")
+            found.append(_told(step.label(number), STEP, not flaw, stamp / SECOND, message))
         for step in self._steps[len(found) :][:1]:
             since, end = (self._stamps or [0])[-1] / SECOND, min(now, self.ends_at) / SECOND
             how = "timed out" if self.timed_out else "was never reached"
             message = f"{how}: from {since:g} s to {end:g} s it waited for {step.awaited()}"
             found.append(_told(step.label(len(found)), STEP, False, None, message))
         return found
+
+    def _flaw(self, number: int, now: int) -> str:
+        """Why a step that was taken has shown nothing, if it has not."""
+        step, stamp = self._steps[number], self._stamps[number]
+        delay = nanoseconds(step.fault.start_s) if step.fault else 0
+        if (step.fault or step.command or step.set) and stamp + delay >= now:
+            return "the run ended before it could act"
+        if step.end and not stamp:
+            return "that ended the run before its first tick"
+        for later in range(number + 1, bisect.bisect_right(self._stamps, stamp)):
+            if _aims(step) & _aims(self._steps[later]):
+                return f"{self._steps[later].label(later)} undid it in the same tick"
+        return ""
+
+
+def _aims(step: StepParams) -> set[object]:
+    """The settings and the axes that it changes."""
+    return {*step.set, *((name, axis_of(key)) for name, own in step.command.items() for key in own)}
 
 
 class Assists(Measure):

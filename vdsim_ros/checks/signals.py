@@ -47,8 +47,9 @@ class Response(Measure):
         self._since: int | None = None
 
     def take(self, topic: str, value: Joints, inside: bool) -> None:
-        triggered = inside and is_true(value.position[self._trigger])
-        if triggered and not self._was_true and self._since is None:
+        triggered = is_true(value.position[self._trigger])
+        counts = inside or value.stamp + 1 == self.window.after  # a step may itself be the trigger
+        if counts and triggered and not self._was_true and self._since is None:
             self._since, self._count = value.stamp, self._count + 1
         self._was_true = triggered
         if self._since is not None and is_true(value.position[self._answer]):
@@ -58,17 +59,30 @@ class Response(Measure):
             self.add(took)
             self._since = None
 
+    def restart(self) -> None:
+        """An answer that comes of a reset or a move is not the controller's."""
+        if self._since is not None and not self.void:
+            self.void, since = True, self._since / SECOND
+            self.note = f"a reset or a move came before the answer to the trigger at {since:g} s"
+        self._since = None
+
+    def moved(self, vehicle: str, stamp: int) -> None:
+        self.restart()
+
     def is_lost(self, params: CheckParams) -> bool:
-        return not params.allows(math.inf, self._waited()) or super().is_lost(params)
+        return self.void or not params.allows(math.inf, self._waited()) or super().is_lost(params)
 
     def finish(self) -> None:
         when, expect = self._params.when, self._params.expect
+        if self.void:
+            return
         if self._since is not None:
             self.add(self._waited())
             self.void, since = True, self._since / SECOND
             self.note = f"`{expect}` had not followed `{when}` of {since:g} s when the run ended"
         elif not self._count:
-            self.note = f"the trigger `{when}` never came"
+            held = ", for it held already" * self._was_true
+            self.note = f"the trigger `{when}` never came in the window{held}"
         else:
             slowest = "after the trigger" if self._count == 1 else f"the slowest of {self._count},"
             self.note = f"{slowest} at {self._slowest_at / SECOND:g} s"

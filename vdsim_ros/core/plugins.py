@@ -67,42 +67,6 @@ def locate(name: str, folders: Iterable[object]) -> str | None:
     return (spec.origin or spec.name) if spec else None
 
 
-def locate_afresh(name: str, folders: Sequence[object]) -> str | None:
-    """The file that `import_afresh` would take."""
-    with _first_in(folders):
-        return locate(name, folders)
-
-
-def import_afresh(name: str, folders: Sequence[object]) -> Any:
-    """`module:name`, from these folders before any other. Whatever it imports from them is new, so that
-    no state passes from one run to the next, and no scenario gets another's module of the same name.
-    """
-    note_what_python_opens()
-    module, _, attribute = name.partition(":")
-    try:
-        with _first_in(folders):
-            return getattr(importlib.import_module(module), attribute)
-    except (Exception, SystemExit) as error:  # the user's code may raise anything
-        raise SettingError(
-            "", f"cannot be imported: {type(error).__name__}: {error}", name
-        ) from error
-
-
-@contextlib.contextmanager
-def _first_in(folders: Sequence[object]) -> Iterator[None]:
-    places, known = list(map(str, folders)), set(sys.modules)
-    sys.path[:0] = places
-    importlib.invalidate_caches()
-    try:
-        yield
-    finally:
-        del sys.path[: len(places)]
-        for name in set(sys.modules) - known:
-            top = name.partition(".")[0]
-            if top not in known and importlib.machinery.PathFinder.find_spec(top, places):
-                del sys.modules[name]
-
-
 def create(given: Any, methods: Sequence[str]) -> Any:
     """A new object from a reference, or a private copy of the user's own object.
 

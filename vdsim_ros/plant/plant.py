@@ -79,6 +79,9 @@ class Plant(Part):
         self.inputs = plant_inputs(setup)
         self._extra_faults: list[FaultParams] = []
         self._step_faults: list[FaultParams] = []
+        self._before_steps: dict[
+            str, Any
+        ] = {}  # the settings that steps have changed, as they were
         with in_file(setup.source):
             for number, step in enumerate(scenario.steps):
                 with under_key(f"steps.{number}"):
@@ -130,10 +133,12 @@ class Plant(Part):
         self.steps.look()
 
     def reset(self) -> None:
-        """Takes the place of one `advance`. Live changes stay, and faults start over."""
+        """Takes the place of one `advance`. Live changes stay, and faults and steps start over."""
         self.now, self.tick = self.now + self.setup.dt, self.tick + 1
         self.started, self._step_faults, self.revision = self.now, [], self.revision + 1
         self._schedule.faults = self.setup.scenario.faults + self._extra_faults
+        self.change(self._before_steps, by_step=True)
+        self._before_steps = {}
         self._place()
         for vehicle in self.vehicles.values():
             vehicle.restart(self.now)
@@ -168,6 +173,9 @@ class Plant(Part):
         """Change settings from the next `advance` on: all of them, or none if one is refused."""
         if not changes:
             return
+        if by_step:
+            present = {key: value for key, value, _ in self.live_settings() if key in changes}
+            self._before_steps = present | self._before_steps
         entries, self._world, self._extra_faults = self._checked(changes)
         self._entries |= entries
         for index, name in enumerate(self._entries):

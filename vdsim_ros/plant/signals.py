@@ -2,7 +2,8 @@
 
 import functools
 import math
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from vdsim_ros.control import orders
@@ -23,6 +24,10 @@ if TYPE_CHECKING:
 Source = Callable[["Plant"], Getter]
 Field = tuple[str, tuple[str | int, ...]]
 """A topic, and the way to one number in its messages."""
+_FLAG = re.compile(
+    r"\s*(true|false|\w+\.(touching|tipped|off_track|assisted|board\.(armed|fault)))\s*"
+)
+_FIELD_OF_A_TOPIC = re.compile(r"\s*topic\([^()]*\)[\w.\[\]]+\s*")  # which may be a bool
 LINK_FIELDS = ("armed", "fault", "round_trip_s", "loss")
 OF_ACTORS: dict[str, Callable[[Actor], float]] = {
     "x": lambda actor: actor.outline.middle.real,
@@ -40,14 +45,12 @@ _OF_PAIRS: dict[str, Callable[[Outline, Outline], float]] = {
 }
 
 
-def checked_texts(setup: Setup) -> dict[str, str]:
-    """The expressions that the checks judge, each with the key of the first that has it."""
-    found: dict[str, str] = {}
+def _checked_texts(setup: Setup) -> Iterator[tuple[str, str]]:
+    """The expressions that the checks judge, each with its key."""
     for number, check in enumerate(setup.scenario.checks):
         for key in ("value", "when", "expect"):
             if (text := getattr(check, key)) is not None:
-                found.setdefault(text, f"checks.{number}.{key}")
-    return found
+                yield text, f"checks.{number}.{key}"
 
 
 class Signals:
@@ -66,7 +69,7 @@ class Signals:
         self.heard: dict[Field, float] = {}
         self.wired: set[str] = set()
         self._boards: dict[tuple[str, str], float] = {}
-        self.checked = {text: self._parse(text, key) for text, key in checked_texts(setup).items()}
+        self.checked = {text: self._parse(text, key) for text, key in _checked_texts(setup)}
         self.conditions = [
             step.when and self._parse(step.when, f"steps.{number}.when").value
             for number, step in enumerate(setup.scenario.steps)
@@ -111,7 +114,11 @@ class Signals:
 
     def _parse(self, text: str, key: str) -> Expression:
         with under_key(key):
-            return parse(text, self)
+            value, is_condition = parse(text, self)
+            is_condition |= bool(_FLAG.fullmatch(text))
+            if not (is_condition or key.endswith(".value") or _FIELD_OF_A_TOPIC.fullmatch(text)):
+                raise SettingError("", "must be a condition, such as `ego.speed < 0.1`", text)
+            return Expression(value, is_condition)
 
     def _bound(self, source: Source) -> Getter:
         return source(self._plant) if self._plant else math.nan.__float__

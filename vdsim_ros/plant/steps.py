@@ -22,6 +22,7 @@ class Steps:
     def __init__(self, plant: "Plant") -> None:
         self._plant, self._steps = plant, plant.setup.scenario.steps
         self.for_ros: int | None = None
+        self._recorded: set[tuple[int, int]] | None = None
 
     def restart(self) -> None:
         self._stamps: list[int] = []
@@ -30,6 +31,12 @@ class Steps:
         if self._steps:
             self._announce()
             self.look()
+
+    def replay(self, report: Report) -> None:
+        """From now on take steps only where a recorded `plant/steps` has them, whatever they waited for."""
+        stamps = (dict(status.values).get("stamp", "") for status in report.statuses)
+        self._recorded = self._recorded or set()
+        self._recorded.update((n, int(text)) for n, text in enumerate(stamps) if text.isdecimal())
 
     def look(self) -> None:
         """Take the steps that are due, now that the state of this tick is known."""
@@ -53,6 +60,10 @@ class Steps:
     def _try(self, number: int) -> bool:
         """Whether the step has been taken."""
         step, condition = self._steps[number], self._plant.signals.conditions[number]
+        if self._recorded is not None:
+            if is_due := (number, self._plant.now) in self._recorded:
+                self._take(step)
+            return is_due
         if self.for_ros is None:
             if condition and not is_true(condition()):
                 return False

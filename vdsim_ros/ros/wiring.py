@@ -81,6 +81,16 @@ class Wiring:
         )
         return list({topic.name: topic for topic in reversed(every)}.values())[::-1]
 
+    def check_steps(self, published: Sequence[Topic]) -> None:
+        """A step cannot pose as the plant, as one of our parts or as a controller."""
+        ours = {topic.name.lstrip("/") for topic in published} | {*self.makers, *self.plant_inputs}
+        for number, step in enumerate(self.setup.scenario.steps):
+            given = step.publish.topic if step.publish else ""
+            if given and self.setup.names.our_topic(given.lstrip("/")).lstrip("/") in ours:
+                with in_file(self.setup.source):
+                    problem = "belongs to the simulator, which no step can reach"
+                    raise SettingError(f"steps.{number}.publish.topic", problem, given)
+
     def reads(self, published: Sequence[Topic]) -> dict[str, str]:
         """For each of `controllers`, our name of the plant's topic that it answers."""
         known, found = [topic.name for topic in published if topic.name not in self.makers], {}

@@ -1,16 +1,17 @@
 """A Python function in the place of a controller node, so that a scenario's checks serve without ROS."""
 
+import contextlib
 import copy
 import functools
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from vdsim_ros.control import assist
 from vdsim_ros.control.ladder import Cmd, CmdL8, named_values_of
 from vdsim_ros.core.errors import InputError, RunError, SettingError, in_file, suggest, under_key
+from vdsim_ros.core.own_imports import OwnImports
 from vdsim_ros.core.part import Outbox, Part
-from vdsim_ros.core.plugins import import_afresh
 from vdsim_ros.core.values import Route, nanoseconds
 from vdsim_ros.engine.states import measured_state
 from vdsim_ros.plant.gaps import FunctionCommand
@@ -59,19 +60,24 @@ Controllers = Mapping[str, Controller]
 def function_parts(plant: Plant, given: Controllers) -> list["PythonController"]:
     """One for each controller that is a function. Those that are `given` replace the scenario's own."""
     setup, found = plant.setup, []
-    for name, params in setup.scenario.controllers.items():
-        function: Any = given.get(name)
-        if params.function and not function:
-            with in_file(setup.source), under_key(f"controllers.{name}"):
-                function = _with_params(params, setup.code_folders())
-        found += [PythonController(plant, name, params, function)] if function else []
+    with contextlib.ExitStack() as opened:
+        if any(params.function for params in setup.scenario.controllers.values()):
+            imports = opened.enter_context(contextlib.closing(OwnImports(setup.code_folders())))
+        for name, params in setup.scenario.controllers.items():
+            function: Any = given.get(name)
+            if params.function and not function:
+                with in_file(setup.source), under_key(f"controllers.{name}"):
+                    function = _with_params(params, imports)
+            found += [PythonController(plant, name, params, function)] if function else []
+        for part in found[:1]:
+            part.held = opened.pop_all()
     return found
 
 
-def _with_params(params: ControllerParams, folders: Sequence[object]) -> Any:
+def _with_params(params: ControllerParams, imports: OwnImports) -> Any:
     """A class is made with the `params`, and a function is called with them."""
     with under_key("function"):
-        found = import_afresh(str(params.function), folders)
+        found = imports.load(str(params.function))
     keywords = copy.deepcopy(params.params)
     try:
         if inspect.isclass(found):
@@ -94,8 +100,12 @@ class PythonController(Part):
         self._topic = f"{self._vehicle}/{assist.TOPIC if self._assists else 'cmd/actuators'}"
         sent = (self._topic, f"{self._vehicle}/cmd/path")
         self.outputs = [topic for topic in plant.inputs if topic.name in sent]
+        self.held = contextlib.ExitStack()
         self._index = list(plant.vehicles).index(self._vehicle)
         self._period = nanoseconds(params.period_s or 0.0) or plant.setup.dt
+
+    def close(self) -> None:
+        self.held.close()
 
     def step(self, now: int) -> Outbox:
         if now % self._period >= self._plant.setup.dt:

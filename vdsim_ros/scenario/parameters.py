@@ -35,8 +35,8 @@ def with_parameters(data: Mapping[str, Any]) -> Mapping[str, Any]:
     filled = scope.fill({key: item for key, item in data.items() if key not in _OWN_KEYS})
     for name in given:
         if name not in scope.used:
-            hint = suggest(name, scope.used)
-            raise SettingError(f"parameters.{name}", f"is used by no ${{...}}; {hint}")
+            problem = "is used by no ${...}, or only by one that an override has replaced"
+            raise SettingError(f"parameters.{name}", problem)
     return dict(filled)
 
 

@@ -15,7 +15,7 @@ from vdsim_ros.world.actors import check_actor_command
 
 # A step cannot arm a board, steer the run itself, or reach anything of fire control.
 _OUR_OWN = re.compile(
-    r"(^|/)(fire_control|turret|targets|hardware|bridge|plant|monitor|recorder|lockstep|verdicts)(/|$)"
+    r"(^|/)(cmd|cmd_vel|fire_control|turret|targets|hardware|bridge|plant|monitor|recorder|lockstep|verdicts)(/|$)"
 )
 
 

@@ -70,6 +70,10 @@ class StepParams:
         acts = [key for key in ("command", "set", "fault", "publish", "call") if getattr(self, key)]
         if self.end and acts:
             raise SettingError(acts[0], "cannot act in the step that ends the run; give it its own")
+        if (self.publish or self.call) and acts[1:]:
+            raise SettingError(
+                acts[-1], f"waits for ROS, so it cannot share a step with `{acts[0]}`"
+            )
         if not (acts or self.end or self.name or self.when or self.after_s):
             raise SettingError("", "is empty")
         if self.timeout_s is not None and not (self.can_wait and self.timeout_s >= self.after_s):

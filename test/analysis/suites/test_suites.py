@@ -48,7 +48,11 @@ def test_the_bundled_suite_passes_and_a_margin_finds_the_delay_at_which_it_fails
 def test_a_failure_has_a_name_a_report_and_a_command_that_repeats_it(tmp_path):
     (tmp_path / "all" / "cars").mkdir(parents=True)
     write_scenario(tmp_path / "all", COAST | {"cases": {"v": [5, 15]}}, "coast.yaml")
-    write_scenario(tmp_path / "all", one_car(duration_s=0.05), "idle.yml")
+    write_scenario(
+        tmp_path / "all",
+        one_car({"commands": {"await_node": False}}, duration_s=0.05, checks=[{"type": "speed"}]),
+        "idle.yml",
+    )
     write_scenario(tmp_path / "all" / "cars", {"mass": 900}, "light.yaml")
     result = suite(tmp_path, "all", "--out", "out", "--junit", "j.xml", "--jobs", 1)
     told = {"run": True, "coast[v=5]": True, "coast[v=15]": False, "idle": False}

@@ -12,10 +12,11 @@ from vdsim_ros.analysis.sweep.plan import Plan, Variant
 from vdsim_ros.core.errors import InputError
 from vdsim_ros.files.yaml_files import read_yaml
 from vdsim_ros.scenario.catalog import config_folder
+from vdsim_ros.scenario.check_settings import LAP_CHECKS
 from vdsim_ros.scenario.loading import read_cases
 from vdsim_ros.scenario.parameters import MAX_CASES, Case
 
-_NO_CHECKS = "has no checks, so it showed nothing"
+_NO_CHECKS = "has no checks with a limit or a goal, so it showed nothing"
 _MARKS_OF_A_SCENARIO = {"vehicles", "checks", "steps", "cases", "actors", "duration_s"}
 
 
@@ -37,19 +38,24 @@ class Member(NamedTuple):
             words = [f"#{number}"] * self.is_random + words
             failed = [f"{c['name']}: {c['message']}" for c in row["checks"] if not c["passed"]]
             problems = [*filter(None, [row["error"]]), *failed]
+            passed = row["passed"] and any(map(_can_fail, row["checks"] + row["evidence"]))
             found.append(
                 {
                     "name": self.name + (f"[{', '.join(words)}]" if words else ""),
                     "scenario": self.name,
                     "parameters": case,
-                    "passed": row["outcome"] == "passed",
-                    "problem": "; ".join(problems) or _NO_CHECKS * (row["outcome"] != "passed"),
+                    "passed": passed,
+                    "problem": "; ".join(problems) or _NO_CHECKS * (not passed),
                     "sim_time_s": row["sim_time_s"],
                     "checks": row["checks"],
                     "command": self.plan.command(row["variant"]),
                 }
             )
         return found
+
+
+def _can_fail(check: dict[str, Any]) -> bool:
+    return (check["min"], check["max"]) != (None, None) or check["type"] in ("arrival", *LAP_CHECKS)
 
 
 def _spelt(value: Any) -> str:

@@ -43,6 +43,7 @@ class PlantHost(Host):
         for topic in self.plant.inputs:
             self.subscribe(topic, reliable=lockstep, depth=100)
         endpoints.subscribe(topics.VERDICTS._replace(latched=False), reliable=True)
+        self.wiring.check_steps(self._broadcast.topics)
         self.reads = self.wiring.reads(self._broadcast.topics)
         self.startup = Startup(endpoints, self.wiring, self._broadcast.topics, self.reads)
         self.input_types, self._viewers = InputTypes(endpoints, self.plant.inputs), 0

@@ -54,11 +54,12 @@ def check_stack(setup: Setup, options: StackOptions) -> Wiring:
             with in_file(setup.source):
                 problem = "may stay silent, so lockstep cannot wait for it; use --virtual-time"
                 raise SettingError(f"controllers.{name}", problem)
-    changes = any(step.set or step.fault for step in setup.scenario.steps)
+    changes = any(step.set or step.fault or step.publish for step in setup.scenario.steps)
     if (
         named or changes
     ) and not setup.code:  # with a user's code, these wait for the plant's own start
-        wiring.reads(wiring.published())
+        wiring.reads(published := wiring.published())
+        wiring.check_steps(published)
     for name in setup.scenario.controllers:
         _command(setup, name, Namespace())
     warn_of_ineffective(setup)
