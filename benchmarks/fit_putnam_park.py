@@ -19,12 +19,14 @@ VARIANTS = {
     "and no sensor lag": {"steer_gain": 1.0, "sensor_lag_s": 0.0},
     "steering gain free": {},
 }
+PEDALS = {"throttle": "throttle_ped_cmd", "brake": "brake_ped_cmd"}
 TARGET = 0.0119
 
 
 def main() -> int:
-    log = Log(Path(sys.argv[1]), {"steer": "delta", "speed": "vx", "yaw_rate": "omega"}, {})
-    fits = [fit_vehicle(log, PUBLISHED | fixed, holdout=0.5) for fixed in VARIANTS.values()]
+    file, (first, *others) = Path(sys.argv[1]), VARIANTS.values()
+    fits = [fit_vehicle(Log(file, PEDALS, {"brake": "0.0005"}), PUBLISHED | first)]
+    fits += [fit_vehicle(Log(file, {}, {}), PUBLISHED | fixed) for fixed in others]
     for name, fit in zip(VARIANTS, fits, strict=True):
         figures = fit.to_dict()
         print(f"{name}: {figures['fitted_rms']:.4f} fitted, {figures['held_out_rms']:.4f} held out")
@@ -32,6 +34,10 @@ def main() -> int:
         print("".join(f"  warning: {warning}\n" for warning in fit.warnings), end="")
     figures = fits[0].to_dict()
     print(f"{figures['baseline']}: {figures['baseline_rms']:.4f} held out")
+    speed = figures["longitudinal"]
+    for key in ("fitted_rms", "held_out_rms", "baseline_rms"):
+        print(f"speed, {key}: {speed[key]:.2f} m/s")
+    print("".join(f"  warning: {warning}\n" for warning in speed["warnings"]), end="")
     if len(sys.argv) > 2:
         write_plot(fits[0], Path(sys.argv[2]))
     return int(figures["held_out_rms"] >= TARGET)

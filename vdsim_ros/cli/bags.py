@@ -215,4 +215,8 @@ def report(
         content = write_report(bag, page, namespace, show, compare=compare)
     for note in content["bag"]["damage"]:
         say(f"damage: {note}", err=True)
-    say(f"wrote {page}" + (f": {content['run']['outcome']}" if "run" in content else ""))
+    runs = zip(
+        ("A ", "B ") if compare else ("", ""), (content, content["other"] or {}), strict=True
+    )
+    outcomes = ", ".join(side + read["run"]["outcome"] for side, read in runs if "run" in read)
+    say(f"wrote {page}" + f": {outcomes}" * bool(outcomes))

@@ -1,17 +1,20 @@
-"""`vdsim fit`."""
+"""`vdsim fit` and `vdsim match`."""
 
 import json
 import math
 import shlex
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from vdsim_ros.cli.bags import say, say_columns
-from vdsim_ros.cli.running import force_option, json_option
+from vdsim_ros.cli.running import force_option, json_option, with_options
 from vdsim_ros.cli.terminal import progress_line
 from vdsim_ros.core.errors import InputError
+
+if TYPE_CHECKING:
+    from vdsim_ros.analysis.fit.logs import Log
 
 _PATH = click.Path(path_type=Path)
 _OF_ACTUATOR = ("command", "response", "channel")
@@ -22,9 +25,27 @@ _OF_VEHICLE = (
     "lateral_accel",
     "lateral_speed",
     "bank",
+    "throttle",
+    "brake",
     "model",
     "level",
 )
+_VEHICLE_SIGNALS = [
+    click.option("--steer", metavar="NAME", help="Vehicle: the road wheels' angle, positive left."),
+    click.option("--throttle", metavar="NAME", help="Vehicle: from 0 to 1, or none."),
+    click.option("--brake", metavar="NAME", help="Vehicle: from 0 to 1, or none."),
+    click.option("--speed", metavar="NAME", help="Vehicle: forward speed."),
+    click.option("--yaw-rate", metavar="NAME", help="Vehicle: yaw rate, positive left."),
+    click.option("--lateral-accel", metavar="NAME", help="Vehicle: positive left, or none."),
+    click.option("--lateral-speed", metavar="NAME", help="Vehicle: positive left, or none."),
+]
+_TIME_AND_UNITS = [
+    click.option("--time", metavar="NAME", help="A table's column of time."),
+    click.option("--rate", type=float, metavar="HZ", help="Or its rows a second."),
+    click.option(
+        "--unit", multiple=True, metavar="SIGNAL=UNIT", help="Such as steer=deg; or a factor to SI."
+    ),
+]
 
 
 @click.command()
@@ -36,19 +57,11 @@ _OF_VEHICLE = (
     type=click.Choice(["steer", "throttle", "brake", "azimuth", "elevation"]),
     help="Actuator: which one.  [default: steer]",
 )
-@click.option("--steer", metavar="NAME", help="Vehicle: the road wheels' angle, positive left.")
-@click.option("--speed", metavar="NAME", help="Vehicle: forward speed.")
-@click.option("--yaw-rate", metavar="NAME", help="Vehicle: yaw rate, positive left.")
-@click.option("--lateral-accel", metavar="NAME", help="Vehicle: positive left, or none.")
-@click.option("--lateral-speed", metavar="NAME", help="Vehicle: positive left, or none.")
+@with_options(_VEHICLE_SIGNALS)
 @click.option("--bank", metavar="NAME", help="Vehicle: the road's, positive left side up, or none.")
 @click.option("--model", metavar="FILE", help="Vehicle: start from this.  [default: generic_sedan]")
 @click.option("--level", type=click.Choice(["L1", "L2", "L3"]), help="Vehicle.  [default: L1]")
-@click.option("--time", metavar="NAME", help="A table's column of time.")
-@click.option("--rate", type=float, metavar="HZ", help="Or its rows a second.")
-@click.option(
-    "--unit", multiple=True, metavar="SIGNAL=UNIT", help="Such as steer=deg; or a factor to SI."
-)
+@with_options(_TIME_AND_UNITS)
 @click.option("--fix", multiple=True, metavar="KEY=VALUE", help="A parameter that you know, in SI.")
 @click.option(
     "--holdout",
@@ -61,17 +74,15 @@ _OF_VEHICLE = (
 @force_option
 @json_option
 def fit(log: Path, out: Path | None, plot: Path | None, as_json: bool, **given: Any) -> None:
-    """Fit an actuator, or a vehicle's lateral response, to a table or a bag.
+    """Fit an actuator, or a vehicle, to a table or a bag.
 
     Each NAME is a column's name or number. In a bag it is TOPIC:FIELD, such as
     /ego/imu:angular_velocity.z or /ego/joint_states:steer.
     """
     from vdsim_ros.analysis.fit import output
-    from vdsim_ros.analysis.fit.logs import Log
     from vdsim_ros.scenario.catalog import load_vehicle
 
     given = {key: value for key, value in given.items() if value is not None}
-    units = {key.replace("-", "_"): unit for key, unit in _pairs("--unit", given["unit"]).items()}
     fixed = {key: _number(key, text) for key, text in _pairs("--fix", given["fix"]).items()}
     if not 0 < given.get("holdout", 0.5) < 1:
         raise InputError(f"--holdout must be above 0 and below 1, got {given['holdout']:g}")
@@ -81,11 +92,9 @@ def fit(log: Path, out: Path | None, plot: Path | None, as_json: bool, **given: 
     )
     if actuator and vehicle:
         raise InputError(f"{actuator[0]} is for an actuator, and {vehicle[0]} for a vehicle")
-    if "rate" in given and ("time" in given or "time" in units or not 0 < given["rate"] < 1e9):
-        raise InputError("--rate must be above 0, and takes the place of --time and its unit")
-    source = Log(log, given, units, given.get("rate"))
+    source = _log(log, given)
     of_actuator = bool(actuator) or (not vehicle and source.has("command"))
-    if not (of_actuator or vehicle or source.has("steer")):
+    if not (of_actuator or vehicle or source.has("steer") or source.has("throttle")):
         raise InputError(
             f"{log}: name its signals: --command and --response for an actuator, or --steer, "
             "--speed and --yaw-rate for a vehicle"
@@ -116,6 +125,68 @@ def fit(log: Path, out: Path | None, plot: Path | None, as_json: bool, **given: 
         _show(figures)
 
 
+@click.command()
+@click.argument("log", type=_PATH)
+@click.option("--model", metavar="FILE", required=True, help="A vehicle file, or a bundled name.")
+@click.option("--actuator", metavar="FILE", help="A preset.  [default: ideal]")
+@click.option("--sensors", metavar="FILE", help="A preset, for its gyro.  [default: ideal]")
+@click.option(
+    "--level", type=click.Choice(["K", "L1", "L2", "L3"]), default="L2", show_default=True
+)
+@with_options(_VEHICLE_SIGNALS + _TIME_AND_UNITS)
+@click.option("--report", type=_PATH, metavar="FILE", help="Draw both in an HTML file.")
+@force_option
+@json_option
+def match(log: Path, report: Path | None, as_json: bool, **given: Any) -> None:
+    """Replay a real drive's commands in a model, and give the error of each measured signal.
+
+    LOG is a table or a bag, and its signals are named as for `vdsim fit`.
+    """
+    from vdsim_ros.analysis.fit import match as matching
+    from vdsim_ros.bags.run_files import REPORT
+    from vdsim_ros.files.outputs import check_outputs
+    from vdsim_ros.scenario.loading import load_scenario
+    from vdsim_ros.view.overlay import write_overlay
+
+    given = {key: value for key, value in given.items() if value is not None}
+    source = _log(log, given)
+    entry = {key: given[key] for key in ("model", "actuator", "sensors", "level") if key in given}
+    car = load_scenario({"vehicles": {"model": entry}}).vehicles["model"].entry
+    check_outputs([(report, REPORT)], force=given["force"])
+    overlay = matching.match(source, car)
+    if report:
+        write_overlay(overlay, report, log.resolve().name, Path(given["model"]).name)
+    errors = {signal.name: {"unit": signal.unit, **signal.errors} for signal in overlay.signals}
+    if as_json:
+        about = {"columns": source.describe(), "commands": list(overlay.commands)}
+        return click.echo(json.dumps(about | {"errors": errors, "warnings": overlay.notes}))
+    say(source.describe() or str(log))
+    say(
+        f"The model was given {', '.join(overlay.commands)}. Its errors, as simulated less measured:"
+    )
+    say_columns(
+        [
+            (
+                s.name,
+                s.unit,
+                *(f"{key} {s.errors[key]:.3g}" for key in ("rms", "mean", "largest", "spread")),
+            )
+            for s in overlay.signals
+        ]
+    )
+    for note in overlay.notes:
+        say(f"warning: {note}")
+
+
+def _log(path: Path, given: dict[str, Any]) -> "Log":
+    from vdsim_ros.analysis.fit.logs import Log
+
+    units = {key.replace("-", "_"): unit for key, unit in _pairs("--unit", given["unit"]).items()}
+    if "rate" in given and ("time" in given or "time" in units or not 0 < given["rate"] < 1e9):
+        raise InputError("--rate must be above 0, and takes the place of --time and its unit")
+    return Log(path, given, units, given.get("rate"))
+
+
 def _pairs(flag: str, texts: tuple[str, ...]) -> dict[str, str]:
     pairs = {}
     for text in texts:
@@ -141,10 +212,22 @@ def _number(key: str, text: str) -> float:
 def _show(figures: dict[str, Any]) -> None:
     if figures["columns"]:
         say(figures["columns"])
+    for part in filter(None, (figures, figures["longitudinal"])):
+        _show_fit(part)
+    if figures["settings"]:
+        _advise(figures["settings"])
+    if not figures["scenario"]:
+        say("Nothing is written without --out")
+
+
+def _show_fit(figures: dict[str, Any]) -> None:
     rows = []
     for name, found in figures["parameters"].items():
         how = found["source"] if found["error"] is None else f"± {found['error']:.2g}"
         unseen = how == "assumed" and figures["kind"] == "actuator"
+        if found["value"] is None:
+            rows.append((name, "unknown", ""))
+            continue
         value = "none" if unseen else f"{found['value']:.5g} {found['unit']}"
         rows.append((name, value, "seen in the log" if unseen else how))
     say_columns(rows)
@@ -156,15 +239,15 @@ def _show(figures: dict[str, Any]) -> None:
         f"RMS error {fitted} where fitted, and {held} held out from {figures['held_out_from_s']:.4g} s"
     )
     say(f"There, {figures['baseline']} gives {naive}")
+    if written := figures["written_held_out_rms"]:
+        say(
+            f"With the model's own values for what is unknown, it is {written:.3g} {figures['unit']}"
+        )
     for name, other in figures["other_signals"].items():
         held = "nothing" if other["held_out_rms"] is None else f"{other['held_out_rms']:.3g}"
         say(f"{name}: {other['fitted_rms']:.3g} {other['unit']} where fitted, and {held} held out")
     for warning in figures["warnings"]:
         say(f"warning: {warning}")
-    if figures["settings"]:
-        _advise(figures["settings"])
-    if not figures["scenario"]:
-        say("Nothing is written without --out")
 
 
 def _advise(settings: dict[str, Any]) -> None:

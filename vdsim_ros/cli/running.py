@@ -89,7 +89,7 @@ def _no_collection() -> Iterator[None]:
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
 
 
-def _with(options: list[Decorator]) -> Decorator:
+def with_options(options: list[Decorator]) -> Decorator:
     def decorate(command: Any) -> Any:
         for option in reversed(options):
             command = option(command)
@@ -123,7 +123,7 @@ def _outlive(view: str) -> Callable[[], None]:
 
 
 @click.command()
-@_with(_SCENARIO_OPTIONS + _OUTPUT_OPTIONS)
+@with_options(_SCENARIO_OPTIONS + _OUTPUT_OPTIONS)
 @_fail_fast_option
 @click.option("--csv", metavar="FILE", help="Write the true state of each vehicle and tick.")
 def run(scenario: str, as_json: bool, **given: Any) -> None:
@@ -161,7 +161,7 @@ def run(scenario: str, as_json: bool, **given: Any) -> None:
 
 
 @click.command()
-@_with(_SCENARIO_OPTIONS + _OUTPUT_OPTIONS)
+@with_options(_SCENARIO_OPTIONS + _OUTPUT_OPTIONS)
 @_fail_fast_option
 @click.option("--lockstep", is_flag=True, help="Advance only when every node has answered.")
 @virtual_time_option
@@ -227,7 +227,7 @@ def up(scenario: str, as_json: bool, **given: Any) -> None:
 
 
 @click.command()
-@_with(_SCENARIO_OPTIONS)
+@with_options(_SCENARIO_OPTIONS)
 def check(scenario: str, as_json: bool, **given: Any) -> None:
     """Validate a scenario, and print its resolved settings.
 

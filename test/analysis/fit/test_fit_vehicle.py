@@ -9,6 +9,7 @@ from vdsim_ros import load_vehicle
 from vdsim_ros.bags.reader import Bag
 from vdsim_ros.bags.recorded_run import value_of
 from vdsim_ros.core.errors import InputError
+from vdsim_ros.files.yaml_files import read_yaml
 from vdsim_ros.vehicle.layout import Layout
 
 TIMES = np.arange(400) / 25
@@ -64,7 +65,9 @@ def test_the_first_half_of_a_real_log_predicts_the_second(data, tmp_path):
     assert found["held_out_rms"] < 0.0119
     assert found["baseline_rms"] == pytest.approx(0.037, abs=0.0005)
     assert "lateral_speed from 'vy(m/s)'" in found["columns"]
-    assert any("rear_stiffness is implausible" in warning for warning in found["warnings"])
+    assert values(found)["rear_stiffness"] is None
+    assert found["written_held_out_rms"] < 0.0119
+    assert "wheel" not in read_yaml(tmp_path / "car.yaml")["axles"]["rear"]
 
     # The same again with none of the fit's code: a scenario loads the files, and the plant's own
     # speed loop and gyro do the rest. That loop trails the logged speed, which adds some error.
@@ -87,10 +90,12 @@ def kinematic_log(folder, steer=STEER, speed=SPEED, wheelbase=2.7):
     )
 
 
-def test_parameters_on_a_bound_and_assumed_lengths_are_pointed_out(tmp_path):
+def test_a_parameter_on_a_bound_is_unknown_and_assumed_lengths_are_pointed_out(tmp_path):
     """No car with tyres answers as fast as a kinematic one."""
-    warnings = " ".join(fit(kinematic_log(tmp_path), "--fix", "steer_gain=1")["warnings"])
-    assert "ended on its bound" in warnings and "stiffness is implausible" in warnings
+    found = fit(kinematic_log(tmp_path), "--fix", "steer_gain=1")
+    warnings = " ".join(found["warnings"])
+    assert None in [values(found)[f"{end}_stiffness"] for end in ("front", "rear")]
+    assert "that is not written" in warnings
     assert "taken from generic_sedan: mass, front, rear" in warnings
 
 
@@ -101,6 +106,7 @@ def test_the_fitted_car_has_the_fits_values_where_its_base_overrides_a_wheel(tmp
         f"base: generic_sedan\naxles: {{front: {front}, rear: {{wheel: {{friction: 0.9}}}}}}"
     )
     known = ["--fix", "friction=0.6", "--fix", "mass=600", "--fix", "steer_gain=1"]
+    known += ["--fix", "front_stiffness=9e4"]
     found = fit(kinematic_log(tmp_path), "--model", base, *known, "-o", out)
     layout = Layout(load_vehicle(out))
     assert [corner.wheel.friction for corner in layout.corners] == [0.6] * 4
@@ -208,7 +214,11 @@ def test_a_row_of_units_with_an_unknown_one_keeps_the_speed_in_its_unit(tmp_path
     rows = np.c_[TIMES, STEER, 3.6 * SPEED, STEER * SPEED / 2.7, 12 + 0 * TIMES]
     header = "time,steer,speed,yaw_rate,battery\ns,rad,km/h,rad/s,V"
     np.savetxt(tmp_path / "log.csv", rows, delimiter=",", header=header, comments="")
-    assert values(fit(tmp_path / "log.csv"))["steer_gain"] == pytest.approx(1, abs=0.15)
+    found = fit(tmp_path / "log.csv")
+    assert (
+        found["baseline_rms"] < 1e-3
+    )  # the log is a kinematic car's, if its speed is read rightly
+    assert values(found)["steer_gain"] is None  # which cannot be told from the understeer
 
 
 def test_a_vehicles_advice_keeps_its_presets_and_its_own_files_are_kept(tmp_path):

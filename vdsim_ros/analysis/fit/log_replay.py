@@ -7,33 +7,39 @@ free from a straight start, and never see the signals that are fitted.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.interpolate import Akima1DInterpolator
 from scipy.ndimage import uniform_filter1d
 
-from vdsim_ros.analysis.fit.logs import MOST_SAMPLES, Signal
+from vdsim_ros.analysis.fit.command_replay import LoggedCar, tick_times
+from vdsim_ros.analysis.fit.logs import Signal
 from vdsim_ros.analysis.fit.solver import Values, rounded
 from vdsim_ros.control.cascade import force_command
 from vdsim_ros.core.errors import InputError
 from vdsim_ros.core.geometry import GRAVITY, clamp
 from vdsim_ros.core.settings import dump, load, merge
-from vdsim_ros.engine.car import CarParams, TimingParams
-from vdsim_ros.engine.simulation import Simulation, Start
+from vdsim_ros.engine.car import CarParams
 from vdsim_ros.scenario.catalog import load_vehicle
 from vdsim_ros.vehicle.layout import Layout
 from vdsim_ros.vehicle.settings import AxleParams
-from vdsim_ros.world.settings import SceneParams
-from vdsim_ros.world.world import Scene
 
-KNOWN = ("mass", "front", "rear", "friction")  # the lateral response cannot give these
+KNOWN = (
+    "mass",
+    "front",
+    "rear",
+    "friction",
+    "com_height",
+)  # the lateral response cannot give these
 WIDEST_STEER = 1.2
 _SHORTEST_TICK_S, _LONGEST_TICK_S = 0.01, 0.05
 _ENOUGH_TICKS = 8000  # a short log is run in finer ticks than its samples, up to about this many
 _SPAN_S = 0.4  # over which the logged speed gives an acceleration
 _FORCE_LAG_S = 0.5  # in which the force makes up for drag
+_SAME_CAR = 1.25  # times the mass of the vehicle file
 _ROLLING = 2.0  # m/s
 _MOST_GRIP = 0.2  # share of the weight's grip that the drive or the brakes may take
 _OF_THE_PLANT = (
@@ -56,7 +62,7 @@ class FittedCar:
     """A two-axle vehicle file, and how the fit's parameters change it."""
 
     def __init__(self, model: str, level: str) -> None:
-        self.base, self.level = load_vehicle(model), level
+        self.base, self.level, self.model = load_vehicle(model), level, model
         self._plain = dump(self.base)
         axles = sorted(self.base.axles, key=lambda name: -self.base.axles[name].x)
         if len(axles) != 2:
@@ -76,7 +82,7 @@ class FittedCar:
         """The file's own, scaled to the mass and lengths that are fixed."""
         base, layout = self.base, Layout(self.base)
         values = {"mass": base.mass, "front": layout.front, "rear": layout.rear}
-        values |= {"friction": self._friction}
+        values |= {"friction": self._friction, "com_height": base.com_height}
         for name in KNOWN:
             if not fixed.get(name, 1) > 0:
                 raise InputError(f"--fix {name}: must be above 0, got {fixed[name]:g}")
@@ -88,18 +94,41 @@ class FittedCar:
             values[f"{end}_stiffness"] = stiffness
         return values | fixed
 
-    def changes(self, values: Values, widest: float, tidy: Callable[[float], float]) -> Any:
+    def height(self, values: Values) -> float:
+        """Of the centre of mass, for the shift of load.
+
+        A much lighter car is lower than the file's by an unknown amount, and half is least far off.
+        """
+        is_given = values["com_height"] != self.base.com_height
+        is_lighter = values["mass"] * _SAME_CAR < self.base.mass
+        return values["com_height"] / (2 if is_lighter and not is_given else 1)
+
+    def vehicle_file(self, changes: Any) -> dict[str, Any]:
+        base = str(Path(self.model).resolve()) if Path(self.model).is_file() else self.model
+        return {"schema": "vehicle_v1", "base": base, **changes}
+
+    def changes(
+        self,
+        values: Values,
+        widest: float,
+        tidy: Callable[[float], float],
+        unknown: Collection[str] = (),
+    ) -> Any:
         """The settings that differ from the file's. `widest` is the largest logged steering."""
         base, axles, friction = self.base, {}, {}
         if values["friction"] != self._friction:
             friction = {"friction": tidy(values["friction"] / base.tire.lateral.D)}
         for end, sign in (("front", 1), ("rear", -1)):
             scale = values[f"{end}_stiffness"] / (self._per_load * load_on(end, values))
-            wheel = {"lateral_stiffness": tidy(scale)}
+            wheel = {} if f"{end}_stiffness" in unknown else {"lateral_stiffness": tidy(scale)}
             name = self._axles[end]
-            axles[name] = {"x": sign * values[end], "wheel": wheel}
-            axles[name] = merge(axles[name], _overridden(base.axles[name], wheel | friction))
-        changes = {"mass": values["mass"], "inertia": {"yaw": tidy(values["yaw_inertia"])}}
+            axles[name] = {"x": sign * values[end]} | ({"wheel": wheel} if wheel else {})
+            axles[name] = merge(axles[name], overridden(base.axles[name], wheel | friction))
+        changes: dict[str, Any] = {"mass": values["mass"]}
+        if not math.isclose(values["yaw_inertia"], base.inertia.yaw):
+            changes["inertia"] = {"yaw": tidy(values["yaw_inertia"])}
+        if values["com_height"] != base.com_height:
+            changes["com_height"] = values["com_height"]
         if friction:
             changes["wheel"] = friction
         if (needed := widest * max(values["steer_gain"], 1.0)) > base.max_steer:
@@ -110,7 +139,7 @@ class FittedCar:
         return load(CarParams, {"model": merge(self._plain, changes), "level": self.level})
 
 
-def _overridden(axle: AxleParams, wheel: Values) -> dict[str, Values]:
+def overridden(axle: AxleParams, wheel: Values) -> dict[str, Values]:
     """These settings of a wheel, again at each place where the axle would override them."""
     return {
         place: own
@@ -143,11 +172,7 @@ class LogReplay:
     ) -> None:
         interval = min(float(np.median(np.diff(times))), (speed.times[-1]) / _ENOUGH_TICKS)
         self._dt = round(min(max(interval, _SHORTEST_TICK_S), _LONGEST_TICK_S), 3)
-        ticks = math.ceil(times[-1] / self._dt)
-        if ticks > MOST_SAMPLES:
-            longest = MOST_SAMPLES * self._dt
-            raise InputError(f"the log must span at most {longest:g} s, got {times[-1]:g} s")
-        self._grid = np.arange(ticks + 1) * self._dt
+        self._grid = tick_times(0.0, times[-1], self._dt)
         self._middles = middles = self._grid[:-1] + self._dt / 2
         # Straight lines between samples would shave the peaks of quick steering.
         self._steer = Akima1DInterpolator(*steer)(middles.clip(steer.times[0], steer.times[-1]))
@@ -166,17 +191,11 @@ class LogReplay:
         return self._runs[key]
 
     def _run(self, values: Values) -> LateralMotion:
+        values = values | {"com_height": self._car.height(values)}
         car = self._car.params(self._car.changes(values, self.widest, float))
-        simulation = Simulation(
-            [car], Scene(SceneParams()), TimingParams(control_dt=self._dt), sensing=False
-        )
-        simulation.start({0: Start("fit", 0, (0.0, 0.0, 0.0, float(self._speeds[0]), 0.0, 0.0))})
-        port = simulation.states.port
-        forward, turn = port("motion", "vx"), port("motion", "yaw_rate")
-        spins = [port("motion", "wheels", i, "spin") for i in range(4 if car.level > "L1" else 2)]
-        radii = [corner.wheel.radius for corner in simulation.layouts[0].corners][
-            :: 4 // len(spins)
-        ]
+        logged = LoggedCar(car, self._dt, float(self._speeds[0]))
+        simulation, port = logged.simulation, logged.simulation.states.port
+        turn = port("motion", "yaw_rate")
         steers = values["steer_gain"] * (self._steer - values["steer_offset"])
         sideways = port("motion", "vy")
         drag, gain = 0.0, values["mass"] / _FORCE_LAG_S
@@ -186,10 +205,7 @@ class LogReplay:
             x.tolist() for x in (steers, self._speeds, values["mass"] * self._accels, self._slides)
         )
         for steer, speed, push, slide in zip(*inputs, strict=True):
-            gained = speed - forward.read(0)
-            forward.write(0, speed)
-            for spin, radius in zip(spins, radii, strict=True):
-                spin.write(0, spin.read(0) + gained / radius)
+            gained = logged.impose(speed)
             if slide:  # half before the tick and half after it, which is right to second order
                 sideways.write(0, slips[-1] + slide / 2)
             rolling = speed > _ROLLING

@@ -2,7 +2,7 @@
 
 import math
 from array import array
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,7 +23,7 @@ _LONGEST_PAUSE_S = 86400.0
 _NOTED_PAUSE = 50  # intervals
 _ROLES = (
     *("time", "command", "response", "steer", "speed", "yaw_rate"),
-    *("lateral_accel", "lateral_speed", "bank"),
+    *("lateral_accel", "lateral_speed", "bank", "throttle", "brake"),
 )
 _SAMPLE = np.dtype([("stamp", float), ("logged", float), ("value", float)])  # of a bag
 _NONE = "none"  # as a name, it leaves a signal out
@@ -37,6 +37,10 @@ class Signal(NamedTuple):
 
     def at(self, times: np.ndarray) -> np.ndarray:
         return np.asarray(np.interp(times, self.times, self.values))
+
+    def held_at(self, times: np.ndarray) -> np.ndarray:
+        """As a command is: each value lasts until the next."""
+        return self.values[np.maximum(np.searchsorted(self.times, times, "right") - 1, 0)]
 
     def between(self, first: float, last: float) -> "Signal":
         inside = (first <= self.times) & (self.times <= last)
@@ -80,16 +84,20 @@ class Log:
         return self._source.describe() if isinstance(self._source, Selection) else None
 
     def read(
-        self, wanted: Mapping[str, str], optional: Mapping[str, str] | None = None
+        self,
+        wanted: Mapping[str, str],
+        optional: Mapping[str, str] | None = None,
+        elsewhere: Collection[str] = (),
     ) -> dict[str, Signal]:
         """Each maps roles to SI units. The last of `wanted` is the output, and is cut to the others.
 
         An `optional` signal that the user did not name is left out, with a note, if it is unusable.
+        The roles in `elsewhere` are read by another call.
         """
         self.notes = []
         extras = {role: unit for role, unit in (optional or {}).items() if self._offers(role)}
         for role in self._units:
-            if role not in (*wanted, *extras, "time"):
+            if role not in (*wanted, *extras, *elsewhere, "time"):
                 known = [*wanted, *extras, "time"]
                 raise InputError(f"--unit {role}: is not used here; {suggest(role, known)}")
         if isinstance(self._source, Selection):

@@ -55,8 +55,9 @@ def fitted_settings(fit: Fit, out: Path | None) -> dict[str, Any]:
 def write_yaml(fit: Fit, out: Path) -> dict[str, str]:
     """Returns a whole vehicle for a scenario, which is ideal in all that was not fitted."""
     figures = fit.to_dict()
-    error = f"{figures['held_out_rms']:.3g} {fit.unit}".rstrip()
+    error = f"{fit.written_rms or figures['held_out_rms']:.3g} {fit.unit}".rstrip()
     remarks = [f"Made by `vdsim fit`. RMS error on held-out data: {error}.", *fit.warnings]
+    remarks += fit.longitudinal.warnings if fit.longitudinal else []
     heading = "".join(f"# {''.join(filter(str.isprintable, remark))}\n" for remark in remarks)
     for suffix, content in fit.files.items():
         if os.path.isabs(base := content.get("base", "")):
@@ -74,9 +75,17 @@ def write_yaml(fit: Fit, out: Path) -> dict[str, str]:
 def write_plot(fit: Fit, path: Path) -> None:
     from matplotlib.figure import Figure
 
+    fits = [fit, *filter(None, [fit.longitudinal])]
+    figure = Figure(figsize=(10, 5 * len(fits)), layout="constrained")
+    axes = figure.subplots(2 * len(fits), sharex=True, height_ratios=(3, 2) * len(fits))
+    for one, above, below in zip(fits, axes[::2], axes[1::2], strict=True):
+        _draw(one, above, below)
+    with outputs.writing(path) as draft:
+        figure.savefig(draft, dpi=100, format=path.suffix[1:].lower(), metadata={"Title": _MAKER})
+
+
+def _draw(fit: Fit, above: Any, below: Any) -> None:
     figures, (times, measured) = fit.to_dict(), fit.measured
-    figure = Figure(figsize=(10, 5), layout="constrained")
-    above, below = figure.subplots(2, sharex=True, height_ratios=(3, 2))
     above.plot(times, measured, color="0.15", linewidth=1.6, label="log")
     above.plot(times, fit.predicted, color="tab:orange", linewidth=0.9, label="fit")
     for prediction, name, key, color in (
@@ -85,14 +94,11 @@ def write_plot(fit: Fit, path: Path) -> None:
     ):
         label = f"{name}: {figures[key]:.3g} {fit.unit} RMS held out"
         below.plot(times, prediction - measured, color=color, linewidth=0.9, label=label)
-    quantity = "Yaw rate" if fit.kind == "vehicle" else "Response"
-    for axes, name, shade in ((above, quantity, "held out"), (below, "Error", None)):
+    for axes, name, shade in ((above, fit.quantity, "held out"), (below, "Error", None)):
         axes.axvspan(times[fit.split], times[-1], color="tab:blue", alpha=0.08, label=shade)
         axes.set_ylabel(f"{name}, {fit.unit}" if fit.unit else name)
         axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, frameon=False, borderpad=0)
     below.set(xlabel="Time, s", xlim=(times[0], times[-1]))
-    with outputs.writing(path) as draft:
-        figure.savefig(draft, dpi=100, format=path.suffix[1:].lower(), metadata={"Title": _MAKER})
 
 
 def _beside(out: Path, suffix: str) -> Path:

@@ -6,7 +6,7 @@ so each signal's share of the errors is widened by its residual's autocorrelatio
 
 import itertools
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import attrs
@@ -71,6 +71,21 @@ class Solution(NamedTuple):
         spread = np.sqrt(np.diag(self.covariance()))
         return {p.name: float(p.size * s) for p, s in zip(self.free, spread, strict=True)}
 
+    def undetermined(self) -> list[str]:
+        """The machine's parameters that the log cannot give, from the vaguest on.
+
+        Such a one is on a bound other than a lag of 0, or has an error of over half its size.
+        """
+        errors, vagueness = self.errors(), {}
+        for p in self.free:
+            value = self.values[p.name]
+            share = errors[p.name] / max(abs(value), 0.1 * p.size)
+            bounds = [p.high] if p.name.endswith("lag_s") else [p.low, p.high]
+            stuck = any(abs(value - bound) < 1e-3 * p.size for bound in bounds)
+            if not p.nuisance and (stuck or share > _VAGUE):
+                vagueness[p.name] = (stuck, share)
+        return sorted(vagueness, key=vagueness.__getitem__, reverse=True)
+
     def doubts(self) -> list[str]:
         covariance, errors, found = self.covariance(), self.errors(), []
         inside = []
@@ -91,6 +106,21 @@ class Solution(NamedTuple):
         return found
 
 
+def settle(
+    best: Solution, refit: Callable[[Solution, str], Solution], steady: Collection[str]
+) -> tuple[Solution, list[str]]:
+    """Hold the parameters that the log cannot give, one by one, and fit the rest around them.
+
+    Those that are `steady` are never fitted again, or they would bend to suit what is assumed.
+    """
+    unknown: list[str] = []
+    while vague := best.undetermined():
+        unknown.append(next((name for name in vague if name in steady), vague[0]))
+        free = [p for p in best.free if p.name not in steady]
+        best = refit(best._replace(free=free), unknown[-1])
+    return best, unknown
+
+
 @attrs.define
 class Fit:
     """The first `split` samples of `measured` were fitted. `baseline` is a naive model's answer.
@@ -98,6 +128,11 @@ class Fit:
     `files` maps a suffix of the output's name to its YAML content, and `entry` maps keys of a new
     vehicle in a scenario to those suffixes or to plain values. `others` holds the RMS errors of any
     further signals that were fitted.
+
+    The log cannot give the `unknown` parameters, so the `solution` holds them at the model's values.
+    Its error on held-out data is then `written_rms`, whereas `predicted` has them all free.
+    `steady_errors` are those of the parameters that were not fitted again around them.
+    `longitudinal` is a vehicle's second fit, whose settings are among the `files` here.
     """
 
     kind: str
@@ -114,16 +149,22 @@ class Fit:
     entry: dict[str, str]
     warnings: list[str]
     others: dict[str, dict[str, Any]] = attrs.Factory(dict)
+    unknown: Sequence[str] = ()
+    written_rms: float | None = None
+    steady_errors: Values = attrs.Factory(dict)
+    quantity: str = "Response"
+    longitudinal: "Fit | None" = None
 
     def to_dict(self) -> dict[str, Any]:
-        errors, held = self.solution.errors(), slice(self.split, None)
+        errors, held = self.steady_errors | self.solution.errors(), slice(self.split, None)
         values, (times, measured) = self.solution.values, self.measured
         sources = dict.fromkeys(errors, "fitted") | dict.fromkeys(self.fixed, "fixed")
+        sources |= dict.fromkeys(self.unknown, "unknown")
         return {
             "kind": self.kind,
             "parameters": {
                 p.name: {
-                    "value": values[p.name],
+                    "value": None if p.name in self.unknown else values[p.name],
                     "unit": p.unit,
                     "error": errors.get(p.name),
                     "source": sources.get(p.name, "assumed"),
@@ -136,6 +177,8 @@ class Fit:
             "held_out_rms": rms((self.predicted - measured)[held]),
             "baseline": self.baseline_name,
             "baseline_rms": rms((self.baseline - measured)[held]),
+            "written_held_out_rms": self.written_rms,
+            "longitudinal": self.longitudinal and self.longitudinal.to_dict(),
             "other_signals": self.others,
             "warnings": self.warnings,
         }

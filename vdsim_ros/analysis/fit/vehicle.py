@@ -1,16 +1,17 @@
-"""Fit a vehicle's lateral response to its steering and speed.
+"""Fit a vehicle's lateral response to its steering and speed, and its longitudinal one to its pedals.
 
 The yaw rate alone gives little more than the balance of the two axles. Lateral acceleration or
 lateral speed shows the sideslip too, and with it each axle's own stiffness.
 """
 
+import functools
 import math
 from collections.abc import Callable
-from pathlib import Path
 
 import numpy as np
 
-from vdsim_ros.analysis.fit import readings, solver
+from vdsim_ros.analysis.fit import longitudinal, readings, solver
+from vdsim_ros.analysis.fit.command_replay import PEDALS
 from vdsim_ros.analysis.fit.log_replay import KNOWN, WIDEST_STEER, FittedCar, LogReplay, load_on
 from vdsim_ros.analysis.fit.logs import FEWEST_SAMPLES, Log, Signal
 from vdsim_ros.analysis.fit.readings import LATERAL
@@ -22,6 +23,8 @@ HOLDOUT = 0.5
 _LEAST_TURN = 0.01  # rad/s of spread, in the yaw rate that the steering implies
 _PLAUSIBLE_GAIN = (0.15, 3.0)
 _STEEPEST_BANK = 0.7  # rad
+_STIFFNESSES = ("front_stiffness", "rear_stiffness")
+_IDEAL = {"steer_gain": 1.0, "sensor_lag_s": 0.0}
 _WEIGHINGS = 3
 _OTHER_SIZE = 2.0  # times the mass of the vehicle file
 _ROUGH, _FINE = 1e-2, 1e-5  # shares of the squared error, by which a step must improve it
@@ -35,11 +38,43 @@ def fit_vehicle(
     level: str = "L1",
     progress: Callable[[float, float], None] | None = None,
 ) -> Fit:
+    """Each of the two fits is made if the log has its signals. With both, the lateral one is first."""
+    car = FittedCar(model, level)
+    along = {name: value for name, value in fixed.items() if name in longitudinal.NAMES}
+    across = {name: value for name, value in fixed.items() if name not in along}
+    asked = bool(along) or any(map(log.is_named, PEDALS))
+    steered = (log.has("steer") and log.has("yaw_rate")) or log.is_named("yaw_rate")
+    if not steered and (asked or log.has("throttle")):
+        solver.check_fixed(across, _parameters(car.first_values(across))[: len(KNOWN)])
+        sizes = car.changes(car.first_values(across), 0.0, rounded, _STIFFNESSES)
+        fit = longitudinal.fit_longitudinal(log, car, sizes, along, holdout)
+        fit.warnings += _assumptions(car, car.first_values(across), across)
+        return fit
+    fit = _fit_lateral(log, car, across, holdout, progress)
+    if asked or log.has("throttle"):
+        changes = {k: v for k, v in fit.files[""].items() if k not in ("schema", "base")}
+        try:
+            fit.longitudinal = longitudinal.fit_longitudinal(log, car, changes, along, holdout)
+            fit.files[""] = fit.longitudinal.files[""]
+        except InputError as error:
+            if asked:
+                raise
+            fit.warnings.append(f"the drive and the brakes are not fitted: {error}")
+    return fit
+
+
+def _fit_lateral(
+    log: Log,
+    car: FittedCar,
+    fixed: Values,
+    holdout: float,
+    progress: Callable[[float, float], None] | None,
+) -> Fit:
+    model = car.model
     signals = log.read(
-        {"steer": "rad", "speed": "m/s", "yaw_rate": "rad/s"}, LATERAL | {"bank": "rad"}
+        {"steer": "rad", "speed": "m/s", "yaw_rate": "rad/s"}, LATERAL | {"bank": "rad"}, PEDALS
     )
     steer, speed, yaw_rate = (signals[role] for role in ("steer", "speed", "yaw_rate"))
-    car = FittedCar(model, level)
     start = readings.FIRST_VALUES | car.first_values(fixed)
     if min(start[name] for name in start if name.endswith("lag_s")) < 0 or start["steer_gain"] <= 0:
         raise InputError("--fix: a lag must be at least 0, and steer_gain above 0")
@@ -61,9 +96,9 @@ def fit_vehicle(
             log.leave_out(role, reason)
             del outputs[role]
         best = search.fit(outputs)
+    unknown = []
     if len(outputs) > 1 and best.errors().get("yaw_inertia", 0) > best.values["yaw_inertia"]:
-        best = search.refit(outputs, best, "yaw_inertia")
-        log.notes.append(f"the log cannot tell yaw_inertia, so it is scaled from {model}'s")
+        best, unknown = search.refit(outputs, best, "yaw_inertia"), ["yaw_inertia"]
     motion = whole(best.values)
     predicted = readings.predict("yaw_rate", motion, best.values, yaw_rate.times)
     plain = best._replace(residual=predicted[:split] - measured)
@@ -78,27 +113,28 @@ def fit_vehicle(
             "fitted_rms": solver.rms(error[when <= times[-1]]),
             "held_out_rms": solver.rms(held) if len(held) else None,
         }
-    warnings = log.notes + best.doubts() + solver.held_out_doubts(predicted, yaw_rate.values, split)
-    warnings += _implausible(best, float(speed.values.max()))
+    warnings = log.notes + solver.held_out_doubts(predicted, yaw_rate.values, split)
+    steady = {name: error for name, error in best.errors().items() if name == "steer_gain"}
+    best, held = solver.settle(best, functools.partial(search.refit, outputs), steady)
+    written = readings.predict("yaw_rate", whole(best.values), best.values, yaw_rate.times)
+    unknown += held
+    warnings += best.doubts() + _implausible(best, float(speed.values.max()))
+    warnings += _unknowns(unknown, model, fixed)
     if len(outputs) == 1 and any("_stiffness" in warning for warning in warnings):
         warnings.append("with --lateral-accel or --lateral-speed, the stiffnesses would come apart")
-    if assumed := [name for name in KNOWN[:3] if name not in fixed]:
-        warnings.append(f"taken from {model}: {', '.join(assumed)}; give yours with --fix")
-    if not 1 / _OTHER_SIZE < start["mass"] / car.base.mass < _OTHER_SIZE:
-        warnings.append(
-            f"the height, wheels, springs and drive are those of {model}, which weighs "
-            f"{car.base.mass:g} kg; give a --model of your car's size"
-        )
-    base = str(Path(model).resolve()) if Path(model).is_file() else model
-    changes = car.changes(best.values, whole.widest, rounded)
-    files, entry = {"": {"schema": "vehicle_v1", "base": base, **changes}}, {"model": ""}
+    warnings += _assumptions(car, start, fixed)
+    if (height := car.height(start)) != start["com_height"]:
+        warnings.append(f"load shifts as if com_height were {height:.3g} m; give yours with --fix")
+    changes = car.changes(best.values, whole.widest, rounded, unknown)
+    files, entry = {"": car.vehicle_file(changes)}, {"model": ""}
     # A delay within one sample says only when the logger read the steering.
     delay = best.values["steer_delay_s"]
     delay = delay if delay > np.median(np.diff(steer.times)) else 0.0
+    known = best.values | {n: ideal for n, ideal in _IDEAL.items() if n in unknown}
     for key, group, name, value, ideal in (
-        ("actuator", "steer", "gain", best.values["steer_gain"], 1),
+        ("actuator", "steer", "gain", known["steer_gain"], 1),
         ("actuator", "steer", "dead_time_s", delay, 0),
-        ("sensors", "imu_gyro", "lag_tau_s", best.values["sensor_lag_s"], 0),
+        ("sensors", "imu_gyro", "lag_tau_s", known["sensor_lag_s"], 0),
     ):
         if value != ideal:
             file = files.setdefault(f".{key}", {"schema": f"{key}_v1", "body": {group: {}}})
@@ -116,10 +152,38 @@ def fit_vehicle(
         baseline_name="a kinematic model",
         split=split,
         files=files,
-        entry=entry | {"level": level},
+        entry=entry | {"level": car.level},
         warnings=warnings,
         others=dict(sorted(others.items())),
+        unknown=unknown,
+        steady_errors={name: error for name, error in steady.items() if name not in unknown},
+        written_rms=solver.rms((written - yaw_rate.values)[split:]) if held else None,
+        quantity="Yaw rate",
     )
+
+
+def _unknowns(unknown: list[str], model: str, fixed: Values) -> list[str]:
+    found = []
+    if "yaw_inertia" in unknown:
+        found.append(f"the log cannot tell yaw_inertia, so it is scaled from {model}'s")
+    if others := [name for name in unknown if name != "yaw_inertia"]:
+        found.append(f"the log cannot tell {' or '.join(others)}; that is not written")
+    for one, other in (_STIFFNESSES, _STIFFNESSES[::-1]):
+        if one in unknown and other not in (*unknown, *fixed):
+            found.append(f"{other} holds only beside the {one} of {model}, as their balance")
+    return found
+
+
+def _assumptions(car: FittedCar, start: Values, fixed: Values) -> list[str]:
+    found = []
+    if assumed := [name for name in KNOWN[:3] if name not in fixed]:
+        found.append(f"taken from {car.model}: {', '.join(assumed)}; give yours with --fix")
+    if not 1 / _OTHER_SIZE < start["mass"] / car.base.mass < _OTHER_SIZE:
+        found.append(
+            f"the height, wheels, springs and drive are those of {car.model}, which weighs "
+            f"{car.base.mass:g} kg; give a --model of your car's size"
+        )
+    return found
 
 
 class _WeightedSearch:
@@ -156,9 +220,12 @@ class _WeightedSearch:
         return best
 
     def refit(self, outputs: dict[str, Signal], best: Solution, name: str) -> Solution:
-        """Again, with one parameter held at its first value."""
+        """Again, with one parameter held at the model's value."""
         free = [p for p in best.free if p.name != name]
-        start = best.values | {name: self._start[name]}
+        start = best.values | {name: _IDEAL.get(name, self._start[name])}
+        if len(outputs) == 1:
+            measured = outputs["yaw_rate"].values
+            return solver.solve(lambda v: self._predict(v, outputs), measured, start, free)
         again, _ = self._weighed(outputs, self._doubts, start, free)
         return again
 
@@ -273,7 +340,7 @@ def _implausible(solution: Solution, top_speed: float) -> list[str]:
 def _parameters(start: Values) -> list[Parameter]:
     """The bounds are wide for road and race vehicles alike."""
     inertia = start["mass"] * start["front"] * start["rear"]
-    units = {"mass": "kg", "front": "m", "rear": "m", "friction": ""}
+    units = {"mass": "kg", "front": "m", "rear": "m", "friction": "", "com_height": "m"}
     return [
         *(Parameter(name, units[name], 0, math.inf, 1) for name in KNOWN),
         *(

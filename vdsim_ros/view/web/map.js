@@ -236,7 +236,7 @@ class TopView {
     }
     for (const track of run.tracksOf("actor")) body(track.name, poseAt(track, time), track.name, ACTOR);
     for (const track of run.tracksOf("vehicle")) body(track.name, poseAt(track, time), track.name, this.color(track.name));
-    for (const track of view.other?.tracksOf("vehicle") ?? []) body(track.name, poseAt(track, time), `${track.name} (B)`);
+    for (const track of ["vehicle", "actor"].flatMap((kind) => view.other?.tracksOf(kind) ?? [])) body(track.name, poseAt(track, time), `${track.name} (B)`);
     if (ghost) body(ghost.name, ghost, ghost.text);
     return named;
   }
@@ -257,6 +257,7 @@ class TopView {
       sensed(false) && [{ color: SCAN_COLOR }, `scan${kept(sensed(false).stride)}`, "···"],
       sensed(true) && [{ color: CONE_COLORS[2] }, `detection${kept(sensed(true).stride)}`, "○"],
       has("slot") && [{ color: this.color(view.subject) }, "slot", "◇"],
+      has("actor") && [{ background: ACTOR }, "actor"],
       has("target") && [{ color: MISS }, "target", "●"],
       has("shots") && [{ color: HIT }, "hit", "•"],
       has("shots") && [{ color: MISS }, "miss", "○"],

@@ -1,0 +1,86 @@
+"""The fit of the drive and the brakes, and the replay of a log's commands in a model."""
+
+import json
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from fit_longitudinal import TRUTH, noisy_log, true_log
+from fit_samples import chirp, drive, fit, save, values
+
+from vdsim_ros.cli.main import vdsim
+from vdsim_ros.core.errors import InputError
+from vdsim_ros.files.yaml_files import read_yaml
+
+TIMES = np.arange(300) / 25
+
+
+def match(*arguments):
+    words = ["match", *map(str, arguments), "--json"]
+    return json.loads(CliRunner().invoke(vdsim, words, catch_exceptions=False).stdout)
+
+
+@pytest.fixture(scope="module")
+def true(tmp_path_factory):
+    return true_log(tmp_path_factory.mktemp("true"))
+
+
+def test_the_longitudinal_figures_come_back_and_the_file_then_matches_the_log(tmp_path, true):
+    """One seed of benchmarks/fit_longitudinal.py."""
+    found = fit(
+        noisy_log(tmp_path, true[:4600], seed=0), "--holdout", 0.2, "-o", tmp_path / "car.yaml"
+    )
+    assert {name: values(found)[name] for name in TRUTH} == pytest.approx(TRUTH, rel=0.1)
+    log = save(
+        tmp_path / "a.csv", steer=np.zeros(2700), **{n: true[n][:2700] for n in true.dtype.names}
+    )
+    fitted, stock = (
+        match(log, "--model", m)["errors"] for m in (tmp_path / "car.yaml", "generic_sedan")
+    )
+    assert fitted["speed"]["rms"] < 0.5 < 2 < stock["speed"]["rms"]
+
+
+def test_brakes_that_were_never_used_are_unknown_and_not_written(tmp_path, true):
+    found = fit(
+        noisy_log(tmp_path, true[:2250], seed=1), "--holdout", 0.1, "-o", tmp_path / "car.yaml"
+    )
+    assert found["parameters"]["brake_force"] | {"error": None} == {
+        "value": None,
+        "unit": "N",
+        "error": None,
+        "source": "unknown",
+    }
+    assert "brake_torque" not in (tmp_path / "car.yaml").read_text()
+    assert read_yaml(tmp_path / "car.yaml")["engine"]["max_torque"] == pytest.approx(320, rel=0.1)
+
+
+def test_a_pedal_in_percent_without_its_unit_is_refused(tmp_path, true):
+    log = save(tmp_path / "a.csv", t=true["t"], speed=true["vx"], throttle=100 * true["throttle"])
+    with pytest.raises(InputError, match="--unit throttle=%"):
+        fit(log)
+
+
+def test_a_bag_matches_its_own_car_and_not_a_heavier_one(tmp_path):
+    commands = {"t": TIMES, "steer": 0.03 * chirp(TIMES, 0.2, 1), "throttle": 0.3 + 0 * TIMES}
+    drive(tmp_path, {"start": {"speed": 15}}, tmp_path / "bag", **commands)
+    (tmp_path / "heavy.yaml").write_text("base: generic_sedan\nmass: 2200\n")
+    words = [tmp_path / "bag", "--speed", "/ego/odom:twist.twist.linear.x"]
+    words += ["--steer", "/ego/cmd/actuators:steer", "--throttle", "/ego/cmd/actuators:throttle"]
+    words += ["--yaw-rate", "/ego/imu:angular_velocity.z", "--model"]
+    own = match(*words, "generic_sedan")
+    heavy = match(*words, tmp_path / "heavy.yaml", "--report", tmp_path / "page.html")
+    assert own["commands"] == ["steer", "throttle"]
+    for name in ("speed", "yaw_rate"):
+        assert own["errors"][name]["rms"] < 0.01 * own["errors"][name]["spread"]
+        assert heavy["errors"][name]["rms"] > 0.05 * heavy["errors"][name]["spread"]
+        assert f">{heavy['errors'][name]['rms']:.3g}<" in (tmp_path / "page.html").read_text()
+
+
+def test_a_log_without_a_throttle_says_that_its_speed_was_given(tmp_path):
+    log = save(tmp_path / "a.csv", t=TIMES, steer=0 * TIMES, speed=10 + 0 * TIMES)
+    found = match(log, "--model", "generic_sedan")
+    assert found["commands"] == ["steer", "speed"]
+    assert "is told the speed" in found["warnings"][0]
+    with pytest.raises(InputError, match=r"a\.csv"):
+        match(log, "--model", "generic_sedan", "--report", log, "--force")
+    assert log.read_text().startswith("t,steer")

@@ -1,0 +1,87 @@
+"""Give the plant a log's commands, and see what it does."""
+
+import math
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from vdsim_ros.analysis.fit.logs import MOST_SAMPLES, Signal
+from vdsim_ros.analysis.fit.solver import white_noise
+from vdsim_ros.control import cascade
+from vdsim_ros.core.errors import InputError
+from vdsim_ros.engine.car import CarParams, TimingParams
+from vdsim_ros.engine.simulation import Simulation, Start
+from vdsim_ros.world.settings import SceneParams
+from vdsim_ros.world.world import Scene
+
+PEDALS = {"throttle": "1", "brake": "1"}
+_FIELDS = {"steer": "lateral", "throttle": "forward", "speed": "forward", "brake": "brake"}
+_NOISE_WIDTH = 4.5  # standard deviations
+_PEDAL_SLACK = 0.05  # by which noise may take a pedal past its ends
+
+
+def with_pedals_at_rest(signals: Mapping[str, Signal]) -> dict[str, Signal]:
+    """A pedal within its noise of 0 is released, or the noise would press it half of the time."""
+    found = dict(signals)
+    for role in (role for role in PEDALS if role in signals):
+        least, most = signals[role].values.min(), signals[role].values.max()
+        if least < -_PEDAL_SLACK or most > 1 + _PEDAL_SLACK:
+            raise InputError(
+                f"{role} must be from 0 to 1, and is from {least:.3g} to {most:.3g}; give its unit, "
+                f"as in --unit {role}=%, or one over its value at full pedal"
+            )
+        times, values = signals[role]
+        floor = min(_NOISE_WIDTH * white_noise(values), _PEDAL_SLACK)
+        found[role] = Signal(times, np.where(values < floor, 0.0, values))
+    return found
+
+
+def tick_times(first: float, last: float, dt: float) -> np.ndarray:
+    """The ends of the ticks that cover a span, after its start."""
+    ticks = math.ceil((last - first) / dt - 1e-6)
+    if ticks > MOST_SAMPLES:
+        raise InputError(
+            f"the log must span at most {MOST_SAMPLES * dt:g} s, got {last - first:g} s"
+        )
+    return first + np.arange(ticks + 1) * dt
+
+
+class LoggedCar:
+    """One car on a plane, which starts straight ahead at a logged speed."""
+
+    def __init__(self, car: CarParams, dt: float, speed: float, *, sensing: bool = False) -> None:
+        self.simulation = simulation = Simulation(
+            [car], Scene(SceneParams()), TimingParams(control_dt=dt), sensing=sensing
+        )
+        simulation.start({0: Start("fit", 0, (0.0, 0.0, 0.0, speed, 0.0, 0.0))})
+        port, corners = simulation.states.port, simulation.layouts[0].corners
+        self.forward, self.gear = port("motion", "vx"), port("motion", "drive", "gear")
+        corners = corners if car.level > "L1" and car.level != "K" else [corners[0], corners[-1]]
+        self._spins = [
+            (port("motion", "wheels", index, "spin"), corner.wheel.radius)
+            for index, corner in enumerate(corners)
+        ]
+
+    def impose(self, speed: float) -> float:
+        """Set the forward speed, and the wheels' spin with it. Returns the speed that this added."""
+        gained = speed - self.forward.read(0)
+        self.forward.write(0, speed)
+        for spin, radius in self._spins:
+            spin.write(0, spin.read(0) + gained / radius)
+        return float(gained)
+
+    def drive(self, commands: Mapping[str, Signal], times: np.ndarray) -> Iterator[int]:
+        """Tick from each of `times` to the next, with each command held. Yields each time's index."""
+        middles = (times[1:] + times[:-1]) / 2
+        fields = {_FIELDS[role]: signal.held_at(middles) for role, signal in commands.items()}
+        mode = cascade.SPEED if "speed" in commands else cascade.PEDALS
+        rows = np.zeros((len(middles), len(cascade.FIELD_NUMBERS)))
+        for name, values in (
+            fields | {"lateral_mode": cascade.STEER, "forward_mode": mode, "gear": 1}
+        ).items():
+            rows[:, cascade.FIELD_NUMBERS[name]] = values
+        yield 0
+        for index, row in enumerate(map(tuple, rows.tolist()), 1):
+            self.simulation.commands.held.write(0, row)
+            self.simulation.tick()
+            yield index

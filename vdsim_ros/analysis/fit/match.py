@@ -1,0 +1,83 @@
+"""Replay a real drive's commands in the model, and hold what it did against what the car did."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from vdsim_ros.analysis.fit.command_replay import PEDALS, LoggedCar, tick_times, with_pedals_at_rest
+from vdsim_ros.analysis.fit.log_replay import WIDEST_STEER
+from vdsim_ros.analysis.fit.logs import Log, Signal
+from vdsim_ros.analysis.fit.readings import LATERAL
+from vdsim_ros.analysis.fit.solver import rms
+from vdsim_ros.core.errors import InputError
+from vdsim_ros.engine.car import CarParams
+from vdsim_ros.engine.states import measured_state
+from vdsim_ros.view.overlay import Overlaid, Overlay
+
+_TICK_S = 0.01
+_UNITS = {"speed": "m/s", "yaw_rate": "rad/s"} | LATERAL
+
+
+class _Sample(NamedTuple):
+    """Of the model. The last four are the signals that a log may have."""
+
+    x: float
+    y: float
+    yaw: float
+    speed: float
+    yaw_rate: float
+    lateral_accel: float
+    lateral_speed: float
+
+
+def match(log: Log, car: CarParams) -> Overlay:
+    """The model gets the steering and the pedals or, from a log without a throttle, the speed."""
+    optional = PEDALS | {role: unit for role, unit in _UNITS.items() if role != "speed"}
+    signals = with_pedals_at_rest(log.read({"steer": "rad", "speed": "m/s"}, optional))
+    notes, speed = list(log.notes), signals["speed"]
+    if (widest := np.abs(signals["steer"].values).max()) > WIDEST_STEER:
+        raise InputError(
+            f"the steering reaches {widest:.3g} rad; it is the road wheels' angle, so give its unit, "
+            "as in --unit steer=deg, or a factor that includes the steering ratio"
+        )
+    if widest > car.model.max_steer:
+        notes.append(f"the steering reaches {widest:.3g} rad, past the model's max_steer")
+    given = ("steer", *PEDALS) if "throttle" in signals else ("steer", "speed")
+    if "speed" in given:
+        notes.append("without a throttle, the model is told the speed, so that error shows little")
+    commands = {role: signals[role] for role in given if role in signals}
+    times = tick_times(0.0, speed.times[-1], _TICK_S)
+    model = _run(car, commands, times, float(speed.values[0]))
+    compared = []
+    for role in (role for role in _UNITS if role in signals):
+        measured, simulated = (
+            signals[role].between(0.0, times[-1]),
+            Signal(times, getattr(model, role)),
+        )
+        if len(measured.times):
+            error = simulated.at(measured.times) - measured.values
+            compared.append(
+                Overlaid(role, _UNITS[role], measured, simulated, _errors(measured, error))
+            )
+    poses = np.c_[times, model.x, model.y, model.yaw, model.speed]
+    return Overlay(compared, dict(commands), poses, notes)
+
+
+def _run(car: CarParams, commands: dict[str, Signal], times: np.ndarray, speed: float) -> Any:
+    """A `_Sample` of columns. The yaw rate is the gyro's, which a fit may have given a lag."""
+    logged, rows = LoggedCar(car, _TICK_S, speed, sensing=True), []
+    for _ in logged.drive(commands, times):
+        true, read = logged.simulation.summary.view(0), measured_state(logged.simulation, 0)
+        rows.append((true.x, true.y, true.yaw, true.vx, read.yaw_rate, true.ay, true.vy))
+    return _Sample(*np.array(rows).T)
+
+
+def _errors(measured: Signal, error: np.ndarray) -> dict[str, float]:
+    worst = int(np.abs(error).argmax())
+    return {
+        "rms": rms(error),
+        "mean": float(error.mean()),
+        "largest": float(error[worst]),
+        "largest_at_s": float(measured.times[worst]),
+        "spread": float(measured.values.std()),
+    }
