@@ -187,3 +187,26 @@ def test_an_overshoot_links_to_its_peak(tmp_path):
     true = next(line for line in yaw["lines"] if line["label"] == "true")
     assert worst["time"] == pytest.approx(true["t"][abs(true["v"]).argmax()], abs=0.011)
     assert worst["time"] < result.sim_time_s - 1
+
+
+def test_the_live_page_says_in_plain_words_what_it_cannot_do(serve, show):
+    page = show(serve("run", "demo").url)
+    page.locator("#links", has_text="round trip").wait_for()
+    assert "The board moves steer" in page.locator("#sliders").text_content()
+    page.locator("#faults summary").click()
+    page.locator("#fault-type").select_option("friction")
+    page.locator("#fault-value").fill("")
+    page.locator("#fault-on").click()
+    page.locator("#notice", has_text="give the fault a value").wait_for()
+    page.locator("#links button", has_text="Disarm").click()
+    page.locator("#links", has_text="cannot arm it again").wait_for()
+    assert page.evaluate("figure(7.275e-244)") == "0"
+
+
+def test_the_replay_of_a_touched_run_says_that_it_was_touched(serve, ros, tmp_path):
+    run = serve("run", one_car(duration_s=600), "--record", "bag")
+    client = run.connect()
+    client.ask("move", vehicle="ego", x=1, y=1, yaw=0)
+    client.until(lambda seen: seen["touched"] and seen["now"] > 0.5)
+    run.stop()
+    assert serve("replay", "bag").connect().until(lambda seen: seen["touched"])

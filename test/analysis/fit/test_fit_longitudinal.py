@@ -84,3 +84,20 @@ def test_a_log_without_a_throttle_says_that_its_speed_was_given(tmp_path):
     with pytest.raises(InputError, match=r"a\.csv"):
         match(log, "--model", "generic_sedan", "--report", log, "--force")
     assert log.read_text().startswith("t,steer")
+
+
+def test_an_mdf_log_is_matched_as_its_table_is(tmp_path, true):
+    from asammdf import MDF, Signal
+
+    true = true[:500]
+    with MDF() as log:
+        log.append([Signal(3.6 * true["vx"], true["t"], name="VehV", unit="km/h")])
+        log.append([Signal(100 * true["throttle"], true["t"], name="throttle", unit="%")])
+        log.append([Signal(0 * true["t"][::2], true["t"][::2], name="steer", unit="deg")])
+        file = log.save(tmp_path / "a.mf4")
+    table = save(tmp_path / "a.csv", steer=0 * true["t"], **{n: true[n] for n in true.dtype.names})
+    errors = [
+        match(*words, "--model", "generic_sedan")["errors"]["speed"]["rms"]
+        for words in ([file, "--speed", "VehV"], [table])
+    ]
+    assert errors[0] == pytest.approx(errors[1], rel=0.01)
