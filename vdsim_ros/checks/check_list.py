@@ -11,7 +11,7 @@ import attrs
 from vdsim_ros.checks import states
 from vdsim_ros.checks.arrivals import FormationArrival
 from vdsim_ros.checks.computing import CpuLimit
-from vdsim_ros.checks.evidence import Presence
+from vdsim_ros.checks.evidence import ObligationMet
 from vdsim_ros.checks.kinds import KINDS
 from vdsim_ros.checks.measures import Measure, SlotError
 from vdsim_ros.checks.signals import Response, Signal
@@ -19,7 +19,7 @@ from vdsim_ros.checks.verdicts import Verdict, judge
 from vdsim_ros.checks.window import Window
 from vdsim_ros.core.errors import SettingError, suggest, under_key
 from vdsim_ros.engine.status import TIPPED_LEAN
-from vdsim_ros.plant.gaps import Duty, list_duties
+from vdsim_ros.plant.gaps import Obligation, list_obligations
 from vdsim_ros.plant.signals import Signals
 from vdsim_ros.scenario.check_settings import CPU_CHECKS, CheckParams
 from vdsim_ros.scenario.setup import Setup
@@ -53,10 +53,10 @@ class Check(NamedTuple):
 
 
 def listed_checks(setup: Setup) -> list[Check]:
-    found, duties, signals = [], list_duties(setup), Signals(setup)
+    found, obligations, signals = [], list_obligations(setup), Signals(setup)
     for index, params in enumerate(setup.scenario.checks):
         with under_key(f"checks.{index}"):
-            own = _of_signals(params, signals) or _expand(setup, params, duties)
+            own = _of_signals(params, signals) or _expand(setup, params, obligations)
             found += [check._replace(listed=True) for check in own]
     return found
 
@@ -67,8 +67,10 @@ def guards(setup: Setup, listed: list[Check]) -> list[Check]:
     Each holds at all times, but for the windows of listed checks that set the same limit.
     """
     windows, fixed = _waivers(listed), _waivers([c for c in listed if not c.params.until])
-    found, duties = [], list_duties(setup)
-    for check in (c for wanted in _guarded(setup, duties) for c in _expand(setup, wanted, duties)):
+    found, obligations = [], list_obligations(setup)
+    for check in (
+        c for wanted in _guarded(setup, obligations) for c in _expand(setup, wanted, obligations)
+    ):
         name, params, measure, _ = check
         if params.type == "link" and (
             link := setup.scenario.vehicles[str(params.vehicle)].hardware
@@ -109,7 +111,7 @@ def goals(setup: Setup) -> list[Check]:
     return [check for params in wanted for check in _expand(setup, params, [])]
 
 
-def _guarded(setup: Setup, duties: list[Duty]) -> list[CheckParams]:
+def _guarded(setup: Setup, obligations: list[Obligation]) -> list[CheckParams]:
     """Programs read results by position, so newer kinds go last."""
     scenario, wanted = setup.scenario, []
     entries, on_terrain = scenario.vehicles.items(), scenario.world.terrain
@@ -123,7 +125,7 @@ def _guarded(setup: Setup, duties: list[Duty]) -> list[CheckParams]:
             wanted.append(CheckParams("tilt", vehicle=name, max=TIPPED_LEAN))
         if name in controlled:
             wanted.append(CheckParams("commands", vehicle=name))
-    owed = dict.fromkeys((duty.check_type, duty.vehicle) for duty in duties)
+    owed = dict.fromkeys((obligation.check_type, obligation.vehicle) for obligation in obligations)
     wanted += [CheckParams(kind, vehicle=vehicle) for kind, vehicle in owed]
     for name, entry in entries:
         if entry.level in ("K", "L1"):
@@ -133,7 +135,7 @@ def _guarded(setup: Setup, duties: list[Duty]) -> list[CheckParams]:
     return wanted
 
 
-def _expand(setup: Setup, params: CheckParams, duties: list[Duty]) -> list[Check]:
+def _expand(setup: Setup, params: CheckParams, obligations: list[Obligation]) -> list[Check]:
     scenario, kind = setup.scenario, KINDS[params.type]
     params = attrs.evolve(
         params,
@@ -150,7 +152,7 @@ def _expand(setup: Setup, params: CheckParams, duties: list[Duty]) -> list[Check
     elif params.type in CPU_CHECKS:
         found = _of_processes(setup, params)
     elif params.type in EVIDENCE:
-        found = _of_duties(setup, params, duties)
+        found = _of_obligations(setup, params, obligations)
     else:
         found = _of_subjects(setup, params)
     if not found:
@@ -188,15 +190,17 @@ def _of_processes(setup: Setup, params: CheckParams) -> list[Check]:
     return [check] if names and setup.scenario.ros.virtual_time else []
 
 
-def _of_duties(setup: Setup, params: CheckParams, duties: list[Duty]) -> list[Check]:
+def _of_obligations(
+    setup: Setup, params: CheckParams, obligations: list[Obligation]
+) -> list[Check]:
     return [
         Check(
-            f"{params.name}: {duty.name}" if params.name else duty.name,
-            attrs.evolve(params, vehicle=duty.vehicle),
-            Presence(duty, setup.dt),
+            f"{params.name}: {obligation.name}" if params.name else obligation.name,
+            attrs.evolve(params, vehicle=obligation.vehicle),
+            ObligationMet(obligation, setup.dt),
         )
-        for duty in duties
-        if params.vehicle in (None, duty.vehicle) and duty.check_type == params.type
+        for obligation in obligations
+        if params.vehicle in (None, obligation.vehicle) and obligation.check_type == params.type
     ]
 
 

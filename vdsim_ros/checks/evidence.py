@@ -9,7 +9,7 @@ from vdsim_ros.checks.window import Window
 from vdsim_ros.core import topics
 from vdsim_ros.core.values import SECOND, Report
 from vdsim_ros.link.settings import EMULATED, DeviceFaults
-from vdsim_ros.plant.gaps import FAULT, LATERAL, LONGITUDINAL, START, UNEXCUSED, Duty
+from vdsim_ros.plant.gaps import FAULT, LATERAL, LONGITUDINAL, START, UNEXCUSED, Obligation
 from vdsim_ros.scenario.check_settings import CheckParams
 from vdsim_ros.scenario.settings import Scenario
 
@@ -21,17 +21,17 @@ class Gap(NamedTuple):
     excuse: str
 
 
-class Presence(Measure):
-    """The share of ticks in which a duty was met, leaving out the gaps that have an excuse.
+class ObligationMet(Measure):
+    """The share of ticks in which an obligation was met, leaving out the gaps that have an excuse.
 
     An excuse holds only if the supplier comes back in time. `gap` is the one that is open now.
     """
 
     is_final = False  # a gap in the window may yet be excused
 
-    def __init__(self, duty: Duty, dt: int) -> None:
+    def __init__(self, obligation: Obligation, dt: int) -> None:
         super().__init__("", topics.GAPS)
-        self.duty, self._dt = duty, dt
+        self.obligation, self._dt = obligation, dt
         self.gap: Gap | None = Gap(0, START)
         self._missing = self._excused = 0.0
         self._first_missing: float | None = None
@@ -39,7 +39,7 @@ class Presence(Measure):
         self._took_part = False
 
     def take(self, topic: str, value: Report, inside: bool) -> None:
-        excuse = next((s.message for s in value.statuses if s.name == self.duty.name), None)
+        excuse = next((s.message for s in value.statuses if s.name == self.obligation.name), None)
         self._took_part |= excuse is None
         if excuse != (self.gap and self.gap.excuse):
             began = max(value.stamp - self._dt, 0)  # a report tells of the tick that led to it
@@ -57,7 +57,7 @@ class Presence(Measure):
 
     def finish(self) -> None:
         now, gap = self.ended_at, self.gap
-        is_brief = bool(gap and gap.excuse != FAULT and now - gap.start <= self.duty.patience)
+        is_brief = bool(gap and gap.excuse != FAULT and now - gap.start <= self.obligation.patience)
         self._close(now, forgiven=is_brief)
         whole = self.window.overlap(0, now)
         present = whole - self._missing - self._excused
@@ -77,14 +77,14 @@ class Presence(Measure):
                     self._lapsed = self.gap.excuse
 
     def _account(self, present: float, whole: float) -> str:
-        duty = self.duty
-        subject, deed = duty.supplier, f"commanded {duty.vehicle}"
-        if duty.source == "board":
-            subject, deed = f"the board of {duty.vehicle} was", "armed and in the loop"
-        elif duty.axis:
-            deed += f"'s {duty.axis}" + " axis" * (duty.axis in (LATERAL, LONGITUDINAL))
+        obligation = self.obligation
+        subject, deed = obligation.supplier, f"commanded {obligation.vehicle}"
+        if obligation.source == "board":
+            subject, deed = f"the board of {obligation.vehicle} was", "armed and in the loop"
+        elif obligation.axis:
+            deed += f"'s {obligation.axis}" + " axis" * (obligation.axis in (LATERAL, LONGITUDINAL))
         if not self._took_part:
-            unsure = duty.source == "controller" and not duty.answers
+            unsure = obligation.source == "controller" and not obligation.answers
             hint = "; if it owns only the other axis, say so with `answers`" * unsure
             return f"{subject} never {deed}, in 0 % of ticks, so it never took part{hint}"
         share = math.floor(1000 * present / whole) / 10
@@ -93,7 +93,7 @@ class Presence(Measure):
             return account + "; the rest was start-up, a pause or a fault" * bool(self._excused)
         account += f"; the first gap began at {self._first_missing / SECOND:g} s"
         if self._lapsed not in (START, UNEXCUSED):
-            within = f"within {duty.recovery / SECOND:g} s of its end"
+            within = f"within {obligation.recovery / SECOND:g} s of its end"
             account += f", and a {self._lapsed} excuses that only if it is back {within}"
         return account
 

@@ -33,7 +33,7 @@ class Kind(NamedTuple):
     """`make` gives a vehicle's measure, or None if the vehicle lacks what the kind `needs`.
 
     `min` and `max` are its default limits. A kind that is `of_driving` cannot pass for a vehicle that
-    nobody drove. Those that `check_list` makes for signals, pairs, duties or formations have no `make`.
+    nobody drove. Those that `check_list` makes for signals, pairs, obligations or formations have no `make`.
     """
 
     make: Maker | None

@@ -7,7 +7,15 @@ from typing import Any
 
 from vdsim_ros.checks.check_list import EVIDENCE, Check, goals, guards, listed_checks, set_windows
 from vdsim_ros.checks.computing import CpuLimit, CpuUse, cpu_evidence
-from vdsim_ros.checks.evidence import Deeds, Driving, FaultsFired, Presence
+from vdsim_ros.checks.ending import (
+    are_settled,
+    is_timed,
+    last_row,
+    planned_end,
+    run_ending,
+    stops_when_done,
+)
+from vdsim_ros.checks.evidence import Deeds, Driving, FaultsFired, ObligationMet
 from vdsim_ros.checks.kinds import KINDS
 from vdsim_ros.checks.measures import Measure
 from vdsim_ros.checks.results import CHANGED, MOVED, RUN, TOUCHED, RunResult
@@ -21,71 +29,12 @@ from vdsim_ros.core.changes import read_change
 from vdsim_ros.core.geometry import ZERO
 from vdsim_ros.core.part import Outbox, Part
 from vdsim_ros.core.values import SECOND, Odometry, nanoseconds
-from vdsim_ros.scenario.check_settings import LAP_CHECKS
 from vdsim_ros.scenario.setup import Setup
 
-AIMLESS_RUN_S = 60.0
-GIVE_UP_S = 3600.0
 _LOOK_PERIOD = SECOND  # for a check that has failed for good
-_AFTERMATH = (
-    4 * SECOND
-)  # for which a run goes on after that, so that its report shows what followed
+_AFTERMATH = 4 * SECOND  # for which a run then goes on, so that its report shows what followed
 _SIGNALS, _STEPS = topics.SIGNALS.name, topics.STEPS.name
 _ROUTINE = ("tilt", "tipping", "level_limit", "commands", *EVIDENCE)
-
-
-def planned_end(setup: Setup, *, endless: bool) -> int | None:
-    """The latest stamp of a run. With nothing to finish, only an `endless` host has none."""
-    if setup.scenario.duration_s:
-        seconds = setup.scenario.duration_s
-    elif setup.scenario.is_ended_by_a_step:
-        if endless:
-            return None
-        seconds = (
-            sum(s.timeout_s or s.after_s + AIMLESS_RUN_S * s.can_wait for s in setup.scenario.steps)
-            + 1
-        )
-    elif setup.scenario.formations or any(vehicle.path for vehicle in setup.vehicles.values()):
-        if endless:
-            return None
-        seconds = GIVE_UP_S
-    elif scripted := _last_row(setup):
-        seconds = scripted / SECOND
-    elif endless:
-        return None
-    elif any(check.type in LAP_CHECKS for check in setup.scenario.checks):
-        seconds = GIVE_UP_S
-    else:
-        limits = [check.max or 0.0 for check in setup.scenario.checks if check.type == "arrival"]
-        seconds = min(max([AIMLESS_RUN_S, *limits]), GIVE_UP_S)
-    return math.ceil(nanoseconds(seconds) / setup.dt - 1e-3) * setup.dt
-
-
-def _last_row(setup: Setup) -> int:
-    return max((v.table.stamps[-1] for v in setup.vehicles.values() if v.table), default=0)
-
-
-def _run_ending(setup: Setup, listed: list[Check]) -> list[Check]:
-    """Whoever drives, the laps or the arrival that a check asks for end a run that stops when done."""
-    undriven = {name for name, entry in setup.scenario.vehicles.items() if not entry.driver}
-    return [
-        check
-        for check in listed
-        if check.params.type in LAP_CHECKS
-        or (check.params.type == "arrival" and check.params.vehicle in undriven)
-    ]
-
-
-def _stops_when_done(setup: Setup) -> bool:
-    scenario = setup.scenario
-    if scenario.stop_when_done is not None:
-        return scenario.stop_when_done
-    counted = any(entry.driver and entry.driver.laps for entry in scenario.vehicles.values())
-    return counted or any(check.laps for check in scenario.checks) or not _is_timed(setup)
-
-
-def _is_timed(setup: Setup) -> bool:
-    return bool(setup.scenario.duration_s or setup.scenario.is_ended_by_a_step)
 
 
 class Monitor(Part):
@@ -99,11 +48,11 @@ class Monitor(Part):
 
     def __init__(self, setup: Setup, *, endless: bool) -> None:
         scenario, listed = setup.scenario, listed_checks(setup)
-        self.end, self._scripted = planned_end(setup, endless=endless), _last_row(setup)
-        self._dt, self._timed, self._names = setup.dt, _is_timed(setup), set(setup.vehicles)
+        self.end, self._scripted = planned_end(setup, endless=endless), last_row(setup)
+        self._dt, self._timed, self._names = setup.dt, is_timed(setup), set(setup.vehicles)
         self.has_listed_checks = bool(listed or scenario.steps)
-        early, arrivals = _stops_when_done(setup), goals(setup)
-        self._goals = arrivals + _run_ending(setup, listed) if early else []
+        early, arrivals = stops_when_done(setup), goals(setup)
+        self._goals = arrivals + run_ending(setup, listed) if early else []
         known = {
             (c.params.type, c.params.vehicle, c.params.formation, c.params.path) for c in listed
         }
@@ -178,7 +127,7 @@ class Monitor(Part):
 
     def step(self, now: int) -> Outbox:
         timed_out = self.end is not None and now >= self.end
-        done = self._goals and now >= self._scripted and _are_settled(self._goals, self._falls)
+        done = self._goals and now >= self._scripted and are_settled(self._goals, self._falls)
         if timed_out or done or now >= self.steps.ends_at:
             self._lost = None
             return self._conclude(None, cut_short=False)
@@ -187,11 +136,11 @@ class Monitor(Part):
                 return self._conclude(None, cut_short=True)
             self._lost = next((check for check in self.checks if check.is_lost(now)), None)
             self._look_at = now + (_AFTERMATH if self._lost else _LOOK_PERIOD)
-        for presence, patience in self._patience.items():
-            if presence.gap and presence.absent_for(now) > patience:
-                what = "commands" if presence.duty.source != "board" else "answers from its board"
+        for met, patience in self._patience.items():
+            if met.gap and met.absent_for(now) > patience:
+                what = "commands" if met.obligation.source != "board" else "answers from its board"
                 return self.stop(
-                    f"{presence.duty.supplier} has given no usable {what} for {patience / SECOND:g} s"
+                    f"{met.obligation.supplier} has given no usable {what} for {patience / SECOND:g} s"
                 )
         return []
 
@@ -215,16 +164,16 @@ class Monitor(Part):
             for measure in self._measures:
                 measure.moved(name, change.stamp)
 
-    def _patience_with_gaps(self, setup: Setup) -> dict[Presence, int]:
+    def _patience_with_gaps(self, setup: Setup) -> dict[ObligationMet, int]:
         """How long a stack goes on through a gap that has already cost it the verdict."""
         found, ros = {}, setup.scenario.ros
         for check in self.checks if setup.as_nodes else ():
-            if isinstance(presence := check.measure, Presence) and not check.listed:
-                duty = presence.duty
-                if duty.source == "board" and self._goals and not self._timed:
-                    found[presence] = nanoseconds(2 * ros.start_timeout_s)
-                elif duty.source != "board" and math.isfinite(duty.grace):
-                    found[presence] = nanoseconds(ros.answer_timeout_s) + int(duty.grace)
+            if isinstance(met := check.measure, ObligationMet) and not check.listed:
+                obligation = met.obligation
+                if obligation.source == "board" and self._goals and not self._timed:
+                    found[met] = nanoseconds(2 * ros.start_timeout_s)
+                elif obligation.source != "board" and math.isfinite(obligation.grace):
+                    found[met] = nanoseconds(ros.answer_timeout_s) + int(obligation.grace)
         return found
 
     def _conclude(self, error: str | None, *, cut_short: bool) -> Outbox:
@@ -241,8 +190,8 @@ class Monitor(Part):
                 check.measure.uses = uses
             verdict = self._judge(check, cut_short)
             if check.listed or self._tells_something(check, verdict, cut_short):
-                is_duty = check.params.type in EVIDENCE
-                evidence += [verdict] * is_duty
+                is_obligation = check.params.type in EVIDENCE
+                evidence += [verdict] * is_obligation
                 shown += [verdict] * (not (verdict.passed and self.is_routine(check)))
         evidence += cpu_evidence(self._scenario, uses)
         if not (error or self._lost):
@@ -303,15 +252,3 @@ class Monitor(Part):
         if self._lost:
             message += f", as {self._lost.name} had failed for good"
         return Verdict(RUN, RUN, error is None, share, "", None, None, error or message)
-
-
-def _are_settled(every: list[Check], falls: list[Check]) -> bool:
-    """A vehicle that is stuck, or has tipped over, will reach none of its goals."""
-    stuck = set()
-    for check in every + falls:
-        if check.measure.blocked and check.params.vehicle:
-            stuck.add(check.params.vehicle)
-    for _, params, measure, _ in every:  # noqa: SIM110, as this runs in every tick
-        if not (measure.span or measure.blocked or params.vehicle in stuck):
-            return False
-    return True

@@ -100,8 +100,8 @@ class Scan(NamedTuple):
     ranges: Any
 
 
-class Cones(NamedTuple):
-    """Detections. `points` is an array of float32, with a row of x, y, z and class for each.
+class Detections(NamedTuple):
+    """`points` is an array of float32, with a row of x, y, z and class for each.
 
     An object detector's rows go on with vx, vy and id.
     """

@@ -38,7 +38,7 @@ class FunctionCommand(Joints):
     """A command that is known to come from a controller, and not from one of our parts."""
 
 
-class Duty(NamedTuple):
+class Obligation(NamedTuple):
     """One thing that `supplier` owes to a vehicle: commands for an axis, or a board's answers.
 
     A gap opens `patience` nanoseconds after the last supply. The first may take up to `grace`.
@@ -63,7 +63,7 @@ class Duty(NamedTuple):
         return "in_loop" if self.source == "board" else "commanded"
 
 
-def list_duties(setup: Setup) -> list[Duty]:
+def list_obligations(setup: Setup) -> list[Obligation]:
     found = []
     for name, controller in setup.scenario.commanders().items():
         vehicle, answers = str(controller.vehicle), controller.answers
@@ -76,19 +76,26 @@ def list_duties(setup: Setup) -> list[Duty]:
             if wait == nanoseconds(_LONGEST_SILENCE_S):
                 wait = max(_LONGEST_HELD_SILENCE, nanoseconds(controller.period_s or 0.0))
             label = f"{name} {axis} commands"
-            duty = Duty(label, name, "controller", vehicle, wait, grace, axis, answers, read)
+            obligation = Obligation(
+                label, name, "controller", vehicle, wait, grace, axis, answers, read
+            )
             period_s = max(controller.period_s or 0.0, _period_s(setup.vehicles[vehicle], read))
-            found.append(duty._replace(lead=_JUST_BEFORE + nanoseconds(period_s), recovery=wait))
+            found.append(
+                obligation._replace(lead=_JUST_BEFORE + nanoseconds(period_s), recovery=wait)
+            )
     for own in setup.vehicles.values():
-        found += _duties_of_parts(setup, own)
-    return [duty._replace(grace=max(duty.grace, _time_to_start(setup, duty))) for duty in found]
+        found += _obligations_of_parts(setup, own)
+    return [
+        obligation._replace(grace=max(obligation.grace, _time_to_start(setup, obligation)))
+        for obligation in found
+    ]
 
 
-def _time_to_start(setup: Setup, duty: Duty) -> int:
+def _time_to_start(setup: Setup, obligation: Obligation) -> int:
     """That which the `after_s` of a listed check gives."""
-    own = (c for c in setup.scenario.checks if c.type == duty.check_type)
+    own = (c for c in setup.scenario.checks if c.type == obligation.check_type)
     return nanoseconds(
-        min((c.after_s for c in own if c.vehicle in (None, duty.vehicle)), default=0)
+        min((c.after_s for c in own if c.vehicle in (None, obligation.vehicle)), default=0)
     )
 
 
@@ -107,19 +114,21 @@ def _patience(vehicle: Vehicle, axis: str, period_s: float) -> float:
     return nanoseconds(max(min(timeout_s, _LONGEST_SILENCE_S), period_s))
 
 
-def _duties_of_parts(setup: Setup, vehicle: Vehicle) -> Iterable[Duty]:
+def _obligations_of_parts(setup: Setup, vehicle: Vehicle) -> Iterable[Obligation]:
     """Our own drivers and planners can fall silent only where they run as nodes."""
     name, entry, scenario = vehicle.name, vehicle.entry, setup.scenario
     if hardware := entry.hardware:
         waits_for_operator = hardware.port != EMULATED and not scenario.duration_s
         grace = math.inf if waits_for_operator else ARMING
         patience = nanoseconds(hardware.feedback_timeout_s) + setup.dt
-        duty = Duty(f"{name} in the loop", f"{name}/bridge", "board", name, patience, grace)
+        obligation = Obligation(
+            f"{name} in the loop", f"{name}/bridge", "board", name, patience, grace
+        )
         arming = ARMING if hardware.port == EMULATED else _ARMING_BY_HAND
-        yield duty._replace(sources=(LINK,), lead=patience, recovery=patience + arming)
+        yield obligation._replace(sources=(LINK,), lead=patience, recovery=patience + arming)
     if setup.as_nodes and entry.turret and entry.turret.target:
         wait = max(_patience(vehicle, LONGITUDINAL, 0.0), setup.dt)
-        yield Duty(
+        yield Obligation(
             f"{name} fire_control commands",
             f"{name}/fire_control",
             "part",
@@ -136,20 +145,20 @@ def _duties_of_parts(setup: Setup, vehicle: Vehicle) -> Iterable[Duty]:
     for maker in [*makers, *[f"{name}/driver"] * bool(entry.driver)] if setup.as_nodes else ():
         wait = max(_patience(vehicle, LONGITUDINAL, 0.0), setup.dt)
         delay = nanoseconds(entry.driver.reaction_time_s) if entry.driver else 0
-        yield Duty(
+        yield Obligation(
             f"{name} {maker.rpartition('/')[2]} commands", maker, "part", name, wait, wait + delay
         )
 
 
 class GapWatch:
-    """`open` maps the name of each duty that is in a gap to the excuse for that gap."""
+    """`open` maps the name of each obligation that is in a gap to the excuse for that gap."""
 
     def __init__(self, setup: Setup) -> None:
-        self._setup, self.duties = setup, list_duties(setup)
-        self._by_vehicle: dict[str, list[Duty]] = {}
-        for duty in self.duties:
-            if duty.source != "board" or self._mode(duty) == "controller":
-                self._by_vehicle.setdefault(duty.vehicle, []).append(duty)
+        self._setup, self.obligations = setup, list_obligations(setup)
+        self._by_vehicle: dict[str, list[Obligation]] = {}
+        for obligation in self.obligations:
+            if obligation.source != "board" or self._mode(obligation) == "controller":
+                self._by_vehicle.setdefault(obligation.vehicle, []).append(obligation)
         self._paused_at: int | None = None
         self._turret_refused: dict[str, bool] = {}
         self.restart(0)
@@ -160,7 +169,7 @@ class GapWatch:
         self._heard: dict[str, int] = {}
         self._excused_until: dict[str, float] = {}
         self._outages = Outages(self._setup.scenario.duration_s)
-        self.open = {duty.name: START for duty in self.duties}
+        self.open = {obligation.name: START for obligation in self.obligations}
 
     def note_pause(self, now: int) -> None:
         """The user has paused the plant, which disarms every board."""
@@ -177,19 +186,21 @@ class GapWatch:
         names = command_names(topic, value) if accepted else ()
         unsigned = topic == "cmd/actuators" and type(value) is not FunctionCommand
         ours = unsigned and self._is_ours(vehicle, names)
-        for duty in self._by_vehicle[vehicle]:
-            if duty.axis == _TURRET:
+        for obligation in self._by_vehicle[vehicle]:
+            if obligation.axis == _TURRET:
                 supplied = topic == "fire_control/permit" and not self._turret_refused.get(vehicle)
-            elif duty.source != "controller":
+            elif obligation.source != "controller":
                 supplied = ours
-            elif duty.answers:
-                supplied = duty.answers in names and not ours
+            elif obligation.answers:
+                supplied = obligation.answers in names and not ours
             else:
-                supplied = not ours and any(axis_of(name) == duty.axis for name in names)
+                supplied = not ours and any(axis_of(name) == obligation.axis for name in names)
             if supplied:
-                held = duty.axis == LATERAL and "path" in names
-                self._heard[duty.name] = now
-                self._due[duty.name] = math.inf if held else now + self._setup.dt + duty.patience
+                held = obligation.axis == LATERAL and "path" in names
+                self._heard[obligation.name] = now
+                self._due[obligation.name] = (
+                    math.inf if held else now + self._setup.dt + obligation.patience
+                )
 
     def fed_back(self, vehicle: str, now: int, measured_at: int) -> None:
         """The coming tick uses the positions that this vehicle's board gave at `measured_at`."""
@@ -200,35 +211,41 @@ class GapWatch:
         """Find the gaps of the tick that has just ended at `now`."""
         self._outages.update(now, self._setup.dt, faults)
         self.open = {
-            duty.name: self._excuse(duty, now)
-            for duty in self.duties
-            if now > self._due.get(duty.name, -1)
+            obligation.name: self._excuse(obligation, now)
+            for obligation in self.obligations
+            if now > self._due.get(obligation.name, -1)
         }
 
     def report(self, now: int) -> Report:
         return Report(now, [Status(name, WARN, excuse) for name, excuse in self.open.items()])
 
-    def _excuse(self, duty: Duty, now: int) -> str:
-        before, heard = self.open.get(duty.name), self._heard.get(duty.name)
+    def _excuse(self, obligation: Obligation, now: int) -> str:
+        before, heard = self.open.get(obligation.name), self._heard.get(obligation.name)
         if before == UNEXCUSED:
             return UNEXCUSED
-        if heard is None and now - self._started <= duty.grace:
+        if heard is None and now - self._started <= obligation.grace:
             return START
-        expected = self._started + duty.grace if heard is None else heard + duty.lead
-        until = self._excused_until.get(duty.name, -1) if before in (FAULT, PAUSE) else -1
+        expected = self._started + obligation.grace if heard is None else heard + obligation.lead
+        until = self._excused_until.get(obligation.name, -1) if before in (FAULT, PAUSE) else -1
         excuse, outages = before or UNEXCUSED, self._outages.latest
-        causes = [(FAULT, outages.get((duty.vehicle, source))) for source in duty.sources]
-        if duty.source == "board" and self._paused_at is not None:
-            causes.append((PAUSE, Outage(self._paused_at, self._paused_at + duty.patience)))
+        causes = [
+            (FAULT, outages.get((obligation.vehicle, source))) for source in obligation.sources
+        ]
+        if obligation.source == "board" and self._paused_at is not None:
+            causes.append((PAUSE, Outage(self._paused_at, self._paused_at + obligation.patience)))
         for cause, outage in causes:
             worked_before = outage and outage.start <= max(expected, until)
-            if outage and worked_before and (heard or 0) <= outage.end >= until - duty.recovery:
-                excuse, until = cause, outage.end + duty.recovery
-        self._excused_until[duty.name] = until
+            if (
+                outage
+                and worked_before
+                and (heard or 0) <= outage.end >= until - obligation.recovery
+            ):
+                excuse, until = cause, outage.end + obligation.recovery
+        self._excused_until[obligation.name] = until
         return excuse if now <= until else UNEXCUSED
 
-    def _mode(self, duty: Duty) -> str:
-        hardware = self._setup.vehicles[duty.vehicle].entry.hardware
+    def _mode(self, obligation: Obligation) -> str:
+        hardware = self._setup.vehicles[obligation.vehicle].entry.hardware
         return hardware.mode if hardware else ""
 
     def _is_ours(self, vehicle: str, names: tuple[str, ...]) -> bool:

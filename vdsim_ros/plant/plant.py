@@ -125,7 +125,7 @@ class Plant(Part):
         self.now, self.tick = self.now + self.setup.dt, self.tick + 1
         faults = self._schedule.active
         self.simulation.tick()
-        if self.gaps.duties:
+        if self.gaps.obligations:
             self.gaps.update(self.now, faults)
         for watch in self.laps.values():
             watch.look(self.now)

@@ -10,7 +10,7 @@ import numpy as np
 
 from vdsim_ros.core.errors import SettingError
 from vdsim_ros.core.settings import setting
-from vdsim_ros.core.values import Cones
+from vdsim_ros.core.values import Detections
 from vdsim_ros.sensors.sampled import SampledParams, SampledSensor
 
 _MOST_OBSERVED = 16
@@ -20,7 +20,7 @@ _MOST_OBSERVED = 16
 class DetectorParams(SampledParams):
     """The errors that are given at `range_max` grow in proportion to the range."""
 
-    kind = Cones
+    kind = Detections
 
     rate_hz: float = setting(10.0, "Hz", "Samples a second; 0 for every tick", low=0, high=1e5)
     fov: float = setting(2.1, "rad", "Whole width of the field of view", above=0)
@@ -49,8 +49,8 @@ class Detector(SampledSensor):
 
     params: DetectorParams
 
-    def value(self, stamp: int, reading: np.ndarray) -> Cones:
-        return Cones(stamp, reading)
+    def value(self, stamp: int, reading: np.ndarray) -> Detections:
+        return Detections(stamp, reading)
 
     def in_view(self, places: np.ndarray) -> np.ndarray:
         params, ranges = self.params, np.abs(places)

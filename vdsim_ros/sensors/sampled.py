@@ -21,7 +21,7 @@ from vdsim_ros.sensors.settings import MAX_DELAY_S, OutageParams
 class SampledParams(EquipmentParams):
     """The settings that every such sensor has. A `sensor_*` fault that names it changes them.
 
-    A subclass sets `kind`. A page draws a `Scan` or `Cones` on its map, and `Joints` as a chart.
+    A subclass sets `kind`. A page draws a `Scan` or `Detections` on its map, and `Joints` as a chart.
     """
 
     kind: ClassVar[type]  # of the values on its topic

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vdsim_ros.core.values import Cones, Scan
+from vdsim_ros.core.values import Detections, Scan
 from vdsim_ros.view.thinning import Frames, Series, fair_share, is_finite
 
 CHART_SAMPLES = 1_500_000
@@ -68,7 +68,7 @@ class Canvas(ABC):
         """`row` is as in TRACK_COLUMNS. `a` is the yaw or, for a shot, whether it hit."""
 
     @abstractmethod
-    def see(self, sensor: DrawnSensor, time: float, reading: Scan | Cones) -> None:
+    def see(self, sensor: DrawnSensor, time: float, reading: Scan | Detections) -> None:
         """Add what a sensor saw."""
 
     @abstractmethod
@@ -99,7 +99,7 @@ class WholeCanvas(Canvas):
         self._per_sensor = int(share * _SEEN_POINTS) // max(sensors, 1)
         self._lines: dict[Line, Series] = {}
         self._tracks: dict[tuple[str, str], Frames[tuple[float, ...]]] = {}
-        self._seen: dict[DrawnSensor, Frames[tuple[float, Scan | Cones]]] = {}
+        self._seen: dict[DrawnSensor, Frames[tuple[float, Scan | Detections]]] = {}
 
     def plot(self, subject: str, chart: Chart, label: str, time: float, value: float) -> None:
         if abs(value) < _LARGEST_VALUE:
@@ -116,7 +116,7 @@ class WholeCanvas(Canvas):
                 frames = self._tracks[kind, name] = Frames(self._per_track)
             frames.add(row)
 
-    def see(self, sensor: DrawnSensor, time: float, reading: Scan | Cones) -> None:
+    def see(self, sensor: DrawnSensor, time: float, reading: Scan | Detections) -> None:
         if (frames := self._seen.get(sensor)) is None:
             frames = self._seen[sensor] = Frames(self._per_sensor // min(sensor.beams, _MOST_BEAMS))
         frames.add((time, reading))
@@ -179,7 +179,7 @@ def group_lines(lines: Iterable[tuple[Line, dict[str, Any]]]) -> list[dict[str, 
     return list(found.values())
 
 
-def sighting(time: float, reading: Scan | Cones) -> dict[str, Any]:
+def sighting(time: float, reading: Scan | Detections) -> dict[str, Any]:
     """A reading as points in its sensor's frame: pairs of int16 in base 64, in units of `scale` m."""
     kinds = None
     if isinstance(reading, Scan):

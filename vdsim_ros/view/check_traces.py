@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from vdsim_ros.checks import measures, states
 from vdsim_ros.checks.check_list import Check
 from vdsim_ros.checks.estimates import EstimateError
-from vdsim_ros.checks.evidence import Presence
+from vdsim_ros.checks.evidence import ObligationMet
 from vdsim_ros.checks.manoeuvres import Manoeuvre
 from vdsim_ros.checks.racing import LapTimes
 from vdsim_ros.checks.signals import Response, Signal
@@ -98,7 +98,7 @@ class CheckTrace:
         """The moment to look at, and what happened then. A count that stayed at zero has none."""
         if not isinstance(self.measure, _ONLY_LAST) and self._broke and not verdict.passed:
             return "first broken", self._broke
-        whole = isinstance(self.measure, Presence) and verdict.passed
+        whole = isinstance(self.measure, ObligationMet) and verdict.passed
         words = "reached" if verdict.passed else "decided"
         return (words, self._settled) if self._settled and self._changed and not whole else None
 

@@ -114,7 +114,7 @@ class VehicleReader:
                 Topic(f"{self.name}/{name}", mount.kind),
                 getattr(mount, "beams", _USUAL_DETECTIONS),
             )
-            if mount.kind in (values.Scan, values.Cones):
+            if mount.kind in (values.Scan, values.Detections):
                 sensor = DrawnSensor(self.name, name, mount.x, mount.y, mount.yaw, beams)
                 found[topic] = functools.partial(self._canvas.see, sensor)
             elif mount.kind is Joints:

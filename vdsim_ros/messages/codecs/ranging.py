@@ -1,4 +1,4 @@
-"""Codecs of scans, detected cones and maps."""
+"""Codecs of scans, detections and maps."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ def _decode_scan(message: Any) -> values.Scan:
     return values.Scan(read_stamp(message), ranges=np.array(message.ranges, np.float32), **numbers)
 
 
-def _encode_cones(encoder: Encoder, message: Any, value: values.Cones) -> None:
+def _encode_detections(encoder: Encoder, message: Any, value: values.Detections) -> None:
     fields = [encoder.item("sensor_msgs/msg/PointField", i) for i in range(value.points.shape[1])]
     for index, (field, name) in enumerate(zip(fields, _FIELDS, strict=False)):
         field.name, field.offset = name, index * _FLOAT32_BYTES
@@ -42,15 +42,15 @@ def _encode_cones(encoder: Encoder, message: Any, value: values.Cones) -> None:
     message.data = encoder.classes.array(data, "uint8")
 
 
-def _decode_cones(message: Any) -> values.Cones:
-    """A cloud whose fields are not ours holds no cones."""
+def _decode_detections(message: Any) -> values.Detections:
+    """A cloud whose fields are not ours holds no detections."""
     names = tuple(field.name for field in message.fields)
     ours = names in (_CONE_FIELDS, _FIELDS)
     width = len(names if ours else _CONE_FIELDS)
     data = bytes(message.data) if ours and message.point_step == width * _FLOAT32_BYTES else b""
     count = len(data) // (width * _FLOAT32_BYTES)
     points = np.frombuffer(data, "<f4", count * width).reshape(count, width)
-    return values.Cones(read_stamp(message), points)
+    return values.Detections(read_stamp(message), points)
 
 
 def _encode_occupancy(encoder: Encoder, message: Any, value: values.Occupancy) -> None:
@@ -63,6 +63,6 @@ def _encode_occupancy(encoder: Encoder, message: Any, value: values.Occupancy) -
 
 CODECS: dict[type, Codec] = {
     values.Scan: Codec("sensor_msgs/msg/LaserScan", _encode_scan, _decode_scan),
-    values.Cones: Codec("sensor_msgs/msg/PointCloud2", _encode_cones, _decode_cones),
+    values.Detections: Codec("sensor_msgs/msg/PointCloud2", _encode_detections, _decode_detections),
     values.Occupancy: Codec("nav_msgs/msg/OccupancyGrid", _encode_occupancy),
 }
