@@ -78,6 +78,7 @@ enum { INTERRUPTIBLE = 1, RESTARTS = 2, CANCELS = 4, POLLS = 8 };
 extern struct page *page;
 extern LOCAL struct thread *me;
 extern LOCAL int locks_held;
+extern bool is_controller;
 
 void find_reals(void);
 void enter(void);

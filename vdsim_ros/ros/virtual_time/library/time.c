@@ -13,7 +13,12 @@ static bool counts_cpu(clockid_t id) {
 enum { TINY_SLEEP_NS = 1000 };
 static LOCAL int tiny_sleeps, skew;
 
-static int64_t read_clock(void) { return enter(), count_spin(), page->now; }
+/* Before the first tick our own nodes may compile, and then read the clock very often with no spin. */
+static int64_t read_clock(void) {
+    enter();
+    if (is_controller || page->measured_from) count_spin();
+    return page->now;
+}
 
 int clock_gettime(clockid_t id, struct timespec *out) {
     if (counts_cpu(id)) return REAL(clock_gettime)(id, out);
@@ -44,7 +49,7 @@ void note_sleep(int64_t deadline) {
 int clock_nanosleep(clockid_t id, int flags, const struct timespec *t, struct timespec *left) {
     if (counts_cpu(id)) return REAL(clock_nanosleep)(id, flags, t, left);
     if (t->tv_sec < 0 || t->tv_nsec < 0 || t->tv_nsec >= SECOND) return EINVAL;
-    if (!(flags & TIMER_ABSTIME) && span(t) <= TINY_SLEEP_NS) return skew = ++tiny_sleeps % TINY_SLEEP_NS, read_clock(), 0;
+    if (!(flags & TIMER_ABSTIME) && span(t) <= TINY_SLEEP_NS) return skew = ++tiny_sleeps % TINY_SLEEP_NS, enter(), count_spin(), 0;
     int64_t deadline = flags & TIMER_ABSTIME ? (enter(), moment(t)) : after(t);
     note_sleep(deadline);
     if (AWAIT(false, 0, deadline, INTERRUPTIBLE | CANCELS) == ETIMEDOUT || deadline <= page->now) return 0;

@@ -22,7 +22,7 @@ LOCAL struct thread *me;
 static LOCAL int64_t spins, cpu_before;
 static pthread_key_t at_thread_exit;
 static int files = -1;
-static bool is_controller;
+bool is_controller;
 
 void find_reals(void) {
     extern struct real __start_reals[], __stop_reals[];
