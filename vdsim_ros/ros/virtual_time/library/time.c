@@ -13,10 +13,10 @@ static bool counts_cpu(clockid_t id) {
 enum { TINY_SLEEP_NS = 1000 };
 static LOCAL int tiny_sleeps, skew;
 
-/* Before the first tick our own nodes may compile, and then read the clock very often with no spin. */
+/* Before the first tick the main thread of our own nodes may compile, which reads the clock very often. */
 static int64_t read_clock(void) {
     enter();
-    if (is_controller || page->measured_from) count_spin();
+    if (is_controller || page->measured_from || me->tid != page->processes[me->process].pid) count_spin();
     return page->now;
 }
 
