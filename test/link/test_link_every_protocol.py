@@ -420,8 +420,9 @@ def test_a_peer_that_never_reads_does_not_block_the_node(name):
 
 
 INTERRUPTED = """
-import sys, time
+import signal, sys, time
 from test_link_every_protocol import running, step
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in the background ignores it
 with running(*sys.argv[1:], arm=True) as bridge:
     while True:
         step(bridge)

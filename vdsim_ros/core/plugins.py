@@ -54,12 +54,16 @@ def search_in(folders: Iterable[object]) -> None:
     sys.path.extend(place for place in dict.fromkeys(map(str, folders)) if place not in sys.path)
 
 
-def locate(name: str, folders: Iterable[object]) -> str | None:
-    """The file that holds `module:Name`, found without importing it or its package."""
+def locate(name: str, folders: Iterable[object], *, first: bool = False) -> str | None:
+    """The file that holds `module:Name`, found without importing it or its package.
+
+    The folders are searched last, as for a class, or else `first`, as for a function.
+    """
     top, *inner = name.partition(":")[0].split(".")
     finder = importlib.machinery.PathFinder
     try:
-        spec = importlib.util.find_spec(top) or finder.find_spec(top, list(map(str, folders)))
+        own = finder.find_spec(top, list(map(str, folders)))
+        spec = own if first and own else importlib.util.find_spec(top) or own
     except (ImportError, ValueError):
         return None
     for part in inner:

@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 
 from vdsim_ros.core.errors import SettingError, in_file
 from vdsim_ros.core.inputs import note_input
-from vdsim_ros.core.own_imports import OwnImports
 from vdsim_ros.core.plugins import locate
 from vdsim_ros.core.settings import dump
 from vdsim_ros.link.settings import EMULATED
@@ -42,7 +41,7 @@ def list_uses(setup: Setup) -> list[Use]:
         if controller.function is not None:
             key, file = (
                 f"controllers.{name}.function",
-                _locate_function(controller.function, setup),
+                locate(controller.function, setup.code_folders(), first=True),
             )
             if file is None:
                 with in_file(setup.source):
@@ -69,7 +68,7 @@ def note_inputs(setup: Setup) -> None:
     note_input(*setup.files_read, *dbc_files(setup))
     names = [word for one in scenario.controllers.values() for word in _words(one.command or "")]
     functions = (one.function for one in scenario.controllers.values() if one.function)
-    names += filter(None, (_locate_function(name, setup) for name in functions))
+    names += filter(None, (locate(name, setup.code_folders(), first=True) for name in functions))
     if setup.code:
         names += filter(None, (locate(name, setup.code_folders()) for name in setup.code.values()))
         names += _arguments(dump(scenario))
@@ -77,11 +76,6 @@ def note_inputs(setup: Setup) -> None:
         folder / os.path.expanduser(name) for name in names for folder in setup.code_folders()
     )
     note_input(*filter(os.path.isfile, places))
-
-
-def _locate_function(name: str, setup: Setup) -> str | None:
-    with contextlib.closing(OwnImports(setup.code_folders())):
-        return locate(name, ())
 
 
 def dbc_files(setup: Setup) -> list[str]:
