@@ -14,3 +14,4 @@ controllers:
     reads: scan
 checks:
   - {type: lap_time, laps: 1, max: 14}
+  - {type: lateral_acceleration, max: 7}    # or it could pass without slowing for the corners

@@ -6,3 +6,4 @@ controllers:
   lane_keeper: {command: "{python} -m my_controller.node", reads: odom}
 checks:
   - {type: path_error, path: straight, max: 0.3, after_s: 4}
+  - {type: speed, min: 14.5}
