@@ -4,7 +4,7 @@ world:
   track: cone_circuit
 vehicles:
   ego:
-    model: {base: formula_student_2m, body: {dynamics: free}}
+    model: formula_student_2m
     actuator: {preset: actuator.formula_student}
     driver: {track: true, speed: 14}
 checks:

@@ -12,7 +12,8 @@ from vdsim_ros.vehicle.tires.settings import TIRE_KINDS, TIRE_SOURCES
 def vehicle_rules(model: ChassisParams, level: str) -> Iterator[Rule]:
     if level != "L3":
         keys = "model.inertia.roll model.inertia.pitch model.*.damper model.*.max_raise model.*.max_drop"
-        yield f"{keys} model.inertia.wheels_roll", "only level L3 moves the suspension"
+        keys += " model.inertia.wheels_roll model.body.dynamics"
+        yield keys, "only level L3 moves the suspension"
     if level in ("K", "L1"):
         yield "model.axles.*.anti_roll model.*.toe", f"level {level} has no left and right"
     if level == "K":
