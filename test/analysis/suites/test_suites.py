@@ -148,6 +148,9 @@ def test_what_cannot_be_audited_says_why(arguments, status, words):
 
 def test_a_formation_that_leaves_out_a_member_with_no_fault_has_not_arrived():
     done = vdsim(
-        "run", "formation_breakdown", "--set=sabotage={vehicle: d, axis: longitudinal, how: zeroed}"
+        "run",
+        "formation_breakdown",
+        "--set=checks=[]",
+        "--set=sabotage={vehicle: d, axis: longitudinal, how: zeroed}",
     )
     assert done.returncode == 1 and "arrived without d, which it had left out" in done.stdout
