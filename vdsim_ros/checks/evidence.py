@@ -111,7 +111,7 @@ class Driving(Measure):
         self._attended |= {
             name
             for name, entry in scenario.vehicles.items()
-            if entry.driver or (entry.hardware and entry.hardware.mode == "controller")
+            if entry.driver or (entry.hardware and entry.hardware.drives)
         }
 
     def take(self, topic: str, value: Report, inside: bool) -> None:

@@ -115,7 +115,8 @@ def _watch(setup: Setup, vehicle: Vehicle, seconds: float) -> None:
     with _interruptible(), contextlib.ExitStack() as stack:
         stack.enter_context(in_file(setup.source))
         stack.enter_context(under_key(f"vehicles.{vehicle.name}.hardware"))
-        viewer = LinkViewer(vehicle.name, hardware, setup.scenario.control_dt, vehicle.layout)
+        dt, detectors = setup.scenario.control_dt, list(vehicle.entry.object_detectors)
+        viewer = LinkViewer(vehicle.name, hardware, dt, vehicle.layout, detectors)
         stack.callback(viewer.close)
         live = stack.enter_context(Live(console=console)) if console.is_terminal else None
         with contextlib.suppress(KeyboardInterrupt):

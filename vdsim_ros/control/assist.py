@@ -1,12 +1,26 @@
 """An assist, such as an emergency brake, wins each axis while its command on that axis is fresh."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
 
 from vdsim_ros.control import orders
 from vdsim_ros.control.orders import Order
 from vdsim_ros.core.errors import InputError
 
 TOPIC, ASKED = "cmd/assist", "cmd/asked"
+ACTIVE = "active"
+FLAGS = {
+    ACTIVE: ("lateral", "longitudinal"),
+    "lateral_active": ("lateral",),
+    "longitudinal_active": ("longitudinal",),
+}
+"""Names that an assist can give beside its command. At 0, each hands its axes back at once."""
+
+
+def in_force(values: Mapping[str, float]) -> tuple[dict[str, float], set[str]]:
+    """The commands that no flag withdraws, and the axes that are handed back."""
+    idle = {axis for flag, axes in FLAGS.items() if values.get(flag, 1) < 0.5 for axis in axes}
+    kept = (name for name in values if name not in FLAGS and orders.axis_of(name) not in idle)
+    return {name: values[name] for name in kept}, idle
 
 
 class Assist:
@@ -32,12 +46,17 @@ class Assist:
             self._asked = self._asked._replace(forward=order.forward, torques=order.torques)
         self._hold(self._allowed(order))
 
-    def take(self, order: Order, now: int) -> None:
+    def take(self, order: Order, now: int, idle: Collection[str] = ()) -> None:
+        """The `idle` axes go back to whoever drives."""
         if order.gear is not None or order.handbrake is not None or order.positions:
             raise InputError("an assist can only steer, drive and brake")
         self._hold(order)
         self._steers_until = now + self._timeout if order.lateral else self._steers_until
         self._drives_until = now + self._timeout if order.forward else self._drives_until
+        if "lateral" in idle and self._steers_until is not None:
+            self._steers_until = now - 1
+        if "longitudinal" in idle and self._drives_until is not None:
+            self._drives_until = now - 1
 
     def expire(self, now: int) -> None:
         """Hand back each axis whose command has gone stale. With nothing asked, the car coasts."""

@@ -126,7 +126,7 @@ class Task:
     def _refuse_other_drivers(self, setup: Setup) -> None:
         scenario, hardware = setup.scenario, setup.scenario.vehicles[self.name].hardware
         with in_file(setup.source):
-            if hardware and hardware.mode == "controller":
+            if hardware and hardware.drives:
                 problem = "is `controller`, so the board drives the vehicle and a policy cannot"
                 raise SettingError(f"vehicles.{self.name}.hardware.mode", problem)
             for number, step in enumerate(scenario.steps):

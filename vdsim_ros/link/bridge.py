@@ -16,7 +16,7 @@ from vdsim_ros.core.settings import load
 from vdsim_ros.core.topics import Topic
 from vdsim_ros.core.values import Joints, Status, Text, nanoseconds
 from vdsim_ros.link import signals
-from vdsim_ros.link.loops import ActuatorLoop, ControllerLoop, Reference
+from vdsim_ros.link.loops import ActuatorLoop, AssistLoop, ControllerLoop, Reference
 from vdsim_ros.link.protocols import make_protocol
 from vdsim_ros.link.protocols.base import BoardValues, LinkSpec, Phase
 from vdsim_ros.link.readings import SensorReadings
@@ -51,12 +51,14 @@ class Bridge(Part):
         reference: Reference | None = None,
         layout: Layout | None = None,
         detectors: Sequence[str] = (),
+        assist_timeout_s: float = 0.1,
     ) -> None:
         self.settings = settings = load(HardwareSettings, settings)
         self.name = f"{vehicle}/bridge"
         self.real_time, self._reference = real_time, reference
         _check(settings, control_dt, real_time)
-        spec = LinkSpec(settings, control_dt, derive_seed(seed, self.name), layout, detectors)
+        own_seed = derive_seed(seed, self.name)
+        spec = LinkSpec(settings, control_dt, own_seed, layout, detectors, assist_timeout_s)
         self.protocol = protocol = make_protocol(spec)
         if arm and not protocol.has_safe_message and settings.port != EMULATED:
             raise SettingError("safe", "is required to arm an actuator: it is sent on every stop")
@@ -66,6 +68,8 @@ class Bridge(Part):
         self._loop: ActuatorLoop | ControllerLoop
         if settings.mode == "actuator":
             self._loop = ActuatorLoop(vehicle, settings.wire_channels(), self._readings)
+        elif settings.assists:
+            self._loop = AssistLoop(vehicle, self._readings, signals.torque_names(layout))
         elif reference is None and any(one.source == signals.DRIVER for one in wanted.values()):
             problem = "needs a driver with a path, to give target_speed and target_heading"
             raise SettingError("mode", f"`controller` {problem}")
@@ -141,7 +145,7 @@ class Bridge(Part):
                 frames := self.protocol.take_frames()
             ):
                 self._outbox.append((self._frames.name, Text(frames)))
-            self._deliver(health_due=now >= self._health_due)
+            self._deliver(health_due=now >= self._health_due, tick_ends=True)
             outbox, self._outbox = self._outbox, []
         return outbox
 
@@ -225,14 +229,17 @@ class Bridge(Part):
             self.protocol.inject(given.get("cut", 0.0) > 0.5, corrupt)
 
     def _take_values(self, values: BoardValues) -> None:
-        if self._now is not None and (answer := self._loop.message(values)):
+        if self._now is not None and (answer := self._loop.message(values)) is not None:
             self._outbox.append((self._loop.output.name, answer))
 
-    def _deliver(self, health_due: bool = False) -> None:
+    def _deliver(self, health_due: bool = False, tick_ends: bool = False) -> None:
         """Add `hardware/link` if it is due or the state has changed, and publish if we can.
 
         Both threads publish from here, under the lock, so messages keep their order.
         """
+        if isinstance(loop := self._loop, AssistLoop) and self._now is not None:
+            said = loop.presence(self._supervisor.armed, self._now, tick_ends)
+            self._outbox += [(loop.output.name, said)] if said is not None else []
         state = (self.protocol.phase, self._supervisor.failed)
         if state != self._published_state:
             self._published_state, health_due = state, True

@@ -10,11 +10,15 @@ from vdsim_ros.link.settings import EMULATED, HardwareSettings
 def hardware_rules(hardware: HardwareSettings, has_driver: bool) -> Iterator[Rule]:
     if hardware.port != EMULATED:
         yield "hardware.device", "the board is real, and not the emulated one"
-    if hardware.protocol == "vdsim" or hardware.mode == "actuator" or has_driver:
+    if not hardware.assists:
+        yield "hardware.device.brake_ttc_s", "only an assist uses it"
+    if hardware.protocol == "vdsim" or not hardware.drives or has_driver:
         yield "hardware.device.cruise_speed", "only a foreign controller without a driver uses it"
     if hardware.uses_can and not hardware.port.startswith("can:slcan:"):
         yield "hardware.baud", "a CAN bus has hardware.bitrate"
-    if hardware.mode == "controller":
+    if hardware.assists:
+        yield "hardware.channels hardware.device.servo", "the board moves no actuator"
+    if hardware.drives:
         keys = "hardware.channels hardware.device.servo driver.reaction_time_s"
         yield keys, "the board drives the vehicle, and moves no actuator"
         told = hardware.protocol == "vdsim" or hardware.has_own_class or hardware.port == EMULATED

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 
+from vdsim_ros.control import assist
 from vdsim_ros.core import topics
 from vdsim_ros.core.geometry import clamp
 from vdsim_ros.core.values import Joints, Odometry, nanoseconds
@@ -101,3 +102,27 @@ class ControllerLoop:
         names, numbers = tuple(values.signals), tuple(values.signals.values())
         efforts = () if self._torque_names.isdisjoint(names) else numbers
         return Joints(values.answers, names, numbers, (), efforts)
+
+
+class AssistLoop(ControllerLoop):
+    """The commands go to `cmd/assist`, where an empty message shows that an idle board is there."""
+
+    def __init__(self, vehicle: str, readings: SensorReadings, torque_names: Sequence[str]) -> None:
+        super().__init__(vehicle, readings, None, torque_names)
+        self.output = topics.joints(vehicle, assist.TOPIC)
+        self._has_spoken = self._was_armed = False
+
+    def message(self, values: BoardValues) -> Joints | None:
+        message = super().message(values)
+        self._has_spoken |= message is not None
+        return message
+
+    def presence(self, armed: bool, now: int, tick_ends: bool) -> Joints | None:
+        """What must be said for the board: that it is there, or that the driver has the car again."""
+        dropped, self._was_armed = self._was_armed and not armed, armed
+        if dropped:
+            return Joints(now, (assist.ACTIVE,), (0.0,))
+        if not tick_ends:
+            return None
+        spoke, self._has_spoken = self._has_spoken, False
+        return Joints(now, (), ()) if armed and not spoke else None

@@ -1,14 +1,17 @@
 """The newest value of each measured signal that a link sends, from the vehicle's sensor topics."""
 
+import logging
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from vdsim_ros.control import assist
+from vdsim_ros.control.orders import axis_of
 from vdsim_ros.core import topics
 from vdsim_ros.core.geometry import to_euler
 from vdsim_ros.core.topics import MAP, Topic
 from vdsim_ros.core.values import Fix, Imu, Joints, Odometry, Velocity
-from vdsim_ros.link.signals import LinkSignal, rim_speed_name
+from vdsim_ros.link.signals import ASKED, LinkSignal, rim_speed_name
 from vdsim_ros.vehicle.layout import Layout
 
 _NEAREST = "/nearest"
@@ -29,11 +32,15 @@ class SensorReadings:
             "imu": Topic(f"{vehicle}/imu", Imu, f"{vehicle}/imu_link"),
             "gnss/fix": Topic(f"{vehicle}/gnss/fix", Fix, f"{vehicle}/gnss_link"),
             "gnss/vel": Topic(f"{vehicle}/gnss/vel", Velocity, MAP),
+            assist.ASKED: topics.joints(vehicle, assist.ASKED),
         }
         sources = {signal.source for signal in wanted.values()}
         known |= {s: topics.joints(vehicle, s) for s in sorted(sources) if s.endswith(_NEAREST)}
         self.topics = [topic for source, topic in known.items() if source in sources]
         self.values = {name: 0.0 for name, signal in wanted.items() if signal.source in known}
+        self._asked = [name for name, signal in wanted.items() if signal.source == assist.ASKED]
+        self._asked_by: Sequence[str] = ()
+        self._unseen: set[str] = set()
         self._radii: dict[str, float] = {}
         if layout:
             for joint, corner in zip(layout.wheel_joints, layout.corners, strict=True):
@@ -46,8 +53,25 @@ class SensorReadings:
             if name in values and math.isfinite(value):
                 values[name] = value
 
+    def _warn_of_unseen(self, names: Sequence[str]) -> None:
+        """A board that is told of an axis sees 0 if the driver commands it by another name."""
+        self._asked_by, told = names, [name.removeprefix(ASKED) for name in self._asked]
+        for name in sorted(set(names) - self._unseen):
+            own = [one for one in told if axis_of(one) == axis_of(name)]
+            if own and set(own).isdisjoint(names):
+                self._unseen.add(name)
+                logging.getLogger(__name__).warning(
+                    "warning: the board is sent %s as 0, for whoever drives asks for %s",
+                    *(ASKED + own[0], name),
+                )
+
     def _named(self, topic: str, sample: Any) -> Iterable[tuple[str, float]]:
-        if topic.endswith(_NEAREST):
+        if topic.endswith(assist.ASKED):
+            if sample.names != self._asked_by:
+                self._warn_of_unseen(sample.names)
+            given = sample.positions()
+            yield from ((name, given.get(name.removeprefix(ASKED), 0.0)) for name in self._asked)
+        elif topic.endswith(_NEAREST):
             detector = topic.split("/")[1]
             yield from ((f"{detector}_{key}", value) for key, value in sample.positions().items())
         elif isinstance(sample, Odometry):

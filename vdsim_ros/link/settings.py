@@ -75,6 +75,9 @@ class DeviceSettings:
     report_period_s: float = setting(
         0.05, "s", "It reports unasked after this much silence", low=0.001, high=0.1
     )
+    brake_ttc_s: float = setting(
+        1.5, "s", "As an assist, it brakes at this time to collision", above=0, high=100
+    )
     cruise_speed: float = setting(
         5.0,
         "m/s",
@@ -96,6 +99,9 @@ class HardwareSettings:
     )
     mode: Literal["actuator", "controller"] = setting(
         "actuator", "", "Whether the board moves actuators or drives the vehicle"
+    )
+    role: Literal["drive", "assist"] = setting(
+        "drive", "", "In controller mode: `assist` wins over whoever drives while it is active"
     )
     channels: list[str] = setting(
         ["steer"], "", f"Which of {', '.join(CHANNELS)} are real, in actuator mode"
@@ -135,8 +141,19 @@ class HardwareSettings:
                 raise SettingError("channels", f"has no '{name}'; {suggest(name, CHANNELS)}")
         if not self.channels or len(set(self.channels)) < len(self.channels):
             raise SettingError("channels", "must name one or more, each once", self.channels)
+        if self.assists and self.mode != "controller":
+            raise SettingError("role", "needs `mode: controller`", self.role)
         self._check_protocol()
         self._check_can()
+
+    @property
+    def drives(self) -> bool:
+        """Whether the board takes the driver's place."""
+        return self.mode == "controller" and not self.assists
+
+    @property
+    def assists(self) -> bool:
+        return self.role == "assist"
 
     @property
     def has_own_class(self) -> bool:

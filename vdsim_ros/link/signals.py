@@ -4,15 +4,15 @@ Nothing of fire control is here, and nothing may be added: no trigger, permit or
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from vdsim_ros.control import orders
+from vdsim_ros.control import assist, orders
 from vdsim_ros.link.settings import HardwareSettings
 from vdsim_ros.vehicle.layout import Layout
 
 SETPOINT, DRIVER, CLOCK, BOARD = "hardware/setpoint", "driver", "clock", "board"
-TIME = "time"
+TIME, ASKED = "time", "asked_"
 _LARGEST = 1e9
 _PEDAL_OVERTRAVEL = 0.25  # a measured pedal may read a little beyond its ends
 
@@ -62,6 +62,7 @@ _COMMANDS = {
     "handbrake": _PEDAL,
     "gear": LinkSignal("1", BOARD, -1.0, 100.0),
 }
+_ASKED = {name: signal for name, signal in _COMMANDS.items() if name not in orders.LEVERS}
 _POSITIONS = {"steer": _STEER, "throttle": _MEASURED_PEDAL, "brake": _MEASURED_PEDAL}
 
 
@@ -89,8 +90,10 @@ def outgoing(
         for source, by_unit in _MEASURED.items()
         for unit, names in by_unit.items()
         for name in names
-        if source != DRIVER or settings.mode == "controller"
+        if source != DRIVER or settings.drives
     }
+    for name, command in _ASKED.items() if settings.assists else ():
+        found[ASKED + name] = LinkSignal(command.unit, assist.ASKED)
     for joint in layout.wheel_joints if layout else ():
         found[joint] = LinkSignal("rad/s", "joint_states")
         found[rim_speed_name(joint)] = LinkSignal("m/s", "joint_states")
@@ -106,7 +109,14 @@ def incoming(settings: HardwareSettings, layout: Layout | None) -> dict[str, Lin
     """What can be received: commands or measured positions, and the board's own clock."""
     if settings.mode == "actuator":
         return {**_real_channels(settings), TIME: _BOARD_CLOCK}
-    return {**_COMMANDS, **dict.fromkeys(torque_names(layout), _TORQUE), TIME: _BOARD_CLOCK}
+    commands = {**_ASKED, **dict.fromkeys(assist.FLAGS, _PEDAL)} if settings.assists else _COMMANDS
+    return {**commands, **dict.fromkeys(torque_names(layout), _TORQUE), TIME: _BOARD_CLOCK}
+
+
+def check_commands(names: Iterable[str], layout: Layout | None) -> None:
+    """Raises InputError unless the vehicle can take these received signals together."""
+    commands = sorted(set(names) - {TIME, *assist.FLAGS})
+    orders.make_order(dict.fromkeys(commands, 0.0), torque_names(layout), 1)
 
 
 def _real_channels(settings: HardwareSettings) -> dict[str, LinkSignal]:

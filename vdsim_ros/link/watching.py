@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from vdsim_ros.core.geometry import ZERO
 from vdsim_ros.core.values import SECOND, Joints, Odometry, nanoseconds
@@ -17,7 +17,12 @@ class LinkViewer:
     """It sends only what a disarmed bridge does: readings to a controller, polls to an actuator."""
 
     def __init__(
-        self, vehicle: str, settings: HardwareSettings, control_dt: float, layout: Layout
+        self,
+        vehicle: str,
+        settings: HardwareSettings,
+        control_dt: float,
+        layout: Layout,
+        detectors: Sequence[str] = (),
     ) -> None:
         self._bridge = Bridge(
             vehicle,
@@ -27,6 +32,7 @@ class LinkViewer:
             real_time=True,
             reference=lambda odom: (0.0, 0.0),
             layout=layout,
+            detectors=detectors,
         )
         assert isinstance(self._bridge.protocol, ForeignProtocol)
         self._link = self._bridge.protocol

@@ -137,7 +137,7 @@ def _obligations_of_parts(setup: Setup, vehicle: Vehicle) -> Iterable[Obligation
             wait,
             _TURRET,
         )
-    if hardware and hardware.mode == "controller":
+    if hardware and hardware.drives:
         return
     makers = [
         f"formations/{key}/formation" for key, f in scenario.formations.items() if name in f.members
@@ -159,6 +159,8 @@ class GapWatch:
         for obligation in self.obligations:
             if obligation.source != "board" or self._mode(obligation) == "controller":
                 self._by_vehicle.setdefault(obligation.vehicle, []).append(obligation)
+        links = ((name, own.entry.hardware) for name, own in setup.vehicles.items())
+        self._assisting = {name for name, link in links if link and link.assists}
         self._paused_at: int | None = None
         self._turret_refused: dict[str, bool] = {}
         self.restart(0)
@@ -177,7 +179,9 @@ class GapWatch:
 
     def watches(self, vehicle: str, topic: str) -> bool:
         """Whether `heard` needs to know of messages on this topic, which is under the vehicle."""
-        return vehicle in self._by_vehicle and not topic.startswith(("hardware/", "cmd/assist"))
+        if topic == "cmd/assist":
+            return vehicle in self._assisting
+        return vehicle in self._by_vehicle and not topic.startswith("hardware/")
 
     def heard(self, vehicle: str, topic: str, value: Any, accepted: bool, now: int) -> None:
         """Fire control may have no angle to command, but it gives or withholds a permit each tick."""
@@ -187,7 +191,10 @@ class GapWatch:
         unsigned = topic == "cmd/actuators" and type(value) is not FunctionCommand
         ours = unsigned and self._is_ours(vehicle, names)
         for obligation in self._by_vehicle[vehicle]:
-            if obligation.axis == _TURRET:
+            assists = obligation.source == "board" and vehicle in self._assisting
+            if assists or topic == "cmd/assist":
+                supplied = assists and topic == "cmd/assist" and accepted
+            elif obligation.axis == _TURRET:
                 supplied = topic == "fire_control/permit" and not self._turret_refused.get(vehicle)
             elif obligation.source != "controller":
                 supplied = ours
@@ -254,11 +261,11 @@ class GapWatch:
         hardware, formations = own.entry.hardware, self._setup.scenario.formations.values()
         commanded = (
             own.entry.driver
-            or (hardware and hardware.mode == "controller")
+            or (hardware and hardware.drives)
             or any(vehicle in formation.members for formation in formations)
         )
         both = {LATERAL, LONGITUDINAL} <= set(map(axis_of, names))
-        if hardware and hardware.mode == "controller" and hardware.receive and names and not both:
+        if hardware and hardware.drives and hardware.receive and names and not both:
             messages = hardware.receive.values()
             return all(any(message.mentions(name) for message in messages) for name in names)
         return bool(commanded) and (both or bool(own.table and names == tuple(own.table.names)))

@@ -87,9 +87,8 @@ class VehicleInputs:
         take: Callable[[orders.Order], None] = self._hold
         self._assist: assist.Assist | None = None
         if name := scenario.assisted().get(self.name):
-            timeout_s = max(
-                entry.commands.assist_timeout_s, scenario.controllers[name].period_s or 0
-            )
+            own = scenario.controllers.get(name)  # a board is none of them
+            timeout_s = max(entry.commands.assist_timeout_s, (own and own.period_s) or 0)
             self._assist = assist.Assist(self._hold, nanoseconds(timeout_s))
             take = self._assist.ask
         self._spoil: dict[str, Callable[[orders.Order], orders.Order]] = {}
@@ -124,12 +123,10 @@ class VehicleInputs:
         elif topic == assist.TOPIC and self._assist:
             try:
                 names = self.arbiter.torque_names
-                order = orders.make_order(
-                    orders.named_values(value, names), names, self._vehicle.gears
-                )
-                self._assist.take(
-                    self._spoil["assist"](order) if "assist" in self._spoil else order, now
-                )
+                given, idle = assist.in_force(orders.named_values(value, names))
+                order = orders.make_order(given, names, self._vehicle.gears)
+                order = self._spoil["assist"](order) if "assist" in self._spoil else order
+                self._assist.take(order, now, idle)
             except InputError as error:
                 self.arbiter.refuse(f"{topic}: {error}", now)
         else:

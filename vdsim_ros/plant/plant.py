@@ -33,7 +33,7 @@ _LIVE_IN_WORLD = ("world.mu", "world.wind.x", "world.wind.y")
 _FARTHEST = 1e9  # m
 EXTRA_FAULTS = "extra_faults"
 _EXTRA_FAULTS_SPEC = Spec("", "Faults beside the scenario's own, as a list in YAML")
-_FROM_BOARDS = ("hardware/feedback", "hardware/link", "cmd/actuators")
+_FROM_BOARDS = ("hardware/feedback", "hardware/link")
 
 
 class Plant(Part):
@@ -106,7 +106,7 @@ class Plant(Part):
             value = self.vehicles[name].translate_joints(value, self.now)
         if value is None:
             return None
-        if name in self.signals.wired and leaf in _FROM_BOARDS:
+        if name in self.signals.wired and leaf in (*_FROM_BOARDS, self._board_topic(name)):
             self.signals.hear_board(name, value)
         arbiter = self.vehicles[name].arbiter
         refused = arbiter.refused
@@ -189,6 +189,11 @@ class Plant(Part):
         """One of a step, which a reset takes away."""
         self._step_faults.append(fault)
         self._plan_faults()
+
+    def _board_topic(self, name: str) -> str:
+        """That on which the vehicle's board commands, if it does."""
+        hardware = self._entries[name].hardware
+        return "cmd/assist" if hardware and hardware.assists else "cmd/actuators"
 
     def _plan_faults(self) -> None:
         faults = self.setup.scenario.faults + self._extra_faults + self._step_faults

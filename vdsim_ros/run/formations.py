@@ -65,7 +65,7 @@ def _unfit(entry: VehicleEntry, period_s: float) -> str:
     """Why a formation cannot command this vehicle, or nothing."""
     if entry.driver:
         return "has a `driver`, and cannot be commanded by a formation too"
-    if entry.hardware and entry.hardware.mode == "controller":
+    if entry.hardware and entry.hardware.drives:
         return "is driven by its board, and cannot be commanded by a formation too"
     if entry.start.speed < 0:
         return "starts in reverse, and a formation starts forward"

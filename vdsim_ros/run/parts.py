@@ -64,7 +64,7 @@ def _parts_of(setup: Setup, vehicle: Vehicle, real_time: bool, arm: bool) -> lis
         follower = PathFollower(
             vehicle.path, entry.driver.speed, vehicle.laps, vehicle.layout, handling
         )
-    if entry.driver and not (entry.hardware and entry.hardware.mode == "controller"):
+    if entry.driver and not (entry.hardware and entry.hardware.drives):
         if follower:
             parts.append(PathDriver(name, follower, entry.driver.reaction_time_s))
         elif vehicle.table:
@@ -85,9 +85,10 @@ def _parts_of(setup: Setup, vehicle: Vehicle, real_time: bool, arm: bool) -> lis
                     seed=scenario.seed,
                     real_time=real_time and scenario.ros.real_time_factor == 1,
                     arm=arm,
-                    reference=follower,
+                    reference=follower if entry.hardware.drives else None,
                     layout=vehicle.layout,
                     detectors=list(entry.object_detectors),
+                    assist_timeout_s=entry.commands.assist_timeout_s,
                 )
             )
     for equipment in entry.equipment().values():

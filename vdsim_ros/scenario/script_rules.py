@@ -42,7 +42,8 @@ def check_script(scenario: Scenario) -> None:
                 raise SettingError("until", f"must be a later step than {check.after}", check.until)
     assists = scenario.assisted()
     for name, controller in scenario.controllers.items():
-        if controller.role == "assist" and assists[str(controller.vehicle)] != name:
+        is_another = controller.role == "assist" and assists[str(controller.vehicle)] != name
+        if is_another and not scenario.is_board(name):
             raise SettingError(f"controllers.{name}.role", "a vehicle can have only one assist")
     with under_key("sabotage"):
         _check_sabotage(scenario)
@@ -98,7 +99,7 @@ def _check_command(scenario: Scenario, name: str, given: dict[str, float]) -> No
         orders.make_order(given, torques, gears)
     except InputError as error:
         raise SettingError("", str(error)) from None
-    on_board = entry.hardware and entry.hardware.mode == "controller"
+    on_board = entry.hardware and entry.hardware.drives
     owners = ["its driver"] * bool(entry.driver) + ["its board"] * bool(on_board)
     owners += [
         f"the formation {key}" for key, f in scenario.formations.items() if name in f.members

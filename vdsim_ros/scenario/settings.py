@@ -189,7 +189,7 @@ class Scenario(TimingParams):
         planned = {name for formation in self.formations.values() for name in formation.members}
         found = []
         for name, entry in self.vehicles.items():
-            on_board = entry.hardware and entry.hardware.mode == "controller"
+            on_board = entry.hardware and entry.hardware.drives
             on_path = entry.driver and entry.driver.commands is None and not on_board
             if not (name in planned or on_path or entry.commands.await_node is False):
                 found.append(name)
@@ -202,14 +202,8 @@ class Scenario(TimingParams):
 
     def commanders(self) -> dict[str, ControllerParams]:
         """The controllers that command on topics: no observer, and no program that drives as a board."""
-        found = {}
-        for name, controller in self.controllers.items():
-            if controller.role == "drive":
-                hardware = self.vehicles[self.vehicle_named(controller.vehicle)].hardware
-                drives = hardware and hardware.mode == "controller" and self.may_be_board(name)
-                if not (drives and controller.command and not controller.answers):
-                    found[name] = controller
-        return found
+        every = self.controllers.items()
+        return {name: own for name, own in every if own.role == "drive" and not self.is_board(name)}
 
     def programs(self) -> dict[str, ControllerParams]:
         """The controllers that are processes, and not functions."""
@@ -217,7 +211,19 @@ class Scenario(TimingParams):
 
     def assisted(self) -> dict[str, str]:
         """The name of each vehicle that has an assist, with that of the assist."""
-        return {str(c.vehicle): name for name, c in self.controllers.items() if c.role == "assist"}
+        found = {str(c.vehicle): name for name, c in self.controllers.items() if c.role == "assist"}
+        links = ((name, entry.hardware) for name, entry in self.vehicles.items())
+        return found | {name: f"{name} board" for name, link in links if link and link.assists}
+
+    def is_board(self, name: str) -> bool:
+        """Whether this controller is the program behind the terminal of a board that commands."""
+        own = self.controllers[name]
+        link = self.vehicles[own.vehicle].hardware if own.vehicle else None
+        if not (link and own.command and self.may_be_board(name)):
+            return False
+        if link.assists:
+            return own.role == "assist" or own.names("port")
+        return link.drives and own.role == "drive" and not own.answers
 
     def scripted(self) -> set[str]:
         """The vehicles and actors that a step commands."""

@@ -59,7 +59,7 @@ class Vehicle:
             self.path = tables.path(
                 driver.path, driver.closed, driver.columns, self.layout.wheelbase
             )
-            on_board = self.entry.hardware and self.entry.hardware.mode == "controller"
+            on_board = self.entry.hardware and self.entry.hardware.drives
             if on_board and any(leg.direction < 0 for leg in self.path.legs):
                 raise SettingError("driver.path", "reverses, and a board only drives forwards")
         elif driver and driver.commands is not None:

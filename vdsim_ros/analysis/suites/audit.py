@@ -17,7 +17,7 @@ def sabotages(scenario: Scenario) -> list[Variant]:
     """Of the controllers and the boards that drive or, if there are none, of our own drivers."""
     entries = scenario.vehicles.items()
     driven = [str(controller.vehicle) for controller in scenario.commanders().values()]
-    driven += [name for name, e in entries if e.hardware and e.hardware.mode == "controller"]
+    driven += [name for name, e in entries if e.hardware and e.hardware.drives]
     assisted = list(scenario.assisted())
     if not (driven or assisted):
         driven = [name for name, entry in entries if entry.driver]

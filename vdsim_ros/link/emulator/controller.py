@@ -7,9 +7,12 @@ The pedals share one PI loop on speed. The gains are tuned for `generic_sedan`.
 import math
 from collections.abc import Collection
 
+from vdsim_ros.control import orders
+from vdsim_ros.control.assist import ACTIVE
 from vdsim_ros.core.geometry import GRAVITY, clamp, wrap
 from vdsim_ros.core.values import SECOND
 from vdsim_ros.link.calibration import Calibration
+from vdsim_ros.link.emulator.assist import EmergencyBrake
 from vdsim_ros.link.protocols.base import LinkSpec, Signals
 from vdsim_ros.link.protocols.vdsim.protocol import PER_SPEED, PER_UNIT, ControlInputs, counts
 
@@ -71,18 +74,38 @@ class CommandSource:
             self._radius = layout.corners[0].wheel.radius
         self._law = SpeedHeading(self._wheelbase)
         self._time, self._pedal = 0, 0.0
+        self._assist = EmergencyBrake(spec) if spec.settings.assists else None
 
     def commands(self, signals: Signals, names: Collection[str], now: int) -> dict[str, float]:
         """A value for each of `names`, calibrated as the board's own would be."""
         speed, heading = signals.get("speed", 0.0), signals.get("heading", 0.0)
+        if self._assist:
+            return self._as_assist(self._assist.brakes(signals), signals, names)
         target = signals.get("target_speed", self._settings.device.cruise_speed)
         steer = self._law.steer(speed, signals.get("target_heading", heading) - heading)
         if now > self._time:
             self._pedal = self._law.pedal(speed, target, (now - self._time) / SECOND)
             self._time = now
-        accel, curvature = FULL_PEDAL * self._pedal, math.tan(steer) / self._wheelbase
+        return self._in_every_form(steer, self._pedal, target, speed, names)
+
+    def _as_assist(
+        self, brakes: bool, signals: Signals, names: Collection[str]
+    ) -> dict[str, float]:
+        """Until it brakes, it passes on what is asked. It never steers by itself."""
+        asked = {name: signals.get(f"asked_{name}", 0.0) for name in orders.NAMES}
+        pedal, target = (
+            (-1.0, 0.0) if brakes else (asked["throttle"] - asked["brake"], asked["speed"])
+        )
+        found = self._in_every_form(asked["steer"], pedal, target, signals.get("speed", 0.0), names)
+        return found | {ACTIVE: brakes, "longitudinal_active": brakes, "lateral_active": 0.0}
+
+    def _in_every_form(
+        self, steer: float, pedal: float, target: float, speed: float, names: Collection[str]
+    ) -> dict[str, float]:
+        full = GRAVITY if self._assist and pedal < 0 else FULL_PEDAL
+        accel, curvature = full * pedal, math.tan(steer) / self._wheelbase
         torque = self._mass * accel * self._radius
-        found = {"steer": steer, "throttle": max(self._pedal, 0.0), "brake": max(-self._pedal, 0.0)}
+        found = {"steer": steer, "throttle": max(pedal, 0.0), "brake": max(-pedal, 0.0)}
         found = {
             name: Calibration(getattr(self._settings, name)).to_board(value)
             for name, value in found.items()

@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import TYPE_CHECKING, Any
 
+from vdsim_ros.control.assist import ACTIVE, FLAGS
 from vdsim_ros.core.values import SECOND, nanoseconds
 from vdsim_ros.link.emulator.controller import CommandSource
 from vdsim_ros.link.emulator.faults import FaultyDevice, flip_a_bit
@@ -106,6 +107,9 @@ class DescribedDevice(FaultyDevice):
         values[TIME] = (now - self.booted_at) / SECOND
         said = []
         for message in messages:
+            only_to_act = message.settings.optional and FLAGS.keys().isdisjoint(message.signals)
+            if only_to_act and not values.get(ACTIVE, 1):
+                continue
             encoded, _ = message.encode(values, self._sent[message.identity()])
             self._sent[message.identity()] += 1
             if not (self._faults.corrupt and self._fault_rng.random() < self._faults.corrupt):

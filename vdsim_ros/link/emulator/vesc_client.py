@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from vdsim_ros.control.assist import ACTIVE
 from vdsim_ros.core.geometry import clamp
 from vdsim_ros.core.values import nanoseconds
 from vdsim_ros.link.emulator.controller import CommandSource
@@ -31,10 +32,9 @@ class VescClient(FaultyDevice):
             servo = vesc.steering_angle_to_servo_gain * wanted["steer"]
             servo = clamp(servo + vesc.steering_angle_to_servo_offset, 0.0, 1.0)
             erpm = vesc.speed_to_erpm_gain * wanted["speed"] + vesc.speed_to_erpm_offset
-            said.append(command_packet(VescCommand.SERVO, servo))
-            said.append(
-                command_packet(VescCommand.ERPM, clamp(erpm, -_LARGEST_ERPM, _LARGEST_ERPM))
-            )
+            erpm = clamp(erpm, -_LARGEST_ERPM, _LARGEST_ERPM)
+            said += [command_packet(VescCommand.SERVO, servo)] * self._link.settings.drives
+            said += [command_packet(VescCommand.ERPM, erpm)] * bool(wanted.get(ACTIVE, 1))
         if now >= self._poll_at:
             self._poll_at = now + nanoseconds(self._link.spec.control_dt)
             said.append(command_packet(VescCommand.VALUES))

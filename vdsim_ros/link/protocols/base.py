@@ -37,6 +37,7 @@ class LinkSpec(NamedTuple):
     seed: int
     layout: Layout | None = None
     detectors: Sequence[str] = ()  # the names of the object detectors of its vehicle
+    assist_timeout_s: float = 0.1
 
 
 class BoardValues(NamedTuple):

@@ -9,11 +9,14 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 from typing import Any
 
+from vdsim_ros.control.assist import FLAGS
+from vdsim_ros.control.orders import axis_of
 from vdsim_ros.core.errors import InputError, under_key
 from vdsim_ros.core.values import nanoseconds
 from vdsim_ros.link.description import MessageSettings
+from vdsim_ros.link.emulator.assist import needs_of_emulated
 from vdsim_ros.link.emulator.described import DescribedDevice
-from vdsim_ros.link.protocols.base import LinkSpec, Traffic
+from vdsim_ros.link.protocols.base import LinkSpec, Signals, Traffic
 from vdsim_ros.link.protocols.fields import Catalog, Count, DescribedMessage, Field, Parser
 from vdsim_ros.link.protocols.foreign import NO_SAFE_MESSAGE, ForeignProtocol
 from vdsim_ros.link.protocols.rules import check_description, check_keys
@@ -50,7 +53,7 @@ class DescribedProtocol(ForeignProtocol):
         self.has_safe_message = gate.controls or bool(self.safe)
         self.sends = {signal for message in self.outgoing.values() for signal in message.signals}
         if gate.controls and (settings.port == EMULATED or "target_heading" in self.sends):
-            self.sends |= {"speed", "heading"}
+            self.sends |= {"speed", "heading", *needs_of_emulated(spec)}
         self._replies: dict[str, list[DescribedMessage]] = {name: [] for name in self.incoming}
         for message in self.outgoing.values():
             if message.settings.reply_to:
@@ -59,6 +62,7 @@ class DescribedProtocol(ForeignProtocol):
         self._needed = {signal for message in owed for signal in message.signals}
         self._delivers_on_any = not self._needed - {TIME}
         self._needed |= set(() if gate.controls else settings.channels)
+        self._own_flags = [s for one in self.incoming.values() for s in one.signals if s in FLAGS]
         self._has_counter = any(field.counter for one in owed for field in one.fields)
         answered = {one.settings.reply_to for one in self.incoming.values()}
         self._unanswered = {name: 0 for name in self.periods if name in answered}
@@ -66,6 +70,7 @@ class DescribedProtocol(ForeignProtocol):
         self._sent: Counter[Hashable] = Counter()
         self._next: dict[str, int] = {}
         self._held: dict[str, float] = {}
+        self._held_until: dict[str, int] = {}
         self._previous: dict[Field, float] = {}
         self._wrapped: dict[Field, int] = {}
 
@@ -230,13 +235,32 @@ class DescribedProtocol(ForeignProtocol):
         if (asked_by := message.settings.reply_to) in self._unanswered:
             self._unanswered[asked_by] = max(self._unanswered[asked_by] - 1, 0)
             self._active_at[asked_by] = self.watch.clock
-        if (values or self._delivers_on_any) and self._held and self._needed <= self._held.keys():
+        if self.settings.assists:
+            self._assist(values)
+        elif (values or self._delivers_on_any) and self._held and self._needed <= self._held.keys():
             self.deliver(self._held)
         for reply in self._replies[message.name]:
             if self.is_congested():
                 self.quality.superseded += 1
             else:
                 self._send(reply)
+
+    def _assist(self, values: Signals) -> None:
+        """A message renews only the axes that it tells of, and optional commands are not kept."""
+        held, now = self._held, self.watch.clock
+        for name in values.keys() - self._needed - FLAGS.keys():
+            self._held_until[name] = now + nanoseconds(self.spec.assist_timeout_s)
+        for name in [name for name in held if self._held_until.get(name, now) < now]:
+            del held[name]
+        axes = {axis for name in values for axis in FLAGS.get(name) or [axis_of(name)]}
+        if self._needed <= held.keys() and (told := [n for n in held if axis_of(n) in axes]):
+            self.deliver({**self._flags(), **{name: held[name] for name in told}})
+        elif not FLAGS.keys().isdisjoint(values):
+            self.deliver(self._flags())
+
+    def _flags(self) -> dict[str, float]:
+        """One that the board has yet to send is 0."""
+        return {name: self._held.get(name, 0.0) for name in self._own_flags}
 
     def _unwrap(self, field: Field, number: float) -> float:
         """The board's clock without its wraps. Any other step back is a reboot."""

@@ -126,10 +126,10 @@ class ForeignProtocol(Protocol):
         signals = dict(values)
         seconds = signals.pop(TIME, None)
         board_time = None if seconds is None else nanoseconds(seconds)
-        if self.gate.controls:
+        if self.settings.drives:
             self._values.clear()  # only the newest command matters
             self._has_driven = self._has_driven or any(map(is_longitudinal, signals))
-        elif board_time is not None:
+        elif board_time is not None and not self.gate.controls:
             if self._first_board_time is None:
                 self._first_board_time = board_time
             self.quality.note_batching(board_time - self._first_board_time)

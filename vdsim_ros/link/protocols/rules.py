@@ -3,12 +3,12 @@
 import math
 from typing import TYPE_CHECKING
 
-from vdsim_ros.control import orders
+from vdsim_ros.control import assist, orders
 from vdsim_ros.core.errors import InputError, SettingError, suggest, under_key
 from vdsim_ros.core.values import SECOND
 from vdsim_ros.link.description import MessageSettings, refuse_set
 from vdsim_ros.link.settings import USABLE_SHARE
-from vdsim_ros.link.signals import SETPOINT, TIME, torque_names
+from vdsim_ros.link.signals import SETPOINT, TIME, check_commands
 
 if TYPE_CHECKING:
     from vdsim_ros.link.protocols.described import DescribedProtocol
@@ -86,10 +86,10 @@ def _check_received(link: "DescribedProtocol") -> None:
 
 def _check_commands(link: "DescribedProtocol") -> None:
     names = {signal for message in link.incoming.values() for signal in message.signals} - {TIME}
-    if not names - set(orders.LEVERS):
+    if not names - {*orders.LEVERS, *assist.FLAGS}:
         raise SettingError("receive", "must carry a command, such as steer, throttle or speed")
     try:
-        orders.make_order(dict.fromkeys(sorted(names), 0.0), torque_names(link.spec.layout), 1)
+        check_commands(names, link.spec.layout)
     except InputError as error:
         raise SettingError("receive", str(error)) from None
 

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Any, NoReturn
 
-from vdsim_ros.control import orders
 from vdsim_ros.core import plugins
 from vdsim_ros.core.errors import InputError, SettingError, under_key
 from vdsim_ros.core.values import SECOND
@@ -11,7 +10,7 @@ from vdsim_ros.link.protocols.base import LinkSpec, Signals, Traffic
 from vdsim_ros.link.protocols.can import load_dbc
 from vdsim_ros.link.protocols.foreign import CAUSES, ForeignProtocol
 from vdsim_ros.link.settings import BITS_PER_BYTE
-from vdsim_ros.link.signals import DRIVER, TIME, torque_names
+from vdsim_ros.link.signals import DRIVER, check_commands
 from vdsim_ros.link.transports.can_frames import CanFrame
 
 _VALUES = "values"
@@ -132,8 +131,7 @@ class UserProtocol(ForeignProtocol):
             self.count("range")
             raise
         if self.gate.controls:
-            names = dict.fromkeys(values.keys() - {TIME}, 0.0)
-            orders.make_order(names, torque_names(self.spec.layout), 1)
+            check_commands(values, self.spec.layout)
         elif missing := [name for name in self.settings.channels if name not in values]:
             raise InputError(f"link.deliver needs the position of {', '.join(missing)}")
         if self._running == "receive":

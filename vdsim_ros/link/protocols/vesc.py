@@ -9,6 +9,7 @@ import struct
 from vdsim_ros.core.errors import InputError
 from vdsim_ros.core.geometry import GRAVITY, clamp, from_euler
 from vdsim_ros.core.values import SECOND, nanoseconds
+from vdsim_ros.link.emulator.assist import needs_of_emulated
 from vdsim_ros.link.emulator.vesc_client import VescClient
 from vdsim_ros.link.protocols.base import LinkSpec, Signals
 from vdsim_ros.link.protocols.foreign import ForeignProtocol
@@ -41,7 +42,7 @@ class VescProtocol(ForeignProtocol):
     def __init__(self, spec: LinkSpec) -> None:
         super().__init__(spec)
         self._vesc = vesc = spec.settings.vesc
-        self.sends = ["speed", "heading", "roll", "pitch"]
+        self.sends = ["speed", "heading", "roll", "pitch", *needs_of_emulated(spec)]
         self.sends += [f"{sensor}_{axis}" for sensor in ("accel", "gyro") for axis in _AXES]
         self.watch.expect(_CLIENT, max(vesc.timeout_s, spec.settings.feedback_timeout_s))
         self._parser = PacketParser(_LONGEST_COMMAND, self._count_error)
@@ -76,6 +77,8 @@ class VescProtocol(ForeignProtocol):
             self._steps += _STEPS_PER_TURN * turns
             self._steps_travelled += _STEPS_PER_TURN * abs(turns)
         self._counted_at = self.stamp
+        if self.settings.assists:  # whose commands last only as long as they are fresh
+            return
         if self._motor and self.watch.clock - self._motor_at > nanoseconds(self._vesc.timeout_s):
             # From here on the longitudinal axis gets no commands, which a run's verdict notices.
             self._motor = None
@@ -121,12 +124,16 @@ class VescProtocol(ForeignProtocol):
             self._motor_at = self.watch.clock
             self._motor = (command, value) if is_command else self._motor
         if is_command:
-            self._deliver_command()
+            self._deliver_command(steers=command is VescCommand.SERVO)
             self._delivered = True
 
-    def _deliver_command(self) -> None:
+    def _deliver_command(self, steers: bool = False) -> None:
         values: Signals = {} if self._steer is None else {"steer": self._steer}
-        if self._motor:
+        if self.settings.assists:
+            if self._motor and not steers:
+                values = self._motor_command(*self._motor)
+                values = {name: value for name, value in values.items() if name != "gear"}
+        elif self._motor:
             values = {"steer": self._steer or 0.0, **self._motor_command(*self._motor)}
         try:
             if values:

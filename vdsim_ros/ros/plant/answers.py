@@ -77,7 +77,7 @@ class Answers:
     def sender(self, topic: str, value: Any) -> str | None:
         """The user's node that this command is from, if it is from one."""
         vehicle, _, leaf = topic.partition("/")
-        for name, controller in self._controllers.items():
+        for name, controller in self._controllers.items() if leaf != "cmd/assist" else ():
             answers = controller.answers
             told = answers in command_names(leaf, value) if answers else topic not in self._makers
             if controller.vehicle == vehicle and told:

@@ -126,10 +126,18 @@ def _choose(names: list[str], only: Sequence[str], without: Sequence[str]) -> se
 
 def _controllers(setup: Setup, namespace: Namespace) -> list[Process]:
     return [
-        Process(name, "", "/", words, str(setup.folder))
+        Process(name, "", "/", [*_after_port(setup, name), *words], str(setup.folder))
         for name in setup.scenario.controllers
         if (words := _command(setup, name, namespace))
     ]
+
+
+def _after_port(setup: Setup, name: str) -> list[str]:
+    """In real time, a program that is given a terminal must wait until the bridge has made it."""
+    if setup.scenario.ros.virtual_time or not setup.scenario.controllers[name].names("port"):
+        return []
+    wait = 'until [ -c "$0" ]; do sleep 0.05; done; exec "$@"'
+    return ["/bin/sh", "-c", wait, _placeholders(setup, name, Namespace())["port"]]
 
 
 def _command(setup: Setup, name: str, namespace: Namespace) -> list[str]:

@@ -22,7 +22,7 @@ _REVERSE = 0.4  # of the top speed
 def commander_of(setup: Setup, name: str) -> str:
     """Who commands a vehicle, so that a hand cannot, or nothing."""
     scenario, entry = setup.scenario, setup.vehicles[name].entry
-    if entry.hardware and entry.hardware.mode == "controller":
+    if entry.hardware and entry.hardware.drives:
         return "its board"
     if entry.driver:
         return f"its driver. To drive it yourself, start with --set vehicles.{name}.driver=null"
