@@ -122,11 +122,27 @@ def respond(
     """Set `state.output` for one substep of the tick."""
     if channel.stuck:
         return
+    value = lagged(channel, state, delayed(channel, state, tick, substep), channel.half_play)
+    if channel.max_change:
+        value = clamp(value, state.limited - channel.max_change, state.limited + channel.max_change)
+    value = state.limited = clamp(value, channel.low, channel.high)
+    state.output = value * faded(channel, state, value, speed)
+
+
+@jittable
+def delayed(channel: ChannelModel, state: ChannelState, tick: int, substep: int) -> float:
+    """What leaves the dead time in this substep."""
     newer = tick - channel.delay_ticks - (1 if substep < channel.delay_substeps else 0)
     value = state.history[newer % HISTORY]
     if channel.delay_fraction and substep == channel.delay_substeps:  # the step falls in this one
         value += channel.delay_fraction * (state.history[(newer - 1) % HISTORY] - value)
-    value = state.play = clamp(state.play, value - channel.half_play, value + channel.half_play)
+    return value
+
+
+@jittable
+def lagged(channel: ChannelModel, state: ChannelState, value: float, half_play: float) -> float:
+    """`value` after the backlash and the lags."""
+    value = state.play = clamp(state.play, value - half_play, value + half_play)
     if channel.servo.steps:
         value = turn_servo(channel.servo, state.servo, state.lagged, value)
     elif channel.lag:
@@ -139,10 +155,13 @@ def respond(
         value += state.gap
     else:
         state.gap = state.rate = 0.0
-    if channel.max_change:
-        value = clamp(value, state.limited - channel.max_change, state.limited + channel.max_change)
-    value = state.limited = clamp(value, channel.low, channel.high)
-    if channel.fade.count:
-        state.warming = warm(channel.fade, state.warming, value, speed)
-        value *= fade_scale(channel.fade, state.warming)
-    state.output = value
+    return value
+
+
+@jittable
+def faded(channel: ChannelModel, state: ChannelState, pedal: float, speed: float) -> float:
+    """Warm the brakes, and return the share of their force that is left."""
+    if not channel.fade.count:
+        return 1.0
+    state.warming = warm(channel.fade, state.warming, pedal, speed)
+    return fade_scale(channel.fade, state.warming)

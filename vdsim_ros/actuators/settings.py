@@ -90,7 +90,35 @@ class ThermalParams:
 
 
 @attrs.define
-class BrakeParams(ChannelParams):
+class WheelChannelParams:
+    """How one wheel's brake or drive differs from its channel."""
+
+    gain: float = setting(1.0, "", "Scales this wheel's input", low=0)
+    dead_time_s: float = setting(0.0, "s", "Added to the channel's", low=0)
+    tau_s: float = setting(0.0, "s", "Added to the channel's", low=0)
+    stuck: bool = setting(False, "", "This wheel's output stays where it is")
+
+
+@attrs.define
+class PedalParams(ChannelParams):
+    wheels: dict[str, WheelChannelParams] = setting(
+        {}, "", "Wheels that differ from the rest, by name, such as `front_left`"
+    )
+
+    def of_wheel(self, name: str) -> "PedalParams":
+        """One wheel's chain. Its gain comes on top of the channel's."""
+        own = self.wheels[name]
+        return attrs.evolve(
+            self,
+            gain=own.gain,
+            dead_time_s=self.dead_time_s + own.dead_time_s,
+            tau_s=self.tau_s + own.tau_s,
+            stuck=self.stuck or own.stuck,
+        )
+
+
+@attrs.define
+class BrakeParams(PedalParams):
     thermal: ThermalParams = group(ThermalParams, "Brake fade")
 
 
@@ -99,7 +127,7 @@ class ActuatorParams:
     """One chain for each channel. Angles are in radians, and pedals go from 0 to 1."""
 
     steer: SteerParams = group(SteerParams, "Road-wheel angle")
-    throttle: ChannelParams = group(ChannelParams, "Throttle pedal")
+    throttle: PedalParams = group(PedalParams, "Throttle pedal")
     brake: BrakeParams = group(BrakeParams, "Brake pedal")
     azimuth: ChannelParams = group(ChannelParams, "Angle about the vertical axis, positive left")
     elevation: ChannelParams = group(ChannelParams, "Angle above the horizontal, positive up")
@@ -108,3 +136,4 @@ class ActuatorParams:
 CHANNELS = tuple(attrs.fields_dict(ActuatorParams))
 # Every vehicle has these, and its equipment may use the rest.
 DRIVING_CHANNELS = ("steer", "throttle", "brake")
+PEDALS = ("throttle", "brake")  # each wheel has a chain of its own on these

@@ -62,7 +62,7 @@ class VDSimPlant:
             checked = load(SceneParams, dump(load(RoadParams, road)) | terrain)
         scene = SceneFiles(Path()).load(checked)
         timing = load(TimingParams, {"control_dt": control_dt, "substep_dt": substep_dt})
-        self._simulation = Simulation([self._car], scene, timing, sensing=False)
+        self._simulation = Simulation([self._car], scene, timing, sensing=False, ideal_drive=True)
         port, self._wheels = self._simulation.states.port, len(self._simulation.layouts[0].corners)
         self._center, self._tires, self._command = (
             port("center").read,

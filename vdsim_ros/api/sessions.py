@@ -138,6 +138,7 @@ def make_vec_session(
     brake_torque_ref: float | None = None,
     threads: int | None = None,
     faults: Sequence[Any] = (),
+    ideal_drive: bool = False,
     **equipment: Any,
 ) -> VecSession:
     """Independent cars in one scene. Each argument before `num_envs`, and `network`, may be a list.
@@ -146,6 +147,7 @@ def make_vec_session(
     `equipment` takes a scenario's keys for what a vehicle carries, and every car gets the same.
     `threads` share the cars; by default there are as many as the work and the cores allow.
     `faults` are as in a scenario, and count from each car's own reset.
+    With `ideal_drive`, commanded torques and forces may pass what the engine can give.
     """
     for key in equipment.keys() - set(equipment_keys()):
         raise TypeError(f"make_vec_session() got an unexpected keyword argument '{key}'")
@@ -184,7 +186,14 @@ def make_vec_session(
     timing = load(TimingParams, {"control_dt": control_dt, "substep_dt": substep_dt})
     planned = [_checked_fault(number, fault, cars[0]) for number, fault in enumerate(faults)]
     return VecSession(
-        cars, scene, timing, spread_seeds(seed, count), reaction_time_s, threads, planned
+        cars,
+        scene,
+        timing,
+        spread_seeds(seed, count),
+        reaction_time_s,
+        threads,
+        planned,
+        ideal_drive,
     )
 
 
@@ -227,4 +236,4 @@ def make_direct_control_session(
 ) -> SimSession:
     """One car for CmdL1: the wheel torques pass through the pedal channels of `options.actuator`."""
     given = attrs.asdict(options or DirectControlSessionOptions(), recurse=False)
-    return make_sim_session(vehicle, tire, level, **(given | more))
+    return make_sim_session(vehicle, tire, level, **(given | {"ideal_drive": True} | more))

@@ -77,6 +77,7 @@ class VecSession:
         reaction_s: float,
         threads: int | None = None,
         faults: Sequence[FaultParams] = (),
+        ideal_drive: bool = False,
     ) -> None:
         self._simulation = Simulation(
             cars,
@@ -85,6 +86,7 @@ class VecSession:
             seeds[0],
             own_roads=any(f.type == "friction" for f in faults),
             threads=threads,
+            ideal_drive=ideal_drive,
         )
         self._given, self._seeds, self._faults = list(cars), seeds, faults
         self._simulation.commands.reaction_ticks = round(reaction_s / timing.control_dt)

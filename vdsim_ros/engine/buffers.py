@@ -9,6 +9,7 @@ import numpy as np
 from vdsim_ros.engine import kernel
 from vdsim_ros.engine.car import CarParams
 from vdsim_ros.engine.records import CarModel, CarState, Surroundings
+from vdsim_ros.engine.wheel_buffers import WheelBuffers
 from vdsim_ros.kernel.compiler import Entry, compile_kernel, kernel_on
 from vdsim_ros.kernel.records import dtype_of, view_of
 from vdsim_ros.kernel.store import Store
@@ -50,6 +51,7 @@ class Buffers:
             Store(DetailModel, count, compiled),
             Store(CarState, count, compiled),
         )
+        self.wheels = WheelBuffers(cars, self.states, compiled)
         self.sweeps = Store(Sweep, count + actors, compiled)
         self._together = count + actors if together else 1
         ends = [self.sweeps.port(key) for key in ("end_x", "end_y", "end_yaw")]
@@ -108,6 +110,7 @@ class Buffers:
                 self.sweeps.data,
             ),
             *(self.models.data, self.details.data, self.states.data),
+            *(self.wheels.models.data, self.wheels.chains.data),
             *(
                 scans.starts,
                 scans.optics.data,

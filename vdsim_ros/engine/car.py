@@ -7,12 +7,12 @@ from typing import Any, Literal
 
 import attrs
 
-from vdsim_ros.actuators.chain import build_channel
-from vdsim_ros.actuators.settings import CHANNELS, ActuatorParams
+from vdsim_ros.actuators.chain import ChannelModel, build_channel
+from vdsim_ros.actuators.settings import CHANNELS, PEDALS, ActuatorParams
 from vdsim_ros.control.cascade import build_cascade
 from vdsim_ros.control.network import build_network
 from vdsim_ros.control.settings import CascadeGains, HandlingParams, NetworkParams
-from vdsim_ros.core.errors import SettingError, under_key
+from vdsim_ros.core.errors import SettingError, suggest, under_key
 from vdsim_ros.core.settings import check_name, group, setting
 from vdsim_ros.engine.records import CarModel
 from vdsim_ros.sensors.cone_detector import ConeDetectorParams
@@ -96,6 +96,14 @@ class CarParams:
                             raise SettingError(name, "this name is in use on the vehicle already")
                         taken.add(name)
 
+    def check_wheel(self, name: str, *, actuated: bool) -> None:
+        """For a wheel whose sensor or, if `actuated`, whose brake or drive differs from the rest."""
+        if name not in (names := self.model.wheel_names()):
+            raise SettingError("", f"must name a wheel; {suggest(name, names)}", name)
+        if actuated and self.level in ("K", "L1"):
+            problem = f"needs level L2 or L3, since {self.level} joins the wheels of an axle"
+            raise SettingError("", problem, name)
+
     def equipment(self) -> dict[str, EquipmentParams]:
         """The settings of each piece of equipment, by its name."""
         found: dict[str, EquipmentParams] = {}
@@ -165,6 +173,21 @@ def sensors_of(car: CarParams) -> SensorParams:
     return car.sensors if car.sensors.enabled else SensorParams()
 
 
+def build_wheel_channels(
+    car: CarParams, timing: TimingParams
+) -> dict[tuple[int, int], ChannelModel]:
+    """The chains of wheels that differ from the rest, by the numbers of the pedal and of the wheel."""
+    found = {}
+    for number, pedal in enumerate(PEDALS):
+        channel = getattr(car.actuator, pedal)
+        for name in channel.wheels:
+            with under_key(f"actuator.{pedal}.wheels.{name}"):
+                car.check_wheel(name, actuated=True)
+                own = build_channel(channel.of_wheel(name), timing.substep, timing.substeps)
+            found[number, car.model.wheel_names().index(name)] = own
+    return found
+
+
 def build_model(car: CarParams, timing: TimingParams, *, on_terrain: bool = False) -> CarModel:
     """Raises SettingError for settings that do not suit the timing."""
     detailed = on_terrain or car.model.is_detailed
@@ -181,6 +204,9 @@ def build_model(car: CarParams, timing: TimingParams, *, on_terrain: bool = Fals
             channels.append(
                 build_channel(getattr(car.actuator, name), timing.substep, timing.substeps)
             )
+    for name in car.sensors.wheel_speed.wheels:
+        with under_key(f"sensors.wheel_speed.wheels.{name}"):
+            car.check_wheel(name, actuated=False)
     cascade = build_cascade(car.model.gains, chassis, timing.control_dt)
     cascade.drive_reference = car.drive_torque_ref or cascade.drive_reference
     cascade.brake_reference = car.brake_torque_ref or cascade.brake_reference
@@ -189,6 +215,7 @@ def build_model(car: CarParams, timing: TimingParams, *, on_terrain: bool = Fals
         sensing=1,
         detailed=int(detailed),
         free_body=int(bool(free)),
+        wheels_differ=int(bool(build_wheel_channels(car, timing))),
         cascade=cascade,
         network=network,
         channels=channels,

@@ -2,18 +2,18 @@
 
 import copy
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal, TypeVar
 
 import attrs
 
-from vdsim_ros.actuators.settings import CHANNELS
-from vdsim_ros.core.errors import SettingError
+from vdsim_ros.actuators.settings import CHANNELS, PEDALS, WheelChannelParams
+from vdsim_ros.core.errors import SettingError, under_key
 from vdsim_ros.core.settings import REQUIRED, setting
 from vdsim_ros.core.values import nanoseconds
 from vdsim_ros.engine.car import CarParams, sensors_of
 from vdsim_ros.sensors.sampled import SampledParams
-from vdsim_ros.sensors.settings import GROUPS, MAX_DELAY_S, OutageParams
+from vdsim_ros.sensors.settings import GROUPS, MAX_DELAY_S, OutageParams, WheelSensorParams
 from vdsim_ros.world.ground.road import RoadParams
 
 Road = TypeVar("Road", bound=RoadParams)
@@ -54,6 +54,9 @@ class FaultParams:
         None, "", f"For sensor faults: {', '.join(GROUPS)}, or a named sensor"
     )
     channel: str | None = setting(None, "", f"For actuator faults: {', '.join(CHANNELS)}")
+    wheel: str | None = setting(
+        None, "", "One wheel, such as `front_left`, for `wheel_speed`, `brake` or `throttle`"
+    )
     value: float | None = setting(
         None, "", "The added bias, delay or lag; the gain; the share lost or damaged; the friction"
     )
@@ -65,6 +68,9 @@ class FaultParams:
             given = getattr(self, key)
             if not self.type.startswith(family) and given is not None:
                 raise SettingError(key, f"has no meaning for {self.type}", given)
+        if self.wheel is not None and (self.sensor or self.channel) not in ("wheel_speed", *PEDALS):
+            requirement = "needs the sensor wheel_speed, or the channel brake or throttle"
+            raise SettingError("wheel", requirement, self.wheel)
         if self.type == "friction" and self.vehicle is not None:
             raise SettingError("vehicle", "has no meaning for friction, which is the road's")
         if self.type not in VALUE_RANGES:
@@ -79,6 +85,9 @@ class FaultParams:
 
     def check_sensor(self, car: CarParams) -> None:
         """A sensor fault must name a standard group, or a sensor that the car carries."""
+        if self.wheel is not None:
+            with under_key("wheel"):
+                car.check_wheel(self.wheel, actuated=bool(self.channel))
         carried = [
             name for name, item in car.equipment().items() if isinstance(item, SampledParams)
         ]
@@ -99,9 +108,8 @@ class FaultParams:
         return start <= stamp and not (end and end[0] <= stamp)
 
     def label(self) -> str:
-        return " ".join(
-            part for part in (self.vehicle, self.type, self.sensor, self.channel) if part
-        )
+        parts = (self.vehicle, self.type, self.sensor, self.channel, self.wheel)
+        return " ".join(part for part in parts if part)
 
 
 class Schedule:
@@ -127,7 +135,9 @@ def faulty_car(car: CarParams, faults: Iterable[FaultParams]) -> CarParams:
         value = fault.value or 0.0
         if fault.sensor in GROUPS:
             sensors = sensors_of(car)
-            group = _faulty_sensor(getattr(sensors, fault.sensor), fault)
+            group = _lay_on(
+                getattr(sensors, fault.sensor), WheelSensorParams, _faulty_sensor, fault
+            )
             car = attrs.evolve(
                 car, sensors=attrs.evolve(sensors, enabled=True, **{fault.sensor: group})
             )
@@ -135,11 +145,8 @@ def faulty_car(car: CarParams, faults: Iterable[FaultParams]) -> CarParams:
             carried = _faulty_sensor(car.equipment()[fault.sensor], fault)
             car = car.with_equipment(fault.sensor, carried)
         elif fault.channel:
-            channel = copy.copy(getattr(car.actuator, fault.channel))
-            channel.stuck |= fault.type == "actuator_stuck"
-            channel.gain *= value if fault.type == "actuator_gain" else 1.0
-            channel.tau_s += value if fault.type == "actuator_lag" else 0.0
-            channel.dead_time_s += value if fault.type == "actuator_delay" else 0.0
+            channel = getattr(car.actuator, fault.channel)
+            channel = _lay_on(channel, WheelChannelParams, _faulty_channel, fault)
             car = attrs.evolve(car, actuator=attrs.evolve(car.actuator, **{fault.channel: channel}))
         elif fault.type.startswith("command"):
             network = copy.copy(car.network)
@@ -149,6 +156,23 @@ def faulty_car(car: CarParams, faults: Iterable[FaultParams]) -> CarParams:
                 network.drop_rate = 1 - (1 - network.drop_rate) * (1 - value)
             car = attrs.evolve(car, network=network)
     return car
+
+
+def _lay_on(params: Any, of_wheel: type, spoil: Callable[..., Any], fault: FaultParams) -> Any:
+    """A group's or a channel's settings with the fault on all of it, or on one of its wheels."""
+    if fault.wheel is None:
+        return spoil(params, fault)
+    own = spoil(params.wheels.get(fault.wheel, of_wheel()), fault)
+    return attrs.evolve(params, wheels=params.wheels | {fault.wheel: own})
+
+
+def _faulty_channel(params: Any, fault: FaultParams) -> Any:
+    params, value = copy.copy(params), fault.value or 0.0
+    params.stuck |= fault.type == "actuator_stuck"
+    params.gain *= value if fault.type == "actuator_gain" else 1.0
+    params.tau_s += value if fault.type == "actuator_lag" else 0.0
+    params.dead_time_s += value if fault.type == "actuator_delay" else 0.0
+    return params
 
 
 def _faulty_sensor(params: Any, fault: FaultParams) -> Any:

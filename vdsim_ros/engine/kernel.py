@@ -7,6 +7,8 @@ from typing import Annotated
 
 import numpy as np
 
+from vdsim_ros.actuators.chain import ChannelModel
+from vdsim_ros.actuators.wheels import WheelChain
 from vdsim_ros.engine import collision, status, substeps
 from vdsim_ros.engine.records import CarModel, CarState, Surroundings
 from vdsim_ros.engine.substeps import ACTUATE, ADVANCE, AZIMUTH, ELEVATION, FIND_SLIPS
@@ -49,6 +51,8 @@ def run(
     models: list[CarModel],
     details: list[DetailModel],
     states: list[CarState],
+    wheel_models: list[ChannelModel],
+    wheel_chains: list[WheelChain],
     lidar_starts: list[int],
     lidars: list[Optics],
     fans: list[BeamFan],
@@ -72,6 +76,7 @@ def run(
     which each thread needs its own.
     """
     place, rules = places[0], colliders[0]
+    chains = len(wheel_chains) // len(states)
     size = last - first if place.together else 1
     for group in range(first, last, max(size, 1)):
         start, end = group * place.circle_stride, group + size
@@ -83,7 +88,11 @@ def run(
         for to_come in range(ticks - 1, -1, -1):
             for car in range(group, end):
                 detail = details[car : car + models[car].detailed]
-                _move(place, road, heights, models[car], detail, states[car], stages, substep)
+                low, high = car * chains, (car + 1) * chains
+                wheels = (wheel_models[low:high], wheel_chains[low:high])
+                _move(
+                    place, road, heights, models[car], detail, states[car], *wheels, stages, substep
+                )
             if place.has_boxes and stages & (COLLIDE | START):
                 for car in range(group, end):
                     collision.read_motion(
@@ -120,6 +129,8 @@ def _move(
     model: CarModel,
     detail: list[DetailModel],
     state: CarState,
+    wheel_models: list[ChannelModel],
+    chains: list[WheelChain],
     stages: int,
     substep: int,
 ) -> None:
@@ -129,17 +140,19 @@ def _move(
             substeps.start_details(road, place.land, heights, model, detail[0], state, behind)
         substeps.start(road, model, state)
     if stages & COMMAND:
-        substeps.command(model, state)
+        substeps.command(model, state, wheel_models, chains)
     if stages & SUBSTEP:
         begin, end = (0, model.substeps) if substep == EVERY_SUBSTEP else (substep, substep + 1)
         for step in range(begin, end):
+            if stages & ACTUATE:
+                substeps.actuate(model, state, wheel_models, chains, step)
             if model.detailed:
                 own = detail[0]
                 substeps.detailed_substep(
-                    road, place.land, heights, model, own, state, step, stages
+                    road, place.land, heights, model, own, state, chains, step, stages
                 )
-            else:
-                substeps.plain_substep(road, model, state, step, stages)
+            elif stages & ADVANCE:
+                substeps.plain_substep(road, model, state, chains)
         if stages & ADVANCE and end == model.substeps:
             state.tick += 1
 

@@ -26,6 +26,8 @@ class CarModel(Record):
     sensing: int
     detailed: int
     free_body: int
+    wheels_differ: int  # whether a wheel's brake or drive has settings of its own
+    ideal_drive: int  # whether commanded torques may pass what the drive can give
     odometer_scale: float  # 0 for a car with no wheel odometry
     cascade: Cascade
     network: Network
@@ -51,6 +53,7 @@ class CarState(Record):
 
     tick: int  # since it was placed
     moved_at: int  # ticks from the start of its run to the move that placed it
+    by_wheel: int  # whether each wheel's own chains are awake
     command: Command
     hardware: Hardware
     sent: Demand

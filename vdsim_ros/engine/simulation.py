@@ -14,7 +14,13 @@ from vdsim_ros.core.seeds import stream
 from vdsim_ros.core.values import nanoseconds
 from vdsim_ros.engine import kernel
 from vdsim_ros.engine.buffers import Buffers
-from vdsim_ros.engine.car import CarParams, TimingParams, build_model, sensors_of
+from vdsim_ros.engine.car import (
+    CarParams,
+    TimingParams,
+    build_model,
+    build_wheel_channels,
+    sensors_of,
+)
 from vdsim_ros.engine.commands import CommandSlots
 from vdsim_ros.engine.faults import FaultParams, Schedule, faulty_car, faulty_road
 from vdsim_ros.engine.outlines import Placement, moving_outline, name_of, outline_at, scripted_box
@@ -65,7 +71,7 @@ class Simulation:
     Cars that are `together` meet each other, and share one road and one schedule of faults. Apart, each
     has its own schedule and, with `own_roads`, its own road; `threads` then share them out, which changes
     no bit. Only cars that are together can have `actors`. `given` has each car's settings, and `cars`
-    the same under its active faults.
+    the same under its active faults. With `ideal_drive`, commanded torques may pass what an engine can give.
     """
 
     def __init__(
@@ -79,6 +85,7 @@ class Simulation:
         own_roads: bool = False,
         contact: bool = True,
         sensing: bool = True,
+        ideal_drive: bool = False,
         threads: int | None = None,
         targets: Mapping[str, Any] | None = None,
         odometer_scales: Sequence[float] = (),
@@ -87,6 +94,7 @@ class Simulation:
         count, dt = len(cars), timing.control_dt
         self.timing, self.together, self._sensing = timing, together, sensing
         self._scales, self._seed, self._own_roads = odometer_scales, seed, own_roads
+        self._ideal_drive = ideal_drive
         self.actors = dict(actors or {})
         self._actors = list(self.actors.values())
         self._buffers = buffers = Buffers(
@@ -99,6 +107,7 @@ class Simulation:
             actors=len(self.actors),
         )
         self.world, self.states, self._scans = buffers.world, buffers.states, buffers.scans
+        self.wheel_buffers = buffers.wheels
         readouts = Readouts(self.states, self.world, self._scans, dt, targets or {}, self._in_sight)
         self.instruments, self.ticks, self.summary = (
             readouts.instruments,
@@ -393,8 +402,9 @@ class Simulation:
                 )
         self.cars[index], self.revision = car, self.revision + 1
         self.commands.configure(index)
+        buffers.wheels.configure(index, build_wheel_channels(car, self.timing))
         carrier.sensor_delay_s = sensors_of(car).sensor_delay_s
-        self.instruments.configure(index, sensors_of(car), len(self.layouts[index].corners))
+        self.instruments.configure(index, sensors_of(car), car.model.wheel_names())
         for item in self.equipment.pop(index, {}).values():
             self._busy.pop(item, None)
         for name, params in car.equipment().items():
@@ -404,7 +414,8 @@ class Simulation:
 
     def _build(self, index: int, car: CarParams) -> tuple[CarModel, Any]:
         model = build_model(car, self.timing, on_terrain=self.world.scene.terrain is not None)
-        model.sensing = int(self._sensing)
+        self._buffers.wheels.check(car)
+        model.sensing, model.ideal_drive = int(self._sensing), int(self._ideal_drive)
         model.odometer_scale = self._scales[index] if self._scales else 0.0
         with under_key("model"):
             return model, model.detailed and build_detail(

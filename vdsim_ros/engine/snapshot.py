@@ -9,6 +9,7 @@ from typing import Any
 import attrs
 import numpy as np
 
+from vdsim_ros.actuators.wheels import WheelChain
 from vdsim_ros.core.errors import InputError
 from vdsim_ros.engine.records import CarState
 from vdsim_ros.engine.simulation import Simulation
@@ -70,6 +71,8 @@ def take_snapshot(simulation: Simulation, **extra: Any) -> Snapshot:
             simulation.world.get_state(),
             {name: boxes[name].copy() for name in _OF_BOXES},
         ]
+    if len(chains := simulation.wheel_buffers.copy_out()):
+        rest["wheel_chains"] = dict(columns_of(chains, "chain"))
     return Snapshot(simulation.states.copy_out(), rest | simulation.own_code.get_state() | extra)
 
 
@@ -89,6 +92,11 @@ def restore_snapshot(simulation: Simulation, snapshot: Snapshot, needs: str = "s
     cones, columns = rest.get("bodies") or _NO_BODIES
     simulation.world.set_state(cones)
     simulation.states.copy_in(snapshot.states)
+    if stored := rest.get("wheel_chains"):
+        chains = np.zeros(len(stored["chain.share"]), dtype_of(WheelChain))
+        for name, column in columns_of(chains, "chain"):
+            column[...] = stored.get(name, 0)
+        simulation.wheel_buffers.copy_in(chains)
     for index in range(0 if columns else len(simulation.cars)):
         simulation.shape_box(index)
     boxes = simulation.world.boxes.copy_out()

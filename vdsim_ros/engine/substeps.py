@@ -1,10 +1,12 @@
 """The stages that move one car: its command, and in each substep its actuators and its dynamics."""
 
-from vdsim_ros.actuators.chain import feed, respond, rest_at
+from vdsim_ros.actuators.chain import ChannelModel, feed, respond, rest_at
 from vdsim_ros.actuators.settings import CHANNELS
-from vdsim_ros.control.cascade import default_splits, lower
+from vdsim_ros.actuators.wheels import WheelChain
+from vdsim_ros.control.cascade import WHEEL_TORQUES, default_splits, lower
 from vdsim_ros.control.network import transmit
 from vdsim_ros.core.geometry import clamp
+from vdsim_ros.engine import wheel_actuators
 from vdsim_ros.engine.records import CarModel, CarState
 from vdsim_ros.kernel.jit import jittable
 from vdsim_ros.vehicle.detail import dynamics as detailed
@@ -12,6 +14,7 @@ from vdsim_ros.vehicle.detail.free_body import lie_still
 from vdsim_ros.vehicle.detail.records import DetailModel
 from vdsim_ros.vehicle.detail.slope import follow_slope, put_on_ground
 from vdsim_ros.vehicle.dynamics import advance, settle
+from vdsim_ros.vehicle.powertrain.direct import draw_torques
 from vdsim_ros.vehicle.powertrain.gearbox import shift
 from vdsim_ros.vehicle.records import SPRUNG
 from vdsim_ros.world.ground.road import Road
@@ -52,9 +55,14 @@ def start_details(
 
 
 @jittable
-def command(model: CarModel, state: CarState) -> None:
+def command(
+    model: CarModel, state: CarState, models: list[ChannelModel], chains: list[WheelChain]
+) -> None:
     """Lower the held command to demands, send them over the network, and feed the actuators."""
     motion, demand, given = state.motion, state.demand, state.hardware
+    if not state.by_wheel and (model.wheels_differ or state.command.forward_mode == WHEEL_TORQUES):
+        wheel_actuators.wake_wheels(model, state, chains)
+    newest = state.network.newest
     lower(
         model.cascade,
         state.cascade,
@@ -71,18 +79,22 @@ def command(model: CarModel, state: CarState) -> None:
     _feed(model, state, BRAKE, demand.brake, given.brake)
     _feed(model, state, AZIMUTH, demand.azimuth, given.azimuth)
     _feed(model, state, ELEVATION, demand.elevation, given.elevation)
+    if state.by_wheel:
+        if not state.sent.direct:
+            default_splits(state.cascade, model.chassis)
+        arrived = state.network.newest - 1 if state.network.newest != newest else -1
+        wheel_actuators.feed_wheels(model, state, models, chains, arrived)
     state.controls.handbrake = demand.handbrake
     state.controls.direct = 0 if given.halt else demand.direct
 
 
 @jittable
-def plain_substep(road: Road, model: CarModel, state: CarState, step: int, parts: int) -> None:
+def plain_substep(road: Road, model: CarModel, state: CarState, chains: list[WheelChain]) -> None:
     """The quick branch, for a vehicle on a plane with the default tyre and an engine."""
-    if parts & ACTUATE:
-        _actuate(model, state, step)
-    if parts & ADVANCE:
-        _set_controls(model, state)
-        advance(road, model.chassis, state.motion, state.controls)
+    _set_controls(model, state, chains)
+    if state.controls.direct:
+        draw_torques(model.chassis, state.motion, not model.ideal_drive)
+    advance(road, model.chassis, state.motion, state.controls)
 
 
 @jittable
@@ -93,15 +105,16 @@ def detailed_substep(
     model: CarModel,
     detail: DetailModel,
     state: CarState,
+    chains: list[WheelChain],
     step: int,
     parts: int,
 ) -> None:
     chassis, motion, own = model.chassis, state.motion, state.detail
     plane = state.plane if state.plane.own else road.plane
-    if parts & ACTUATE:
-        _actuate(model, state, step)
     if parts & FIND_SLIPS:
-        _set_controls(model, state)
+        _set_controls(model, state, chains)
+        if state.controls.direct and not detail.electric.count:  # motors keep their own limits
+            draw_torques(chassis, motion, not (model.ideal_drive or detail.user_drivetrain))
         if step == 0:
             own.electric.battery.peak_power = 0.0
         steer = state.controls.steer
@@ -123,16 +136,26 @@ def _feed(model: CarModel, state: CarState, index: int, wanted: float, measured:
 
 
 @jittable
-def _actuate(model: CarModel, state: CarState, substep: int) -> None:
+def actuate(
+    model: CarModel,
+    state: CarState,
+    models: list[ChannelModel],
+    chains: list[WheelChain],
+    substep: int,
+) -> None:
     """One substep of each actuator channel that is simulated."""
+    skipped = state.hardware.mask
+    if state.by_wheel:
+        wheel_actuators.actuate_wheels(model, state, models, chains, substep)
+        skipped |= 1 << THROTTLE | 1 << BRAKE
     for index in range(ELEVATION + 1):
         channel = model.channels[index]
-        if (channel.active or substep == 0) and not state.hardware.mask >> index & 1:
+        if (channel.active or substep == 0) and not skipped >> index & 1:
             respond(channel, state.channels[index], state.tick, substep, state.motion.vx)
 
 
 @jittable
-def _set_controls(model: CarModel, state: CarState) -> None:
+def _set_controls(model: CarModel, state: CarState, chains: list[WheelChain]) -> None:
     """Hand the channels' outputs to the vehicle."""
     controls, limit = state.controls, model.chassis.max_steer
     throttle, brake = state.channels[THROTTLE].output, state.channels[BRAKE].output
@@ -140,9 +163,12 @@ def _set_controls(model: CarModel, state: CarState) -> None:
         throttle, brake = 0.0, 1.0
     controls.steer = clamp(state.channels[STEER].output, -limit, limit)
     controls.throttle, controls.brake = clamp(throttle, 0.0, 1.0), clamp(brake, 0.0, 1.0)
-    if controls.direct:  # an ideal channel lets torques past their reference
+    if controls.direct or state.by_wheel:  # an ideal channel lets torques past their reference
         drive = controls.throttle if model.channels[THROTTLE].active else max(throttle, 0.0)
         hold = controls.brake if model.channels[BRAKE].active else max(brake, 0.0)
+        if state.by_wheel:
+            wheel_actuators.deliver_to_wheels(model, state, chains, drive, hold)
+            return
         for index in range(model.chassis.wheel_count):
             split, wheel = state.cascade.splits[index], state.motion.wheels[index]
             wheel.motor_torque = drive * model.cascade.drive_reference * split.drive + split.regen

@@ -79,6 +79,15 @@ class Store:
         else:
             self.data[:] = [unpack(self._cls, row) for row in array]
 
+    def copy_rows(self, rows: list[int]) -> np.ndarray:
+        if self._compiled:
+            return self.data[rows]
+        return np.array([pack(self.data[row]) for row in rows], dtype_of(self._cls))
+
+    def put_rows(self, rows: list[int], array: np.ndarray) -> None:
+        for row, values in zip(rows, array, strict=True):
+            self.data[row] = values if self._compiled else unpack(self._cls, values)
+
     def _port(self, *path: Key) -> Column[Any]:
         kind: Any = self._cls
         for key in path:

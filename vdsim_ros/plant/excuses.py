@@ -32,6 +32,8 @@ class Outages:
         """`faults` were active in the tick that has just ended at `now`."""
         before, self._delays = self._delays, {}
         for fault in faults:
+            if fault.wheel:  # the other wheels keep the topic alive
+                continue
             source = (str(fault.vehicle), fault.sensor or LINK)
             if fault.type in ("sensor_outage", "link_cut") or self._is_burst(fault):
                 self._silence(source, now - dt, now)

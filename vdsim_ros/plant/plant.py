@@ -299,7 +299,7 @@ class Plant(Part):
                 if (
                     part not in unused
                     and f"{group}.{part}" not in unused
-                    and not key.endswith(("user", "outages"))
+                    and not key.endswith(("user", "outages", "wheels"))
                 ):
                     yield f"vehicles.{name}.{group}.{key}", value, spec
         for item_name, item in entry.equipment().items():

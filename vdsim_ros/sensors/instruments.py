@@ -2,18 +2,26 @@
 
 import math
 import operator
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 from vdsim_ros.core.geometry import Quat, Vec3, compose, from_euler, yaw_of
 from vdsim_ros.core.values import UNKNOWN_VARIANCE, Odometry
 from vdsim_ros.kernel.store import Store
 from vdsim_ros.sensors import model
 from vdsim_ros.sensors.delivery import DelayLine, SensorSample, is_direct
-from vdsim_ros.sensors.settings import GROUPS, SensorNoise, SensorParams
+from vdsim_ros.sensors.settings import GROUPS, SensorNoise, SensorParams, WheelSensorParams
 from vdsim_ros.vehicle.readout import pose_and_twist
 
 _IN_ODOM = operator.itemgetter(model.POSITION, model.HEADING, model.VELOCITY, model.GYRO)
+
+
+class _OddWheel(NamedTuple):
+    """A wheel whose sensor differs from the rest. Its `delay` is in ticks."""
+
+    params: WheelSensorParams
+    delay: int
+    line: DelayLine
 
 
 class Instruments:
@@ -30,22 +38,41 @@ class Instruments:
         self._sizes: list[tuple[int, ...]] = [()] * count
         self._spreads: list[list[tuple[float, float]]] = [[] for _ in range(count)]
         self.lines: dict[int, dict[int, DelayLine]] = {}
+        self._odd_wheels: dict[int, dict[int, _OddWheel]] = {}
 
-    def configure(self, index: int, params: SensorParams, wheels: int) -> None:
+    def configure(self, index: int, params: SensorParams, wheels: Sequence[str]) -> None:
         groups = self._params[index] = [getattr(params, name) for name in GROUPS]
         delays = [round((group.delay_s + params.sensor_delay_s) / self._dt) for group in groups]
-        self._delays[index], self._sizes[index] = delays, (3, 3, wheels, 1, 3, 3, 1, 2, 3)
+        self._delays[index], self._sizes[index] = delays, (3, 3, len(wheels), 1, 3, 3, 1, 2, 3)
         self._spreads[index] = [
             (g.noise_std**2 + g.wander_std**2, g.bias_rw**2 * self._dt) for g in groups
         ]
         before = self.lines.pop(index, {})
         needed = [i for i, group in enumerate(groups) if not is_direct(group, delays[i])]
+        known = self._odd_wheels.pop(index, {})
+        for name, own in params.wheel_speed.wheels.items():
+            wheel = wheels.index(name)
+            line = known[wheel].line if wheel in known else self._line_of_wheel(index, wheel)
+            odd = _OddWheel(own, round(own.delay_s / self._dt), line)
+            self._odd_wheels.setdefault(index, {})[wheel] = odd
+            needed = sorted({*needed, model.WHEELS})
         if needed:
             self.lines[index] = {group: before.get(group) or DelayLine() for group in needed}
             self._carry(index, [group for group in needed if group not in before])
 
+    def _line_of_wheel(self, index: int, wheel: int) -> DelayLine:
+        """One that holds the present reading, for a fault that freezes or delays it."""
+        line, taken = DelayLine(), self._taken(index, model.WHEELS)
+        line.sample = SensorSample(taken.tick, taken.reading[wheel])
+        return line
+
+    def _renew_wheels(self, index: int) -> None:
+        for wheel, odd in self._odd_wheels.get(index, {}).items():
+            self._odd_wheels[index][wheel] = odd._replace(line=self._line_of_wheel(index, wheel))
+
     def start(self, index: int) -> None:
         if index in self.lines:
+            self._renew_wheels(index)
             self.lines[index] = {group: DelayLine() for group in self.lines[index]}
             self._carry(index, self.lines[index])
 
@@ -58,7 +85,14 @@ class Instruments:
         time_s = (tick + self._moved_at.read(index)) * self._dt
         for group in groups:
             params, delay = self._params[index][group], self._delays[index][group]
-            self.lines[index][group].carry(params, delay, tick, time_s, self._taken(index, group))
+            taken = self._taken(index, group)
+            if group == model.WHEELS and index in self._odd_wheels:
+                for wheel, (own, late, line) in self._odd_wheels[index].items():
+                    sample = SensorSample(taken.tick, taken.reading[wheel])
+                    line.carry(own, late, tick, time_s, sample)
+                    arrived = (line.sample or sample).reading
+                    taken.reading[wheel] = 0.0 if line.out else arrived + own.bias
+            self.lines[index][group].carry(params, delay, tick, time_s, taken)
 
     def _taken(self, index: int, group: int) -> SensorSample:
         reading = self._readings[group](index, self._sizes[index][group])
@@ -149,18 +183,25 @@ class Instruments:
 
     def get_state(self) -> list[Any]:
         return [
-            [index, group, line.get_state()]
-            for index, lines in self.lines.items()
-            for group, line in lines.items()
+            [index, key, line.get_state()]
+            for index in self.lines
+            for key, line in self._every_line(index).items()
         ]
+
+    def _every_line(self, index: int) -> dict[int, DelayLine]:
+        """A group's by its number, and a wheel's by -1 for the first, and so on."""
+        wheels = self._odd_wheels.get(index, {})
+        return self.lines.get(index, {}) | {-1 - wheel: odd.line for wheel, odd in wheels.items()}
 
     def set_state(self, state: list[Any]) -> None:
         self.lines = {
             index: {group: DelayLine() for group in lines} for index, lines in self.lines.items()
         }
-        for index, group, saved in state:
-            if group in self.lines.get(index, {}):
-                self.lines[index][group].set_state(saved)
+        for index in self._odd_wheels:
+            self._renew_wheels(index)
+        for index, key, saved in state:
+            if line := self._every_line(index).get(key):
+                line.set_state(saved)
 
 
 def _delayed(line: DelayLine, variance: float) -> tuple[Odometry, float]:

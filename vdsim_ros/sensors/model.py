@@ -23,6 +23,7 @@ from vdsim_ros.core.seeds import Stream, normal, stream
 from vdsim_ros.kernel.jit import jittable
 from vdsim_ros.kernel.records import Record
 from vdsim_ros.sensors.settings import GROUPS, SensorParams
+from vdsim_ros.sensors.tooth_ring import Ring, RingState, count_teeth
 from vdsim_ros.vehicle.readout import BodyState, Summary, orientation_of, position_of, to_body
 from vdsim_ros.vehicle.records import Chassis, Motion
 from vdsim_ros.vehicle.settings import MAX_WHEELS
@@ -71,11 +72,13 @@ class SensorState(Record):
 
 class SensorModels(Record):
     groups: Annotated[list[Sensor], len(GROUPS)]
+    ring: Ring
 
 
 class SensorStates(Record):
     estimate: BodyState
     groups: Annotated[list[SensorState], len(GROUPS)]
+    rings: Annotated[list[RingState], MAX_WHEELS]
 
 
 def build_sensors(params: SensorParams, dt: float) -> SensorModels:
@@ -97,7 +100,9 @@ def build_sensors(params: SensorParams, dt: float) -> SensorModels:
         )
         sensor.qx, sensor.qy, sensor.qz, sensor.qw = mount.rotation()
         groups.append(sensor)
-    return SensorModels(groups=groups)
+    teeth, timeout = params.wheel_speed.teeth, params.wheel_speed.pulse_timeout_s
+    ring = Ring(pitch=math.tau / teeth if teeth else 0.0, timeout=timeout, dt=dt)
+    return SensorModels(groups=groups, ring=ring)
 
 
 def sensor_streams(seed: int, owner: str) -> list[Stream]:
@@ -183,8 +188,13 @@ def sense(
     for group in range(WIND + 1):
         _schedule(sensors.groups[group], states.groups[group], tick)
     for index in range(chassis.corner_count):
-        spin = motion.wheels[chassis.corners[index].wheel].spin
+        wheel = motion.wheels[chassis.corners[index].wheel]
+        spin = wheel.spin
+        if sensors.ring.pitch:
+            spin = count_teeth(sensors.ring, states.rings[index], wheel.angle, spin)
         measure(sensors.groups[WHEELS], states.groups[WHEELS], tick, index, spin)
+    for index in range(chassis.corner_count if states.rings[0].pitch != sensors.ring.pitch else 0):
+        states.rings[index].pitch = 0.0  # the ring has been taken away
     measure(sensors.groups[STEER], states.groups[STEER], tick, 0, summary.steer)
     for index, angle in enumerate(encoders):
         measure(sensors.groups[ENCODERS], states.groups[ENCODERS], tick, index, angle)

@@ -50,6 +50,27 @@ class MountedSensor(SensorNoise):
 
 
 @attrs.define
+class WheelSensorParams:
+    """How one wheel's sensor differs from the rest."""
+
+    bias: float = setting(0.0, "rad/s", "Added to the group's")
+    delay_s: float = setting(0.0, "s", "Added to the group's", low=0, high=MAX_DELAY_S)
+    outages: list[OutageParams] = setting([], "", "Times without pulses, in which it reads zero")
+    frozen: bool = setting(False, "", "Repeats its last reading")
+
+
+@attrs.define
+class WheelSpeedSensors(SensorNoise):
+    teeth: int = setting(
+        0, "", "Of a ring whose pulses are timed; 0 for the true spin", low=0, high=1_000_000
+    )
+    pulse_timeout_s: float = setting(0.2, "s", "With no tooth for this long, it reads 0", above=0)
+    wheels: dict[str, WheelSensorParams] = setting(
+        {}, "", "Wheels that differ from the rest, by name, such as `front_left`"
+    )
+
+
+@attrs.define
 class SensorParams:
     """Errors of each group of sensors."""
 
@@ -61,7 +82,7 @@ class SensorParams:
     )
     imu_accel: MountedSensor = group(MountedSensor, "Specific force, m/s²")
     imu_gyro: MountedSensor = group(MountedSensor, "Angular rate, rad/s")
-    wheel_speed: SensorNoise = group(SensorNoise, "Spin of each wheel, rad/s")
+    wheel_speed: WheelSpeedSensors = group(WheelSpeedSensors, "Spin of each wheel, rad/s")
     steer: SensorNoise = group(SensorNoise, "Steering angle, rad")
     gnss_pos: MountedSensor = group(MountedSensor, "Position of the antenna, m")
     gnss_vel: MountedSensor = group(MountedSensor, "Velocity of the antenna, m/s")

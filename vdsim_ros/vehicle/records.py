@@ -186,6 +186,8 @@ class WheelMotion(Record):
     fx: float
     fy: float
     drive_share: float
+    throttle_offset: float  # of its own pedals from the vehicle's
+    brake_offset: float
     motor_torque: float
     brake_torque: float
     drive_torque: float

@@ -379,6 +379,11 @@ class ChassisParams:
         if own.shift is not None and not (geared and self.gearbox.automatic):
             raise SettingError("subsystems.shift", "needs an engine with an automatic gearbox")
 
+    def wheel_names(self) -> list[str]:
+        """Front to rear, and left first."""
+        axles = sorted(self.axles, key=lambda name: -self.axles[name].x)
+        return [f"{axle}_{side}" for axle in axles for side in ("left", "right")]
+
     def tire_of(self, axle: AxleParams) -> TireParams:
         """The vehicle's tyre with this axle's overrides."""
         if not axle.tire:

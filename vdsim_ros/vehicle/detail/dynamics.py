@@ -144,6 +144,7 @@ def _turn_wheels(
     if model.electric.count:
         drive_motors(chassis, model.electric, state.electric, motion, controls)
     elif model.user_drivetrain and not controls.direct:
+        motion.drive.engine_torque = 0.0
         for index in range(chassis.wheel_count):
             motion.wheels[index].motor_torque = 0.0
         for index in range(chassis.corner_count):
@@ -155,7 +156,7 @@ def _turn_wheels(
     for index in range(chassis.wheel_count):
         wheel, own = chassis.wheels[index], motion.wheels[index]
         if own_drive and not controls.direct:
-            own.brake_torque = controls.brake * wheel.brake_torque
+            own.brake_torque = (controls.brake + own.brake_offset) * wheel.brake_torque
         # The step takes `speed` as the rim speed of no force. Move it, so that the slope passes
         # through the tyre's present force.
         state.hub_speeds[index] = own.speed

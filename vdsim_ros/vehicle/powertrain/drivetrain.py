@@ -102,7 +102,11 @@ def spin_wheels(chassis: Chassis, motion: Motion, controls: Controls) -> None:
     for index in range(chassis.wheel_count):
         wheel, state = chassis.wheels[index], motion.wheels[index]
         if not controls.direct:
-            state.motor_torque, state.brake_torque = 0.0, controls.brake * wheel.brake_torque
+            state.motor_torque = 0.0
+            state.brake_torque = (controls.brake + state.brake_offset) * wheel.brake_torque
+            if state.throttle_offset:
+                available = ratio * full_torque(chassis.engine, drive.engine_speed)
+                state.motor_torque = state.throttle_offset * wheel.drive_share * available
         state.resistance = (
             state.brake_torque
             + controls.handbrake * wheel.handbrake_torque
@@ -119,7 +123,7 @@ def spin_wheels(chassis: Chassis, motion: Motion, controls: Controls) -> None:
         shaft += state.drive_share * state.spin
     if controls.direct:
         drive.engine_speed = drive.ratio * shaft
-        drive.engine_torque = drive.clutch_torque = 0.0
+        drive.clutch_torque = 0.0
     elif chassis.gearbox.count:
         _turn_engine(chassis, motion, controls, ratio, free, give)
     for index in range(chassis.wheel_count):

@@ -98,9 +98,10 @@ def _find_torque(motor: MotorModel, own: MotorMotion, motion: Motion, controls: 
     if controls.direct:
         wanted = motor.portion * (left.motor_torque + right.motor_torque) / motor.ratio
     elif motion.drive.gear:
-        regen = motor.regen_coast * (1 - controls.throttle) + motor.regen_brake * controls.brake
+        throttle = controls.throttle + (left.throttle_offset + right.throttle_offset) / 2
+        regen = motor.regen_coast * (1 - throttle) + motor.regen_brake * controls.brake
         regen = min(regen, 1.0) * clamp(own.speed / motor.fade, -1.0, 1.0)
-        wanted = available * (motion.drive.gear * controls.throttle - regen)
+        wanted = available * (motion.drive.gear * throttle - regen)
     else:
         wanted = 0.0
     own.demand += motor.lag_gain * (clamp(wanted, -available, available) - own.demand)

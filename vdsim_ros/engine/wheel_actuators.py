@@ -1,0 +1,97 @@
+"""The stages that run each wheel's own brake and drive, in the place of the two pedal channels.
+
+A car's `chains`, and its `models` of them, have the drives in one half and then the brakes.
+"""
+
+from vdsim_ros.actuators.chain import ChannelModel
+from vdsim_ros.actuators.settings import CHANNELS
+from vdsim_ros.actuators.wheels import (
+    SENT_SHARES,
+    WheelChain,
+    feed_wheel,
+    respond_wheels,
+    share_out,
+    skip_wheels,
+    wake,
+)
+from vdsim_ros.core.geometry import clamp
+from vdsim_ros.engine.records import CarModel, CarState
+from vdsim_ros.kernel.jit import jittable
+
+THROTTLE, BRAKE = CHANNELS.index("throttle"), CHANNELS.index("brake")
+
+
+@jittable
+def wake_wheels(model: CarModel, state: CarState, chains: list[WheelChain]) -> None:
+    half = len(chains) // 2
+    for index in range(model.chassis.wheel_count):
+        split = state.cascade.splits[index]
+        wake(chains[index], state.channels[THROTTLE], split.drive)
+        wake(chains[half + index], state.channels[BRAKE], split.brake)
+    state.by_wheel = 1
+
+
+@jittable
+def feed_wheels(
+    model: CarModel,
+    state: CarState,
+    models: list[ChannelModel],
+    chains: list[WheelChain],
+    arrived: int,
+) -> None:
+    """Send this tick's split with its demand, and take that of the tick whose demand has `arrived`."""
+    half, tick, dt = len(chains) // 2, state.tick, model.cascade.dt
+    for drive in range(model.chassis.wheel_count):
+        split, brake = state.cascade.splits[drive], half + drive
+        chains[drive].sent[tick % SENT_SHARES] = split.drive
+        chains[brake].sent[tick % SENT_SHARES] = split.brake
+        feed_wheel(chains[drive], models[drive], state.channels[THROTTLE], tick, arrived, dt)
+        feed_wheel(chains[brake], models[brake], state.channels[BRAKE], tick, arrived, dt)
+
+
+@jittable
+def actuate_wheels(
+    model: CarModel,
+    state: CarState,
+    models: list[ChannelModel],
+    chains: list[WheelChain],
+    substep: int,
+) -> None:
+    for pedal in range(THROTTLE, BRAKE + 1):
+        channel, first = model.channels[pedal], (pedal - THROTTLE) * (len(chains) // 2)
+        last = first + model.chassis.wheel_count
+        if state.hardware.mask >> pedal & 1:
+            skip_wheels(chains[first:last], state.tick)
+        elif channel.active or substep == 0:
+            own = (models[first:last], chains[first:last])
+            respond_wheels(
+                channel, state.channels[pedal], *own, state.tick, substep, state.motion.vx
+            )
+
+
+@jittable
+def deliver_to_wheels(
+    model: CarModel, state: CarState, chains: list[WheelChain], drive: float, hold: float
+) -> None:
+    """Give each wheel its torques, or its own pedals. `drive` and `hold` are what the sums may be."""
+    chassis, controls, half = model.chassis, state.controls, len(chains) // 2
+    throttle, brake = state.channels[THROTTLE].output, state.channels[BRAKE].output
+    share_out(chains[: chassis.wheel_count], throttle)
+    share_out(chains[half : half + chassis.wheel_count], brake)
+    for index in range(chassis.wheel_count):
+        given, wheel = chassis.wheels[index], state.motion.wheels[index]
+        pulls, holds = chains[index].delivered, chains[half + index].delivered
+        wheel.throttle_offset = wheel.brake_offset = 0.0
+        if controls.direct:
+            pulls *= drive / throttle if throttle > drive else 1.0
+            holds *= hold / brake if brake > hold else 1.0
+            regen = state.cascade.splits[index].regen
+            wheel.motor_torque = pulls * model.cascade.drive_reference + regen
+            wheel.brake_torque = holds * model.cascade.brake_reference
+        elif not state.hardware.halt:
+            if given.drive_share:
+                own = clamp(pulls / given.drive_share, 0.0, 1.0)
+                wheel.throttle_offset = own - controls.throttle
+            if given.brake_torque:
+                own = clamp(holds * chassis.brake_total / given.brake_torque, 0.0, 1.0)
+                wheel.brake_offset = own - controls.brake
