@@ -3,13 +3,12 @@
 
 #include <string.h>
 
-enum { HELLO = 0x01, HEARTBEAT, ARM, STOP, SETPOINT, SENSORS, INFO = 0x81, REPORT };
+enum { HELLO = 0x01, HEARTBEAT, ARM, STOP, SETPOINT, SENSORS, INPUTS, INFO = 0x81, REPORT };
 enum { HEADER_SIZE = 4, CRC_SIZE = 2, HELLO_SIZE = 3, ARM_SIZE = 3, SENSORS_SIZE = 15 };
-enum { LONGEST_REPORT_PERIOD_MS = 100 };
+enum { TIME_SIZE = 5, FLOAT_SIZE = 4, NAMED_MODE = 2, LONGEST_REPORT_PERIOD_MS = 100 };
 
 /* CRC-16/CCITT-FALSE, a byte at a time without a table. */
-static uint16_t crc16(const uint8_t *bytes, uint8_t count) {
-    uint16_t crc = 0xFFFF;
+static uint16_t add_to_crc(uint16_t crc, const uint8_t *bytes, size_t count) {
     while (count--) {
         unsigned x = ((unsigned)crc >> 8) ^ *bytes++;
         x ^= x >> 4;
@@ -18,7 +17,22 @@ static uint16_t crc16(const uint8_t *bytes, uint8_t count) {
     return crc;
 }
 
+static uint16_t crc16(const uint8_t *bytes, uint8_t count) {
+    return add_to_crc(0xFFFF, bytes, count);
+}
+
+static uint16_t crc_of_names(const vdsim_config *config) {
+    const char *const parts[] = {config->input_names, ">", config->output_names};
+    uint16_t crc = 0xFFFF;
+    for (uint8_t i = 0; i < 3; i++) {
+        crc = add_to_crc(crc, (const uint8_t *)parts[i], strlen(parts[i]));
+    }
+    return crc;
+}
+
 static uint16_t get16(const uint8_t *at) { return (uint16_t)(at[0] | (unsigned)at[1] << 8); }
+
+static uint32_t get32(const uint8_t *at) { return get16(at) | (uint32_t)get16(at + 2) << 16; }
 
 static int16_t get_signed(const uint8_t *at) {
     uint16_t bits = get16(at);
@@ -43,6 +57,11 @@ static void put8(writer *out, uint8_t value) { out->bytes[out->length++] = value
 static void put16(writer *out, uint16_t value) {
     put8(out, (uint8_t)value);
     put8(out, (uint8_t)(value >> 8));
+}
+
+static void put32(writer *out, uint32_t value) {
+    put16(out, (uint16_t)value);
+    put16(out, (uint16_t)(value >> 16));
 }
 
 static void begin_frame(vdsim_link *link, writer *out, uint8_t kind) {
@@ -74,7 +93,7 @@ static void send_info(vdsim_link *link, uint32_t now_us) {
     const char *name = config->name;
     writer out;
     begin_frame(link, &out, INFO);
-    put8(&out, config->control != NULL);
+    put8(&out, (uint8_t)(config->compute ? NAMED_MODE : config->control != NULL));
     put8(&out, config->watchdog_ms);
     for (uint8_t i = 0; i < sizeof config->firmware; i++) put8(&out, config->firmware[i]);
     for (uint8_t i = 0; i < VDSIM_NAME_SIZE; i++) put8(&out, (uint8_t)(*name ? *name++ : 0));
@@ -85,6 +104,11 @@ static void send_info(vdsim_link *link, uint32_t now_us) {
         put16(&out, (uint16_t)channel->high);
         put16(&out, (uint16_t)channel->safe);
     }
+    if (config->compute) {
+        put8(&out, link->input_count);
+        put8(&out, link->output_count);
+        put16(&out, crc_of_names(config));
+    }
     send_frame(link, &out, now_us);
 }
 
@@ -92,8 +116,7 @@ static void send_report(vdsim_link *link, uint32_t now_us) {
     const vdsim_config *config = link->config;
     writer out;
     begin_frame(link, &out, REPORT);
-    put16(&out, (uint16_t)now_us);
-    put16(&out, (uint16_t)(now_us >> 16));
+    put32(&out, now_us);
     put16(&out, link->ack);
     put16(&out, link->lost);
     put8(&out, link->state);
@@ -102,6 +125,11 @@ static void send_report(vdsim_link *link, uint32_t now_us) {
         if (!is_selected(link, place)) continue;
         put16(&out, (uint16_t)(config->measure ? config->measure(place, config->user)
                                                : link->outputs[place]));
+    }
+    for (uint8_t place = 0; place < link->output_count; place++) {
+        uint32_t bits;
+        memcpy(&bits, &link->results[place], FLOAT_SIZE);
+        put32(&out, bits);
     }
     send_frame(link, &out, now_us);
 }
@@ -117,6 +145,7 @@ static void set_output(vdsim_link *link, uint8_t place, int16_t value) {
 
 static void go_safe(vdsim_link *link) {
     link->has_sensors = false;
+    memset(link->results, 0, sizeof link->results);
     for (uint8_t place = 0; place < link->config->channel_count; place++) {
         int16_t safe = link->config->channels[place].safe;
         if (safe != VDSIM_HOLD) set_output(link, place, safe);
@@ -161,11 +190,28 @@ static void take_setpoint(vdsim_link *link, const uint8_t *payload) {
     link->commanded |= link->selected;
 }
 
+/* The simulated time since the last readings, or 0 if these are the first of a run. */
+static uint32_t take_time(vdsim_link *link, const uint8_t *payload) {
+    const bool goes_on = link->has_sensors && payload[0] == link->run;
+    const uint32_t before_us = link->sensors_us;
+    link->has_sensors = true;
+    link->run = payload[0];
+    link->sensors_us = get32(payload + 1);
+    return goes_on ? link->sensors_us - before_us : 0;
+}
+
+static void take_inputs(vdsim_link *link, const uint8_t *payload) {
+    float inputs[VDSIM_MOST_INPUTS];
+    for (uint8_t place = 0; place < link->input_count; place++) {
+        const uint32_t bits = get32(payload + TIME_SIZE + FLOAT_SIZE * place);
+        memcpy(&inputs[place], &bits, FLOAT_SIZE);
+    }
+    link->config->compute(inputs, link->results, take_time(link, payload), link->config->user);
+}
+
 static void take_sensors(vdsim_link *link, const uint8_t *payload) {
-    const uint8_t run = payload[0];
-    const uint32_t time_us = get16(payload + 1) | (uint32_t)get16(payload + 3) << 16;
     const vdsim_sensors sensors = {
-        .elapsed_us = link->has_sensors && run == link->run ? time_us - link->sensors_us : 0,
+        .elapsed_us = take_time(link, payload),
         .speed = get_signed(payload + 5),
         .heading = get_signed(payload + 7),
         .yaw_rate = get_signed(payload + 9),
@@ -173,9 +219,6 @@ static void take_sensors(vdsim_link *link, const uint8_t *payload) {
         .target_heading = get_signed(payload + 13),
     };
     int16_t commands[VDSIM_CHANNELS];
-    link->has_sensors = true;
-    link->run = run;
-    link->sensors_us = time_us;
     memcpy(commands, link->outputs, sizeof commands);
     link->config->control(&sensors, commands, link->config->user);
     for (uint8_t place = 0; place < link->config->channel_count; place++) {
@@ -193,6 +236,7 @@ static bool is_well_formed(const vdsim_link *link, uint8_t kind, const uint8_t *
     case HEARTBEAT:
     case STOP: return size == 0;
     case SENSORS: return link->config->control && size == SENSORS_SIZE;
+    case INPUTS: return link->config->compute && size == TIME_SIZE + FLOAT_SIZE * link->input_count;
     case SETPOINT:
         for (uint8_t place = 0; place < link->config->channel_count; place++) {
             if (is_selected(link, place)) setpoint_size = (uint8_t)(setpoint_size + 2);
@@ -219,6 +263,7 @@ static void take_message(vdsim_link *link, const uint8_t *body, uint32_t now_us)
     if (kind == STOP) stop(link, VDSIM_HOST_STOP);
     if (kind == SETPOINT && link->state == VDSIM_ARMED) take_setpoint(link, payload);
     if (kind == SENSORS && link->state == VDSIM_ARMED) take_sensors(link, payload);
+    if (kind == INPUTS && link->state == VDSIM_ARMED) take_inputs(link, payload);
     send_report(link, now_us);
 }
 
@@ -253,13 +298,28 @@ static void take_frame(vdsim_link *link, uint8_t length, uint32_t now_us) {
     }
 }
 
+/* How many names there are, or 0 if there are too many or one is empty. */
+static uint8_t count_names(const char *names, uint8_t most) {
+    uint8_t count = 0;
+    for (; names; names = strchr(names, ' ')) {
+        names += count > 0;
+        if (*names == ' ' || !*names || ++count > most) return 0;
+    }
+    return count;
+}
+
 static bool is_valid(const vdsim_config *config) {
-    if (!config || !config->name || !config->write || !config->channels) return false;
-    if ((config->measure == NULL) == (config->control == NULL)) return false;
+    if (!config || !config->name || !config->write) return false;
+    if (!config->measure + !config->control + !config->compute != 2) return false;
     if (config->watchdog_ms < 1 || config->watchdog_ms > VDSIM_LONGEST_WATCHDOG_MS) return false;
     if (config->report_period_ms < 1 || config->report_period_ms > LONGEST_REPORT_PERIOD_MS) {
         return false;
     }
+    if (config->compute) {
+        return !config->channel_count && count_names(config->input_names, VDSIM_MOST_INPUTS) &&
+               count_names(config->output_names, VDSIM_MOST_OUTPUTS);
+    }
+    if (!config->channels) return false;
     if (config->channel_count < 1 || config->channel_count > VDSIM_CHANNELS) return false;
     for (uint8_t place = 0; place < config->channel_count; place++) {
         const vdsim_channel *channel = &config->channels[place];
@@ -278,6 +338,10 @@ bool vdsim_init(vdsim_link *link, const vdsim_config *config, uint32_t now_us) {
     if (!is_valid(config)) return false;
     link->config = config;
     link->spoke_us = now_us;
+    if (config->compute) {
+        link->input_count = count_names(config->input_names, VDSIM_MOST_INPUTS);
+        link->output_count = count_names(config->output_names, VDSIM_MOST_OUTPUTS);
+    }
     for (uint8_t place = 0; place < config->channel_count; place++) set_output(link, place, 0);
     go_safe(link);
     return true;

@@ -29,6 +29,8 @@ extern "C" {
 #define VDSIM_LONGEST_FRAME 64 /* bytes between two zeros */
 #define VDSIM_NAME_SIZE 12
 #define VDSIM_LONGEST_WATCHDOG_MS 100
+#define VDSIM_MOST_INPUTS 13
+#define VDSIM_MOST_OUTPUTS 11
 
 #define VDSIM_PER_UNIT 10000    /* counts in a radian, or in a pedal's full travel */
 #define VDSIM_PER_SPEED 100     /* counts in 1 m/s */
@@ -70,11 +72,19 @@ typedef struct {
 
     /* Sends one whole frame. */
     void (*write)(const uint8_t *bytes, size_t count, void *user);
-    /* Give exactly one of these two. An actuator returns the position of channels[place]. A
+    /* Give exactly one of these two, or else `compute`. An actuator returns the position of channels[place]. A
      * controller, called only while armed, fills in one command for each of its channels. */
     int16_t (*measure)(uint8_t place, void *user);
     void (*control)(const vdsim_sensors *sensors, int16_t *commands, void *user);
     void *user;
+
+    /* A controller or an assist with signals of its own choice has these three, and no channels.
+     * The names are the scenario's hardware.inputs and hardware.outputs, with one space between
+     * two, such as "asked_brake front_left_speed" and "active front_left_brake". Values are in SI
+     * units and in that order. `compute` is called only while armed, with its last outputs, which
+     * every stop sets to 0. `elapsed_us` is as in vdsim_sensors. */
+    const char *input_names, *output_names;
+    void (*compute)(const float *inputs, float *outputs, uint32_t elapsed_us, void *user);
 } vdsim_config;
 
 /* Dropped frames, by cause. The counts wrap. */
@@ -94,7 +104,8 @@ typedef struct {
     const vdsim_config *config;
     uint32_t heard_us, spoke_us, sensors_us;
     uint16_t session, sequence, ack, lost;
-    uint8_t stops, run;
+    uint8_t stops, run, input_count, output_count;
+    float results[VDSIM_MOST_OUTPUTS];
     bool has_sensors;
     uint8_t length;
     uint8_t frame[VDSIM_LONGEST_FRAME];

@@ -177,6 +177,13 @@ def plain_board(mode):
             elapsed_us % 5000 + (sensors.yaw_rate & 0xFFF),
         )
 
+    def compute(inputs):
+        asked, speed = inputs.values
+        return asked > 0, asked + speed / 32
+
+    if mode == "named":
+        names = protocol.Names.of(["asked_brake", "speed"], ["active", "brake"])
+        return Board(Info(0, 2, 75, (1, 0, 0), "plain", (), names), 50_000, compute=compute)
     controls = mode == "controller"
     info = Info(0, int(controls), 75, (1, 0, 0), "plain", PLAIN_CHANNELS[: 3 if controls else 5])
     return Board(info, 50_000, control=control if controls else None)

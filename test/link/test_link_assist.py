@@ -1,10 +1,13 @@
 """A board as an assist: it steps in over whoever drives, in each protocol."""
 
+import contextlib
 import sys
+from types import SimpleNamespace
 
 import pytest
 from helpers import Sim, one_car, vdsim, write_scenario
 from link_boards import Wired
+from link_rigs import HostRig
 
 from vdsim_ros.core.errors import SettingError
 from vdsim_ros.core.settings import merge
@@ -42,6 +45,7 @@ LINKS = {
         "send": {"Radar": {"signals": {"Range": "radar_range"}}},
     },
     "vesc": {**ASSIST, "protocol": "vesc"},
+    "vdsim": {**ASSIST, "inputs": ["radar_range", "asked_brake"], "outputs": ["active", *WHEELS]},
 }
 DBC = """VERSION ""
 BU_: A
@@ -94,7 +98,7 @@ def test_an_idle_board_leaves_our_driver_alone():
     assert by_name(results[1])["ego board"].message == "never acted"
 
 
-@pytest.mark.parametrize("name", ["text", "silent when idle", "vesc"])
+@pytest.mark.parametrize("name", ["text", "silent when idle", "vesc", "vdsim"])
 @pytest.mark.parametrize("start_s", [0.2, 1.5], ids=["idle", "braking"])
 def test_when_the_board_drops_out_the_driver_has_the_car_and_the_run_fails(name, start_s):
     dying = merge(LINKS[name], {"device": {"faults": {"silent": True, "start_s": start_s}}})
@@ -139,12 +143,47 @@ def test_a_heartbeat_does_not_renew_an_old_command_and_a_flag_starts_at_zero():
         ({"hardware": {**TEXT, "role": "drive"}}, "'asked_brake' is not a signal"),
         ({"hardware": {**TEXT, "receive": {"c": {"line": "{gear}"}}}}, "'gear' is not a signal"),
         ({"hardware": {**TEXT, "receive": {"c": {"line": "{active}"}}}}, "must carry a command"),
+        ({"hardware": ASSIST}, "inputs: must name 1 to 13 signals"),
+        ({"hardware": {**LINKS["vdsim"], "inputs": ["trigger"]}}, "'trigger' is not a signal"),
+        ({"hardware": {**LINKS["vdsim"], "outputs": ["azimuth"]}}, "'azimuth' is not a signal"),
         ({"controllers": {"aeb": {"function": "a:b", "role": "assist"}}}, "only one assist"),
     ],
 )
 def test_what_an_assist_cannot_be_is_refused(change, problem):
     with pytest.raises(SettingError, match=problem):
         Sim(towards_a_car(**{"hardware": TEXT, "steps": [], **change}))
+
+
+@pytest.fixture
+def on_our_library():
+    """Makes a link to the C library, which names asked_brake and speed, and active and brake."""
+    with contextlib.closing(HostRig("named")) as rig:
+        board = SimpleNamespace(exchange=lambda data, now: rig.run(1000, data))
+        names = {"inputs": ["asked_brake", "speed"], "outputs": ["active", "brake"]}
+        yield lambda **changes: Wired(ASSIST | names | changes, board)
+
+
+def test_our_library_exchanges_the_signals_that_it_names(on_our_library):
+    link = on_our_library()
+    link.signals = {"asked_brake": 0.25, "speed": 8.0}
+    assert link.run(0.1).values[-1].signals == {"active": 1, "brake": 0.5}
+    link.signals = {"asked_brake": 0.25, "speed": 80.0}
+    assert "brake must be from 0 to 1, got 2.75" in link.run(0.1).message
+    assert link.host.failed
+
+
+def test_a_board_that_names_other_signals_or_another_order_is_not_armed(on_our_library):
+    link = on_our_library(inputs=["speed", "asked_brake"]).run(0.1)
+    assert not link.values
+    assert "hardware.inputs and hardware.outputs must be the same" in link.message
+
+
+def test_a_board_that_drives_can_name_its_signals_too():
+    inputs = ["speed", "heading", "target_speed", "target_heading"]
+    hardware = {"mode": "controller", "inputs": inputs, "outputs": ["curvature", "accel"]}
+    car = {"driver": {"path": "circle_40m", "speed": 8}, "hardware": hardware}
+    checks = [{"type": "path_error", "max": 1}, {"type": "speed", "min": 7, "after_s": 4}]
+    assert Sim(one_car(car, duration_s=5, checks=checks)).run().passed
 
 
 def test_the_audit_sabotages_the_board_and_a_bag_is_simulated_again(tmp_path):

@@ -75,7 +75,12 @@ class PythonRig:
         pass
 
 
-SPECIFIED_NAMES = {"ChannelRange": "Channel", "BoardReport": "Report", "ControlInputs": "Sensors"}
+SPECIFIED_NAMES = {
+    ", names=None": "",
+    "ChannelRange": "Channel",
+    "BoardReport": "Report",
+    "ControlInputs": "Sensors",
+}
 
 
 def vectors():
@@ -101,7 +106,7 @@ def test_vectors_cover_every_message_and_say_what_they_hold():
 
 
 @pytest.mark.parametrize("rig_class", [PythonRig, HostRig])
-@pytest.mark.parametrize("mode", protocol.MODES)
+@pytest.mark.parametrize("mode", [*protocol.MODES, "named"])
 def test_boards_hold_the_published_conversations(rig_class, mode):
     said = ""
     with contextlib.closing(rig_class(mode)) as rig:

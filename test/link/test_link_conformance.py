@@ -359,5 +359,5 @@ def test_sketches_fit_an_uno_and_allocate_nothing(mode):
 def test_the_library_refuses_a_bad_config_and_stays_silent():
     good, *bad = run(host_program("bad_configs")).splitlines()
     assert good.startswith("11")
-    assert len(bad) == 13
+    assert len(bad) == 19
     assert [line for line in bad if not line.startswith("00")] == []

@@ -16,7 +16,7 @@ from vdsim_ros.files.outputs import OutputKind, check_outputs, writing_text
 
 if TYPE_CHECKING:
     from vdsim_ros.link.protocols.vdsim.probe import Finding, Probe
-    from vdsim_ros.link.protocols.vdsim.protocol import Info
+    from vdsim_ros.link.protocols.vdsim.protocol import Info, Names
     from vdsim_ros.scenario.setup import Setup, Vehicle
 
 _LOG_HEADER = "t,command,response\n"
@@ -78,6 +78,8 @@ def link(
     if not target.lower().endswith((".yaml", ".yml", ".json")):
         refuse(_FOR_A_SCENARIO, "needs a scenario file, and not a port")
         return _test_board(target, **options)
+    from vdsim_ros.link.protocols.vdsim.protocol import Names
+    from vdsim_ros.link.settings import EMULATED
     from vdsim_ros.scenario.loading import load_scenario
 
     setup = load_scenario(target, changes, ports)
@@ -86,7 +88,9 @@ def link(
     assert hardware
     if hardware.protocol == "vdsim":
         refuse(("baud", "arm"), "needs a port, and not a scenario")
-        return _test_board(hardware.port, **{**options, "baud": hardware.baud})
+        named = hardware.inputs and hardware.port != EMULATED
+        names = Names.of(hardware.inputs, hardware.outputs) if named else None
+        return _test_board(hardware.port, **{**options, "baud": hardware.baud}, names=names)
     refuse(_FOR_A_PORT, "is only for a port with our own protocol")
     return _watch(setup, wired, options["duration"])
 
@@ -141,6 +145,7 @@ def _test_board(
     duration: float,
     log: Path | None,
     force: bool,
+    names: Names | None = None,
 ) -> None:
     from vdsim_ros.link.emulator.device import Device
     from vdsim_ros.link.emulator.pty_device import PtyDevice
@@ -168,11 +173,16 @@ def _test_board(
         else:
             opened = wait_for_port(lambda: SerialPort(port, baud), wait)
         stack.callback(opened.close)
-        probe = Probe(opened, wait)
+        probe = Probe(opened, wait, names=names)
         _describe(probe.info)
         _judge(probe.check_disarmed(1.0), probe)
         if not arm:
             return
+        if probe.info.names:
+            if channel or log:
+                raise InputError("this board names its own signals, so it has no channel to move")
+            stack.callback(probe.stop)
+            return _judge(probe.check_stops(), probe)
         channel, signal_at = _movement(probe.info, channel, centre, amplitude, duration)
         probe = Probe(opened, wait, channel)
         stack.callback(probe.stop)
@@ -183,10 +193,12 @@ def _test_board(
 
 def _describe(info: Info) -> None:
     from vdsim_ros.link.protocols.vdsim.frames import VERSION
-    from vdsim_ros.link.protocols.vdsim.protocol import HOLD, MODES, PER_UNIT
+    from vdsim_ros.link.protocols.vdsim.protocol import HOLD, PER_UNIT
 
     click.echo(f"board       {info.name}, firmware {'.'.join(map(str, info.firmware))}")
-    click.echo(f"protocol    version {VERSION}, {MODES[info.mode]} mode")
+    click.echo(f"protocol    version {VERSION}, {info.mode_name} mode")
+    if info.names:
+        click.echo(f"signals     {info.names.inputs} inputs and {info.names.outputs} outputs")
     for name, (_, low, high, safe) in zip(info.channel_names, info.channels, strict=True):
         stopped = "holds" if safe == HOLD else f"goes to {safe / PER_UNIT:g}"
         click.echo(
@@ -213,10 +225,10 @@ def _movement(
 ) -> tuple[str, Callable[[float], float]]:
     """The channel to move, and its command against time."""
     from vdsim_ros.link.protocols.vdsim.probe import step_and_chirp
-    from vdsim_ros.link.protocols.vdsim.protocol import MODES, PER_UNIT
+    from vdsim_ros.link.protocols.vdsim.protocol import PER_UNIT
 
     names = info.channel_names
-    if MODES[info.mode] == "controller":
+    if info.mode_name == "controller":
         names = names[:1]  # the signal is its target heading, and it answers by steering
     channel = channel or next(iter(names), "")
     if channel not in names:

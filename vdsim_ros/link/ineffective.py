@@ -12,7 +12,8 @@ def hardware_rules(hardware: HardwareSettings, has_driver: bool) -> Iterator[Rul
         yield "hardware.device", "the board is real, and not the emulated one"
     if not hardware.assists:
         yield "hardware.device.brake_ttc_s", "only an assist uses it"
-    if hardware.protocol == "vdsim" or not hardware.drives or has_driver:
+    fixed = hardware.protocol == "vdsim" and not hardware.inputs
+    if fixed or not hardware.drives or has_driver:
         yield "hardware.device.cruise_speed", "only a foreign controller without a driver uses it"
     if hardware.uses_can and not hardware.port.startswith("can:slcan:"):
         yield "hardware.baud", "a CAN bus has hardware.bitrate"
@@ -21,8 +22,8 @@ def hardware_rules(hardware: HardwareSettings, has_driver: bool) -> Iterator[Rul
     if hardware.drives:
         keys = "hardware.channels hardware.device.servo driver.reaction_time_s"
         yield keys, "the board drives the vehicle, and moves no actuator"
-        told = hardware.protocol == "vdsim" or hardware.has_own_class or hardware.port == EMULATED
-        if not (told or any(one.mentions("target_speed") for one in hardware.send.values())):
+        told = fixed or hardware.has_own_class or hardware.port == EMULATED
+        if not (told or hardware.sends("target_speed")):
             yield "driver.speed", "no message carries target_speed to the board"
     for channel in CHANNELS:
         if channel not in hardware.wire_channels():

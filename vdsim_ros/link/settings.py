@@ -11,7 +11,7 @@ from vdsim_ros.core.settings import group, setting
 from vdsim_ros.link.description import MessageSettings, VescSettings, refuse_set
 from vdsim_ros.link.protocols import PROTOCOLS
 from vdsim_ros.link.protocols.vdsim.frames import VERSION
-from vdsim_ros.link.protocols.vdsim.protocol import CHANNELS, DRIVING
+from vdsim_ros.link.protocols.vdsim.protocol import CHANNELS, DRIVING, MOST_INPUTS, MOST_OUTPUTS
 from vdsim_ros.link.transports.names import CAN, PTY, check_port_name
 from vdsim_ros.link.transports.names import EMULATED as EMULATED
 
@@ -106,6 +106,10 @@ class HardwareSettings:
     channels: list[str] = setting(
         ["steer"], "", f"Which of {', '.join(CHANNELS)} are real, in actuator mode"
     )
+    inputs: list[str] = setting(
+        [], "", "The signals that our firmware's `compute` gets, as the firmware names them"
+    )
+    outputs: list[str] = setting([], "", "The commands that it gives, likewise")
     baud: int = setting(DEFAULT_BAUD, "bit/s", "Speed of a serial port", low=300, high=12_000_000)
     bitrate: int = setting(500_000, "bit/s", "Speed of a CAN bus", low=5000, high=1_000_000)
     data_bitrate: int | None = setting(
@@ -144,6 +148,7 @@ class HardwareSettings:
         if self.assists and self.mode != "controller":
             raise SettingError("role", "needs `mode: controller`", self.role)
         self._check_protocol()
+        self._check_names()
         self._check_can()
 
     @property
@@ -187,6 +192,19 @@ class HardwareSettings:
             with under_key("device.faults"):
                 problem = "is only for protocol vdsim"
                 refuse_set(self.device.faults, ("stop_input", "version"), problem)
+
+    def _check_names(self) -> None:
+        if self.protocol != "vdsim" or self.mode != "controller":
+            refuse_set(self, ("inputs", "outputs"), "needs protocol vdsim and `mode: controller`")
+        elif self.assists or self.inputs or self.outputs:
+            for key, most in (("inputs", MOST_INPUTS), ("outputs", MOST_OUTPUTS)):
+                names = getattr(self, key)
+                if not 0 < len(set(names)) == len(names) <= most:
+                    raise SettingError(key, f"must name 1 to {most} signals, each once", names)
+
+    def sends(self, signal: str) -> bool:
+        """Whether a message or `inputs` is said to carry this signal to the board."""
+        return signal in self.inputs or any(one.mentions(signal) for one in self.send.values())
 
     def _check_can(self) -> None:
         if self.protocol == "can" and self.dbc is None:

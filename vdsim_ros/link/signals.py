@@ -4,10 +4,11 @@ Nothing of fire control is here, and nothing may be added: no trigger, permit or
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from vdsim_ros.control import assist, orders
+from vdsim_ros.core.errors import InputError, SettingError
 from vdsim_ros.link.settings import HardwareSettings
 from vdsim_ros.vehicle.layout import Layout
 
@@ -113,8 +114,18 @@ def incoming(settings: HardwareSettings, layout: Layout | None) -> dict[str, Lin
     return {**commands, **dict.fromkeys(torque_names(layout), _TORQUE), TIME: _BOARD_CLOCK}
 
 
-def check_commands(names: Iterable[str], layout: Layout | None) -> None:
-    """Raises InputError unless the vehicle can take these received signals together."""
+def check_commands(names: Collection[str], layout: Layout | None, key: str) -> None:
+    """Refuse the setting `key` unless these, all that a board sends, command the vehicle."""
+    if not set(names) - {TIME, *orders.LEVERS, *assist.FLAGS}:
+        raise SettingError(key, "must carry a command, such as steer, throttle or speed")
+    try:
+        check_together(names, layout)
+    except InputError as error:
+        raise SettingError(key, str(error)) from None
+
+
+def check_together(names: Iterable[str], layout: Layout | None) -> None:
+    """Raises InputError unless the vehicle can take these received signals in one command."""
     commands = sorted(set(names) - {TIME, *assist.FLAGS})
     orders.make_order(dict.fromkeys(commands, 0.0), torque_names(layout), 1)
 

@@ -265,6 +265,8 @@ class GapWatch:
             or any(vehicle in formation.members for formation in formations)
         )
         both = {LATERAL, LONGITUDINAL} <= set(map(axis_of, names))
+        if hardware and hardware.drives and hardware.outputs and not both:
+            return set(names) == set(hardware.outputs)
         if hardware and hardware.drives and hardware.receive and names and not both:
             messages = hardware.receive.values()
             return all(any(message.mentions(name) for message in messages) for name in names)

@@ -91,7 +91,7 @@ def _check_renamed_joints(entry: VehicleEntry, joints: Iterable[str]) -> None:
             )
         signals = (joint, rim_speed_name(joint)) if joint.endswith("_wheel") else (joint,)
         if hardware and (joint == "steer" or joint.endswith("_wheel")):
-            sent = any(one.mentions(name) for one in hardware.send.values() for name in signals)
+            sent = any(map(hardware.sends, signals))
             if sent or hardware.has_own_class:
                 raise SettingError(joint, "must keep its name, by which `hardware` reads it")
 

@@ -73,6 +73,9 @@ const vdsim_config CONFIG = {
     measure,      // measure
     NULL,         // control
     NULL,         // user
+    NULL,         // input_names
+    NULL,         // output_names
+    NULL,         // compute
 };
 
 void sense(uint8_t place) {

@@ -75,6 +75,9 @@ const vdsim_config CONFIG = {
     NULL,            // measure
     control,         // control
     NULL,            // user
+    NULL,            // input_names
+    NULL,            // output_names
+    NULL,            // compute
 };
 
 void setup() {

@@ -41,5 +41,11 @@ int main(void) {
     TRY(two[1].number = VDSIM_CHANNELS);
     TRY(two[0].low = 8000);
     TRY(two[1].safe = -1);
+    TRY(config.compute = plain_compute);
+    TRY((make_named(&config), config.channel_count = 1));
+    TRY((make_named(&config), config.input_names = NULL));
+    TRY((make_named(&config), config.input_names = "speed  heading"));
+    TRY((make_named(&config), config.output_names = "brake "));
+    TRY((make_named(&config), config.output_names = "a b c d e f g h i j k l"));
     return 0;
 }

@@ -51,7 +51,8 @@ static void check_outputs(const vdsim_config *config) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (!size) return 0;
-    const vdsim_config config = plain_config(data[0] & 1, &link, write_frame);
+    vdsim_config config = plain_config(data[0] & 1, &link, write_frame);
+    if ((data[0] & 3) == 3) make_named(&config);
     now_us = spoke_us = 0xFFFF0000u;
     require(vdsim_init(&link, &config, now_us));
     for (size_t at = 1; at + 2 <= size && at + 2 + data[at + 1] <= size; at += 2u + data[at + 1]) {

@@ -1,4 +1,4 @@
-/* The C library on this computer, driven by script.h: host_rig actuator|controller
+/* The C library on this computer, driven by script.h: host_rig actuator|controller|named
  * Each answer ends with the five outputs and the five error counts. */
 #define _POSIX_C_SOURCE 200809L
 #include "plain_board.h"
@@ -43,6 +43,7 @@ static void rig_print_state(void) {
 
 int main(int argc, char **argv) {
     config = plain_config(argc > 1 && !strcmp(argv[1], "controller"), &link, write_frame);
+    if (argc > 1 && !strcmp(argv[1], "named")) make_named(&config);
     rig_reboot();
     return script_serve();
 }

@@ -35,3 +35,19 @@ static vdsim_config plain_config(bool controls, vdsim_link *link,
     };
     return config;
 }
+
+/* An assist that adds to what the driver asks of the brake, once that is something. */
+static inline void plain_compute(const float *inputs, float *outputs, uint32_t elapsed_us, void *link) {
+    (void)link, (void)elapsed_us;
+    outputs[0] = inputs[0] > 0;
+    outputs[1] = inputs[0] + inputs[1] / 32;
+}
+
+static inline void make_named(vdsim_config *config) {
+    config->channel_count = 0;
+    config->measure = NULL;
+    config->control = NULL;
+    config->input_names = "asked_brake speed";
+    config->output_names = "active brake";
+    config->compute = plain_compute;
+}

@@ -12,6 +12,7 @@ from vdsim_ros.link.protocols.vdsim.protocol import (
     Heartbeat,
     Hello,
     Info,
+    Inputs,
     Setpoint,
     Stop,
 )
@@ -20,6 +21,9 @@ Measure = Callable[[int], int]
 """The position of the channel at this place in the board's list."""
 Control = Callable[[ControlInputs, int], Sequence[int]]
 """A command for each channel, from readings and the microseconds since the last (0 at first)."""
+
+Compute = Callable[[Inputs], Sequence[float]]
+"""The named outputs, from the named inputs."""
 
 _CLOCK_MASK = 0xFFFFFFFF
 
@@ -33,13 +37,14 @@ class Board:
         report_period_us: int,
         measure: Measure | None = None,
         control: Control | None = None,
+        compute: Compute | None = None,
     ) -> None:
         self.info = info
         self.version = frames.VERSION
         self.state = BoardState.DISARMED
         self.outputs = [min(max(0, channel.low), channel.high) for channel in info.channels]
         self._report_period_us = report_period_us
-        self._measure, self._control = measure, control
+        self._measure, self._control, self._compute = measure, control, compute
         self._decoder = frames.Decoder()
         self._selected: list[int] = []
         self._sensors: ControlInputs | None = None
@@ -79,8 +84,11 @@ class Board:
             self.state = BoardState.INPUT_STOP
 
     def _accepts(self, message: protocol.Message) -> bool:
+        names = self.info.names
         if isinstance(message, Setpoint):
-            return self._control is None and len(message.values) == len(self._selected)
+            return not (self._control or names) and len(message.values) == len(self._selected)
+        if isinstance(message, Inputs):
+            return names is not None and len(message.values) == names.inputs
         if isinstance(message, ControlInputs):
             return self._control is not None
         if isinstance(message, Hello):
@@ -95,6 +103,9 @@ class Board:
         elif isinstance(message, ControlInputs):
             if self.state == BoardState.ARMED:
                 self._run_controller(message)
+        elif isinstance(message, Inputs):
+            if self.state == BoardState.ARMED and self._compute:
+                self._results = protocol.as_counts(self._compute(message))
         elif isinstance(message, Hello):
             self._open(message)
         elif isinstance(message, Stop):
@@ -144,12 +155,14 @@ class Board:
 
     def _go_safe(self) -> None:
         self._sensors = None
+        self._results: tuple[int, ...] = (0, 0) * (self.info.names or (0, 0))[1]
         for place, channel in enumerate(self.info.channels):
             if channel.safe != HOLD:
                 self._set(place, channel.safe)
 
     def _report(self, now_us: int) -> bytes:
         values = tuple(map(self._measure or self.outputs.__getitem__, self._selected))
+        values += self._results
         clock_us = now_us & _CLOCK_MASK
         return self._send(
             BoardReport(

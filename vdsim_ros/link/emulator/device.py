@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from vdsim_ros.link.emulator.board import Board
+from vdsim_ros.link.emulator.board import Board, Compute
 from vdsim_ros.link.emulator.controller import SpeedHeading
 from vdsim_ros.link.emulator.faults import FaultyDevice
 from vdsim_ros.link.emulator.servo import EmulatedServo
@@ -12,9 +12,11 @@ from vdsim_ros.link.protocols.vdsim.protocol import (
     DRIVING,
     HOLD,
     MODES,
+    NAMED,
     PER_UNIT,
     ChannelRange,
     Info,
+    Names,
     counts,
 )
 from vdsim_ros.link.settings import DeviceFaults, DeviceSettings
@@ -31,7 +33,7 @@ _TRAVEL = {
 
 
 class Device(FaultyDevice):
-    """A controller always has steer, throttle and brake."""
+    """A controller has steer, throttle and brake, unless it has `named` signals and their law."""
 
     def __init__(
         self,
@@ -39,12 +41,16 @@ class Device(FaultyDevice):
         mode: str = "actuator",
         channels: Sequence[str] = CHANNELS,
         seed: int = 0,
+        named: tuple[Names, Compute] | None = None,
     ) -> None:
         super().__init__(settings, seed)
         self._controls = mode == "controller"
         names = DRIVING if self._controls else [name for name in CHANNELS if name in channels]
         listed = tuple(ChannelRange(CHANNELS.index(name), *_TRAVEL[name]) for name in names)
         self._info = Info(0, MODES.index(mode), WATCHDOG_MS, FIRMWARE, "emulated", listed)
+        self._compute = named and named[1]
+        if named:
+            self._info = self._info._replace(mode=NAMED, channels=(), names=named[0])
         self._noise = Noise(self._fault_rng)
         self.reboot()
         resting = () if self._controls else self.board.outputs
@@ -52,7 +58,9 @@ class Device(FaultyDevice):
 
     def reboot(self) -> None:
         period_us = round(self.settings.report_period_s * 1e6)
-        if self._controls:
+        if self._compute:
+            self.board = Board(self._info, period_us, compute=self._compute)
+        elif self._controls:
             self.board = Board(self._info, period_us, control=SpeedHeading())
         else:
             self.board = Board(self._info, period_us, measure=self._measure_counts)

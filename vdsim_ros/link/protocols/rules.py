@@ -3,12 +3,11 @@
 import math
 from typing import TYPE_CHECKING
 
-from vdsim_ros.control import assist, orders
-from vdsim_ros.core.errors import InputError, SettingError, suggest, under_key
+from vdsim_ros.core.errors import SettingError, suggest, under_key
 from vdsim_ros.core.values import SECOND
 from vdsim_ros.link.description import MessageSettings, refuse_set
 from vdsim_ros.link.settings import USABLE_SHARE
-from vdsim_ros.link.signals import SETPOINT, TIME, check_commands
+from vdsim_ros.link.signals import SETPOINT, check_commands
 
 if TYPE_CHECKING:
     from vdsim_ros.link.protocols.described import DescribedProtocol
@@ -41,7 +40,8 @@ def check_description(link: "DescribedProtocol") -> None:
     _check_sent(link)
     _check_received(link)
     if link.gate.controls:
-        _check_commands(link)
+        names = [signal for message in link.incoming.values() for signal in message.signals]
+        check_commands(names, link.spec.layout, "receive")
     else:
         _check_channels(link)
     _check_load(link)
@@ -82,16 +82,6 @@ def _check_received(link: "DescribedProtocol") -> None:
     if not link.watch.owed:
         problem = "needs a message that the board must keep sending, so that its silence is noticed"
         raise SettingError("receive", problem)
-
-
-def _check_commands(link: "DescribedProtocol") -> None:
-    names = {signal for message in link.incoming.values() for signal in message.signals} - {TIME}
-    if not names - {*orders.LEVERS, *assist.FLAGS}:
-        raise SettingError("receive", "must carry a command, such as steer, throttle or speed")
-    try:
-        check_commands(names, link.spec.layout)
-    except InputError as error:
-        raise SettingError("receive", str(error)) from None
 
 
 def _check_channels(link: "DescribedProtocol") -> None:

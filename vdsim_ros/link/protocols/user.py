@@ -10,7 +10,7 @@ from vdsim_ros.link.protocols.base import LinkSpec, Signals, Traffic
 from vdsim_ros.link.protocols.can import load_dbc
 from vdsim_ros.link.protocols.foreign import CAUSES, ForeignProtocol
 from vdsim_ros.link.settings import BITS_PER_BYTE
-from vdsim_ros.link.signals import DRIVER, check_commands
+from vdsim_ros.link.signals import DRIVER, check_together
 from vdsim_ros.link.transports.can_frames import CanFrame
 
 _VALUES = "values"
@@ -131,7 +131,7 @@ class UserProtocol(ForeignProtocol):
             self.count("range")
             raise
         if self.gate.controls:
-            check_commands(values, self.spec.layout)
+            check_together(values, self.spec.layout)
         elif missing := [name for name in self.settings.channels if name not in values]:
             raise InputError(f"link.deliver needs the position of {', '.join(missing)}")
         if self._running == "receive":

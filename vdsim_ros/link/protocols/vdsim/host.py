@@ -2,13 +2,19 @@
 
 import math
 import random
+from collections.abc import Sequence
 
-from vdsim_ros.core.errors import SettingError
-from vdsim_ros.core.geometry import wrap
+from vdsim_ros.core.errors import InputError, SettingError, suggest
+from vdsim_ros.core.geometry import clamp, wrap
 from vdsim_ros.core.seeds import derive_seed
+from vdsim_ros.core.values import SECOND
 from vdsim_ros.link.calibration import Calibration
+from vdsim_ros.link.emulator.assist import needs_of_emulated
+from vdsim_ros.link.emulator.controller import CommandSource
 from vdsim_ros.link.emulator.device import Device
 from vdsim_ros.link.protocols.base import BoardValues, LinkSpec, Phase, Protocol, Signals
+from vdsim_ros.link.protocols.fields import FLOAT32
+from vdsim_ros.link.protocols.gate import SignalGate
 from vdsim_ros.link.protocols.vdsim import protocol
 from vdsim_ros.link.protocols.vdsim.noise import Noise
 from vdsim_ros.link.protocols.vdsim.protocol import (
@@ -17,11 +23,14 @@ from vdsim_ros.link.protocols.vdsim.protocol import (
     PER_UNIT,
     PER_YAW_RATE,
     ControlInputs,
+    Inputs,
+    Names,
     Setpoint,
     counts,
 )
-from vdsim_ros.link.protocols.vdsim.session import HostSession
+from vdsim_ros.link.protocols.vdsim.session import BoardSample, HostSession
 from vdsim_ros.link.settings import BITS_PER_BYTE, EMULATED, USABLE_SHARE
+from vdsim_ros.link.signals import TIME, check_commands
 
 _CONTROL_INPUTS = ("speed", "heading", "yaw_rate", "target_speed", "target_heading")
 _RELEASED = 0.01  # pedal travel
@@ -30,8 +39,8 @@ _RELEASED = 0.01  # pedal travel
 class VdsimProtocol(HostSession, Protocol):
     def __init__(self, spec: LinkSpec) -> None:
         self._settings = settings = spec.settings
-        self._seed = spec.seed
-        names = settings.wire_channels()
+        self._spec, self._seed = spec, spec.seed
+        names = [] if settings.outputs else settings.wire_channels()
         # A real board may remember the last run's session, so its number must not repeat.
         session_seed = derive_seed(spec.seed, "session") if settings.port == EMULATED else None
         super().__init__(
@@ -43,7 +52,13 @@ class VdsimProtocol(HostSession, Protocol):
         self.noise_in = Noise(random.Random(derive_seed(spec.seed, "in")))
         self.noise_out = Noise(random.Random(derive_seed(spec.seed, "out")))
         self._run = 0
-        size = protocol.bytes_per_tick(settings.mode, len(names))
+        self._signals: Signals = {}
+        if settings.outputs:
+            self._gate, self.names = SignalGate(spec), Names.of(settings.inputs, settings.outputs)
+            self._check_names()
+            emulated = ("speed", "heading", *needs_of_emulated(spec)) * (settings.port == EMULATED)
+            self.sends = [*settings.inputs, *emulated]
+        size = protocol.bytes_per_tick(settings.mode, len(names), self.names)
         needed = math.ceil(size * BITS_PER_BYTE / spec.control_dt / USABLE_SHARE)
         if needed > settings.baud:
             raise SettingError(
@@ -68,8 +83,10 @@ class VdsimProtocol(HostSession, Protocol):
         return True
 
     def read(self, traffic: bytes, now: int) -> list[BoardValues]:
-        found = []
-        for board_time, values, answers in self.receive(self.noise_in.apply(traffic), now):
+        found, samples = [], self.receive(self.noise_in.apply(traffic), now)
+        if self.names:
+            return self._named_outputs(samples)
+        for board_time, values, answers in samples:
             signals = {}
             for (name, channel), count in zip(self._calibrations.items(), values, strict=True):
                 value = channel.from_board(count / PER_UNIT)
@@ -89,9 +106,44 @@ class VdsimProtocol(HostSession, Protocol):
 
     def emulate(self) -> Device:
         settings = self._settings
-        return Device(settings.device, settings.mode, settings.wire_channels(), self._seed)
+        if not self.names:
+            return Device(settings.device, settings.mode, settings.wire_channels(), self._seed)
+        source = CommandSource(self._spec)
+
+        def compute(inputs: Inputs) -> list[float]:
+            told = {**self._signals, **dict(zip(settings.inputs, inputs.values, strict=True))}
+            commands = source.commands(told, settings.outputs, round(told[TIME] * SECOND))
+            return [commands[name] for name in settings.outputs]
+
+        return Device(settings.device, settings.mode, (), self._seed, (self.names, compute))
+
+    def _check_names(self) -> None:
+        settings, received = self._settings, self._gate.incoming.keys() - {TIME}
+        for key, known in (("inputs", self._gate.outgoing.keys()), ("outputs", received)):
+            for name in getattr(settings, key):
+                if name not in known:
+                    hint = suggest(name, sorted(known))
+                    raise SettingError(key, f"'{name}' is not a signal that can go here; {hint}")
+        check_commands(settings.outputs, self._spec.layout, "outputs")
+
+    def _named_outputs(self, samples: Sequence[BoardSample]) -> list[BoardValues]:
+        found = []
+        for board_time, values, answers in samples:
+            if answers is not None:
+                given = dict(zip(self._settings.outputs, protocol.as_floats(values), strict=True))
+                try:
+                    found.append(BoardValues(self._gate.from_board(given), answers, board_time))
+                except InputError as error:
+                    self.quality.errors["content"] += 1
+                    self.drop(str(error))
+                    return []
+        return found
 
     def _command(self, signals: Signals, stamp: int) -> protocol.Command:
+        if self.names:
+            self._signals = told = {**signals, TIME: stamp / SECOND}
+            values = [clamp(told[name], *FLOAT32[:2]) for name in self._settings.inputs]
+            return Inputs(self._run, stamp // 1000 & 0xFFFFFFFF, tuple(values))
         if not self._controls:
             pairs = self._calibrations.items()
             return Setpoint(tuple([counts(one.to_board(signals[name])) for name, one in pairs]))

@@ -48,11 +48,18 @@ def step_and_chirp(share: float, seconds: float) -> float:
 class Probe:
     """Waits up to `wait_s` for the handshake. Without `channel` it selects all the board's."""
 
-    def __init__(self, port: DescriptorPort, wait_s: float, channel: str | None = None) -> None:
+    def __init__(
+        self,
+        port: DescriptorPort,
+        wait_s: float,
+        channel: str | None = None,
+        names: protocol.Names | None = None,
+    ) -> None:
         self._port = port
         self.session = HostSession(
             None, [channel] if channel else CHANNELS, _TIMEOUT_S, random.Random()
         )
+        self.session.names = names
         self._run(wait_s, lambda: self.session.phase is Phase.DISARMED)
         if self.session.info is None or self.session.report is None:
             raise RunError(f"{port.name}: {self.session.refusal()} (waited {wait_s:g} s)")
@@ -123,7 +130,7 @@ class Probe:
         self._port.write(self.session.transmit(time.monotonic_ns()))
 
     def _command(self, count: int, elapsed: int) -> protocol.Command:
-        if protocol.MODES[self.info.mode] == "actuator":
+        if self.info.mode_name == "actuator":
             return Setpoint((count,))
         return ControlInputs(0, elapsed // 1000 & 0xFFFFFFFF, 0, 0, 0, 0, target_heading=count)
 

@@ -1,7 +1,8 @@
 """The messages inside frames, all little-endian. docs/protocol.md is the specification."""
 
 import struct
-from collections.abc import Iterable
+from binascii import crc_hqx
+from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -11,6 +12,9 @@ CHANNELS = ("steer", "throttle", "brake", "azimuth", "elevation")
 """A channel's number is its place here. Values always travel in this order."""
 DRIVING = CHANNELS[:3]
 MODES = ("actuator", "controller")
+NAMED = len(MODES)
+"""The mode of a controller that names its own inputs and outputs, and has no channels."""
+MOST_INPUTS, MOST_OUTPUTS = 13, 11
 PER_UNIT = 10_000
 """Counts in a radian, or in a pedal's full travel."""
 PER_SPEED = 100
@@ -69,6 +73,27 @@ class ControlInputs(NamedTuple):
     target_heading: int
 
 
+class Inputs(NamedTuple):
+    """The signals that a board has named, in SI units."""
+
+    run: int
+    time_us: int
+    values: tuple[float, ...]
+
+
+class Names(NamedTuple):
+    """How many inputs and outputs there are, and a CRC of their names."""
+
+    inputs: int
+    outputs: int
+    crc: int
+
+    @classmethod
+    def of(cls, inputs: Sequence[str], outputs: Sequence[str]) -> "Names":
+        text = f"{' '.join(inputs)}>{' '.join(outputs)}"
+        return cls(len(inputs), len(outputs), crc_hqx(text.encode(), 0xFFFF))
+
+
 class ChannelRange(NamedTuple):
     number: int
     low: int
@@ -83,6 +108,11 @@ class Info(NamedTuple):
     firmware: tuple[int, int, int]
     name: str
     channels: tuple[ChannelRange, ...]
+    names: Names | None = None
+
+    @property
+    def mode_name(self) -> str:
+        return "controller" if self.names else MODES[self.mode]
 
     @property
     def channel_names(self) -> list[str]:
@@ -101,8 +131,8 @@ class BoardReport(NamedTuple):
     values: tuple[int, ...]
 
 
-Command = Setpoint | ControlInputs
-Message = Hello | Heartbeat | Arm | Stop | Setpoint | ControlInputs | Info | BoardReport
+Command = Setpoint | ControlInputs | Inputs
+Message = Hello | Heartbeat | Arm | Stop | Command | Info | BoardReport
 
 KINDS: dict[type, int] = {
     Hello: 0x01,
@@ -111,6 +141,7 @@ KINDS: dict[type, int] = {
     Stop: 0x04,
     Setpoint: 0x05,
     ControlInputs: 0x06,
+    Inputs: 0x07,
     Info: 0x81,
     BoardReport: 0x82,
 }
@@ -125,7 +156,9 @@ _FIXED: dict[type, struct.Struct] = {
 _INFO = struct.Struct("<HBB3s12s")
 _CHANNEL = struct.Struct("<B3h")
 _REPORT = struct.Struct("<HIHHBB")
-_VALUES = [struct.Struct(f"<{count}h") for count in range(len(CHANNELS) + 1)]
+_VALUES = [struct.Struct(f"<{count}h") for count in range(2 * MOST_OUTPUTS + 1)]
+_INPUTS = [struct.Struct(f"<BI{count}f") for count in range(MOST_INPUTS + 1)]
+_NAMES = struct.Struct("<BBH")
 
 
 def mask(channels: Iterable[str]) -> int:
@@ -143,8 +176,19 @@ def fits(value: float) -> bool:
     return abs(value) * PER_UNIT < 2**15
 
 
-def bytes_per_tick(mode: str, channel_count: int) -> int:
+def as_counts(numbers: Sequence[float]) -> tuple[int, ...]:
+    """Named outputs are floats, each in the place of two of a report's values."""
+    return _values(struct.pack(f"<{len(numbers)}f", *numbers))
+
+
+def as_floats(values: Sequence[int]) -> tuple[float, ...]:
+    return struct.unpack(f"<{len(values) // 2}f", _VALUES[len(values)].pack(*values))
+
+
+def bytes_per_tick(mode: str, channel_count: int, names: Names | None = None) -> int:
     """What one exchange costs in the busier direction."""
+    if names:
+        return frames.OVERHEAD + max(_INPUTS[names.inputs].size, _REPORT.size + 4 * names.outputs)
     values = _VALUES[channel_count].size
     command = values if mode == "actuator" else _FIXED[ControlInputs].size
     return frames.OVERHEAD + max(command, _REPORT.size + values)
@@ -159,6 +203,9 @@ def pack(message: Message, sequence: int, version: int = frames.VERSION) -> byte
     elif isinstance(message, Info):
         payload = _INFO.pack(*message[:3], bytes(message.firmware), message.name.encode("ascii"))
         payload += b"".join(_CHANNEL.pack(*channel) for channel in message.channels)
+        payload += _NAMES.pack(*message.names) if message.names else b""
+    elif isinstance(message, Inputs):
+        payload = _INPUTS[len(message.values)].pack(*message[:2], *message.values)
     else:
         payload = _FIXED[type(message)].pack(*message)
     return frames.encode(KINDS[type(message)], sequence, payload, version)
@@ -173,6 +220,9 @@ def unpack(frame: frames.WireFrame) -> Message | None:
             return tuple.__new__(BoardReport, (*_REPORT.unpack_from(payload), values))
         if cls is Setpoint:
             return Setpoint(_values(payload))
+        if cls is Inputs:
+            run, time_us, *numbers = _INPUTS[len(payload) // 4 - 1].unpack(payload)
+            return Inputs(run, time_us, tuple(numbers))
         if cls is Info:
             return _info(payload)
         return cls(*_FIXED[cls].unpack(payload)) if cls else None
@@ -186,6 +236,10 @@ def _values(data: bytes) -> tuple[int, ...]:
 
 def _info(payload: bytes) -> Info | None:
     session, mode, watchdog_ms, firmware, name = _INFO.unpack_from(payload)
+    printable = "".join(chr(byte) if 32 <= byte < 127 else "?" for byte in name.rstrip(b"\0"))
+    if mode == NAMED:
+        names = Names(*_NAMES.unpack(payload[_INFO.size :]))
+        return Info(session, mode, watchdog_ms, tuple(firmware), printable, (), names)
     channels = tuple(
         ChannelRange(*fields) for fields in _CHANNEL.iter_unpack(payload[_INFO.size :])
     )
@@ -196,5 +250,4 @@ def _info(payload: bytes) -> Info | None:
         or any(number >= len(CHANNELS) or low > high for number, low, high, _ in channels)
     ):
         return None
-    printable = "".join(chr(byte) if 32 <= byte < 127 else "?" for byte in name.rstrip(b"\0"))
     return Info(session, mode, watchdog_ms, tuple(firmware), printable, channels)

@@ -21,6 +21,7 @@ from vdsim_ros.link.protocols.vdsim.protocol import (
     Heartbeat,
     Hello,
     Info,
+    Names,
     Stop,
 )
 from vdsim_ros.link.protocols.vdsim.quality import ReportReader
@@ -53,7 +54,7 @@ class _Sent(NamedTuple):
 
 
 class HostSession:
-    """`mode` and `channels` say what the board must offer. Without a mode, any board will do.
+    """`mode`, `channels` and `names` say what the board must offer. Without a mode, any board will do.
 
     `fault` says why the board was last disarmed against our will. Arming clears it.
     """
@@ -65,6 +66,7 @@ class HostSession:
         self.info: Info | None = None
         self.report: BoardReport | None = None
         self.fault = ""
+        self.names: Names | None = None
         self.reader = ReportReader()
         self.quality: LinkHealth = self.reader
         self._mode, self._channels = mode, channels
@@ -91,9 +93,15 @@ class HostSession:
         info = self.info
         if info is None or self.report is None:
             return self.reader.why_silent()
-        mode = protocol.MODES[info.mode]
+        mode = info.mode_name
         if self._mode not in (None, mode):
             return f"the board's firmware is for {mode} mode, but the scenario has {self._mode}"
+        if (self._mode or self.names) and self.names != info.names:
+            own = info.names and f"{info.names.inputs} inputs and {info.names.outputs} outputs"
+            return (
+                f"the board's firmware names {own or 'no signals'}; hardware.inputs and "
+                "hardware.outputs must be the same, in the same order"
+            )
         missing = [name for name in self._channels if name not in info.channel_names]
         if self._mode and missing:
             offered = ", ".join(info.channel_names) or "none"
@@ -139,6 +147,7 @@ class HostSession:
                 if message.session == self._number and self.phase is Phase.SEARCHING:
                     self.info, self._urgent = message, Heartbeat()
                     self._selected = sum(name in self._channels for name in message.channel_names)
+                    self._selected += 2 * message.names.outputs if message.names else 0
                     self._confirmed = self._answered_at = now
             elif sample := self._take(message, now):
                 first = sample.board_time if first is None else first
