@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from vdsim_ros.control import assist
@@ -15,6 +15,17 @@ from vdsim_ros.link.signals import ASKED, LinkSignal, rim_speed_name
 from vdsim_ros.vehicle.layout import Layout
 
 _NEAREST = "/nearest"
+_ODOMETRY: dict[str, Callable[[Odometry], float]] = {
+    "speed": lambda odom: odom.linear[0],
+    "lateral_speed": lambda odom: odom.linear[1],
+    "x": lambda odom: odom.position[0],
+    "y": lambda odom: odom.position[1],
+    "z": lambda odom: odom.position[2],
+    "yaw_rate": lambda odom: odom.yaw_rate,
+    "heading": lambda odom: odom.yaw,
+    "roll": lambda odom: to_euler(odom.orientation)[0],
+    "pitch": lambda odom: to_euler(odom.orientation)[1],
+}
 
 
 class SensorReadings:
@@ -41,6 +52,7 @@ class SensorReadings:
         self._asked = [name for name, signal in wanted.items() if signal.source == assist.ASKED]
         self._asked_by: Sequence[str] = ()
         self._unseen: set[str] = set()
+        self._from_odometry = [pair for pair in _ODOMETRY.items() if pair[0] in self.values]
         self._radii: dict[str, float] = {}
         if layout:
             for joint, corner in zip(layout.wheel_joints, layout.corners, strict=True):
@@ -75,11 +87,8 @@ class SensorReadings:
             detector = topic.split("/")[1]
             yield from ((f"{detector}_{key}", value) for key, value in sample.positions().items())
         elif isinstance(sample, Odometry):
-            yield from zip(("speed", "lateral_speed"), sample.linear, strict=False)
-            yield from zip(("x", "y", "z"), sample.position, strict=True)
-            yield from (("yaw_rate", sample.yaw_rate), ("heading", sample.yaw))
-            if "roll" in self.values or "pitch" in self.values:
-                yield from zip(("roll", "pitch"), to_euler(sample.orientation), strict=False)
+            for name, read in self._from_odometry:
+                yield name, read(sample)
         elif isinstance(sample, Joints):
             yield "steer", sample.positions().get("steer", math.nan)
             for joint, spin in zip(sample.names, sample.velocity, strict=False):

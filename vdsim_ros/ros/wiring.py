@@ -115,7 +115,7 @@ class Wiring:
                 if (
                     driven
                     and controller.vehicle == name
-                    and not (controller.answers or controller.function)
+                    and not (controller.answers or controller.is_in_process)
                 ):
                     with in_file(self.setup.source):
                         problem = f"is needed, because a part of the stack commands {name} too"
@@ -128,4 +128,4 @@ class Wiring:
             awaited = idle if entry.commands.await_node is None else entry.commands.await_node
             if awaited and not any(controller.vehicle == name for controller in found.values()):
                 found[f"your node for {name}"] = ControllerParams(vehicle=name)
-        return {name: controller for name, controller in found.items() if not controller.function}
+        return {name: own for name, own in found.items() if not own.is_in_process}

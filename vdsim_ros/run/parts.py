@@ -55,15 +55,26 @@ def check_user_stages(setup: Setup) -> None:
                 UserStage(channel, user)
 
 
+def check_fmus(setup: Setup) -> None:
+    """Hold each FMU's description against its controller's settings. It runs none of their code."""
+    for name, controller in setup.scenario.controllers.items():
+        if controller.fmu:
+            from vdsim_ros.run.fmu.controller import connect
+
+            connect(setup, name)
+
+
+def follower_of(vehicle: Vehicle) -> PathFollower | None:
+    if not (vehicle.path and (driver := vehicle.entry.driver)):
+        return None
+    handling = vehicle.entry.model.handling
+    return PathFollower(vehicle.path, driver.speed, vehicle.laps, vehicle.layout, handling)
+
+
 def _parts_of(setup: Setup, vehicle: Vehicle, real_time: bool, arm: bool) -> list[Part]:
     scenario, entry, name = setup.scenario, vehicle.entry, vehicle.name
     parts: list[Part] = []
-    follower = None
-    if entry.driver and vehicle.path:
-        handling = entry.model.handling
-        follower = PathFollower(
-            vehicle.path, entry.driver.speed, vehicle.laps, vehicle.layout, handling
-        )
+    follower = follower_of(vehicle)
     if entry.driver and not (entry.hardware and entry.hardware.drives):
         if follower:
             parts.append(PathDriver(name, follower, entry.driver.reaction_time_s))

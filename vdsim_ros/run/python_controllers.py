@@ -7,15 +7,14 @@ import inspect
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from vdsim_ros.control import assist
 from vdsim_ros.control.ladder import Cmd, CmdL8, named_values_of
 from vdsim_ros.core.errors import InputError, RunError, SettingError, in_file, suggest, under_key
 from vdsim_ros.core.own_imports import OwnImports
-from vdsim_ros.core.part import Outbox, Part
-from vdsim_ros.core.values import Route, nanoseconds
+from vdsim_ros.core.part import Outbox
+from vdsim_ros.core.values import Route
 from vdsim_ros.engine.states import measured_state
-from vdsim_ros.plant.gaps import FunctionCommand
 from vdsim_ros.plant.plant import Plant
+from vdsim_ros.run.in_process import InProcessController
 from vdsim_ros.scenario.controller_settings import ControllerParams
 
 
@@ -57,9 +56,15 @@ Controller = Callable[[Readings], Cmd | Mapping[str, float] | None]
 Controllers = Mapping[str, Controller]
 
 
-def function_parts(plant: Plant, given: Controllers) -> list["PythonController"]:
-    """One for each controller that is a function. Those that are `given` replace the scenario's own."""
-    setup, found = plant.setup, []
+def function_parts(
+    plant: Plant, given: Controllers, name_process: Callable[[str], object] = str
+) -> list[InProcessController]:
+    """One for each function and FMU. Functions that are `given` replace the scenario's own.
+
+    An FMU's process calls `name_process` with its title, for a host that watches processes.
+    """
+    setup = plant.setup
+    found: list[InProcessController] = []
     with contextlib.ExitStack() as opened:
         if any(params.function for params in setup.scenario.controllers.values()):
             imports = opened.enter_context(contextlib.closing(OwnImports(setup.code_folders())))
@@ -68,9 +73,14 @@ def function_parts(plant: Plant, given: Controllers) -> list["PythonController"]
             if params.function and not function:
                 with in_file(setup.source), under_key(f"controllers.{name}"):
                     function = _with_params(params, imports)
-            found += [PythonController(plant, name, params, function)] if function else []
+            if function:
+                found.append(PythonController(plant, name, params, function))
+            elif params.fmu:
+                from vdsim_ros.run.fmu.controller import FmuController
+
+                found.append(FmuController(plant, name, name_process))
         for part in found[:1]:
-            part.held = opened.pop_all()
+            part.held.push(opened.pop_all())
     return found
 
 
@@ -89,38 +99,22 @@ def _with_params(params: ControllerParams, imports: OwnImports) -> Any:
     return functools.partial(found, **keywords)
 
 
-class PythonController(Part):
-    """It is called each tick, or each `period_s`, and its answer applies from that tick to the next."""
-
+class PythonController(InProcessController):
     def __init__(
         self, plant: Plant, name: str, params: ControllerParams, function: Controller
     ) -> None:
-        self._plant, self._function, self._vehicle = plant, function, str(params.vehicle)
-        self.name, self._assists = name, params.role == "assist"
-        self._topic = f"{self._vehicle}/{assist.TOPIC if self._assists else 'cmd/actuators'}"
-        sent = (self._topic, f"{self._vehicle}/cmd/path")
-        self.outputs = [topic for topic in plant.inputs if topic.name in sent]
-        self.held = contextlib.ExitStack()
-        self._index = list(plant.vehicles).index(self._vehicle)
-        self._period = nanoseconds(params.period_s or 0.0) or plant.setup.dt
+        super().__init__(plant, name, params)
+        self._function, self._index = function, list(plant.vehicles).index(self.vehicle)
 
-    def close(self) -> None:
-        self.held.close()
-
-    def step(self, now: int) -> Outbox:
-        if now % self._period >= self._plant.setup.dt:
-            return []
-        asked = self._plant.vehicles[self._vehicle].asked()
-        command, outbox = self._function(Readings(self._plant, self._index, asked)), []
+    def answer(self, now: int) -> Outbox:
+        asked = self.plant.vehicles[self.vehicle].asked()
+        command, outbox = self._function(Readings(self.plant, self._index, asked)), []
         if command is None:
             return []
-        torques = self._plant.vehicles[self._vehicle].arbiter.torque_names
         if isinstance(command, CmdL8):
-            if self._assists:
+            if self.assists:
                 raise RunError(f"{self.name} gave a path, which an assist cannot do")
             points = [(x, y, 0.0) for x, y, *_ in command.path]
-            outbox.append((f"{self._vehicle}/cmd/path", Route(now, points)))
-        given = command if isinstance(command, Mapping) else named_values_of(command, torques)
-        values = [float(value) for value in given.values()]
-        efforts = values if any(name in torques for name in given) else ()
-        return [*outbox, (self._topic, FunctionCommand(now, list(given), values, (), efforts))]
+            outbox.append((f"{self.vehicle}/cmd/path", Route(now, points)))
+        given = command if isinstance(command, Mapping) else named_values_of(command, self.torques)
+        return [*outbox, self.command(now, list(given), [float(one) for one in given.values()])]

@@ -66,6 +66,7 @@ def _shorten_files(settings: Plain, short: _ShortNames) -> None:
     places = [*table_holders(settings), (world, "map"), (world, "track")]
     places += [(world["terrain"], key) for key in ("heights", "friction")]
     places += [(entry["hardware"], "dbc") for entry in settings["vehicles"].values()]
+    places += [(controller, "fmu") for controller in settings["controllers"].values()]
     for holder, key in places:
         if holder and holder[key]:
             holder[key] = short[holder[key]]

@@ -12,6 +12,7 @@ from vdsim_ros.core.settings import group, setting
 from vdsim_ros.scenario.interface_settings import check_ros_name
 
 PLACEHOLDERS = ("python", "namespace", "port")
+_FMU_TIMEOUT_S = 5.0
 _PARAMETER_NAME = re.compile(r"\w+([./]\w+)*", re.ASCII)
 
 
@@ -38,6 +39,14 @@ class ControllerParams:
     )
     function: str | None = setting(
         None, "", "In place of a node: your Python function, or a class of such, as `module:name`"
+    )
+    fmu: str | None = setting(
+        None, "", "In place of a node: the file of a co-simulation FMU, in FMI 2 or 3"
+    )
+    inputs: dict[str, Any] = setting({}, "", "The signal for each input of the FMU")
+    outputs: dict[str, Any] = setting({}, "", "The command that each output of the FMU gives")
+    timeout_s: float = setting(
+        _FMU_TIMEOUT_S, "s", "Wall time after which an FMU's step has hung", above=0, high=1e5
     )
     period_s: float | None = setting(
         None,
@@ -67,21 +76,23 @@ class ControllerParams:
     params: dict[str, Any] = setting(
         {},
         "",
-        "Values for each {name} in the command. The others are ROS parameters, or a function's keywords",
+        "Values for each {name} in the command. The rest go to its node, function or FMU",
     )
     ready: ReadyParams = group(ReadyParams, "What else the run waits for before its first tick")
 
     def check(self) -> None:
         if self.role == "assist" and (self.reads or self.answers):
             raise SettingError("reads" if self.reads else "answers", "has no meaning for an assist")
-        if self.function is not None:
-            if not re.fullmatch(r"\w+(\.\w+)*:\w+", self.function):
-                raise SettingError("function", 'must have the form "module:name"', self.function)
-            for key in ("command", "reads"):
-                if getattr(self, key):
-                    raise SettingError(key, "cannot be given with `function`")
+        self._check_fmu()
+        if self.function is not None and not re.fullmatch(r"\w+(\.\w+)*:\w+", self.function):
+            raise SettingError("function", 'must have the form "module:name"', self.function)
+        if self.is_in_process:
+            kind = "function" if self.function else "fmu"
+            for key in ("command", "reads", "fmu"):
+                if key != kind and getattr(self, key):
+                    raise SettingError(key, f"cannot be given with `{kind}`")
             if self.ready != ReadyParams() or self.role == "observe":
-                raise SettingError("function", "is always ready, and must drive or assist")
+                raise SettingError(kind, "is always ready, and must drive or assist")
             return
         if self.command is None and (self.params or self.role != "drive"):
             who = "an observer" if self.role == "observe" else "an assist"
@@ -98,6 +109,18 @@ class ControllerParams:
             if len(set(map(type, items))) != 1 or not all(map(_is_plain, items)):
                 problem = "must be a finite number, true, false or text, or a list of one of those"
                 raise SettingError(f"params.{key}", problem, value)
+
+    @property
+    def is_in_process(self) -> bool:
+        """Whether it is a function or an FMU, which the plant's own host steps."""
+        return bool(self.function or self.fmu)
+
+    def _check_fmu(self) -> None:
+        if self.fmu and not self.outputs:
+            raise SettingError("outputs", "is required, with at least one output of the FMU")
+        for key, default in (("inputs", {}), ("outputs", {}), ("timeout_s", _FMU_TIMEOUT_S)):
+            if not self.fmu and getattr(self, key) != default:
+                raise SettingError(key, "has a meaning only with `fmu`")
 
     def flat_params(self) -> dict[str, Any]:
         """With dots in the names of nested ones, as ROS has them."""

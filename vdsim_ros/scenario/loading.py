@@ -280,7 +280,16 @@ def _expand(data: Any, folder: Path) -> Any:
                 expand_interface(entry, folder, interfaces)
                 entry |= expand_equipment(entry, folder)
                 fill_lidar_misses(entry)
+    if isinstance(listed := data.get("controllers"), Mapping):
+        return {**data, "controllers": {k: _with_fmu_found(v, folder) for k, v in listed.items()}}
     return data
+
+
+def _with_fmu_found(controller: Any, folder: Path) -> Any:
+    file = controller.get("fmu") if isinstance(controller, Mapping) else None
+    if not (file and isinstance(file, str | os.PathLike)):
+        return controller
+    return {**controller, "fmu": str(locate(os.fspath(file), folder))}
 
 
 def _with_port(data: Any, port: str) -> Any:

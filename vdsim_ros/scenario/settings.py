@@ -206,8 +206,8 @@ class Scenario(TimingParams):
         return {name: own for name, own in every if own.role == "drive" and not self.is_board(name)}
 
     def programs(self) -> dict[str, ControllerParams]:
-        """The controllers that are processes, and not functions."""
-        return {name: own for name, own in self.controllers.items() if not own.function}
+        """The controllers that are processes, and not functions or FMUs."""
+        return {name: own for name, own in self.controllers.items() if not own.is_in_process}
 
     def assisted(self) -> dict[str, str]:
         """The name of each vehicle that has an assist, with that of the assist."""

@@ -49,6 +49,8 @@ def list_uses(setup: Setup) -> list[Use]:
                         key, "cannot be imported: no such module", controller.function
                     )
             found.append(Use(key, "runs the Python function", f"{controller.function} from {file}"))
+        if controller.fmu:
+            found.append(Use(f"controllers.{name}.fmu", "runs the code of the FMU", controller.fmu))
     for number, step in enumerate(setup.scenario.steps):
         if step.publish:
             found.append(Use(f"steps.{number}.publish", "publishes on", step.publish.topic))
@@ -67,6 +69,7 @@ def note_inputs(setup: Setup) -> None:
     scenario = setup.scenario
     note_input(*setup.files_read, *dbc_files(setup))
     names = [word for one in scenario.controllers.values() for word in _words(one.command or "")]
+    names += [one.fmu for one in scenario.controllers.values() if one.fmu]
     functions = (one.function for one in scenario.controllers.values() if one.function)
     names += filter(None, (locate(name, setup.code_folders(), first=True) for name in functions))
     if setup.code:

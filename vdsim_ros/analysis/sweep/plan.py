@@ -14,7 +14,7 @@ from vdsim_ros.analysis.sweep.basis import Basis
 from vdsim_ros.core.errors import InputError
 from vdsim_ros.core.inputs import Inputs
 from vdsim_ros.files.yaml_files import parse_yaml
-from vdsim_ros.run.parts import check_user_stages, make_parts, needs_ros
+from vdsim_ros.run.parts import check_fmus, check_user_stages, make_parts, needs_ros
 from vdsim_ros.scenario.controller_settings import is_node_parameter
 from vdsim_ros.scenario.ineffective import warn_of_ineffective, why_ineffective
 from vdsim_ros.scenario.loading import CASES_LEFT_OUT, load_scenario, load_settings, parse_overrides
@@ -166,6 +166,7 @@ class Plan:
         """Raises what a run would refuse. A job leaves that to its worker."""
         make_parts(setup, real_time=setup.scenario.ros.virtual_time, endless=False)
         check_user_stages(setup)
+        check_fmus(setup)
         return setup
 
     def job(self, variant: Variant) -> Job:

@@ -7,6 +7,7 @@ from typing import Any
 
 from vdsim_ros.core import topics
 from vdsim_ros.core.errors import RunError, SettingError, under_key
+from vdsim_ros.core.part import EVENTS, Outbox
 from vdsim_ros.core.plugins import describe_failure, no_exit
 from vdsim_ros.core.settings import load, spec_at
 from vdsim_ros.core.values import Status
@@ -22,6 +23,7 @@ from vdsim_ros.ros.plant.real_time import PACE, RealTime, fixed_pace
 from vdsim_ros.ros.plant.services import PlantServices
 from vdsim_ros.ros.plant.startup import Startup
 from vdsim_ros.ros.plant.virtual_time import VirtualTime
+from vdsim_ros.ros.virtual_time.page import name_process
 from vdsim_ros.ros.wiring import MONITOR, PLANT, ROSBAG_NODE, done_topic
 from vdsim_ros.run.python_controllers import function_parts
 from vdsim_ros.scenario.settings import RosParams
@@ -55,10 +57,11 @@ class PlantHost(Host):
         self._services = PlantServices(endpoints, self.plant)
         self._outside, self._functions = (
             Outside(endpoints, self.plant),
-            function_parts(self.plant, {}),
+            function_parts(self.plant, {}, name_process if timed is VirtualTime else str),
         )
         self._judged = False
         self._heard: set[str] = set()
+        self._read_here = {topic.name for part in self._functions for topic in part.inputs}
         self._outputs = itertools.cycle(self._broadcast.topics)
         if endpoints.missing:
             self.node.get_logger().info(
@@ -80,15 +83,30 @@ class PlantHost(Host):
                 self.now = self.plant.now
                 if trace:
                     print(self.now, self.plant.fingerprint(), file=trace)
-                self._timing.run_tick(self._broadcast.publish())
+                self._timing.run_tick(self._publish())
                 self._stand_by()
                 if not self.stopping():
                     self._services.next_tick(self._advance, self.plant.reset)
         self.folder.write("fingerprint", self.plant.fingerprint())
         return 0
 
+    def close(self) -> None:
+        for part in self._functions:
+            part.close()
+        super().close()
+
+    def _publish(self) -> Outbox:
+        outbox = self._broadcast.publish()
+        for part in self._functions:
+            for topic, value in outbox:
+                if any(topic == event.name for event in EVENTS):
+                    part.take_event(topic, value)
+                elif any(topic == read.name for read in part.inputs):
+                    part.receive(topic, value)
+        return outbox
+
     def _advance(self) -> None:
-        """Functions answer here, after every node, so that they compute the bits of `vdsim run`."""
+        """Functions and FMUs answer here, after every node, so that they compute the bits of `vdsim run`."""
         for function in self._functions:
             try:
                 with no_exit():
@@ -156,7 +174,7 @@ class PlantHost(Host):
                 changed.add(topic.name)
         if changed:
             self._heard ^= changed
-            self._broadcast.want(self._heard)
+            self._broadcast.want(self._heard | self._read_here)
 
     def _refuse_second_plant(self) -> None:
         if self.node.count_publishers(self.endpoints.namespace.topic(done_topic(PLANT).name)) > 1:

@@ -34,7 +34,7 @@ class Startup:
         )
         self.ready: set[str] = set()
         scenario = wiring.setup.scenario
-        nodes = {name: own for name, own in scenario.commanders().items() if not own.function}
+        nodes = {name: own for name, own in scenario.commanders().items() if not own.is_in_process}
         self._controllers = wiring.controllers() if self._lockstep else nodes
         self._assists = {
             name: f"{vehicle}/{assist.TOPIC}"

@@ -23,7 +23,7 @@ from vdsim_ros.ros.stack.guard import KEEPER, python_call
 from vdsim_ros.ros.virtual_time import keeper
 from vdsim_ros.ros.virtual_time.clock import check_virtual_time
 from vdsim_ros.ros.wiring import PLANT, RECORDER, ROSBAG_NODE, VIEW, Wiring
-from vdsim_ros.run.parts import check_user_stages
+from vdsim_ros.run.parts import check_fmus, check_user_stages
 from vdsim_ros.scenario.ineffective import warn_of_ineffective
 from vdsim_ros.scenario.setup import Setup
 
@@ -48,6 +48,7 @@ def check_stack(setup: Setup, options: StackOptions) -> Wiring:
         check_virtual_time(setup, options)
     wiring = Wiring(setup, options)
     wiring.controllers()
+    check_fmus(setup)
     named = setup.names.frame_prefixes or any(c.reads for c in setup.scenario.controllers.values())
     for name, controller in setup.scenario.programs().items() if options.lockstep else ():
         if controller.role == "assist":

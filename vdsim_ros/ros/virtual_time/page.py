@@ -81,3 +81,10 @@ class Page(ctypes.Structure):
 def own_page() -> Page:
     """That of the run which this process is part of."""
     return Page.open(os.environ[CLOCK_VARIABLE])
+
+
+def name_process(title: str) -> None:
+    """Have the keeper call this process so, and not by the command of the one that forked it."""
+    for process in own_page().known_processes():
+        if process.pid == os.getpid():
+            process.command = title.encode()[:199]

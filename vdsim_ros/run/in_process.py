@@ -1,0 +1,50 @@
+"""What functions and FMUs share: whichever host has the plant steps them, after every other part."""
+
+import contextlib
+from collections.abc import Sequence
+
+from vdsim_ros.control import assist
+from vdsim_ros.core.part import Outbox, Part
+from vdsim_ros.core.values import nanoseconds
+from vdsim_ros.plant.gaps import FunctionCommand
+from vdsim_ros.plant.plant import Plant
+from vdsim_ros.scenario.controller_settings import ControllerParams
+
+
+class InProcessController(Part):
+    """It answers `every` so many nanoseconds, and its answer applies from that tick on."""
+
+    def __init__(self, plant: Plant, name: str, params: ControllerParams) -> None:
+        self.plant, self.name, self.vehicle = plant, name, str(params.vehicle)
+        self.assists = params.role == "assist"
+        self.torques = plant.vehicles[self.vehicle].arbiter.torque_names
+        self._torque_set = frozenset(self.torques)
+        self.every = nanoseconds(params.period_s or 0.0) or plant.setup.dt
+        self.held = contextlib.ExitStack()
+        self._topic = f"{self.vehicle}/{assist.TOPIC if self.assists else 'cmd/actuators'}"
+        sent = (self._topic, f"{self.vehicle}/cmd/path")
+        self.outputs = [topic for topic in plant.inputs if topic.name in sent]
+        has_driver = plant.setup.vehicles[self.vehicle].entry.driver
+        self._repeats = has_driver and not self.assists  # or the driver would win between answers
+        self._last: Outbox = []
+
+    def answer(self, now: int) -> Outbox:
+        raise NotImplementedError
+
+    def step(self, now: int) -> Outbox:
+        if now % self.every < self.plant.setup.dt:
+            self._last = self.answer(now)
+            return self._last
+        return [(t, v._replace(stamp=now)) for t, v in self._last] if self._repeats else []
+
+    def command(
+        self, now: int, names: Sequence[str], values: Sequence[float]
+    ) -> tuple[str, FunctionCommand]:
+        efforts = values if not self._torque_set.isdisjoint(names) else ()
+        return self._topic, FunctionCommand(now, names, values, (), efforts)
+
+    def restart(self) -> None:
+        self._last = []
+
+    def close(self) -> None:
+        self.held.close()
