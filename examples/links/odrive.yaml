@@ -13,6 +13,7 @@ vehicles:
       bitrate: 250000
       dbc: odrive-cansimple.dbc
       arm:
+        clear: {message: Axis0_Clear_Errors}    # its watchdog has run out before we start
         enable: {message: Axis0_Set_Axis_State, signals: {Axis_Requested_State: CLOSED_LOOP_CONTROL}}
       safe:
         idle: {message: Axis0_Set_Axis_State, signals: {Axis_Requested_State: IDLE}}
@@ -20,8 +21,15 @@ vehicles:
         Axis0_Set_Input_Pos: {period_s: 0.01, signals: {Input_Pos: steer}}
       receive:
         Axis0_Get_Encoder_Estimates: {signals: {Pos_Estimate: steer}}
-        # Any error of the axis fails the link, and so does leaving closed-loop control.
-        Axis0_Heartbeat: {timeout_s: 0.35, signals: {Axis_Error: {low: 0, high: 0}}}
+        # Once it is armed, any error fails the link, and so does leaving closed-loop control.
+        Axis0_Heartbeat:
+          timeout_s: 0.35
+          cleared_by: clear
+          signals:
+            Axis_Error: {high: 0}
+            Motor_Error_Flag: {high: 0}
+            Encoder_Error_Flag: {high: 0}
+            Controller_Error_Flag: {high: 0}
         in_control:
           message: Axis0_Heartbeat
           reply_to: enable

@@ -30,6 +30,7 @@ from vdsim_ros.core.settings import merge
 from vdsim_ros.core.values import OK, WARN, Joints, Odometry
 from vdsim_ros.link.loops import ActuatorLoop
 from vdsim_ros.link.readings import SensorReadings
+from vdsim_ros.link.settings import HardwareSettings
 from vdsim_ros.link.transports.can_frames import CanFrame
 
 every = pytest.mark.parametrize("name", PROTOCOLS)
@@ -138,7 +139,9 @@ def test_batches_lose_nothing_and_keep_the_spacing_of_the_boards_clock(name):
     link.misbehave(batch_s=0.016)
     link.values.clear()
     link.run(2.0)
-    loop = ActuatorLoop("ego", ["throttle"], SensorReadings("ego", {}, None))
+    loop = ActuatorLoop(
+        "ego", HardwareSettings(channels=["throttle"]), SensorReadings("ego", {}, None)
+    )
     stamps = [loop.message(one).stamp for one in link.values]
     steps = [b - a for a, b in itertools.pairwise(stamps)]
     assert len(steps) >= 395 and steps == pytest.approx([5 * MILLISECOND] * len(steps), rel=0.011)

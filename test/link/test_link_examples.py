@@ -89,21 +89,39 @@ def test_the_odrive_example_drives_with_its_dbc_beside_it(data, tmp_path):
 
 
 class Odrive:
-    """Axis 0 as ODrive's CAN manual has it, with no DBC: a heartbeat each 100 ms."""
+    """Axis 0 as firmware 0.5 has it, with no DBC, and with a watchdog that has run out already.
 
-    def __init__(self):
-        self.state, self.error, self.turns = 1, 0, 0.0
+    Any frame feeds the watchdog. An error is latched until it is cleared, and keeps the axis idle.
+    """
+
+    WATCHDOG, TIMEOUT = 0x800, 5 * 10**8
+
+    def __init__(self, clears=True):
+        self.state, self.error, self.turns, self.clears = 1, self.WATCHDOG, 0.0, clears
+        self.fed_at = -self.TIMEOUT
 
     def exchange(self, frames, now):
         for can_id, data, *_ in frames:
+            self.fed_at = now
             if can_id == 0x07:
                 (self.state,) = struct.unpack_from("<I", data)
+            elif can_id == 0x18 and self.clears:
+                self.error = 0
             elif can_id == 0x0C and self.state == 8:
                 (self.turns,) = struct.unpack_from("<f", data)
+        self.error |= self.WATCHDOG * (now - self.fed_at >= self.TIMEOUT)
+        self.state = 1 if self.error else self.state
         said = [CanFrame(0x09, struct.pack("<ff", self.turns, 0))] * (now % 10**7 == 0)
         return said + [CanFrame(0x01, struct.pack("<IB3x", self.error, self.state))] * (
             now % 10**8 == 0
         )
+
+
+def test_an_odrive_whose_error_does_not_clear_is_never_armed_and_the_error_is_named(data):
+    hardware = hardware_of("odrive", dbc=str(data / "can/odrive-cansimple.dbc"))
+    link = Wired(hardware, Odrive(clears=False)).run(5.5)
+    assert not link.values and not link.host.armed
+    assert "arming did not clear an error: in `Axis0_Heartbeat`, Axis_Error must be" in link.message
 
 
 @pytest.mark.parametrize(

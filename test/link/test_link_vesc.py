@@ -62,9 +62,9 @@ def test_it_answers_the_drivers_first_requests_before_it_is_armed():
     numbers = struct.unpack(">BH16f", ask(link, framed(b"\x41\xff\xff")))
     quaternion = (math.cos(0.5), 0, 0, math.sin(0.5))
     assert numbers == pytest.approx(
-        (65, 0xFFFF, 0, 0, 1, 0, 0, 1, 0, 0, 180, 0, 0, 0, *quaternion), abs=1e-3
+        (65, 0xFFFF, 0, 0, -1, 0, 0, 1, 0, 0, 180, 0, 0, 0, *quaternion), abs=1e-3
     )
-    assert struct.unpack(">BHf", ask(link, framed(b"\x41\0\4"))) == (65, 4, 1.0)
+    assert struct.unpack(">BHf", ask(link, framed(b"\x41\0\4"))) == (65, 4, -1.0)
     link.hear(ERPM_4614)
     assert not link.run(0.1).values
 
@@ -78,14 +78,37 @@ def test_it_answers_the_drivers_first_requests_before_it_is_armed():
         (6, -10_000, 2, {"force": -10 * 4614 / 7000, "gear": 1}),
         (6, 0, 2, {"force": 0, "gear": 1}),
         (6, 10**9, 0, {"force": 60 * 4614 / 7000, "gear": 1}),
+        (8, 899, 2, {"speed": 0}),
+        (8, -899, 0, {"speed": 0}),
+        (8, 900, 0, {"speed": 900 / 4614}),
+        (5, 1000, 0, {"speed": 0.01 * 11.1 * 7000 / 4614}),
+        (10, 10_000, 2, {"force": -10 * 4614 / 7000, "gear": 1}),
         (7, 10_000, 2, {"force": -10 * 4614 / 7000, "gear": 1}),
     ],
 )
-def test_duty_is_a_speed_and_current_a_force(number, argument, speed, command):
+def test_duty_is_a_speed_current_a_force_and_a_low_erpm_a_stop(number, argument, speed, command):
     link = connected()
     link.signals["speed"] = speed
     link.run(0.01).hear(framed(struct.pack(">Bi", number, argument)))
     assert link.values[-1].signals == pytest.approx({"steer": 0, **command})
+
+
+def test_the_attitude_is_what_the_firmware_makes_of_the_quaternion():
+    link = connected()
+    link.signals |= {"roll": 0.1, "pitch": -0.2, "heading": 2.0}
+    *_, roll, pitch, yaw, w, x, y, z = struct.unpack(
+        ">BH7f", ask(link.run(0.02), framed(b"\x41\xf0\7"))
+    )
+    assert (roll, pitch, yaw) == pytest.approx((-0.1, -0.2, -2.0))
+    assert roll == pytest.approx(-math.atan2(w * x + y * z, 0.5 - x * x - y * y), abs=1e-6)
+    assert pitch == pytest.approx(math.asin(2 * (w * y - x * z)), abs=1e-6)
+    assert yaw == pytest.approx(-math.atan2(w * z + x * y, 0.5 - y * y - z * z), abs=1e-6)
+
+
+def test_the_least_erpm_is_a_setting():
+    link = connected(min_erpm=0)
+    link.hear(command_packet(VescCommand.ERPM, 461))
+    assert link.values[-1].signals["speed"] == pytest.approx(461 / 4614)
 
 
 def test_alive_keeps_a_command_and_polling_alone_lets_the_motor_coast():

@@ -17,10 +17,12 @@ from vdsim_ros.core import topics
 from vdsim_ros.core.changes import Change, read_change
 from vdsim_ros.core.errors import InputError, in_file
 from vdsim_ros.core.geometry import wrap
+from vdsim_ros.core.settings import load
 from vdsim_ros.core.values import SECOND, Odometry, Text
 from vdsim_ros.core.version import __version__
 from vdsim_ros.files.outputs import OutputKind
 from vdsim_ros.files.tables import as_text
+from vdsim_ros.link.settings import HardwareSettings
 from vdsim_ros.messages.names import TYPE_NAMES, Namespace
 from vdsim_ros.plant.plant import Plant
 from vdsim_ros.run.parts import check_user_stages
@@ -205,8 +207,8 @@ def _check_against_record(setup: Setup, run: RecordedRun, changed: list[str]) ->
             raise InputError(f"vehicles.{name}: cannot be added: the bag has no commands for it")
         unheard += [f"vehicles.{name}.{group}" for group in ("driver", "sensors", "hardware.")]
         hardware, before = entry.hardware, recorded[name].get("hardware") or {}
-        for channel in hardware.channels if hardware and hardware.mode == "actuator" else ():
-            if before.get("mode") != "actuator" or channel not in before["channels"]:
+        for channel in hardware.measured() if hardware else ():
+            if not before or channel not in load(HardwareSettings, before).measured():
                 raise InputError(f"vehicles.{name}.hardware: the bag has no feedback of {channel}")
             notes += [
                 f"{key} has no effect, for the recorded feedback stands in for that channel; "

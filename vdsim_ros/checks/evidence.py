@@ -7,8 +7,9 @@ from vdsim_ros.checks.measures import Measure
 from vdsim_ros.checks.verdicts import Verdict
 from vdsim_ros.checks.window import Window
 from vdsim_ros.core import topics
-from vdsim_ros.core.values import SECOND, Report
+from vdsim_ros.core.values import SECOND, Joints, Report
 from vdsim_ros.link.settings import EMULATED, DeviceFaults
+from vdsim_ros.link.wire_faults import WireFault
 from vdsim_ros.plant.gaps import FAULT, LATERAL, LONGITUDINAL, START, UNEXCUSED, Obligation
 from vdsim_ros.scenario.check_settings import CheckParams
 from vdsim_ros.scenario.settings import Scenario
@@ -89,6 +90,8 @@ class ObligationMet(Measure):
             return f"{subject} never {deed}, in 0 % of ticks, so it never took part{hint}"
         share = math.floor(1000 * present / whole) / 10
         account = f"{subject} {deed} for {present / SECOND:g} s, in {share:g} % of ticks"
+        if modelled := ", ".join(obligation.unmeasured):
+            account += f"; it measures no position of {modelled}, so the model gave that"
         if self._first_missing is None:
             return account + "; the rest was start-up, a pause or a fault" * bool(self._excused)
         account += f"; the first gap began at {self._first_missing / SECOND:g} s"
@@ -140,11 +143,20 @@ class FaultsFired(Measure):
     """Which of the scenario's faults were active while the plant moved on."""
 
     def __init__(self, scenario: Scenario) -> None:
-        super().__init__("", *[topics.FAULTS] * bool(scenario.faults))
+        wired = [name for name, entry in scenario.vehicles.items() if entry.hardware]
+        of_links = [topics.joints(name, "hardware/link") for name in wired]
+        of_links += [topics.joints(name, "hardware/fault")._replace(latched=True) for name in wired]
+        super().__init__("", *[topics.FAULTS] * bool(scenario.faults), *of_links)
+        self._on_wires: dict[tuple[str, WireFault], bool] = {}  # whether each has acted
         self._scenario = scenario
         self._since: dict[str, int] = {}
 
-    def take(self, topic: str, value: Report, inside: bool) -> None:
+    def take(self, topic: str, value: Report | Joints, inside: bool) -> None:
+        if isinstance(value, Joints):
+            for fault in WireFault.among(value.names):
+                key = (topic.partition("/")[0], fault)
+                self._on_wires[key] = self._on_wires.get(key) or topic.endswith("link")
+            return
         for status in value.statuses:
             self._since.setdefault(dict(status.values).get("number", ""), value.stamp)
 
@@ -161,6 +173,11 @@ class FaultsFired(Measure):
                 )
             elif fault.needs_turret and not self._scenario.vehicles[str(fault.vehicle)].turret:
                 untried[name] = f"{fault.vehicle} has no turret"
+        for (vehicle, (number, *words)), acted in self._on_wires.items():
+            label = " ".join(filter(None, (vehicle, *words)))
+            name = f"faults.{number} ({label})" if number < len(self._scenario.faults) else label
+            if not acted:
+                untried.setdefault(name, "no such message passed while it lasted")
         for name, entry in self._scenario.vehicles.items():
             if entry.hardware and entry.hardware.port == EMULATED:
                 faults = entry.hardware.device.faults

@@ -12,6 +12,7 @@ from vdsim_ros.core.errors import SettingError, under_key
 from vdsim_ros.core.settings import REQUIRED, setting
 from vdsim_ros.core.values import nanoseconds
 from vdsim_ros.engine.car import CarParams, sensors_of
+from vdsim_ros.link import wire_faults
 from vdsim_ros.sensors.sampled import SampledParams
 from vdsim_ros.sensors.settings import GROUPS, MAX_DELAY_S, OutageParams, WheelSensorParams
 from vdsim_ros.world.ground.road import RoadParams
@@ -46,6 +47,10 @@ class FaultParams:
         "friction",
         "link_cut",
         "link_corrupt",
+        "link_drop",
+        "link_freeze",
+        "link_counter",
+        "link_checksum",
     ] = setting(REQUIRED, "", "What goes wrong")
     start_s: float = setting(0.0, "s", "From the start of the run", low=0, high=1e7)
     duration_s: float | None = setting(None, "s", "By default, to the end", above=0, high=1e7)
@@ -60,8 +65,13 @@ class FaultParams:
     value: float | None = setting(
         None, "", "The added bias, delay or lag; the gain; the share lost or damaged; the friction"
     )
+    message: str | None = setting(None, "", "For faults of one message: its name in `hardware`")
+    field: str | None = setting(None, "", "For those too: one of its fields or signals")
 
     def check(self) -> None:
+        if (self.type in wire_faults.TYPES) != bool(self.message or self.field):
+            types = ", ".join(wire_faults.TYPES)
+            raise SettingError("message", f"or `field` is required for {types}, and only for those")
         if self.type.startswith("actuator") and self.channel not in CHANNELS:
             raise SettingError("channel", f"must be one of {', '.join(CHANNELS)}", self.channel)
         for key, family in (("sensor", "sensor"), ("channel", "actuator")):
@@ -98,6 +108,9 @@ class FaultParams:
     def needs_turret(self) -> bool:
         return (self.sensor or self.channel) in ("turret", "wind", "azimuth", "elevation")
 
+    def on_wire(self, number: int) -> wire_faults.WireFault:
+        return wire_faults.WireFault(number, self.type, self.message or "", self.field or "")
+
     def edges(self) -> list[int]:
         """The stamps at which it starts and, if it does, ends."""
         ends = [self.start_s + self.duration_s] if self.duration_s else []
@@ -108,6 +121,8 @@ class FaultParams:
         return start <= stamp and not (end and end[0] <= stamp)
 
     def label(self) -> str:
+        if self.message or self.field:
+            return " ".join(filter(None, (self.vehicle, self.type, self.message, self.field)))
         parts = (self.vehicle, self.type, self.sensor, self.channel, self.wheel)
         return " ".join(part for part in parts if part)
 

@@ -23,6 +23,7 @@ from vdsim_ros.link.readings import SensorReadings
 from vdsim_ros.link.settings import EMULATED, HardwareSettings
 from vdsim_ros.link.supervisor import Supervisor
 from vdsim_ros.link.transports.memory_wire import MemoryWire
+from vdsim_ros.link.wire_faults import RECEIVE, SEND, Carrier, WireFault, check_wire_fault
 from vdsim_ros.vehicle.layout import Layout
 
 if TYPE_CHECKING:
@@ -67,7 +68,7 @@ class Bridge(Part):
         self._readings = SensorReadings(vehicle, wanted, layout)
         self._loop: ActuatorLoop | ControllerLoop
         if settings.mode == "actuator":
-            self._loop = ActuatorLoop(vehicle, settings.wire_channels(), self._readings)
+            self._loop = ActuatorLoop(vehicle, settings, self._readings)
         elif settings.assists:
             self._loop = AssistLoop(vehicle, self._readings, signals.torque_names(layout))
         elif reference is None and any(one.source == signals.DRIVER for one in wanted.values()):
@@ -76,6 +77,11 @@ class Bridge(Part):
         else:
             torques = signals.torque_names(layout)
             self._loop = ControllerLoop(vehicle, self._readings, reference, torques)
+        self._whole: list[Carrier] = []  # what is sent and received, if no message is described
+        if not protocol.carriers():
+            received = settings.outputs or signals.incoming(settings, layout)
+            for way, names in ((SEND, protocol.sends), (RECEIVE, received)):
+                self._whole.append(Carrier(way, "", {name: name for name in names}))
         self._health = topics.joints(vehicle, "hardware/link")
         self._fault = topics.joints(vehicle, "hardware/fault")._replace(latched=True)
         self.inputs = tuple(dict.fromkeys((self._loop.input, self._fault, *self._readings.topics)))
@@ -97,7 +103,7 @@ class Bridge(Part):
         self._now: int | None = None
         self._board_now = 0
         self._health_due = 0
-        self._published_state = (Phase.SEARCHING, False)
+        self._published_state = (Phase.SEARCHING, False, 0)
 
     def open(self, publish: Callable[[Outbox], None] | None = None) -> None:
         """Open the port. `publish` gets answers as they arrive; or else the next step does."""
@@ -138,7 +144,10 @@ class Bridge(Part):
             self._now = now
             value, self._input = self._input, None
             if value is not None:
-                self._supervisor.tick(self._loop.signals(value), value.stamp, self._clock())
+                sent = self._loop.signals(value)
+                if self._whole and sent is not None:
+                    sent = self.protocol.wire_faults.frozen(self._whole[0], sent)
+                self._supervisor.tick(sent, value.stamp, self._clock())
             self._send()
             # On a port, frames are published in batches, so that they do not delay the answer.
             if (self._memory or now >= self._health_due) and (
@@ -178,6 +187,10 @@ class Bridge(Part):
             self._supervisor.inhibit(reason)
             self._send()
             self._deliver()
+
+    def check_fault(self, fault: WireFault) -> None:
+        """Raises SettingError unless the fault names something that this link carries."""
+        check_wire_fault(fault, self._whole or self.protocol.carriers())
 
     def may_be_booting(self) -> bool:
         """Whether the port is open, and its board has yet to say all that arming needs."""
@@ -227,8 +240,12 @@ class Bridge(Part):
         with self._lock:
             corrupt = clamp(given.get("corrupt", 0.0), 0.0, 1.0)
             self.protocol.inject(given.get("cut", 0.0) > 0.5, corrupt)
+            self.protocol.wire_faults.active = WireFault.among(given)
 
     def _take_values(self, values: BoardValues) -> None:
+        if self._whole and self._supervisor.armed:  # the brake of a link that stops is never frozen
+            frozen = self.protocol.wire_faults.frozen(self._whole[1], values.signals)
+            values = values if frozen is values.signals else values._replace(signals=frozen)
         if self._now is not None and (answer := self._loop.message(values)) is not None:
             self._outbox.append((self._loop.output.name, answer))
 
@@ -240,7 +257,7 @@ class Bridge(Part):
         if isinstance(loop := self._loop, AssistLoop) and self._now is not None:
             said = loop.presence(self._supervisor.armed, self._now, tick_ends)
             self._outbox += [(loop.output.name, said)] if said is not None else []
-        state = (self.protocol.phase, self._supervisor.failed)
+        state = (self.protocol.phase, self._supervisor.failed, len(self.protocol.wire_faults.acted))
         if state != self._published_state:
             self._published_state, health_due = state, True
             self._lock.notify_all()

@@ -101,6 +101,9 @@ class MessageSettings:
     timeout_s: float | None = setting(
         None, "s", "receive: its longest absence; by default feedback_timeout_s", low=0.02, high=60
     )
+    cleared_by: str | None = setting(
+        None, "", "receive: the message of `arm` that clears its error codes, which count from then"
+    )
     optional: bool = setting(False, "", "receive: its absence is no fault, and its values are kept")
 
     def mentions(self, signal: str) -> bool:
@@ -127,6 +130,9 @@ class VescSettings:
     current_max: float = setting(60.0, "A", "The limit of the motor's current", above=0, high=1e4)
     erpm_per_volt: float = setting(
         7000.0, "1/min per V", "The motor's Kv times its pole pairs, for duty and current", low=1
+    )
+    min_erpm: float = setting(
+        900.0, "1/min", "It brakes when told to hold less, as the firmware does", low=0
     )
     timeout_s: float = setting(
         1.0, "s", "The motor coasts this long after its last command", low=0.05, high=60

@@ -28,5 +28,5 @@ def hardware_rules(hardware: HardwareSettings, has_driver: bool) -> Iterator[Rul
     for channel in CHANNELS:
         if channel not in hardware.wire_channels():
             yield f"hardware.{channel}", f"{channel} is not among the hardware's channels"
-        elif hardware.mode == "actuator":
+        elif channel in hardware.measured():
             yield f"actuator.{channel}", f"the hardware takes the place of the {channel} model"

@@ -9,6 +9,7 @@ from vdsim_ros.core.geometry import clamp
 from vdsim_ros.core.values import Joints, Odometry, nanoseconds
 from vdsim_ros.link.protocols.base import BoardValues, Signals
 from vdsim_ros.link.readings import SensorReadings
+from vdsim_ros.link.settings import HardwareSettings
 
 Reference = Callable[[Odometry], tuple[float, float]]
 """The speed (m/s) and heading (rad) that a controller should reach from here."""
@@ -20,10 +21,11 @@ _CLOCK_JUMP = nanoseconds(0.25)
 class ActuatorLoop:
     """Setpoints go out. Measured positions come back, stamped by the board's clock if it has one."""
 
-    def __init__(self, vehicle: str, channels: Sequence[str], readings: SensorReadings) -> None:
+    def __init__(self, vehicle: str, settings: HardwareSettings, readings: SensorReadings) -> None:
         self.input = topics.joints(vehicle, "hardware/setpoint")
         self.output = topics.joints(vehicle, "hardware/feedback")
-        self._names, self._readings = tuple(channels), readings
+        self._names, self._readings = tuple(settings.wire_channels()), readings
+        self._measured = tuple(name for name in self._names if name in settings.measured())
         self.restart()
 
     def restart(self) -> None:
@@ -48,7 +50,7 @@ class ActuatorLoop:
             stamp = None if self._offset is None else max(values.board_time + self._offset, 0)
         if stamp is None:
             return None
-        return Joints(stamp, self._names, tuple([values.signals[name] for name in self._names]))
+        return Joints(stamp, self._measured, tuple([values.signals[n] for n in self._measured]))
 
     def _align(self, offset: int, board_time: int) -> None:
         """Follow the drift between the board's clock and simulated time, but not the jitter."""

@@ -219,6 +219,18 @@ class HardwareSettings:
             problem = "must be can:INTERFACE:CHANNEL for CAN, such as can:slcan:/dev/ttyACM0"
             raise SettingError("port", problem, self.port)
 
+    def measured(self) -> list[str]:
+        """The channels whose models are replaced by the positions that the board reports."""
+        if self.mode != "actuator":
+            return []
+        messages = self.receive.values()
+        return [n for n in self.channels if not messages or any(m.mentions(n) for m in messages)]
+
+    def unmeasured(self) -> tuple[str, ...]:
+        """The channels that the board moves blindly, so that their models stay."""
+        moved = self.channels if self.mode == "actuator" else []
+        return tuple(name for name in moved if name not in self.measured())
+
     def wire_channels(self) -> list[str]:
         """The channels in use, in the order in which they travel."""
         used = DRIVING if self.mode == "controller" else self.channels

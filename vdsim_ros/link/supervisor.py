@@ -128,6 +128,7 @@ class Supervisor:
             "loss": 1.0 if self.protocol.phase is Phase.SEARCHING else quality.loss,
             "lost_to_board": quality.lost_to_board,
             "lost_from_board": quality.lost_from_board,
+            **self.protocol.wire_faults.acted,
         }
         return Joints(stamp, tuple(numbers), tuple(map(float, numbers.values())))
 

@@ -96,8 +96,10 @@ class Broadcast:
             demand = plant.simulation.states.port("demand").view(index)
             return Joints(now, inputs.real, [getattr(demand, channel) for channel in inputs.real])
 
-        def damage() -> tuple[float, float]:
-            return link_damage([fault for fault in plant.faults if fault.vehicle == name])
+        def damage(now: int) -> Joints:
+            whole = link_damage([fault for fault in plant.faults if fault.vehicle == name])
+            single = plant.wire_faults(name)
+            return Joints(now, ("cut", "corrupt", *single), (*whole, *[1.0] * len(single)))
 
         def refused(now: int) -> Report:
             count, reason = inputs.arbiter.refused, inputs.arbiter.last_refusal
@@ -121,14 +123,7 @@ class Broadcast:
         )
         if vehicle.entry.hardware:
             fault = topics.joints(name, "hardware/fault")._replace(latched=True)
-            feeds.append(
-                Feed(
-                    fault,
-                    when_changed(
-                        lambda t: Joints(t, ("cut", "corrupt"), damage()), lambda: plant.faults
-                    ),
-                )
-            )
+            feeds.append(Feed(fault, when_changed(damage, lambda: plant.faults)))
         if inputs.real:
             feeds.append(Feed(topics.joints(name, "hardware/setpoint"), setpoint))
         return feeds

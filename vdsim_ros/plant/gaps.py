@@ -57,6 +57,7 @@ class Obligation(NamedTuple):
     sources: tuple[str, ...] = ()  # the link, or the sensors behind what a controller `reads`
     lead: float = 0
     recovery: float = 0
+    unmeasured: tuple[str, ...] = ()  # the channels that a board moves and does not report
 
     @property
     def check_type(self) -> Literal["commanded", "in_loop"]:
@@ -124,6 +125,7 @@ def _obligations_of_parts(setup: Setup, vehicle: Vehicle) -> Iterable[Obligation
         obligation = Obligation(
             f"{name} in the loop", f"{name}/bridge", "board", name, patience, grace
         )
+        obligation = obligation._replace(unmeasured=hardware.unmeasured())
         arming = ARMING if hardware.port == EMULATED else _ARMING_BY_HAND
         yield obligation._replace(sources=(LINK,), lead=patience, recovery=patience + arming)
     if setup.as_nodes and entry.turret and entry.turret.target:

@@ -72,10 +72,11 @@ class VehicleInputs:
         self.name, entry = vehicle.name, vehicle.entry
         self._joints = JointCommands(vehicle.layout, (entry.interface or PLAIN).joints)
         self.real: list[str] = []
+        self._reported = entry.hardware.measured() if entry.hardware else []
         if entry.hardware and entry.hardware.mode == "actuator":
             self.real = entry.hardware.channels
             self._patience = nanoseconds(entry.hardware.feedback_timeout_s)
-        self._mask = sum(1 << CHANNELS.index(channel) for channel in self.real)
+        self._mask = sum(1 << CHANNELS.index(channel) for channel in self._reported)
         self._measured = dict.fromkeys(CHANNELS, 0.0)
         self._fresh_until, self.halted, self._replaying = -1, bool(self.real), False
         self.measured_at, self._applied = 0, Joints(-1, ())
@@ -163,7 +164,7 @@ class VehicleInputs:
 
     def _take_feedback(self, given: dict[str, float], now: int) -> None:
         measured = self._measured.copy()
-        for channel in self.real:
+        for channel in self._reported:
             measured[channel] = given.get(channel, math.nan)
             if not abs(measured[channel]) < orders.LARGEST:
                 return self.arbiter.refuse(f"hardware/feedback: needs a finite {channel}", now)
@@ -216,7 +217,7 @@ class VehicleInputs:
         extra = {}
         if self.real:
             extra[_HALT] = float(self.halted)
-            extra |= {f"hardware_{channel}": self._measured[channel] for channel in self.real}
+            extra |= {f"hardware_{channel}": self._measured[channel] for channel in self._reported}
         return self._simulation.commands.as_message(self._index, stamp, extra)
 
     def status(self, now: int) -> Status:

@@ -259,6 +259,11 @@ class Plant(Part):
                 statuses.append(Status(fault.label(), WARN, "active", notes))
         return Report(now, statuses)
 
+    def wire_faults(self, vehicle: str) -> list[str]:
+        """The names of the active faults of single messages on this vehicle's link."""
+        own = ((n, f) for n, f in enumerate(self._schedule.faults) if f.vehicle == vehicle)
+        return [str(f.on_wire(n)) for n, f in own if (f.message or f.field) and f in self.faults]
+
     def _read_extra_faults(self, text: Any) -> list[FaultParams]:
         scenario = self.setup.scenario
         with under_key(EXTRA_FAULTS):
@@ -291,7 +296,7 @@ class Plant(Part):
         for item in entry.equipment().values():
             unused -= {*item.channels(), *item.sensor_groups()}
         if entry.hardware and entry.hardware.mode == "actuator":
-            unused |= {f"actuator.{channel}" for channel in entry.hardware.channels}
+            unused |= {f"actuator.{channel}" for channel in entry.hardware.measured()}
         groups = {"actuator": entry.actuator, "sensors": entry.sensors, "network": entry.network}
         for group, settings in (groups | {"model.gains": entry.model.gains}).items():
             for key, value, spec in leaves(settings):

@@ -21,7 +21,18 @@ def make_parts(
         for name, vehicle in setup.vehicles.items():
             with under_key(f"vehicles.{name}"):
                 parts += _parts_of(setup, vehicle, real_time, arm)
+        _check_wire_faults(setup, parts)
         return parts + formation_parts(setup), Monitor(setup, endless=endless)
+
+
+def _check_wire_faults(setup: Setup, parts: list[Part]) -> None:
+    faults = {f"faults.{n}": fault for n, fault in enumerate(setup.scenario.faults)}
+    faults |= {f"steps.{n}.fault": s.fault for n, s in enumerate(setup.scenario.steps) if s.fault}
+    bridges = {part.name: part for part in parts if isinstance(part, Bridge)}
+    for key, fault in faults.items():
+        if fault.message or fault.field:
+            with under_key(key):
+                bridges[f"{fault.vehicle}/bridge"].check_fault(fault.on_wire(0))
 
 
 def needs_ros(setup: Setup) -> str:

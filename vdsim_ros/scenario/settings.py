@@ -256,7 +256,7 @@ class Scenario(TimingParams):
             hardware = self.vehicles[fault.vehicle].hardware
             if fault.type.startswith("link") and not hardware:
                 raise SettingError("type", f"needs `hardware` on {fault.vehicle}", fault.type)
-            if hardware and hardware.mode == "actuator" and fault.channel in hardware.channels:
+            if hardware and fault.channel in hardware.measured():
                 raise SettingError("channel", "is real hardware, and has no model", fault.channel)
 
     def _check_controller(self, name: str, controller: ControllerParams) -> None:

@@ -48,6 +48,7 @@ class Board:
         self._decoder = frames.Decoder()
         self._selected: list[int] = []
         self._sensors: ControlInputs | None = None
+        self._results: tuple[int, ...] = ()
         self._session = self._stops = self._sequence = self._ack = self._lost = 0
         self._heard_us = self._spoke_us = 0
         self._go_safe()
@@ -155,7 +156,7 @@ class Board:
 
     def _go_safe(self) -> None:
         self._sensors = None
-        self._results: tuple[int, ...] = (0, 0) * (self.info.names or (0, 0))[1]
+        self._results = (0, 0) * (self.info.names or (0, 0))[1]
         for place, channel in enumerate(self.info.channels):
             if channel.safe != HOLD:
                 self._set(place, channel.safe)

@@ -42,7 +42,9 @@ class DescribedDevice(FaultyDevice):
     def reboot(self) -> None:
         super().reboot()
         link = self._link
-        heard = [*link.safe.values(), *link.arming.values(), *link.outgoing.values()]
+        # A safe message that is also a setpoint is a setpoint, for no board could tell them apart.
+        heard = [*link.outgoing.values(), *link.safe.values(), *link.arming.values()]
+        self._counts: dict[Any, float] = {}
         self._parser = link.make_parser(heard, lambda cause, number: None)
         self._signals: dict[str, float] = {}
         self._sent: Counter[Any] = Counter()
@@ -52,6 +54,8 @@ class DescribedDevice(FaultyDevice):
     def _answer(self, traffic: Traffic, now: int) -> Traffic:
         link, asked, reports = self._link, [], now >= self._report_at
         for message, numbers in self._parser.feed(traffic):
+            if self._repeats_a_count(message, numbers):
+                continue
             self._execute(message, numbers, now)
             if link.outgoing.get(message.name) is message:
                 asked.append(message.name)
@@ -80,6 +84,13 @@ class DescribedDevice(FaultyDevice):
             return super()._junk(count)
         rng = self._fault_rng
         return [CanFrame(rng.getrandbits(29), rng.randbytes(8), True) for _ in range(count // 8)]
+
+    def _repeats_a_count(self, message: DescribedMessage, numbers: Any) -> bool:
+        for field, number in zip(message.fields, numbers, strict=True):
+            if field.counter and self._link.outgoing.get(message.name) is message:
+                before, self._counts[field] = self._counts.get(field), number
+                return bool(number == before) and not message.shares_counter
+        return False
 
     def _execute(self, message: DescribedMessage, numbers: Any, now: int) -> None:
         if self._link.safe.get(message.name) is message:

@@ -1,5 +1,6 @@
 """The interface between the supervisor and a protocol."""
 
+import functools
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
 from enum import Enum
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from vdsim_ros.core.values import nanoseconds
 from vdsim_ros.link.health import LinkHealth
 from vdsim_ros.link.settings import HardwareSettings
+from vdsim_ros.link.wire_faults import Carrier, WireFaults
 from vdsim_ros.vehicle.layout import Layout
 
 if TYPE_CHECKING:
@@ -88,6 +90,18 @@ class Protocol(ABC):
     def start(self) -> None:
         """Called once, before the port is opened. Only from here on may it run a user's code."""
         return
+
+    def confirmations(self) -> Callable[[Traffic], None]:
+        """For a CAN port to call with the frames that have left. Only those then count as sent."""
+        return lambda frames: None
+
+    def carriers(self) -> list[Carrier]:
+        """The messages that a fault can name. With none, the bridge can only freeze signals."""
+        return []
+
+    @functools.cached_property
+    def wire_faults(self) -> WireFaults:
+        return WireFaults()
 
     def take_frames(self) -> str:
         """The CAN frames since the last call, as lines of a candump log."""

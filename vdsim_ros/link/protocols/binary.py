@@ -7,6 +7,7 @@ from typing import Any
 
 from vdsim_ros.core.errors import SettingError, under_key
 from vdsim_ros.link.description import FieldSettings, MessageSettings, from_hexadecimal
+from vdsim_ros.link.protocols.checksums import find_checksum
 from vdsim_ros.link.protocols.described import DescribedProtocol
 from vdsim_ros.link.protocols.fields import (
     FLOAT32,
@@ -48,10 +49,10 @@ class BinaryMessage(DescribedMessage):
     def identity(self) -> bytes:
         return self.header
 
-    def pack(self, numbers: Sequence[float]) -> bytes:
+    def pack(self, numbers: Sequence[float], wrong_sum: bool = False) -> bytes:
         data = self.header
         for field, codec, number in zip(self.fields, self._codecs, numbers, strict=True):
-            value = field.sum_of(data) if field.checksum else number
+            value = field.sum_of(data) ^ wrong_sum if field.checksum else number
             data += codec.pack(round(value) if field.capacity.is_integer else value)
         return data + self.footer
 
@@ -80,7 +81,8 @@ class BinaryMessage(DescribedMessage):
         capacity = Capacity.of_bits(8 * codec.size, signed=settings.type.startswith("int"))
         if settings.type.startswith("float"):
             capacity = FLOAT32 if codec.size == 4 else Capacity()
-        field = Field(name, settings, catalog, capacity)
+        checksum = find_checksum(settings.checksum, order == ">") if settings.checksum else None
+        field = Field(name, settings, catalog, capacity, checksum=checksum)
         if field.checksum and (settings.type[0] != "u" or field.checksum.bits > 8 * codec.size):
             problem = f"must be unsigned, and hold the checksum's {field.checksum.bits} bits"
             raise SettingError("type", problem, settings.type)

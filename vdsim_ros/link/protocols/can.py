@@ -10,7 +10,7 @@ from vdsim_ros.core.errors import InputError, SettingError, suggest, under_key
 from vdsim_ros.files.text import OTHER_CODE_PAGE, read_text
 from vdsim_ros.link.description import FieldSettings, MessageSettings
 from vdsim_ros.link.protocols.base import LinkSpec
-from vdsim_ros.link.protocols.checksums import toyota_checksum
+from vdsim_ros.link.protocols.checksums import find_checksum, toyota_checksum
 from vdsim_ros.link.protocols.dbc_text import only_messages
 from vdsim_ros.link.protocols.described import DescribedProtocol
 from vdsim_ros.link.protocols.fields import (
@@ -114,11 +114,11 @@ class CanMessage(DescribedMessage):
     def identity(self) -> Hashable:
         return self._blank
 
-    def pack(self, numbers: Sequence[float]) -> CanFrame:
+    def pack(self, numbers: Sequence[float], wrong_sum: bool = False) -> CanFrame:
         raws = self._raws(numbers)
         data = self._encode(raws)
         for field in self._masks:
-            raws[field.name] = self._sum(field, data)
+            raws[field.name] = self._sum(field, data) ^ wrong_sum
             data = self._encode(raws)
         return self._blank._replace(data=data)
 
@@ -190,6 +190,8 @@ class CanMessage(DescribedMessage):
         checksum = None
         if settings.checksum == "toyota":
             checksum = toyota_checksum(self.layout.frame_id, self.layout.length)
+        elif settings.checksum:
+            checksum = find_checksum(settings.checksum, signal.byte_order == "big_endian")
         capacity = Capacity(least, most, raw.is_integer and (signal.scale, signal.offset) == (1, 0))
         return Field(signal.name, settings, catalog, capacity, signal.unit or "", checksum)
 

@@ -14,17 +14,24 @@ class Checksum(NamedTuple):
     of: Callable[[bytes], int]
 
 
+def _xor(data: bytes) -> int:
+    return functools.reduce(operator.xor, data, 0)
+
+
 _SUMS = {
     "sum8": Checksum(8, lambda data: sum(data) & 0xFF),
     "sum8_negated": Checksum(8, lambda data: -sum(data) & 0xFF),
     "sum8_inverted": Checksum(8, lambda data: ~sum(data) & 0xFF),
     "sum16": Checksum(16, lambda data: sum(data) & 0xFFFF),
-    "xor8": Checksum(8, lambda data: functools.reduce(operator.xor, data, 0)),
+    "xor8": Checksum(8, _xor),
+    "xor16": Checksum(16, lambda data: _xor(data[::2]) | _xor(data[1::2]) << 8),
 }
 
 
-def find_checksum(name: str) -> Checksum:
+def find_checksum(name: str, big_endian: bool = False) -> Checksum:
     """A sum, or a CRC by its name in Greg Cook's catalogue, in any case and punctuation."""
+    if name == "xor16" and big_endian:  # its words are in the order of its own field
+        return Checksum(16, lambda data: _xor(data[::2]) << 8 | _xor(data[1::2]))
     if name in _SUMS:
         return _SUMS[name]
     try:

@@ -16,12 +16,13 @@ from vdsim_ros.core.values import nanoseconds
 from vdsim_ros.link.description import MessageSettings
 from vdsim_ros.link.emulator.assist import needs_of_emulated
 from vdsim_ros.link.emulator.described import DescribedDevice
-from vdsim_ros.link.protocols.base import LinkSpec, Signals, Traffic
+from vdsim_ros.link.protocols.base import LinkSpec, Phase, Signals, Traffic
 from vdsim_ros.link.protocols.fields import Catalog, Count, DescribedMessage, Field, Parser
 from vdsim_ros.link.protocols.foreign import NO_SAFE_MESSAGE, ForeignProtocol
 from vdsim_ros.link.protocols.rules import check_description, check_keys
 from vdsim_ros.link.settings import EMULATED
 from vdsim_ros.link.signals import TIME
+from vdsim_ros.link.wire_faults import CHECKSUM, COUNTER, DROP, Carrier
 
 WINDOW = 8
 """The most messages that may await their replies. Beyond it, ticks are skipped."""
@@ -61,7 +62,7 @@ class DescribedProtocol(ForeignProtocol):
         owed = [self.incoming[name] for name in self.watch.owed]
         self._needed = {signal for message in owed for signal in message.signals}
         self._delivers_on_any = not self._needed - {TIME}
-        self._needed |= set(() if gate.controls else settings.channels)
+        self._needed |= set(settings.measured())
         self._own_flags = [s for one in self.incoming.values() for s in one.signals if s in FLAGS]
         self._has_counter = any(field.counter for one in owed for field in one.fields)
         answered = {one.settings.reply_to for one in self.incoming.values()}
@@ -72,6 +73,7 @@ class DescribedProtocol(ForeignProtocol):
         self._held: dict[str, float] = {}
         self._held_until: dict[str, int] = {}
         self._previous: dict[Field, float] = {}
+        self._clocks: dict[Field, tuple[float, int]] = {}  # each one's reading, and since when
         self._wrapped: dict[Field, int] = {}
 
     @abstractmethod
@@ -93,6 +95,9 @@ class DescribedProtocol(ForeignProtocol):
 
     def emulate(self) -> DescribedDevice:
         return DescribedDevice(self)
+
+    def carriers(self) -> list[Carrier]:
+        return [one.carrier for one in (*self.outgoing.values(), *self.incoming.values())]
 
     def _messages(self, key: str, catalog: Catalog) -> dict[str, DescribedMessage]:
         found = {}
@@ -146,15 +151,24 @@ class DescribedProtocol(ForeignProtocol):
     def _send(self, message: DescribedMessage) -> bool:
         if not (self.signals and self._is_harmless(message)) and not self.is_live:
             return False
-        self.send(self._encode(message))
+        faults, carrier = self.wire_faults, message.carrier
+        signals = faults.frozen(carrier, self.signals)
+        if not faults.active:
+            self.send(self._encode(message, signals))
+        elif faults.hit(DROP, carrier):
+            self._sent[message.identity()] += 1
+            self.quality.lost_to_board += 1
+        else:
+            self._sent[message.identity()] -= bool(faults.hit(COUNTER, carrier))
+            self.send(self._encode(message, signals, bool(faults.hit(CHECKSUM, carrier))))
         if message.name in self._unanswered:
             self._unanswered[message.name] += 1
             self._active_at[message.name] = self.watch.clock
         return True
 
-    def _encode(self, message: DescribedMessage) -> Any:
+    def _encode(self, message: DescribedMessage, signals: Signals, wrong_sum: bool = False) -> Any:
         identity = message.identity()
-        encoded, clipped = message.encode(self.signals, self._sent[identity])
+        encoded, clipped = message.encode(signals, self._sent[identity], wrong_sum)
         self._sent[identity] += 1
         self.count("clipped", bool(clipped))
         for field, wanted in clipped:
@@ -174,10 +188,10 @@ class DescribedProtocol(ForeignProtocol):
         self._next.clear()
         self._unanswered = dict.fromkeys(self._unanswered, 0)
         for message in self.arming.values():
-            self.send(self._encode(message))
+            self.send(self._encode(message, {}))
 
     def _safe(self) -> list[Any]:
-        return [self._encode(message) for message in self.safe.values()]
+        return [self._encode(message, {}) for message in self.safe.values()]
 
     def not_understood(self) -> str:
         return self._parser.unknown
@@ -193,6 +207,8 @@ class DescribedProtocol(ForeignProtocol):
 
     def _receive(self, traffic: Traffic) -> None:
         for message, numbers in self._parser.feed(traffic):
+            if self.wire_faults.active and self._is_spoilt(message):
+                continue
             if not self._counter_moved(message, numbers):
                 self.count("counter")
                 self._parser.unknown = f"`{message.name}` with a counter that stands still"
@@ -201,6 +217,15 @@ class DescribedProtocol(ForeignProtocol):
                 self._take(message, numbers)
             except InputError as error:
                 self.fail(f"in `{message.name}`, {error}")
+
+    def _is_spoilt(self, message: DescribedMessage) -> bool:
+        """A received message that a fault spoils is passed over, as one that came so would be."""
+        for kind, cause in ((DROP, ""), (CHECKSUM, "crc"), (COUNTER, "counter")):
+            if self.wire_faults.hit(kind, message.carrier):
+                if cause:
+                    self._count_error(cause, 1)
+                return True
+        return False
 
     def _counter_moved(self, message: DescribedMessage, numbers: Sequence[float]) -> bool:
         for field, number in zip(message.fields, numbers, strict=True):
@@ -217,33 +242,45 @@ class DescribedProtocol(ForeignProtocol):
 
     def _take(self, message: DescribedMessage, numbers: Sequence[float]) -> None:
         values, others = {}, {}
+        self.uncleared.pop(message.name, None)
         try:
             for field, number in zip(message.fields, numbers, strict=True):
-                field.check_range(number)
+                self._check_range(message, field, number)
                 if field.signal == TIME:
                     number = self._unwrap(field, number)
+                    self._check_clock(field, number)
                 if field.signal is not None:
                     values[field.signal] = field.from_wire(number)
                 elif field.checksum is None:
                     others[field.name] = number
-            values = self.gate.from_board(values)
+            values = self.gate.from_board(self.wire_faults.frozen(message.carrier, values))
         except InputError as error:
-            self.count("reboot" if isinstance(error, _Rebooted) else "range")
+            self.count(error.cause if isinstance(error, _ClockFault) else "range")
             raise
         self._held.update(values)
         self.heard(message.name, values, others)
         if (asked_by := message.settings.reply_to) in self._unanswered:
             self._unanswered[asked_by] = max(self._unanswered[asked_by] - 1, 0)
             self._active_at[asked_by] = self.watch.clock
+        is_whole = self._needed <= self._held.keys() and (self._held or not self.gate.controls)
         if self.settings.assists:
             self._assist(values)
-        elif (values or self._delivers_on_any) and self._held and self._needed <= self._held.keys():
+        elif (values or self._delivers_on_any) and is_whole:
             self.deliver(self._held)
         for reply in self._replies[message.name]:
             if self.is_congested():
                 self.quality.superseded += 1
             else:
                 self._send(reply)
+
+    def _check_range(self, message: DescribedMessage, field: Field, number: float) -> None:
+        """An error code that arming clears is no failure before that. It only holds arming up."""
+        try:
+            field.check_range(number)
+        except InputError as error:
+            if field.signal or not message.settings.cleared_by or self.phase is Phase.ARMED:
+                raise
+            self.uncleared[message.name] = f"in `{message.name}`, {error}"
 
     def _assist(self, values: Signals) -> None:
         """A message renews only the axes that it tells of, and optional commands are not kept."""
@@ -272,9 +309,21 @@ class DescribedProtocol(ForeignProtocol):
                     self._wrapped[field] = self._wrapped.get(field, 0) + wrap
                     break
             else:
-                raise _Rebooted("the board's clock went back, so it has rebooted")
+                raise _ClockFault("reboot", "the board's clock went back, so it has rebooted")
         return number + self._wrapped.get(field, 0)
 
+    def _check_clock(self, field: Field, number: float) -> None:
+        """A clock that counts in whole steps may stand for one of them."""
+        shown, since = self._clocks.get(field, (None, 0))
+        if number != shown:
+            self._clocks[field] = (number, self.watch.clock)
+            return
+        step_s = abs(field.from_wire(1) - field.from_wire(0)) * (number % 1 == 0)
+        if self.watch.clock - since > nanoseconds(self.settings.feedback_timeout_s + step_s):
+            raise _ClockFault("stale", "the board's clock stands still, so it only repeats itself")
 
-class _Rebooted(InputError):
-    pass
+
+class _ClockFault(InputError):
+    def __init__(self, cause: str, text: str) -> None:
+        super().__init__(text)
+        self.cause = cause

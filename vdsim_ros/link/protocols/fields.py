@@ -1,5 +1,6 @@
 """What the described protocols share: a message as a list of fields, and each field's arithmetic."""
 
+import functools
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
@@ -11,6 +12,7 @@ from vdsim_ros.link.description import FieldSettings, MessageSettings
 from vdsim_ros.link.protocols.base import Signals, Traffic
 from vdsim_ros.link.protocols.checksums import Checksum, find_checksum
 from vdsim_ros.link.signals import TIME, LinkSignal
+from vdsim_ros.link.wire_faults import CHECKSUM, COUNTER, DROP, FREEZE, Carrier
 
 Catalog = Mapping[str, LinkSignal]
 """The signals that may travel in one direction."""
@@ -136,14 +138,26 @@ class DescribedMessage(ABC):
         """The same for entries that the board takes for one message, with one rolling counter."""
         return self
 
-    def encode(self, signals: Signals, count: int) -> tuple[Any, list[tuple[Field, float]]]:
+    @functools.cached_property
+    def carrier(self) -> Carrier:
+        """The message as a fault names it."""
+        named = {n: f.signal for f in self.fields if f.signal for n in (f.name, f.signal)}
+        types = [DROP] + [FREEZE] * bool(named)
+        types += [COUNTER for f in self.fields if f.counter] + [
+            CHECKSUM for f in self.fields if f.checksum
+        ]
+        return Carrier(self.key.partition(".")[0], self.name, named, types)
+
+    def encode(
+        self, signals: Signals, count: int, wrong_sum: bool = False
+    ) -> tuple[Any, list[tuple[Field, float]]]:
         """The message for the wire, and each field that could not carry its number, with that."""
         numbers, clipped = [], []
         for field in self.fields:
             numbers.append(number := field.limited(wanted := field.to_wire(signals, count)))
             if field.signal is not None and number != wanted:
                 clipped.append((field, wanted))
-        return self.pack(numbers), clipped
+        return self.pack(numbers, wrong_sum), clipped
 
     def has_constants(self, numbers: Sequence[float]) -> bool:
         """Whether these are its own numbers, and not those of a message that looks like it."""
@@ -153,7 +167,7 @@ class DescribedMessage(ABC):
         )
 
     @abstractmethod
-    def pack(self, numbers: Sequence[float]) -> Any:
+    def pack(self, numbers: Sequence[float], wrong_sum: bool = False) -> Any:
         """Bytes or a frame from a number for each field. It works out any checksum itself."""
 
     @abstractmethod

@@ -4,11 +4,12 @@ The board counts as present while each message that is expected of it is fresh. 
 of the bridge alone: until then no setpoint goes out, and nothing that comes in reaches the vehicle.
 """
 
+import functools
 import logging
 import random
 from abc import abstractmethod
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from vdsim_ros.core.seeds import derive_seed
@@ -24,6 +25,7 @@ from vdsim_ros.link.protocols.base import (
     Signals,
     Traffic,
 )
+from vdsim_ros.link.protocols.echo import ECHOES, EchoWatch
 from vdsim_ros.link.protocols.gate import SignalGate
 from vdsim_ros.link.protocols.message_watch import MessageWatch
 from vdsim_ros.link.settings import EMULATED
@@ -52,16 +54,18 @@ class ForeignProtocol(Protocol):
     def __init__(self, spec: LinkSpec) -> None:
         self.spec, self.settings = spec, spec.settings
         self.phase, self.fault = Phase.SEARCHING, ""
-        self.quality = LinkHealth((*CAUSES, "clipped"))
+        self.quality = LinkHealth((*CAUSES, "clipped", "echo", "bus"))
         self.gate = SignalGate(spec)
         self.watch = MessageWatch(spec.control_dt)
+        self._echo = EchoWatch() if spec.settings.port != EMULATED else None
         self.signals: Signals = {}
         self.stamp = 0
         self.has_safe_message = True
         self.problem = ""
+        self.uncleared: dict[str, str] = {}  # the errors that arming must clear, by their messages
         self._on_can, self.uses_fd = spec.settings.uses_can, spec.settings.data_bitrate is not None
         self._vehicle_signals: Signals | None = None
-        self._tick_waits = self._has_driven = self._cut = False
+        self._tick_waits = self._has_driven = self._cut = self._port_confirms = False
         self._corrupt = 0.0
         self._rng = random.Random(derive_seed(spec.seed, "faults"))
         self._warned_of: set[object] = set()
@@ -109,6 +113,9 @@ class ForeignProtocol(Protocol):
 
     def heard(self, name: str, values: Signals, others: Signals | None = None) -> None:
         """A good message has come. Its signals and its other fields are kept for `vdsim link`."""
+        if self._echo and self._echo.is_proven(values):
+            self.count("echo")
+            return self.fail(ECHOES)
         self.watch.heard(name, {**values, **others} if others else values)
         self.quality.received += 1
         self._unparsed = 0
@@ -202,6 +209,8 @@ class ForeignProtocol(Protocol):
         if traffic := self._damaged(traffic):
             self._log(traffic, "R")
             self._unparsed, self._first_board_time = self._unparsed + len(traffic), None
+            if self._echo:
+                self._echo.received(traffic)
             self._receive(traffic)
         return self.take_values()
 
@@ -221,17 +230,26 @@ class ForeignProtocol(Protocol):
         if self._safe_due is not None and now >= self._safe_due:
             # Nothing confirms a safe message, so it is repeated, and no injected fault holds it back.
             self._safe_due, outbox = now + _SAFE_PERIOD, [*self._safe(), *outbox]
-        self._log(outbox, "T")
-        return outbox if self._on_can else b"".join(outbox)
+        if self._on_can and not self._port_confirms:
+            self._log(outbox, "T")
+        traffic = outbox if self._on_can else b"".join(outbox)
+        if self._echo:
+            self._echo.sent(traffic)
+        return traffic
 
     def take_values(self) -> Sequence[BoardValues]:
         values, self._values = self._values, []
         return values
 
     def take_frames(self) -> str:
-        lines = [f"({at / SECOND:.6f}) can0 {frame} {way}\n" for at, frame, way in self._frames]
-        self._frames.clear()
-        return "".join(lines)
+        if not self._frames:
+            return ""
+        taken = [self._frames.popleft() for _ in range(len(self._frames))]  # a port may be adding
+        return "".join([f"({at / SECOND:.6f}) can0 {frame} {way}\n" for at, frame, way in taken])
+
+    def confirmations(self) -> Callable[[Traffic], None]:
+        self._port_confirms = True
+        return functools.partial(self._log, way="T")
 
     def due(self) -> int:
         return self._now + HEARTBEAT
@@ -260,10 +278,13 @@ class ForeignProtocol(Protocol):
             self.count("stale")
             self.drop(f"no good `{missing}` message within {watch.timeout_s(missing):g} s")
         elif self.phase is Phase.ARMING:
-            if not (awaited := watch.missing(armed=True)):
+            if not ((awaited := watch.missing(armed=True)) or self.uncleared):
                 self.phase, self.fault = Phase.ARMED, ""
             elif watch.clock - self._arming_since > _ARMING_TIMEOUT:
-                self.drop(f"the board did not send `{awaited}` when it was armed")
+                errors = [f"arming did not clear an error: {e}" for e in self.uncleared.values()]
+                self.drop(
+                    errors[0] if errors else f"the board did not send `{awaited}` when it was armed"
+                )
 
     def _damaged(self, traffic: Traffic) -> Traffic:
         """A CAN controller discards a damaged frame. On a serial line, a read gets a bit flipped."""

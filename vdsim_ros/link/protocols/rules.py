@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _LAYOUT_KEYS = ("line", "ending", "header", "fields", "footer", "byte_order", "message", "signals")
 _TIMING_KEYS = {
     "send": ("period_s", "reply_to", "poll"),
-    "receive": ("reply_to", "timeout_s", "optional"),
+    "receive": ("reply_to", "timeout_s", "optional", "cleared_by"),
 }
 
 
@@ -70,6 +70,9 @@ def _check_received(link: "DescribedProtocol") -> None:
         with under_key(f"receive.{name}"):
             if len(set(message.signals)) < len(message.signals):
                 raise SettingError("", "has two fields for one signal", message.signals)
+            if (clears := message.settings.cleared_by) is not None and clears not in link.arming:
+                hint = suggest(clears, link.arming)
+                raise SettingError("cleared_by", f"must name a message in `arm`; {hint}")
             if (asked_by := message.settings.reply_to) is None:
                 continue
             if asked_by not in (known := [*link.periods, *link.arming]):
@@ -85,8 +88,12 @@ def _check_received(link: "DescribedProtocol") -> None:
 
 
 def _check_channels(link: "DescribedProtocol") -> None:
-    for key, messages in (("send", link.outgoing), ("receive", link.incoming)):
-        for channel in link.settings.channels:
+    moved, measured = link.settings.channels, link.settings.measured()
+    for key, messages, names in (
+        ("send", link.outgoing, moved),
+        ("receive", link.incoming, measured),
+    ):
+        for channel in names:
             if not any(channel in message.signals for message in messages.values()):
                 what = "setpoint" if key == "send" else "measured position"
                 raise SettingError(

@@ -72,11 +72,11 @@ class TextMessage(DescribedMessage):
     def identity(self) -> tuple[bytes, ...]:
         return tuple(self.literals)
 
-    def pack(self, numbers: Sequence[float]) -> bytes:
+    def pack(self, numbers: Sequence[float], wrong_sum: bool = False) -> bytes:
         line = self.literals[0]
         parts = zip(self.fields, self.formats, numbers, self.literals[1:], strict=True)
         for field, number_format, number, literal in parts:
-            value = field.sum_of(line) if field.checksum else number
+            value = field.sum_of(line) ^ wrong_sum if field.checksum else number
             whole = field.capacity.is_integer
             line += format(round(value) if whole else value, number_format).encode() + literal
         return line + self.ending.encode()

@@ -29,6 +29,8 @@ _TEMPERATURE = 250  # tenths of a degree
 _STEPS_PER_TURN = 6  # of the tachometer, in one electrical revolution
 _STANDSTILL = 0.1  # m/s
 _COAST = {"throttle": 0.0, "brake": 0.0}
+_KNOWN = frozenset(VescCommand)
+_BRAKING = (VescCommand.BRAKE_CURRENT, VescCommand.HANDBRAKE)
 _AXES = ("x", "y", "z")
 
 
@@ -91,12 +93,12 @@ class VescProtocol(ForeignProtocol):
         for payload in self._parser.feed(traffic):
             number, argument = payload[0], payload[1:]
             codec, per_unit = ARGUMENTS.get(number, (None, 1))
-            if number not in set(VescCommand) or (codec and len(argument) != codec.size):
+            if number not in _KNOWN or (codec and len(argument) < codec.size):
                 self.count("unknown")
                 self._unknown_command = f"the VESC command {number}"
                 continue
             command = VescCommand(number)
-            value = codec.unpack(argument)[0] / per_unit if codec else 0.0
+            value = codec.unpack_from(argument)[0] / per_unit if codec else 0.0
             try:
                 self._execute(command, value)
             except InputError as error:
@@ -145,6 +147,8 @@ class VescProtocol(ForeignProtocol):
 
     def _motor_command(self, command: int, value: float) -> Signals:
         vesc = self._vesc
+        if command == VescCommand.ERPM and abs(value) < vesc.min_erpm:
+            return {"speed": 0.0}
         if command == VescCommand.DUTY:
             command, value = VescCommand.ERPM, value * vesc.voltage * vesc.erpm_per_volt
         if command == VescCommand.ERPM:
@@ -152,7 +156,7 @@ class VescProtocol(ForeignProtocol):
         # Electrical power is mechanical power: amperes times volts of back EMF is force times speed.
         force = self._limited(value) * vesc.speed_to_erpm_gain / vesc.erpm_per_volt
         speed = self.signals.get("speed", 0.0)
-        if command == VescCommand.BRAKE_CURRENT or (force * speed < 0 and abs(speed) > _STANDSTILL):
+        if command in _BRAKING or (force * speed < 0 and abs(speed) > _STANDSTILL):
             return {"force": -abs(force), "gear": self._gear}
         self._gear = math.copysign(1.0, force) if force else self._gear
         return {"force": abs(force), "gear": self._gear}
@@ -181,10 +185,13 @@ class VescProtocol(ForeignProtocol):
         )
 
     def _imu_packet(self, mask: int) -> bytes:
-        """Attitude in radians, acceleration in g, rates in deg/s, no compass, and a quaternion."""
+        """Attitude in radians, acceleration in g, rates in deg/s, no compass, and a quaternion.
+
+        The firmware's imu/ahrs.c gives roll and yaw the opposite signs to those of the quaternion.
+        """
         signal = {name: self.signals.get(name, 0.0) for name in self.sends}
-        attitude = [signal["roll"], signal["pitch"], signal["heading"]]
-        x, y, z, w = from_euler(*attitude)
+        x, y, z, w = from_euler(signal["roll"], signal["pitch"], signal["heading"])
+        attitude = [-signal["roll"], signal["pitch"], -signal["heading"]]
         numbers = [*attitude, *(signal[f"accel_{axis}"] / GRAVITY for axis in _AXES)]
         numbers += [*(math.degrees(signal[f"gyro_{axis}"]) for axis in _AXES), 0, 0, 0, w, x, y, z]
         chosen = [

@@ -21,6 +21,7 @@ class VescCommand(IntEnum):
     CURRENT = 6
     BRAKE_CURRENT = 7
     ERPM = 8
+    HANDBRAKE = 10
     SERVO = 12
     ALIVE = 30
     IMU = 65
@@ -30,6 +31,7 @@ ARGUMENTS: dict[int, tuple[struct.Struct, float]] = {
     VescCommand.DUTY: (struct.Struct(">i"), 1e5),
     VescCommand.CURRENT: (struct.Struct(">i"), 1e3),
     VescCommand.BRAKE_CURRENT: (struct.Struct(">i"), 1e3),
+    VescCommand.HANDBRAKE: (struct.Struct(">i"), 1e3),
     VescCommand.ERPM: (struct.Struct(">i"), 1),
     VescCommand.SERVO: (struct.Struct(">h"), 1e3),
     VescCommand.IMU: (struct.Struct(">H"), 1),

@@ -6,11 +6,14 @@ import queue
 import select
 import termios
 import threading
+import time
 from collections.abc import Callable
 from typing import Any
 
-from vdsim_ros.core.errors import InputError, RunError, suggest
+from vdsim_ros.core.errors import InputError, RunError
+from vdsim_ros.link.health import LinkHealth
 from vdsim_ros.link.settings import HardwareSettings
+from vdsim_ros.link.transports.can_buses import open_bus
 from vdsim_ros.link.transports.can_frames import CanFrame
 from vdsim_ros.link.transports.names import PTY, SERIAL_ADAPTERS, split_can_name
 from vdsim_ros.link.transports.ports import LinkPort
@@ -18,6 +21,8 @@ from vdsim_ros.link.transports.pty_port import PtyPort, terminal_pair
 from vdsim_ros.link.transports.serial_port import SerialPort
 
 _SEND_TIMEOUT_S = 0.05
+_RETRY_S = 0.0005
+_BUS_OFF = 0x40  # in the id of an error frame, from linux/can/error.h
 _CONGESTED = 2  # writes that wait for the thread
 _FULL = 64
 _MOST_FRAMES = 200  # in one read, so that a flood cannot hold up the rest
@@ -27,15 +32,22 @@ _RELAY_WAIT_S = 0.05
 class CanPort(LinkPort):
     """`can:INTERFACE:CHANNEL`, or `pty:PATH` for a program that speaks slcan on that terminal.
 
-    `count` is told of data from a serial adapter that was no frame.
+    A frame that the bus does not take is tried again. If it is lost, the next `read` raises.
     """
 
-    def __init__(self, settings: HardwareSettings, fd: bool, count: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        settings: HardwareSettings,
+        fd: bool,
+        health: LinkHealth,
+        on_sent: Callable[[list[CanFrame]], None],
+    ) -> None:
         try:
             import can
         except ImportError:
             raise InputError(f"{settings.port}: needs python-can: pip install python-can") from None
-        self.name, self._can, self._count = settings.port, can, count
+        self.name, self._can, self._health = settings.port, can, health
+        self._on_sent, self._failure = on_sent, ""
         self._switches_rate = settings.data_bitrate is not None
         with contextlib.ExitStack() as stack:
             if settings.port.startswith(PTY):
@@ -46,7 +58,8 @@ class CanPort(LinkPort):
                 if interface in SERIAL_ADAPTERS and "://" not in channel:
                     # python-can neither locks the device nor says why it cannot be opened.
                     stack.callback(SerialPort(channel.partition("@")[0], settings.baud).close)
-            self._bus = self._open(interface, channel, settings, fd)
+            self._bus = open_bus(interface, channel, settings, fd)
+            self._on_socketcan = interface == "socketcan"
             stack.callback(self._shut_down)
             self._resources = stack.pop_all()
         try:
@@ -58,6 +71,8 @@ class CanPort(LinkPort):
         self._sender.start()
 
     def read(self, timeout_s: float) -> list[CanFrame]:
+        if self._failure:
+            raise RunError(self._failure)
         frames: list[CanFrame] = []
         for _ in range(_MOST_FRAMES):
             if self._fd >= 0 and not select.select([self._fd], [], [], timeout_s)[0]:
@@ -66,11 +81,12 @@ class CanPort(LinkPort):
             if message is None and self._fd < 0:
                 break
             timeout_s = 0
-            if (
-                message
-                and message.is_rx
-                and not (message.is_error_frame or message.is_remote_frame)
-            ):
+            if message is None or message.is_remote_frame:
+                continue
+            if message.is_error_frame:
+                self._take_error_frame(message)
+            # SocketCAN never gives us our own frames, and marks other programs' as not received.
+            elif message.is_rx or self._on_socketcan:
                 frames.append(
                     CanFrame(
                         message.arbitration_id,
@@ -84,6 +100,8 @@ class CanPort(LinkPort):
     def write(self, traffic: list[CanFrame]) -> None:
         if self._outbox.qsize() < _FULL:
             self._outbox.put(traffic)
+        else:
+            self._lose(len(traffic), "too many are waiting")
 
     def is_congested(self) -> bool:
         return self._outbox.qsize() >= _CONGESTED
@@ -92,27 +110,6 @@ class CanPort(LinkPort):
         self._outbox.put(None)
         self._sender.join(20 * _SEND_TIMEOUT_S)
         self._resources.close()
-
-    def _open(self, interface: str, channel: str, settings: HardwareSettings, fd: bool) -> Any:
-        can = self._can
-        if interface not in can.VALID_INTERFACES:
-            hint = suggest(interface, can.VALID_INTERFACES)
-            raise InputError(f"{self.name}: python-can has no interface '{interface}'; {hint}")
-        options: dict[str, Any] = {"bitrate": settings.bitrate}
-        if interface == "slcan":
-            channel += "" if "@" in channel else f"@{settings.baud}"
-            if os.path.realpath(channel.partition("@")[0]).startswith("/dev/pts/"):
-                options["sleep_after_open"] = 0  # only a real adapter needs time to boot
-        elif fd:
-            options |= {"fd": True, "data_bitrate": settings.data_bitrate or settings.bitrate}
-        try:
-            named = int(channel) if channel.isdecimal() and interface != "virtual" else channel
-            bus: Any = can.Bus(named, interface, ignore_config=True, **options)
-            if interface == "slcan" and settings.data_bitrate:
-                bus.set_bitrate(settings.bitrate, settings.data_bitrate)
-        except Exception as error:  # each back end fails in its own way
-            raise RunError(f"{self.name}: cannot be opened: {error}") from None
-        return bus
 
     def _receive(self, timeout_s: float) -> Any:
         try:
@@ -123,7 +120,7 @@ class CanPort(LinkPort):
                 raise RunError(
                     f"{self.name}: the port is gone ({reason}); check the cable"
                 ) from None
-            self._count("junk")
+            self._health.count_error("junk")
             if (
                 error.__cause__
             ):  # slcan keeps a line that is not ASCII, and would fail on it for ever
@@ -132,19 +129,46 @@ class CanPort(LinkPort):
             return None
 
     def _send_all(self) -> None:
-        """A frame that the bus does not take is lost, as when no other node acknowledges it."""
-        can = self._can
         while (frames := self._outbox.get()) is not None:
-            with contextlib.suppress(can.CanError, OSError, termios.error, ValueError):
-                for can_id, data, extended, fd in frames:
-                    message = can.Message(
-                        arbitration_id=can_id,
-                        data=data,
-                        is_extended_id=extended,
-                        is_fd=fd,
-                        bitrate_switch=fd and self._switches_rate,
-                    )
-                    self._bus.send(message, _SEND_TIMEOUT_S)
+            for place, frame in enumerate(frames):
+                try:
+                    self._send(frame)
+                except (self._can.CanError, OSError, termios.error, ValueError) as error:
+                    self._lose(len(frames) - place, str(error))
+                    break
+                self._on_sent([frame])
+
+    def _send(self, frame: CanFrame) -> None:
+        """Most back ends raise at once when their queue is full, whatever the timeout."""
+        message = self._can.Message(
+            arbitration_id=frame.can_id,
+            data=frame.data,
+            is_extended_id=frame.extended,
+            is_fd=frame.fd,
+            bitrate_switch=frame.fd and self._switches_rate,
+        )
+        deadline = time.monotonic() + _SEND_TIMEOUT_S
+        while time.monotonic() < deadline:
+            with contextlib.suppress(self._can.CanOperationError):
+                self._bus.send(message, _SEND_TIMEOUT_S)
+                return
+            time.sleep(_RETRY_S)
+        self._bus.send(message, _SEND_TIMEOUT_S)
+
+    def _lose(self, count: int, reason: str) -> None:
+        self._health.lost_to_board += count
+        self._failure = (
+            f"{self.name}: the bus does not take our frames ({reason}); check that another node "
+            "has power, and the termination and the bit rate"
+        )
+
+    def _take_error_frame(self, message: Any) -> None:
+        self._health.count_error("bus")
+        if self._on_socketcan and message.arbitration_id & _BUS_OFF:
+            raise RunError(
+                f"{self.name}: the adapter is bus-off after too many errors; check the wiring and "
+                "the bit rate, then restart it with `ip link`, or give it a `restart-ms` there"
+            )
 
     def _shut_down(self) -> None:
         try:

@@ -10,7 +10,7 @@ def open_port(name: str, settings: HardwareSettings, protocol: Protocol) -> Link
     if settings.uses_can:
         from vdsim_ros.link.transports.can_port import CanPort
 
-        return CanPort(settings, protocol.uses_fd, protocol.quality.count_error)
+        return CanPort(settings, protocol.uses_fd, protocol.quality, protocol.confirmations())
     if name.startswith(PTY):
         from vdsim_ros.link.transports.pty_port import PtyPort
 

@@ -20,6 +20,7 @@ from vdsim_ros.core.topics import MAP, Topic
 from vdsim_ros.engine.faults import VALUE_RANGES, FaultParams
 from vdsim_ros.formation import topics as formation_topics
 from vdsim_ros.link.settings import EMULATED
+from vdsim_ros.link.wire_faults import TYPES as WIRE_TYPES
 from vdsim_ros.plant.plant import EXTRA_FAULTS
 from vdsim_ros.scenario.ineffective import why_ineffective
 from vdsim_ros.scenario.settings import VehicleEntry
@@ -69,7 +70,7 @@ class Requests:
             "no_driving": {name: self._no_driving(name) for name in vehicles},
             "formations": {k: f.members for k, f in self._setup.scenario.formations.items()},
             "settings": list(self._settings.values()),
-            "faults": {kind: VALUE_RANGES.get(kind) for kind in kinds},
+            "faults": {kind: VALUE_RANGES.get(kind) for kind in kinds if kind not in WIRE_TYPES},
             "sensors": {name: self._sensors(name) for name in vehicles},
             "channels": {name: self._channels(name) for name in vehicles},
             "on_board": {name: self._on_board(name) for name in vehicles},
