@@ -86,6 +86,7 @@ setup(
             "commonroad-vehicle-models",
             "dask[distributed]",
             "fmpy>=0.3.32",
+            "embreex",
             "gymnasium>=1.1",
             "hypothesis",
             "mujoco",

@@ -123,7 +123,7 @@ def test_the_example_packages_node_passes_its_scenario_and_an_estimate_is_checke
     assert stack.wait() == 0 and stack.result["checks"][1]["value"] > 0, stack.log + stack.output
 
 
-@pytest.mark.parametrize("name", ["gap_follower", "cone_follower"])
+@pytest.mark.parametrize("name", ["gap_follower", "cone_follower", "cloud_follower"])
 def test_an_example_node_laps_from_its_sensor_alone(ros, request, name):
     stack = ros.up(request.config.rootpath / "examples" / f"{name}.yaml", "--lockstep")
     assert stack.wait() == 0, stack.log + stack.output

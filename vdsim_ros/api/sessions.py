@@ -78,11 +78,11 @@ class SimSession:
         return self._cars.reading_time(name)[0]
 
     def scan(self, name: str) -> np.ndarray:
-        """The newest ranges of the lidar with this name, in metres."""
+        """The newest ranges of the lidar with this name, in metres: by beam, or by ring and beam."""
         return self._cars.scan(name)[0]
 
     def touching(self) -> bool:
-        """Whether the car touched a wall or an obstacle in the last tick."""
+        """Whether the car touched a wall, an obstacle or the terrain in the last tick."""
         return self._cars.touching()[0]
 
     def status(self) -> CarStatus:

@@ -234,7 +234,7 @@ class VecSession:
         return np.array(self._simulation.readings(name))
 
     def touching(self) -> list[bool]:
-        """Whether each car touched a wall or an obstacle in the last tick."""
+        """Whether each car touched a wall, an obstacle or the terrain in the last tick."""
         return [bool(self._simulation.status.view(index).touching) for index in range(len(self))]
 
     def actuator(self) -> list[ActuatorParams]:

@@ -100,6 +100,20 @@ class Scan(NamedTuple):
     ranges: Any
 
 
+class Cloud(NamedTuple):
+    """`points` is an array by ring and beam, with the fields of `CLOUD_POINT`. A miss is at NaN."""
+
+    stamp: int
+    points: Any
+
+
+CLOUD_POINT = {
+    "names": ["x", "y", "z", "intensity", "ring", "time"],
+    "formats": ["<f4", "<f4", "<f4", "<f4", "<u2", "<f4"],
+    "aligned": True,
+}
+
+
 class Detections(NamedTuple):
     """`points` is an array of float32, with a row of x, y, z and class for each.
 

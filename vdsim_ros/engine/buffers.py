@@ -45,7 +45,7 @@ class Buffers:
         compiled = self.compiled = compile_kernel(kernel.run) is not None
         count, params = len(cars), scene.params
         self.world = world = World(scene, count + actors, together, compiled)
-        self.scans = Scans([car.lidars for car in cars], compiled)
+        self.scans = Scans([car.lidars for car in cars], compiled, scene.terrain is not None)
         self.roads, self.models = Store(Road, roads, compiled), Store(CarModel, count, compiled)
         self.details, self.states = (
             Store(DetailModel, count, compiled),
@@ -57,7 +57,9 @@ class Buffers:
         ends = [self.sweeps.port(key) for key in ("end_x", "end_y", "end_yaw")]
         self.actor_fields = [c.write for c in (*ends, *map(world.boxes.port, ("vx", "vy")))]
         meets = self._together > 1 and (contact or params.is_solid)
-        self.has_boxes = bool(meets or scene.circles or scene.occupancy or self.scans.most_bundles)
+        self.has_boxes = any(
+            (meets, scene.circles, scene.occupancy, scene.terrain, self.scans.most_bundles)
+        )
         land, self._heights = scene.landscape or (Landscape(), np.zeros(1, np.float32))
         self._place = Surroundings(together=int(together), has_boxes=int(self.has_boxes), land=land)
         self._place.actors = actors
@@ -99,7 +101,9 @@ class Buffers:
         points, touches = Store(ContactPoint, room, compiled), Store(Touch, room + 1, compiled)
         if not thread:
             self._touches = rules.port("touch_count"), touches.port()
-        return kernel_on(
+        quantiles = normal_quantiles(scans.most_bundles > 0)
+        lidars = (scans.starts, scans.optics.data, scans.fans.data, quantiles, scans.ranges)
+        run = kernel_on(
             kernel.run,
             *(place.data, self.roads.data, self._heights, world.scene.walls.squares),
             *(
@@ -111,13 +115,7 @@ class Buffers:
             ),
             *(self.models.data, self.details.data, self.states.data),
             *(self.wheels.models.data, self.wheels.chains.data),
-            *(
-                scans.starts,
-                scans.optics.data,
-                scans.fans.data,
-                normal_quantiles(scans.most_bundles > 0),
-                scans.ranges,
-            ),
+            *lidars,
             *(
                 rules.data,
                 points.data,
@@ -126,3 +124,9 @@ class Buffers:
             ),
             *(np.zeros(scans.most_bundles, np.int64), Store(BeamErrors, 1, compiled).data),
         )
+        if not scans.any_in_space:
+            return run
+        from vdsim_ros.engine.space_scans import with_space_scans
+
+        shared = (place.data, self.roads.data, self._heights, self.states.data, *lidars)
+        return with_space_scans(run, world, compiled, *shared)

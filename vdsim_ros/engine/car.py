@@ -75,9 +75,7 @@ class CarParams:
 
     # Equipment, one line for each kind: `X | None` if a vehicle can have one, else `dict[str, X]`.
     turret: TurretParams | None = setting(None, "", "A turret from the game Stormworks")
-    lidars: dict[str, LidarParams] = setting(
-        {}, "", "Planar lidars by name, each with any `preset`"
-    )
+    lidars: dict[str, LidarParams] = setting({}, "", "Lidars by name, each with any `preset`")
     cone_detectors: dict[str, ConeDetectorParams] = setting({}, "", "Cone detectors, by name")
     object_detectors: dict[str, ObjectDetectorParams] = setting(
         {}, "", "Detectors of simulated vehicles and actors, by name"

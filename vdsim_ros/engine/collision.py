@@ -1,13 +1,20 @@
-"""The stages round a collision: from each car's motion to its box in the world, and back."""
+"""The stages round a collision: from each car's motion to its box in the world, and back.
+
+A body that meets the terrain is only found to touch it.
+"""
 
 import math
 
-from vdsim_ros.core.geometry import wrap
+from vdsim_ros.core.geometry import add, rotate, wrap
 from vdsim_ros.engine.records import CarState
 from vdsim_ros.kernel.jit import jittable
+from vdsim_ros.vehicle.readout import BodyState, orientation_of, position_of
 from vdsim_ros.world.collision.shapes import RigidBox, place_box
 from vdsim_ros.world.collision.sweep import Sweep
-from vdsim_ros.world.ground.road import Road, to_map
+from vdsim_ros.world.ground.road import Road, plane_height, to_map
+from vdsim_ros.world.ground.terrain import Raster, sample
+
+_MOST_ACROSS, _MOST_ALONG = 8, 64  # gaps between the points of an underside that are tested
 
 
 @jittable
@@ -41,3 +48,24 @@ def write_motion(state: CarState, box: RigidBox, sweep: Sweep, dt: float) -> Non
         motion.vx = box.vx * box.cos + box.vy * box.sin
         motion.vy = box.vy * box.cos - box.vx * box.sin
         motion.yaw_rate, motion.standing = box.yaw_rate, 0
+
+
+@jittable
+def meets_terrain(
+    road: Road, grid: Raster, heights: list[float], box: RigidBox, frame: BodyState
+) -> bool:
+    """The underside is tested at every half of a cell, or on fine terrain at every eighth of its width."""
+    per_metre = min(2 * max(grid.per_east, grid.per_north), _MOST_ACROSS / (2 * box.half_width))
+    along = min(math.ceil(2 * box.half_length * per_metre), _MOST_ALONG)
+    across, turn = math.ceil(2 * box.half_width * per_metre), orientation_of(frame)
+    back_right = (box.rear + box.offset - box.half_length, -box.half_width, box.clearance)
+    corner = add(position_of(frame), rotate(turn, back_right), 1.0)
+    ahead = rotate(turn, (2 * box.half_length / along, 0.0, 0.0))
+    left = rotate(turn, (0.0, 2 * box.half_width / across, 0.0))
+    for row in range(across + 1):
+        for step in range(along + 1):
+            x, y, z = add(add(corner, left, 1.0 * row), ahead, 1.0 * step)
+            height, _, _ = sample(grid, heights, x, y)
+            if z < height + plane_height(road.plane, x, y):
+                return True
+    return False

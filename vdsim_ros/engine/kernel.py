@@ -1,8 +1,10 @@
 """The one kernel. A tick is a list of stages: command, actuate, advance, collide, observe and scan.
 
 `run` is the only entry. Its `stages` are bits, so that Python can act between any two of them.
+Lidars that see in space are scanned by `space_scans`, which most scenarios never compile.
 """
 
+import math
 from typing import Annotated
 
 import numpy as np
@@ -23,7 +25,7 @@ from vdsim_ros.vehicle.records import SPRUNG
 from vdsim_ros.world.collision.contact_points import ContactPoint
 from vdsim_ros.world.collision.rays import RayBundle
 from vdsim_ros.world.collision.shapes import Circle, RigidBox
-from vdsim_ros.world.collision.sweep import Collider, Sweep, Touch, collide
+from vdsim_ros.world.collision.sweep import TERRAIN, Collider, Sweep, Touch, collide, note_touch
 from vdsim_ros.world.ground.road import Road, tilt_of
 from vdsim_ros.world.track.line import Segment, follow
 from vdsim_ros.world.track.surface import Triangle
@@ -109,8 +111,11 @@ def run(
                 _observe(road, model, detail, state, stages)
                 if stages & OBSERVE:
                     _judge(place, road, triangles, segments, model, detail, state)
+                if stages & COLLIDE and place.land.heights.columns:
+                    _touch_terrain(place, road, heights, rules, boxes, sweeps, touches, state, car)
                 for lidar in lidars[lidar_starts[car] : lidar_starts[car + 1]]:
-                    if stages & SCAN and is_due(lidar.per_tick, state.tick, to_come):
+                    is_level = stages & SCAN > 0 and not lidar.in_space
+                    if is_level and is_due(lidar.per_tick, state.tick, to_come):
                         seen = (
                             rules.grid,
                             squares,
@@ -198,6 +203,27 @@ def _read_own_ground(model: CarModel, detail: DetailModel, state: CarState, inde
     if model.chassis.level == SPRUNG:
         toe = look_up(detail.axles[index // 2].toe, out.travel)
         out.steer -= state.detail.tires[index].contact.side * toe
+
+
+@jittable
+def _touch_terrain(
+    place: Surroundings,
+    road: Road,
+    heights: list[float],
+    rules: Collider,
+    boxes: list[RigidBox],
+    sweeps: list[Sweep],
+    touches: list[Touch],
+    state: CarState,
+    car: int,
+) -> None:
+    box, own, grid = boxes[car], state.status, place.land.heights
+    if (rules.detects or rules.solid) and collision.meets_terrain(
+        road, grid, heights, box, state.frame
+    ):
+        speed = math.sqrt(box.vx * box.vx + box.vy * box.vy)
+        note_touch(rules, sweeps, touches, (car, TERRAIN, 0), speed)
+        own.ticks_touching, own.touching = own.ticks_touching + 1 - own.touching, 1
 
 
 @jittable

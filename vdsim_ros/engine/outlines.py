@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from vdsim_ros.vehicle.layout import Layout
+from vdsim_ros.world.actors import Actor
 from vdsim_ros.world.collision.outlines import CLASSES, Outline
 from vdsim_ros.world.collision.shapes import RigidBox, place_box, reach_of
-from vdsim_ros.world.collision.sweep import WALL, Collider, Sweep, Touch, find_touches
+from vdsim_ros.world.collision.sweep import TERRAIN, WALL, Collider, Sweep, Touch, find_touches
 from vdsim_ros.world.world import Scene
 
 _CAR, _TRUCK = map(CLASSES.index, ("car", "truck"))
@@ -32,6 +33,8 @@ def outline_at(layout: Layout, place: Placement) -> RigidBox:
         rear=layout.rear,
         half_length=layout.length / 2,
         half_width=layout.width / 2,
+        height=layout.height,
+        clearance=layout.clearance,
     )
     x, y = place.x + layout.rear * math.cos(place.yaw), place.y + layout.rear * math.sin(place.yaw)
     place_box(box, x, y, place.yaw)
@@ -47,8 +50,10 @@ def moving_outline(
     return Outline(place + centre * ahead, ahead, length / 2, layout.width / 2, velocity, kind)
 
 
-def scripted_box(outline: Outline) -> RigidBox:
+def scripted_box(actor: Actor) -> RigidBox:
+    outline = actor.outline
     box = RigidBox(half_length=outline.half_length, half_width=outline.half_width, scripted=1)
+    _, _, box.height = actor.params.size
     box.inverse_mass = box.inverse_inertia = _IMMOVABLE
     place_box(box, outline.middle.real, outline.middle.imag, cmath.phase(outline.heading))
     return box
@@ -56,8 +61,8 @@ def scripted_box(outline: Outline) -> RigidBox:
 
 def name_of(touch: Touch, vehicles: Sequence[str]) -> str:
     """That of the thing which was touched."""
-    if touch.kind == WALL:
-        return "a wall"
+    if touch.kind in (WALL, TERRAIN):
+        return "a wall" if touch.kind == WALL else "the terrain"
     return vehicles[touch.other] if touch.kind > WALL else f"obstacle {touch.other}"
 
 

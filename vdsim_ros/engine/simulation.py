@@ -137,7 +137,7 @@ class Simulation:
         self._lay_road(0, scene.params, seed)
         for index, car in enumerate(cars):
             self._lay_car(index, car, like=index - 1 if index and car is cars[index - 1] else None)
-        beams = sum(p.beams * (min(p.rate_hz * dt, 1.0) or 1.0) for p in cars[0].lidars.values())
+        beams = sum(p.points * (min(p.rate_hz * dt, 1.0) or 1.0) for p in cars[0].lidars.values())
         self._work = math.inf if threads else count * (timing.substeps + beams / _BEAMS_PER_SUBSTEP)
         self._threads = (
             min(threads or usable_cores(), count) if buffers.compiled and not together else 1
@@ -186,7 +186,7 @@ class Simulation:
             self._place(index, start)
         for index, actor in enumerate(self._actors, len(self.cars)):
             actor.restart()
-            self.world.boxes.put(index, scripted_box(actor.outline))
+            self.world.boxes.put(index, scripted_box(actor))
         for index in starts:
             self.start_equipment(index)
 
@@ -251,9 +251,8 @@ class Simulation:
         if late := [item for item in self._busy if item.name == name]:
             ranges = ranges[: 1 if self.together else None].copy()
             for item in late:
-                ranges[item.carrier.index : item.carrier.index + 1] = item.reading()[
-                    : ranges.shape[1]
-                ]
+                if item.carrier.index < len(ranges):
+                    ranges[item.carrier.index] = item.reading()
         return ranges
 
     def wheels(self, index: int) -> list[WheelState]:
@@ -403,6 +402,7 @@ class Simulation:
         self.cars[index], self.revision = car, self.revision + 1
         self.commands.configure(index)
         buffers.wheels.configure(index, build_wheel_channels(car, self.timing))
+        carrier.layout = self.layouts[index]
         carrier.sensor_delay_s = sensors_of(car).sensor_delay_s
         self.instruments.configure(index, sensors_of(car), car.model.wheel_names())
         for item in self.equipment.pop(index, {}).values():

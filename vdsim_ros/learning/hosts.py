@@ -47,10 +47,12 @@ class CarsApart:
         simulation, task = self.simulation, self._task
         scenario, before = task.settings(changes), task.vehicle.entry
         entry, world = scenario.vehicles[task.name], scenario.world
-        if {n: p.beams for n, p in entry.lidars.items()} != {
-            n: p.beams for n, p in before.lidars.items()
+        if {n: p.shape for n, p in entry.lidars.items()} != {
+            n: p.shape for n, p in before.lidars.items()
         }:
-            raise InputError("randomize: every episode must have the same lidars and `beams`")
+            raise InputError(
+                "randomize: every episode must have the same lidars, `beams` and `rings`"
+            )
         if entry.hardware or entry.extra_channels():
             raise InputError(
                 "randomize: a board, or equipment with actuators, must be in the scenario"

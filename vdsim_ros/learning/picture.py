@@ -43,9 +43,10 @@ def draw(simulation: Simulation, index: int) -> np.ndarray:
     turn = cmath.rect(1, car.yaw)
     for name, lidar in simulation.cars[index].lidars.items():
         ranges = simulation.readings(name)[index]
-        angles = lidar.yaw + np.linspace(-lidar.fov / 2, lidar.fov / 2, lidar.beams)
+        ahead, left, _ = lidar.directions()
+        ways = (ahead + 1j * left).reshape(ranges.shape) * cmath.rect(1, lidar.yaw)
         seen = (ranges > 0) & (ranges < lidar.range_max)
-        points = complex(lidar.x, lidar.y) + ranges[seen] * np.exp(1j * angles[seen])
+        points = complex(lidar.x, lidar.y) + ranges[seen] * ways[seen]
         pen.point(pixels(middle + turn * points), BEAM)
     for number in range(len(simulation.cars)) if simulation.together else [index]:
         pose, layout = simulation.summary.view(number), simulation.layouts[number]

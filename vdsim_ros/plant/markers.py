@@ -21,10 +21,13 @@ def scenery(setup: Setup, simulation: Simulation) -> Iterator[Marker]:
     yield from track_edges(simulation)
     yield from cones(simulation)
     for number, disc in enumerate(setup.scenario.world.obstacles):
-        place = (disc.x, disc.y, simulation.world.ground_at(disc.x, disc.y).height + 0.4)
-        yield Marker(
-            "obstacles", number, "cylinder", place, (2 * disc.radius, 2 * disc.radius, 0.8), _ORANGE
+        place = (
+            disc.x,
+            disc.y,
+            simulation.world.ground_at(disc.x, disc.y).height + disc.height / 2,
         )
+        size = (2 * disc.radius, 2 * disc.radius, disc.height)
+        yield Marker("obstacles", number, "cylinder", place, size, _ORANGE)
     for number, vehicle in enumerate(setup.vehicles.values()):
         if vehicle.path:
             stride = math.ceil(len(vehicle.path.points) / _MAX_PATH_POINTS)

@@ -17,10 +17,10 @@ _SIZE_KEYS = {"cylinder": ("radius", "length")}
 
 
 def body_box(vehicle: Vehicle) -> Visual:
-    """The body as a box that reaches from the axles to the roof, in `base_link`."""
+    """The body as a box that reaches from its underside to the roof, in `base_link`."""
     layout = vehicle.layout
-    clearance = layout.corners[0].wheel.radius
-    height = max(vehicle.entry.model.body.height - clearance, 0.2 * clearance)
+    clearance = layout.clearance
+    height = max(layout.height - clearance, 0.2 * clearance)
     centre = (layout.body_center, 0.0, clearance + height / 2)
     return Visual("box", (layout.length, layout.width, height), centre)
 

@@ -142,7 +142,7 @@ class ViewHost(Host, RunControls):
                 self.endpoints.unsubscribe(name)
         for name in viewer.wanted - self._wanted - ours:
             topic = viewer.topics[name]
-            depth = 1 if topic.kind in (values.Scan, values.Detections) else 200
+            depth = 1 if topic.kind in (values.Scan, values.Cloud, values.Detections) else 200
             self.endpoints.subscribe(topic, reliable=topic in _SAID_ONCE, depth=depth)
         self._wanted = viewer.wanted
 

@@ -59,7 +59,7 @@ def fill_lidar_misses(entry: dict[str, Any]) -> None:
 
 
 def outside_names(scenario: Scenario) -> OutsideNames:
-    """`scan` and `scan_link` stand for a vehicle's first lidar, if none has that name."""
+    """`scan` and `scan_link` stand for a vehicle's first planar lidar, if none has that name."""
     topics: dict[str, str] = {}
     frames: dict[str, str] = {}
     prefixes = {}
@@ -68,7 +68,8 @@ def outside_names(scenario: Scenario) -> OutsideNames:
             continue
         with under_key(f"vehicles.{vehicle}.interface.joints"):
             _check_renamed_joints(entry, interface.joints)
-        lidar = "scan" if "scan" in entry.lidars else next(iter(entry.lidars), "scan")
+        planar = (name for name, params in entry.lidars.items() if not params.rings)
+        lidar = "scan" if "scan" in entry.lidars else next(planar, "scan")
         ours = {"scan": lidar, "scan_link": f"{lidar}_link"}
         prefix = interface.frame_prefix
         prefixes[vehicle] = f"{vehicle}/" if prefix is None else prefix.lstrip("/")

@@ -214,7 +214,7 @@ class Setup:
         world = self.scenario.world
         return (
             len(self.vehicles) > 1
-            or bool(world.obstacles or self.scenario.actors)
+            or bool(world.obstacles or world.terrain or self.scenario.actors)
             or world.has_walls
         )
 
@@ -295,7 +295,7 @@ class Setup:
         if not (world.contact or world.is_solid):
             return
         outlines = {name: outline_at(v.layout, v.start) for name, v in self.vehicles.items()}
-        outlines |= {name: scripted_box(a.outline) for name, a in self.make_actors().items()}
+        outlines |= {name: scripted_box(a) for name, a in self.make_actors().items()}
         for name, other in overlaps(self.scene, outlines):
             remedy = "" if world.is_solid else ", or set world.contact to false"
             raise SettingError(

@@ -10,6 +10,7 @@ from vdsim_ros.core.values import Odometry, nanoseconds
 from vdsim_ros.kernel.store import Column, Store
 from vdsim_ros.sensors.instruments import Instruments
 from vdsim_ros.sensors.scans import Scans
+from vdsim_ros.vehicle.layout import Layout
 from vdsim_ros.vehicle.readout import Summary, pose_and_twist
 from vdsim_ros.world.collision.outlines import Outline
 from vdsim_ros.world.world import World
@@ -42,6 +43,8 @@ class Carrier:
 
     `sensor_delay_s` is the delay that the vehicle's `sensors` add to that of every sensor.
     """
+
+    layout: Layout  # known from `Equipment.configure` on
 
     def __init__(self, readouts: Readouts, index: int) -> None:
         self._all, self.index = readouts, index

@@ -1,4 +1,4 @@
-"""The scans of a planar lidar: its beams, what they meet, and their errors.
+"""The scans of a planar lidar on a road, which are level in the map, and the errors of every lidar.
 
 Noise is a hash of the seed, the tick and the beam, so a scan has no state, and costs no Python.
 """
@@ -6,7 +6,7 @@ Noise is a hash of the seed, the tick and the beam, so a scan has no state, and 
 import functools
 import math
 from statistics import NormalDist
-from typing import Annotated, Any
+from typing import Annotated, Any, Protocol
 
 import numpy as np
 
@@ -32,8 +32,13 @@ class Optics(Record):
     """One lidar's settings, and where its `row` of ranges and its `fan` begin, counted in bundles."""
 
     beams: int
+    rings: int  # 0 for a planar lidar
+    in_space: int  # whether `space_scanner` takes its scans
     x: float
     y: float
+    z: float
+    lowest: float  # the first ring's angle, upward
+    ring_step: float
     first_angle: float  # from the vehicle's heading
     increment: float
     time_increment: float
@@ -65,7 +70,12 @@ class BeamErrors(Record):
     noise: Annotated[list[float], LANES]
 
 
+class Hits(Protocol):
+    distance: list[float]
+
+
 def optics_of(params: Any, per_tick: float, row: int, fan: int) -> Optics:
+    lowest, *higher = params.elevations().tolist()
     same = (
         "beams",
         "x",
@@ -78,6 +88,9 @@ def optics_of(params: Any, per_tick: float, row: int, fan: int) -> Optics:
         "bias",
     )
     return Optics(
+        rings=params.rings or 0,
+        lowest=lowest,
+        ring_step=higher[0] - lowest if higher else 0.0,
         first_angle=params.yaw - params.fov / 2,
         miss=math.inf if params.miss_range is None else params.miss_range,
         drop_below=round(params.drop_rate * (_WORD + 1)),
@@ -140,10 +153,10 @@ def scan(
             low, high = _within(lidar, len(bundles), first + turn * math.tau, width)
             for rays in bundles[low:high]:
                 cast_at_box(rays, other)
-    key = _mix(_mix((lidar.seed ^ tick) & _WORD) ^ (lidar.seed >> 32))
+    key = key_of(lidar, tick)
     for index in range(len(bundles)):
-        _draw_errors(lidar, edges, errors, key, index * LANES)
-        _read_out(lidar, errors, bundles[index], ranges[(lidar.row + index) * LANES :])
+        draw_errors(lidar, edges, errors, key, index * LANES)
+        read_out(lidar, errors, bundles[index], ranges[(lidar.row + index) * LANES :])
 
 
 @jittable
@@ -212,7 +225,13 @@ def _within(lidar: Optics, bundles: int, first: float, width: float) -> tuple[in
 
 
 @jittable
-def _draw_errors(
+def key_of(lidar: Optics, tick: int) -> int:
+    """What chooses the errors of one scan."""
+    return _mix(_mix((lidar.seed ^ tick) & _WORD) ^ (lidar.seed >> 32))
+
+
+@jittable
+def draw_errors(
     lidar: Optics, edges: list[float], errors: BeamErrors, key: int, first: int
 ) -> None:
     stride, drop_below = _mix(key) >> 1 | 1, lidar.drop_below
@@ -224,7 +243,7 @@ def _draw_errors(
 
 
 @jittable
-def _read_out(lidar: Optics, errors: BeamErrors, rays: RayBundle, ranges: list[float]) -> None:
+def read_out(lidar: Optics, errors: BeamErrors, rays: Hits, ranges: list[float]) -> None:
     """Too near reads -inf, as REP 117 asks. Noise never takes a return out of the valid ranges."""
     low, high, miss, noise_std = lidar.range_min, lidar.range_max, lidar.miss, lidar.noise_std
     bias = lidar.bias

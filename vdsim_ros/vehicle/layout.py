@@ -50,6 +50,8 @@ class Layout:
         self.steered = self.corners if params.rear_steer else steered
         self.max_steer = params.max_steer
         self.length, self.width = params.body.length, params.body.width
+        self.height = params.body.height
+        self.clearance = params.body.clearance or self.corners[0].wheel.radius
         self.body_center = self.rear + (self.corners[0].x + self.corners[-1].x) / 2
         self.wheel_joints = [f"{corner.name}_wheel" for corner in self.corners]
         self.steer_joints = [f"{corner.name}_steer" for corner in self.steered]

@@ -215,7 +215,14 @@ class BodyParams:
         4.6, "m", "Overall length, centred between the outer axles", above=0, high=100
     )
     width: float = setting(1.8, "m", "Overall width, for contact and drawing", above=0, high=20)
-    height: float = setting(1.45, "m", "Overall height, for drawing", above=0, high=20)
+    height: float = setting(1.45, "m", "Overall height, for lidars and drawing", above=0, high=20)
+    clearance: float | None = setting(
+        None,
+        "m",
+        "Height of the underside, which terrain must not touch; by default a wheel's radius",
+        above=0,
+        high=20,
+    )
     dynamics: Literal["small_angles", "free"] | None = setting(
         None,
         "",

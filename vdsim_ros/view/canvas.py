@@ -11,13 +11,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vdsim_ros.core.values import Detections, Scan
+from vdsim_ros.core.values import Cloud, Detections, Scan
 from vdsim_ros.view.thinning import Frames, Series, fair_share, is_finite
 
 CHART_SAMPLES = 1_500_000
 _POSES, _SEEN_POINTS = 150_000, 400_000
 _MOST_EVENTS, _LONGEST_EVENT, _MOST_LAPS, _MOST_STATES = 500, 300, 2000, 500
-_MOST_BEAMS = 540
+_MOST_BEAMS, _MOST_OF_CLOUD = 540, 1600
+_CLOUD_CELL = 0.05  # m, within which a cloud's points are drawn as one
 _LARGEST_VALUE = 1e38  # that a float32 holds
 _FULL_SCALE = 32767  # of an int16
 TRACK_COLUMNS = ("t", "x", "y", "a", "speed")
@@ -54,6 +55,16 @@ class DrawnSensor(NamedTuple):
     beams: int
 
 
+class ThinCloud(NamedTuple):
+    """Some of a cloud's points, as rows of x and y. The first `on_ground` are those of the ground."""
+
+    points: np.ndarray
+    on_ground: int
+
+
+Seen = Scan | Detections | ThinCloud
+
+
 class Canvas(ABC):
     """Where readers put what is to be shown. Times are in seconds."""
 
@@ -68,7 +79,7 @@ class Canvas(ABC):
         """`row` is as in TRACK_COLUMNS. `a` is the yaw or, for a shot, whether it hit."""
 
     @abstractmethod
-    def see(self, sensor: DrawnSensor, time: float, reading: Scan | Detections) -> None:
+    def see(self, sensor: DrawnSensor, time: float, reading: Seen) -> None:
         """Add what a sensor saw."""
 
     @abstractmethod
@@ -99,7 +110,7 @@ class WholeCanvas(Canvas):
         self._per_sensor = int(share * _SEEN_POINTS) // max(sensors, 1)
         self._lines: dict[Line, Series] = {}
         self._tracks: dict[tuple[str, str], Frames[tuple[float, ...]]] = {}
-        self._seen: dict[DrawnSensor, Frames[tuple[float, Scan | Detections]]] = {}
+        self._seen: dict[DrawnSensor, Frames[tuple[float, Seen]]] = {}
 
     def plot(self, subject: str, chart: Chart, label: str, time: float, value: float) -> None:
         if abs(value) < _LARGEST_VALUE:
@@ -116,9 +127,12 @@ class WholeCanvas(Canvas):
                 frames = self._tracks[kind, name] = Frames(self._per_track)
             frames.add(row)
 
-    def see(self, sensor: DrawnSensor, time: float, reading: Scan | Detections) -> None:
+    def see(self, sensor: DrawnSensor, time: float, reading: Seen) -> None:
         if (frames := self._seen.get(sensor)) is None:
-            frames = self._seen[sensor] = Frames(self._per_sensor // min(sensor.beams, _MOST_BEAMS))
+            size = (
+                _MOST_OF_CLOUD if isinstance(reading, ThinCloud) else min(sensor.beams, _MOST_BEAMS)
+            )
+            frames = self._seen[sensor] = Frames(self._per_sensor // size)
         frames.add((time, reading))
 
     def note(self, time: float, text: str) -> None:
@@ -179,15 +193,33 @@ def group_lines(lines: Iterable[tuple[Line, dict[str, Any]]]) -> list[dict[str, 
     return list(found.values())
 
 
-def sighting(time: float, reading: Scan | Detections) -> dict[str, Any]:
+def thin_cloud(cloud: Cloud) -> ThinCloud:
+    """Half of the points are kept for what stands on the ground, so that a few cones are not lost."""
+    from vdsim_ros.world.collision.solids import GROUND_INTENSITY
+
+    every, most = cloud.points.ravel(), _MOST_OF_CLOUD // 2
+    found: list[np.ndarray] = []
+    for chosen in (every["intensity"] == GROUND_INTENSITY, every["intensity"] > GROUND_INTENSITY):
+        index = np.flatnonzero(chosen)
+        if found:
+            cells = np.round((every["x"][index] + 1j * every["y"][index]) / _CLOUD_CELL)
+            index = index[np.unique(cells, return_index=True)[1]]
+        index = index[:: -(-len(index) // most) | 1]  # odd, so that rings keep different beams
+        found.append(np.c_[every["x"][index], every["y"][index]])
+    return ThinCloud(np.concatenate(found), len(found[0]))
+
+
+def sighting(time: float, reading: Seen) -> dict[str, Any]:
     """A reading as points in its sensor's frame: pairs of int16 in base 64, in units of `scale` m."""
-    kinds = None
+    kinds, faint = None, 0
     if isinstance(reading, Scan):
         beams = np.arange(0, len(reading.ranges), -(-len(reading.ranges) // _MOST_BEAMS) or 1)
         ranges = np.asarray(reading.ranges)[beams]
         returned = (ranges >= reading.range_min) & (ranges < np.float32(reading.range_max))
         angles = reading.angle_min + reading.angle_increment * beams[returned]
         points = np.c_[np.cos(angles), np.sin(angles)] * ranges[returned, None]
+    elif isinstance(reading, ThinCloud):
+        points, faint = reading
     else:
         rows = reading.points[np.isfinite(reading.points).all(axis=1)]
         x, y, _, classes, *_ = rows.T
@@ -195,4 +227,4 @@ def sighting(time: float, reading: Scan | Detections) -> dict[str, Any]:
     points = np.nan_to_num(points)
     scale = float(np.abs(points).max(initial=1.0)) / _FULL_SCALE
     packed = base64.b64encode(np.round(points / scale).astype("<i2").tobytes()).decode()
-    return {"t": time, "scale": scale, "points": packed, "kinds": kinds}
+    return {"t": time, "scale": scale, "points": packed, "kinds": kinds, "faint": faint}

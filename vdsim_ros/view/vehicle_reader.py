@@ -14,7 +14,7 @@ from vdsim_ros.core.topics import Topic
 from vdsim_ros.core.values import Joints, Odometry, X, Y, Z
 from vdsim_ros.plant.truth_feeds import acceleration_topic
 from vdsim_ros.scenario.setup import Setup, Vehicle
-from vdsim_ros.view.canvas import Canvas, Chart, DrawnSensor
+from vdsim_ros.view.canvas import Canvas, Chart, DrawnSensor, thin_cloud
 from vdsim_ros.view.lags import LagMeter
 from vdsim_ros.view.scenery import reference_path
 
@@ -114,9 +114,9 @@ class VehicleReader:
                 Topic(f"{self.name}/{name}", mount.kind),
                 getattr(mount, "beams", _USUAL_DETECTIONS),
             )
-            if mount.kind in (values.Scan, values.Detections):
+            if mount.kind in (values.Scan, values.Cloud, values.Detections):
                 sensor = DrawnSensor(self.name, name, mount.x, mount.y, mount.yaw, beams)
-                found[topic] = functools.partial(self._canvas.see, sensor)
+                found[topic] = functools.partial(self._see, sensor)
             elif mount.kind is Joints:
                 found[topic] = functools.partial(self._named, _STEER._replace(title=name, unit=""))
         return found
@@ -141,6 +141,10 @@ class VehicleReader:
     def truth_at(self, stamp: int) -> Odometry | None:
         found = next((truth for truth in reversed(self.recent) if truth.stamp <= stamp), None)
         return found if found and found.stamp == stamp else None
+
+    def _see(self, sensor: DrawnSensor, time: float, reading: Any) -> None:
+        is_cloud = isinstance(reading, values.Cloud)
+        self._canvas.see(sensor, time, thin_cloud(reading) if is_cloud else reading)
 
     def _plot(self, chart: Chart, label: str, time: float, value: float) -> None:
         self._canvas.plot(self.name, chart, label, time, value)

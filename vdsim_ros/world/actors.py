@@ -48,6 +48,7 @@ class ActorParams:
     )
     length: float | None = setting(None, "m", "By default that of its kind", low=0.05, high=100)
     width: float | None = setting(None, "m", "By default that of its kind", low=0.05, high=100)
+    height: float | None = setting(None, "m", "By default that of its kind", low=0.05, high=100)
 
     def check(self) -> None:
         for key in ("x", "y", "yaw") if self.path else ():
@@ -57,7 +58,7 @@ class ActorParams:
     @property
     def size(self) -> tuple[float, float, float]:
         length, width, height = SIZES[self.kind]
-        return self.length or length, self.width or width, height
+        return self.length or length, self.width or width, self.height or height
 
 
 def check_actor_command(command: Mapping[str, float]) -> None:

@@ -25,6 +25,7 @@ class Place:
 @attrs.define
 class Obstacle(Place):
     radius: float = setting(REQUIRED, "m", "Radius of the disc", above=0, high=1e6)
+    height: float = setting(2.0, "m", "As a lidar with rings sees it", above=0, high=1e4)
 
 
 @attrs.define
@@ -71,6 +72,9 @@ class SceneParams(RoadParams):
     obstacles: list[Obstacle] = setting([], "", "Discs that vehicles must not touch")
     map: str | None = setting(
         None, "", "A Nav2 map file, or the name of a bundled map; its occupied cells are walls"
+    )
+    wall_height: float = setting(
+        2.0, "m", "Of walls above the ground, as a lidar with rings sees them", above=0, high=1e4
     )
     track: str | None = setting(
         None, "", "Cones (PacSim, FSSIM, EUFS, FSDS), a centre line with widths, or a bundled track"

@@ -17,9 +17,11 @@ from vdsim_ros.world.settings import SceneParams
 
 if TYPE_CHECKING:  # a world that is only a road imports none of these
     from vdsim_ros.world.collision.occupancy import OccupancyMap
+    from vdsim_ros.world.ground.skyline import Skyline
     from vdsim_ros.world.track.race_track import RaceTrack
 
 CONE_RADIUS, BIG_CONE_RADIUS = 0.114, 0.1425  # m: half the bases of Formula Student's cones
+CONE_HEIGHT, BIG_CONE_HEIGHT = 0.325, 0.505
 
 
 class Ground(NamedTuple):
@@ -42,16 +44,25 @@ class Scene:
     ) -> None:
         self.params, self.occupancy, self.track, self.terrain = params, occupancy, track, terrain
         self.circles = [
-            Circle(x=o.x, y=o.y, radius=o.radius, kind=OBSTACLE) for o in params.obstacles
+            Circle(x=o.x, y=o.y, radius=o.radius, height=o.height, kind=OBSTACLE)
+            for o in params.obstacles
         ]
         for x, y, kind in track.cones if track else ():
             radius = BIG_CONE_RADIUS if kind == BIG_ORANGE else CONE_RADIUS
-            self.circles.append(Circle(x=x, y=y, radius=radius, kind=kind))
+            height = BIG_CONE_HEIGHT if kind == BIG_ORANGE else CONE_HEIGHT
+            self.circles.append(Circle(x=x, y=y, radius=radius, height=height, kind=kind))
         self.has_cones = len(self.circles) > len(params.obstacles)
 
     @functools.cached_property
     def landscape(self) -> "tuple[Landscape, np.ndarray] | None":
         return self.terrain.for_kernel() if self.terrain else None
+
+    @functools.cached_property
+    def skyline(self) -> "tuple[Skyline, np.ndarray]":
+        from vdsim_ros.world.ground.skyline import build_skyline
+
+        land, _ = self.landscape or (Landscape(), None)
+        return build_skyline(self.terrain, land.heights)
 
     @functools.cached_property
     def walls(self) -> Walls:
@@ -126,5 +137,5 @@ class World:
 
     @functools.cached_property
     def _standing(self) -> np.ndarray:
-        rows = [(c.x, c.y, c.radius, c.kind, 0) for c in self.scene.circles]
+        rows = [(c.x, c.y, c.radius, c.height, c.kind, 0) for c in self.scene.circles]
         return np.array(rows, dtype_of(Circle))

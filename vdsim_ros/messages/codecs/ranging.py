@@ -1,4 +1,4 @@
-"""Codecs of scans, detections and maps."""
+"""Codecs of scans, clouds, detections and maps."""
 
 from __future__ import annotations
 
@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 _SCAN_NUMBERS = [name for name in values.Scan._fields if name not in ("stamp", "ranges")]
 _FIELDS = ("x", "y", "z", "class", "vx", "vy", "id")
 _CONE_FIELDS = _FIELDS[:4]
-_FLOAT32, _FLOAT32_BYTES = 7, 4  # PointField's code for the type, and its size
+_FLOAT32_BYTES = 4
+_DATATYPES = {"<f4": 7, "<u2": 4}  # PointField's codes
+_CLOUD_POINT = np.dtype(values.CLOUD_POINT)  # type: ignore[call-overload]
 
 
 def _encode_scan(encoder: Encoder, message: Any, value: values.Scan) -> None:
@@ -30,21 +32,42 @@ def _decode_scan(message: Any) -> values.Scan:
     return values.Scan(read_stamp(message), ranges=np.array(message.ranges, np.float32), **numbers)
 
 
-def _encode_detections(encoder: Encoder, message: Any, value: values.Detections) -> None:
-    fields = [encoder.item("sensor_msgs/msg/PointField", i) for i in range(value.points.shape[1])]
-    for index, (field, name) in enumerate(zip(fields, _FIELDS, strict=False)):
-        field.name, field.offset = name, index * _FLOAT32_BYTES
-        field.datatype, field.count = _FLOAT32, 1
-    message.fields, message.height, message.width = fields, 1, len(value.points)
-    message.point_step, message.is_dense = len(fields) * _FLOAT32_BYTES, True
+def _write_points(encoder: Encoder, message: Any, points: np.ndarray) -> None:
+    """`points` is a structured array with rows."""
+    message.fields = []
+    for index, (name, (kind, offset, *_)) in enumerate((points.dtype.fields or {}).items()):
+        field = encoder.item("sensor_msgs/msg/PointField", index)
+        field.name, field.offset, field.datatype, field.count = (
+            name,
+            offset,
+            _DATATYPES[kind.str],
+            1,
+        )
+        message.fields.append(field)
+    (message.height, message.width), message.point_step = points.shape, points.itemsize
     message.row_step = message.point_step * message.width
-    data = np.frombuffer(np.asarray(value.points, "<f4").tobytes(), np.uint8)
-    message.data = encoder.classes.array(data, "uint8")
+    message.data = encoder.classes.array(points.ravel().view(np.uint8), "uint8")
 
 
-def _decode_detections(message: Any) -> values.Detections:
-    """A cloud whose fields are not ours holds no detections."""
-    names = tuple(field.name for field in message.fields)
+def _encode_cloud(encoder: Encoder, message: Any, value: values.Cloud) -> None:
+    _write_points(encoder, message, value.points)
+    message.is_dense = False
+
+
+def _encode_detections(encoder: Encoder, message: Any, value: values.Detections) -> None:
+    rows = np.ascontiguousarray(value.points, "<f4")
+    point = np.dtype([(name, "<f4") for name in _FIELDS[: rows.shape[1]]])
+    _write_points(encoder, message, rows.reshape(1, -1).view(point))
+    message.is_dense = True
+
+
+def _decode_points(message: Any) -> values.Cloud | values.Detections:
+    """The fields tell a lidar's cloud from detections. One whose fields are not ours holds neither."""
+    names, shape = tuple(field.name for field in message.fields), (message.height, message.width)
+    size = message.height * message.width * _CLOUD_POINT.itemsize
+    if names == _CLOUD_POINT.names and len(message.data) == size:
+        points = np.frombuffer(message.data, _CLOUD_POINT).reshape(shape)
+        return values.Cloud(read_stamp(message), points)
     ours = names in (_CONE_FIELDS, _FIELDS)
     width = len(names if ours else _CONE_FIELDS)
     data = bytes(message.data) if ours and message.point_step == width * _FLOAT32_BYTES else b""
@@ -63,6 +86,7 @@ def _encode_occupancy(encoder: Encoder, message: Any, value: values.Occupancy) -
 
 CODECS: dict[type, Codec] = {
     values.Scan: Codec("sensor_msgs/msg/LaserScan", _encode_scan, _decode_scan),
-    values.Detections: Codec("sensor_msgs/msg/PointCloud2", _encode_detections, _decode_detections),
+    values.Detections: Codec("sensor_msgs/msg/PointCloud2", _encode_detections, _decode_points),
+    values.Cloud: Codec("sensor_msgs/msg/PointCloud2", _encode_cloud, _decode_points),
     values.Occupancy: Codec("nav_msgs/msg/OccupancyGrid", _encode_occupancy),
 }

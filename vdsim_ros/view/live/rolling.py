@@ -7,7 +7,6 @@ from collections import deque
 from collections.abc import Sequence
 from typing import Any
 
-from vdsim_ros.core.values import Detections, Scan
 from vdsim_ros.view.canvas import (
     TRACK_COLUMNS,
     Canvas,
@@ -15,6 +14,7 @@ from vdsim_ros.view.canvas import (
     DrawnSensor,
     Entry,
     Line,
+    Seen,
     event,
     group_lines,
     sighting,
@@ -57,7 +57,7 @@ class RollingCanvas(Canvas):
         self._state_count = 0
         self._lines: dict[Any, _Rows] = {}
         self._tracks: dict[tuple[str, str], _Rows] = {}
-        self._seen: dict[DrawnSensor, tuple[float, Scan | Detections]] = {}
+        self._seen: dict[DrawnSensor, tuple[float, Seen]] = {}
 
     def plot(self, subject: str, chart: Chart, label: str, time: float, value: float) -> None:
         if is_finite(row := (time, value)):
@@ -71,7 +71,7 @@ class RollingCanvas(Canvas):
                 rows = self._tracks[kind, name] = _Rows(len(TRACK_COLUMNS))
             rows.add(row)
 
-    def see(self, sensor: DrawnSensor, time: float, reading: Scan | Detections) -> None:
+    def see(self, sensor: DrawnSensor, time: float, reading: Seen) -> None:
         self._seen[sensor] = (time, reading)
 
     def note(self, time: float, text: str) -> None:

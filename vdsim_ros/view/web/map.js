@@ -5,7 +5,7 @@ const SHOT_LIFE = 3;  // s for which a shot is drawn large
 const SIGHT_LIFE = 0.6;  // s for which a scan is drawn, unless fewer were kept
 const GROUND_LIFE = 1000, SHADED_LIFE = 150;  // ms; a shaded trail grows only when the ground is redrawn
 const TRAIL_WIDTH = 2.4;  // px
-const SCAN_COLOR = "#e0407a";
+const SCAN_COLOR = "#e0407a", GROUND_ALPHA = 0.3;  // a cloud's points on the ground are faint
 const PAN_KEYS = { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] }, PAN_STEP = 40;  // px
 const LEAST_LENGTH = 16, LEAST_WIDTH = 8;  // px of a vehicle
 
@@ -206,11 +206,13 @@ class TopView {
       if (frame.kinds) {
         ring(pen, CONE_COLORS[frame.kinds[i / 2]] ?? CONE_COLORS[0], across, down, Math.max(0.3 * this.camera.scale, 6), 1.3);
       } else if (!(Math.abs(across - lastAcross) + Math.abs(down - lastDown) < spacing)) {
+        pen.globalAlpha = i / 2 < frame.faint ? GROUND_ALPHA : 1;
         pen.fillRect(Math.round(across) - 1, Math.round(down) - 1, 2, 2);
         lastAcross = across;
         lastDown = down;
       }
     }
+    pen.globalAlpha = 1;
   }
 
   // Returns what to label.

@@ -89,9 +89,9 @@ def _enter(grid: WallGrid, rays: RayBundle) -> None:
         first = rays.layer[lane] = (layer if dx < 0 else 0.0) + (2 * layer if dy < 0 else 0.0)
         dx, dy = abs(dx) + _TINY, abs(dy) + _TINY
         per_x, per_y = 1 / dx, 1 / dy
-        travelled = _larger(_larger(-x * per_x, -y * per_y), 0.0)
-        column = _floor(_smaller(_larger(x + travelled * dx, 0.0), columns))
-        row = _floor(_smaller(_larger(y + travelled * dy, 0.0), rows))
+        travelled = larger(larger(-x * per_x, -y * per_y), 0.0)
+        column = _floor(smaller(larger(x + travelled * dx, 0.0), columns))
+        row = _floor(smaller(larger(y + travelled * dy, 0.0), rows))
         rays.start_x[lane], rays.start_y[lane], rays.way_x[lane], rays.way_y[lane] = x, y, dx, dy
         rays.per_x[lane], rays.per_y[lane], rays.travelled[lane] = per_x, per_y, travelled
         rays.column[lane], rays.row[lane] = column, row
@@ -117,11 +117,11 @@ def _cross_squares(rays: RayBundle, stride: float, farthest: float) -> bool:
             (column + side - x) * rays.per_x[lane],
             (row + side - y) * rays.per_y[lane],
         )
-        travelled, going = _smaller(to_right, to_top), (side > 0) & (before <= farthest)
-        on_top = _smaller(
-            _larger(_floor(x + travelled * rays.way_x[lane]), column), column + side - 1
+        travelled, going = smaller(to_right, to_top), (side > 0) & (before <= farthest)
+        on_top = smaller(
+            larger(_floor(x + travelled * rays.way_x[lane]), column), column + side - 1
         )
-        on_right = _smaller(_larger(_floor(y + travelled * rays.way_y[lane]), row), row + side - 1)
+        on_right = smaller(larger(_floor(y + travelled * rays.way_y[lane]), row), row + side - 1)
         next_column = column + side if to_right <= to_top else on_top
         next_row = on_right if to_right <= to_top else row + side
         column, row = next_column if going else column, next_row if going else row
@@ -139,12 +139,12 @@ def _floor(value: float) -> float:
 
 
 @jittable
-def _smaller(a: float, b: float) -> float:
+def smaller(a: float, b: float) -> float:
     return a if a < b else b
 
 
 @jittable
-def _larger(a: float, b: float) -> float:
+def larger(a: float, b: float) -> float:
     return a if a > b else b
 
 
@@ -157,8 +157,8 @@ def cast_at_circle(rays: RayBundle, circle: Circle) -> None:
         along, across = east * dx + north * dy, north * dx - east * dy
         half_chord = math.sqrt(abs(squared - across * across))
         meets = (across * across <= squared) & (along + half_chord >= 0)
-        distance = _larger(along - half_chord, 0.0) if meets else math.inf
-        rays.distance[lane] = _smaller(distance, rays.distance[lane])
+        distance = larger(along - half_chord, 0.0) if meets else math.inf
+        rays.distance[lane] = smaller(distance, rays.distance[lane])
 
 
 @jittable
@@ -170,15 +170,15 @@ def cast_at_box(rays: RayBundle, box: RigidBox) -> None:
             rays.dx[lane],
             rays.dy[lane],
         )
-        enter_x, leave_x = _slab(ahead, dx * box.cos + dy * box.sin, box.half_length)
-        enter_y, leave_y = _slab(left, dy * box.cos - dx * box.sin, box.half_width)
-        enter = _larger(_larger(enter_x, enter_y), 0.0)
-        distance = enter if enter <= _smaller(leave_x, leave_y) else math.inf
-        rays.distance[lane] = _smaller(distance, rays.distance[lane])
+        enter_x, leave_x = slab(ahead, dx * box.cos + dy * box.sin, box.half_length)
+        enter_y, leave_y = slab(left, dy * box.cos - dx * box.sin, box.half_width)
+        enter = larger(larger(enter_x, enter_y), 0.0)
+        distance = enter if enter <= smaller(leave_x, leave_y) else math.inf
+        rays.distance[lane] = smaller(distance, rays.distance[lane])
 
 
 @jittable
-def _slab(start: float, rate: float, half: float) -> tuple[float, float]:
+def slab(start: float, rate: float, half: float) -> tuple[float, float]:
     """The distances between which a ray is within `half` of zero along one axis."""
     start, per_metre = -start if rate < 0 else start, 1 / (abs(rate) + _TINY)
     return (-half - start) * per_metre, (half - start) * per_metre

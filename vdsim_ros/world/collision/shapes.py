@@ -22,6 +22,7 @@ class Circle(Record):
     x: float
     y: float
     radius: float
+    height: float
     kind: int
     hit_by: int  # the number, from 1, of the first box that hit this cone
 
@@ -41,6 +42,8 @@ class RigidBox(Record):
     rear: float  # from the centre of mass back to base_link
     half_length: float
     half_width: float
+    height: float  # of the roof above the ground
+    clearance: float  # of the underside
     inverse_mass: float
     inverse_inertia: float  # 0 for a kinematic vehicle, which an impulse cannot spin
     scripted: int  # whether it is an actor, which meets only vehicles, and which nothing moves

@@ -38,7 +38,7 @@ _MOST_PUSHES = 24
 _GAP = 1e-4  # m, left after a push
 _SKIN = 5e-4  # m, within which two bodies bear on each other
 WALL = 0
-CIRCLE, BOX = -1, 1
+TERRAIN, CIRCLE, BOX = -2, -1, 1
 
 
 class Collider(Record):
@@ -55,7 +55,7 @@ class Collider(Record):
 
 
 class Touch(Record):
-    """A box touched the `other` of a `kind`, which is an obstacle, an earlier box or a wall."""
+    """A box touched the `other` of a `kind`, which is an obstacle, an earlier box, a wall or the terrain."""
 
     box: int
     kind: int
@@ -185,13 +185,13 @@ def find_touches(
     reach = reach_of(box) + margin
     speed = math.sqrt(box.vx * box.vx + box.vy * box.vy)
     if not box.scripted and touch_walls(found, points, rules.grid, squares, box, index, margin):
-        _note(rules, sweeps, touches, (index, WALL, 0), speed)
+        note_touch(rules, sweeps, touches, (index, WALL, 0), speed)
     for number in range(0 if box.scripted else len(circles)):
         circle = circles[number]
         if circle.kind == OBSTACLE and _within(box, circle.x, circle.y, reach + circle.radius):
             depth, x, y = circle_overlap(box, circle)
             if depth > -margin:
-                _note(rules, sweeps, touches, (index, CIRCLE, number), speed)
+                note_touch(rules, sweeps, touches, (index, CIRCLE, number), speed)
                 place = (circle.x + x * circle.radius, circle.y + y * circle.radius)
                 add_point(found, points, (index, FIXED), place, (x, y), depth)
     for number in range(index):
@@ -199,12 +199,12 @@ def find_touches(
         near = not other.scripted and _within(box, other.x, other.y, reach + reach_of(other))
         if near and touch_boxes(found, points, boxes, (index, number), margin):
             speed = math.sqrt((box.vx - other.vx) ** 2 + (box.vy - other.vy) ** 2)
-            _note(rules, sweeps, touches, (index, BOX, number), speed)
+            note_touch(rules, sweeps, touches, (index, BOX, number), speed)
             sweeps[number].touching = 1
 
 
 @jittable
-def _note(
+def note_touch(
     rules: Collider,
     sweeps: list[Sweep],
     touches: list[Touch],
