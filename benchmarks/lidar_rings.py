@@ -90,7 +90,7 @@ def meshes(scene: Scene, middle: Any, reach: float, error: float) -> Iterator[Me
         yield sheets(points(rims.real, rims.imag, ground(circle.x, circle.y) + heights)[None])
     if grid := scene.occupancy:
         x, y, yaw = grid.origin
-        cells = np.argwhere(grid.solid()) @ [1j, 1]
+        cells = np.argwhere(grid.cells == 100) @ [1j, 1]
         square = np.array([0, 1, 1 + 1j, 1j, 0])
         rims = cells[:, None, None] + np.array([square, square, [0.5 + 0.5j] * 5])
         rims = complex(x, y) + rims * grid.resolution * np.exp(1j * yaw)
@@ -146,7 +146,7 @@ def poses_in(scene: Scene, count: int) -> list[dict[str, float]]:
     if scene.track:
         places = random.choice(scene.track.line.places, count)
     elif grid := scene.occupancy:
-        walls, free = np.argwhere(grid.solid()), np.argwhere(grid.cells == 0)
+        walls, free = np.argwhere(grid.cells == 100), np.argwhere(grid.cells == 0)
         inside = free[((free > walls.min(0)) & (free < walls.max(0))).all(1)]
         cells = (random.choice(inside, count) @ [1j, 1] + 0.4 + 0.3j) * grid.resolution
         places = complex(*grid.origin[:2]) + cells * np.exp(1j * grid.origin[2])

@@ -120,7 +120,7 @@ def test_a_spinning_beam_sees_from_where_the_vehicle_was(tmp_path):
 def test_vehicles_and_actors_are_boxes_that_lie_on_the_slope(other):
     """Its back is square to the road, whose slope is the lidar's too."""
     scans = []
-    lidar = TOP | {"rings": 60, "beams": 61, "fov": 0.6, "vertical_fov": [-0.14, 0.1]}
+    lidar = TOP | {"rings": 60, "beams": 61, "fov": 0.6, "vertical_fov": [-0.13, 0.1]}
     scenario = {"schema": "scenario_v1", "duration_s": 0.01, "world": {"grade": 0.2}}
     scenario["vehicles"] = {"ego": {"level": "K", "lidars": {"top": lidar}}}
     if other == "actors":
@@ -132,7 +132,7 @@ def test_vehicles_and_actors_are_boxes_that_lie_on_the_slope(other):
         middle = 11 * math.hypot(1, 0.2) + ahead
     scenario["controllers"] = {"watch": {"vehicle": "ego"}}
     run_scenario(scenario, controller={"watch": lambda car: scans.append(car.scan("top"))})
-    up, around = np.meshgrid(np.linspace(-0.14, 0.1, 60), np.linspace(-0.3, 0.3, 61), indexing="ij")
+    up, around = np.meshgrid(np.linspace(-0.13, 0.1, 60), np.linspace(-0.3, 0.3, 61), indexing="ij")
     back = (middle - 2.3) / np.cos(up) / np.cos(around)
     meets = (abs(back * np.cos(up) * np.sin(around)) < 0.9) & (1.5 + back * np.sin(up) < 1.45)
     assert meets.sum() > 300

@@ -66,8 +66,7 @@ class Scene:
 
     @functools.cached_property
     def walls(self) -> Walls:
-        grid = self.occupancy
-        return Walls(grid.solid(), grid.resolution, grid.origin) if grid else Walls()
+        return self.occupancy.walls() if self.occupancy else Walls()
 
 
 class World:

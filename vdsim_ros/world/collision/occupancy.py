@@ -22,11 +22,13 @@ from vdsim_ros.core.errors import InputError, SettingError, in_file, suggest
 from vdsim_ros.core.inputs import note_input
 from vdsim_ros.core.settings import REQUIRED, load, setting
 from vdsim_ros.files.yaml_files import read_yaml
+from vdsim_ros.world.collision.walls import Walls
 from vdsim_ros.world.settings import FARTHEST
 
 FREE, OCCUPIED, UNKNOWN = 0, 100, -1
 MAX_CELLS = 64_000_000
 MAX_SIDE = 32_000
+_STRIP = 64  # rows
 _FORMATS = ("PNG", "PPM", "BMP", "JPEG", "TIFF", "GIF")
 
 
@@ -37,8 +39,8 @@ class OccupancyMap(NamedTuple):
     resolution: float
     origin: tuple[float, float, float]
 
-    def solid(self) -> np.ndarray:
-        return np.asarray(self.cells == OCCUPIED)
+    def walls(self) -> Walls:
+        return Walls(self.cells, self.resolution, self.origin, OCCUPIED)
 
     def covers(self, x: float, y: float) -> bool:
         """Whether a point of the world lies on one of the cells."""
@@ -87,11 +89,8 @@ def read_map(path: Path) -> OccupancyMap:
         raise InputError(f"{path}: is an image; name the map's YAML file, which gives its scale")
     with in_file(path):
         params = load(MapFileParams, _known_keys(read_yaml(path), path))
-    grey, opaque = _read_image(_image_of(path, params.image))
-    cells = _occupancy_of_greys(params)[grey[::-1]]
-    if opaque is not None and params.mode != "raw":
-        cells[~opaque[::-1]] = UNKNOWN
-    if not (cells == OCCUPIED).any():
+    cells = _read_cells(_image_of(path, params.image), params)
+    if cells.max() < OCCUPIED:
         logging.getLogger(__name__).warning(
             "%s: no cell is occupied, so there are no walls; see negate and occupied_thresh", path
         )
@@ -101,7 +100,7 @@ def read_map(path: Path) -> OccupancyMap:
 
 def map_as_text(grid: OccupancyMap) -> str:
     """A compact form for a recording, which `map_from_text` reads back exactly."""
-    cells = base64.b64encode(zlib.compress(grid.cells.tobytes(), 6)).decode()
+    cells = base64.b64encode(zlib.compress(np.ascontiguousarray(grid.cells).data, 6)).decode()
     return json.dumps(grid._asdict() | {"cells": cells, "shape": grid.cells.shape})
 
 
@@ -172,8 +171,18 @@ def _occupancy_of_greys(params: MapFileParams) -> np.ndarray:
     return table
 
 
-def _read_image(path: Path) -> tuple[np.ndarray, np.ndarray | None]:
+def _greys(image: Any) -> tuple[np.ndarray, np.ndarray | None]:
     """Each pixel's grey from 0 to 255, and whether it is opaque, if the image can be otherwise."""
+    if image.mode.startswith("I"):  # 16 bits, which Pillow would clip and not scale
+        return ((np.asarray(image, np.int32) + 128) // 257).astype(np.uint8), None
+    if image.mode in ("LA", "PA", "RGBA") or "transparency" in image.info:
+        colour = image.convert("RGBA")
+        return np.asarray(colour.convert("L")), np.asarray(colour.getchannel("A")) == 255
+    return np.asarray(image.convert("L")), None
+
+
+def _read_cells(path: Path, params: MapFileParams) -> np.ndarray:
+    """The image is converted in strips, so that a large one is never copied whole."""
     from PIL import Image
 
     note_input(path)
@@ -183,14 +192,16 @@ def _read_image(path: Path) -> tuple[np.ndarray, np.ndarray | None]:
             image = Image.open(path, formats=_FORMATS)
         with image:
             _check_size(image.width, image.height, path)
-            if image.mode.startswith("I"):  # 16 bits, which Pillow would clip and not scale
-                return ((np.asarray(image, np.int32) + 128) // 257).astype(np.uint8), None
             if image.mode == "F":
                 raise InputError(f"{path}: has floating-point pixels; save it with 8 or 16 bits")
-            if image.mode in ("LA", "PA", "RGBA") or "transparency" in image.info:
-                colour = image.convert("RGBA")
-                return np.asarray(colour.convert("L")), np.asarray(colour.getchannel("A")) == 255
-            return np.asarray(image.convert("L")), None
+            cells, table = np.empty(image.size[::-1], np.int8), _occupancy_of_greys(params)
+            for top in range(0, image.height, _STRIP):
+                strip = cells[::-1][top : top + _STRIP]
+                grey, opaque = _greys(image.crop((0, top, image.width, top + len(strip))))
+                strip[:] = table[grey]
+                if opaque is not None and params.mode != "raw":
+                    strip[~opaque] = UNKNOWN
+            return cells
     except InputError:
         raise
     except Image.DecompressionBombError:

@@ -15,6 +15,7 @@ from vdsim_ros.kernel.jit import jittable
 from vdsim_ros.kernel.records import Record
 
 _LARGEST = 254
+_STRIP = 64  # rows that are worked on at once, so that a large map needs no copies
 
 
 class WallGrid(Record):
@@ -30,17 +31,21 @@ class WallGrid(Record):
 
 
 class Walls:
-    """Built once from the `solid` cells of a map, and shared by every vehicle and sensor."""
+    """Built once from a map's cells, and shared by every vehicle and sensor. A cell of `wall` is one."""
 
     def __init__(
-        self, solid: np.ndarray | None = None, resolution: float = 1.0, origin: Sequence[float] = ()
+        self,
+        cells: np.ndarray | None = None,
+        resolution: float = 1.0,
+        origin: Sequence[float] = (),
+        wall: int = 1,
     ) -> None:
         self.grid = WallGrid(cos=1.0, resolution=1.0)
         self.squares = np.zeros(0, np.uint8)
-        if solid is None or not solid.any():
+        if cells is None or cells.max() < wall:
             return
-        rows, columns = (np.flatnonzero(solid.any(axis=axis)).tolist() for axis in (1, 0))
-        solid = solid[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+        rows, columns = (np.flatnonzero(cells.max(axis=axis) >= wall).tolist() for axis in (1, 0))
+        cells = cells[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
         x, y, yaw = origin
         cos, sin, size = math.cos(yaw), math.sin(yaw), resolution
         self.grid = WallGrid(
@@ -49,14 +54,17 @@ class Walls:
             cos=cos,
             sin=sin,
             resolution=size,
-            columns=solid.shape[1],
-            rows=solid.shape[0],
+            columns=cells.shape[1],
+            rows=cells.shape[0],
         )
         layers = np.zeros((4, self.grid.rows + 1, self.grid.columns + 1), np.uint8)
-        for mirror_x, free in enumerate((~solid, ~solid[:, ::-1])):
-            runs = _free_runs(free)
-            _fill_squares(layers[mirror_x], runs)
-            _fill_squares(layers[2 + mirror_x], runs[::-1])
+        for mirror_x, mirrored in enumerate((cells, cells[:, ::-1])):
+            upright, flipped = layers[mirror_x, :-1, :-1], layers[2 + mirror_x, -2::-1, :-1]
+            for first in range(0, len(cells), _STRIP):
+                strip = slice(first, first + _STRIP)
+                upright[strip] = flipped[strip] = _free_runs(mirrored[strip] < wall)
+        for layer in layers:
+            _fill_squares(layer)
         self.squares = layers.reshape(-1)
 
 
@@ -68,10 +76,11 @@ def _free_runs(free: np.ndarray) -> np.ndarray:
     return np.minimum(next_stop - places, _LARGEST).astype(np.uint8)
 
 
-def _fill_squares(layer: np.ndarray, runs: np.ndarray) -> None:
-    for row in range(len(runs) - 1, -1, -1):
-        above = layer[row + 1]
-        np.minimum(runs[row], np.minimum(above[:-1], above[1:]) + 1, out=layer[row, :-1])
+def _fill_squares(layer: np.ndarray) -> None:
+    """Turn the free runs that it holds into the sides of squares."""
+    for row in range(len(layer) - 2, -1, -1):
+        runs, above = layer[row, :-1], layer[row + 1]
+        np.minimum(runs, np.minimum(above[:-1], above[1:]) + 1, out=runs)
 
 
 @jittable
