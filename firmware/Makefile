@@ -3,6 +3,8 @@
 #
 #   make -C firmware
 #   make -C firmware flash SKETCH=Servos PORT=/dev/ttyACM0
+#
+# `make -C firmware cortex_m` builds extras/cortex_m, and needs: gcc-arm-none-eabi libnewlib-dev
 
 BUILD ?= ../build/firmware
 ARDUINO ?= /usr/share/arduino/hardware/arduino/avr
@@ -21,7 +23,7 @@ CXX_FLAGS := $(FLAGS) -DDECIMAL_DIG=__DECIMAL_DIG__ -std=gnu++11 -fno-exceptions
 	-fno-threadsafe-statics
 STRICT := -Wall -Wextra -Werror
 
-.PHONY: all flash
+.PHONY: all flash cortex_m
 .SECONDARY:
 .SECONDEXPANSION:
 
@@ -30,6 +32,13 @@ all: $(SKETCHES:%=$(BUILD)/%.hex)
 
 flash: $(BUILD)/$(SKETCH).hex
 	avrdude -p atmega328p -c arduino -b 115200 -P $(PORT) -D -U flash:w:$<:i
+
+cortex_m: $(BUILD)/cortex_m.elf
+
+$(BUILD)/cortex_m.elf: extras/cortex_m/main.c src/vdsim_link.c src/vdsim_link.h | $(BUILD)
+	arm-none-eabi-gcc -mcpu=cortex-m3 -mthumb -Os -std=c99 $(STRICT) $(DEFINES) -ffreestanding \
+		-nostdlib -Isrc -isystem /usr/include/newlib -T extras/cortex_m/memory.ld \
+		$(filter %.c,$^) -o $@
 
 $(BUILD)/%.hex: $(BUILD)/%.elf
 	avr-objcopy -O ihex -R .eeprom $< $@
@@ -41,7 +50,7 @@ $(BUILD)/%.elf: $(BUILD)/%.ino.o $(BUILD)/vdsim_link.o $(CORE_FILES:%=$(BUILD)/%
 $(BUILD)/PlainLines.elf: $(BUILD)/PlainLines.ino.o $(CORE_FILES:%=$(BUILD)/%.o)
 	avr-gcc $(FLAGS) -Wl,--gc-sections $^ -lm -o $@
 
-$(BUILD)/%.ino.o: examples/$$*/$$*.ino src/vdsim_link.h | $(BUILD)
+$(BUILD)/%.ino.o: examples/$$*/$$*.ino $(wildcard src/*.h) | $(BUILD)
 	avr-g++ $(CXX_FLAGS) $(STRICT) -x c++ -include Arduino.h -c $< -o $@
 
 $(BUILD)/vdsim_link.o: src/vdsim_link.c src/vdsim_link.h | $(BUILD)

@@ -3,7 +3,8 @@
 #   install: installs the missing ones, if that needs no password
 #   advise:  prints the one line that would, if any are still missing
 set -euo pipefail
-packages=(gcc libc6-dev python3-venv iproute2 gcc-avr avr-libc arduino-core-avr libsimavr-dev libelf-dev)
+packages=(gcc libc6-dev python3-venv iproute2 gcc-avr avr-libc arduino-core-avr libsimavr-dev libelf-dev
+  gcc-arm-none-eabi libnewlib-dev qemu-system-arm)
 command -v dpkg-query >/dev/null || exit 0
 
 missing=()

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -70,6 +71,28 @@ def uno_program():
     libraries = ["-lsimavr", "-lelf", "-lm", "-lutil"]
     run("gcc", "-O2", *STRICT, RIGS / "uno_rig.c", *libraries, "-o", BUILD / "uno_rig")
     return BUILD / "uno_rig"
+
+
+@contextlib.contextmanager
+def cortex_m_on_pty(slowness):
+    """The terminal of firmware/extras/cortex_m under QEMU. A slow clock outlasts a busy computer."""
+    tools = ("arm-none-eabi-gcc", "/usr/include/newlib", "qemu-system-arm")
+    need("gcc-arm-none-eabi libnewlib-dev qemu-system-arm", *tools)
+    build = BUILD / f"slow_{slowness}"
+    run(
+        "make",
+        "-C",
+        FIRMWARE,
+        "cortex_m",
+        f"BUILD={build}",
+        f"DEFINES=-DTICKS_PER_US={25 * slowness}",
+    )
+    board = ["-M", "mps2-an385", "-nodefaults", "-display", "none", "-serial", "pty"]
+    with start("qemu-system-arm", *board, "-kernel", build / "cortex_m.elf") as process:
+        try:
+            yield re.search(r"/dev/pts/\d+", process.stdout.readline())[0]
+        finally:
+            process.kill()
 
 
 def start(*command):

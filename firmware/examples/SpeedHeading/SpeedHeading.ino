@@ -4,15 +4,15 @@
 // Steering is pure pursuit towards the target heading, for a point that lies further ahead at
 // speed. The pedals share one PI loop on speed. The gains are tuned for generic_sedan.
 
-#ifndef __AVR__
-#error "This sketch is for AVR boards such as the Uno R3. See Porting in docs/hardware.md."
-#endif
-
-#include <avr/wdt.h>
+#include <vdsim_board.h>
 #include <vdsim_link.h>
 
 const unsigned long BAUD = 115200;
-const uint8_t STOP_PIN = 2;  // a button to ground
+#ifdef ARDUINO_ARCH_ESP32  // whose pin 2 is often the LED
+const uint8_t STOP_PIN = 4;  // a button to ground
+#else
+const uint8_t STOP_PIN = 2;
+#endif
 
 const float WHEELBASE = 2.7;            // m
 const float LOOK_AHEAD = 4.0;           // m, at the least
@@ -62,38 +62,40 @@ void control(const vdsim_sensors *sensors, int16_t *commands, void *) {
   commands[VDSIM_BRAKE] = lround(fmax(-effort, 0) * VDSIM_PER_UNIT);
 }
 
-void write_frame(const uint8_t *bytes, size_t count, void *) { Serial.write(bytes, count); }
-
 const vdsim_config CONFIG = {
-    "SpeedHeading",  // name
-    {1, 0, 0},       // firmware
-    75,              // watchdog_ms
-    50,              // report_period_ms
-    3,               // channel_count
-    CHANNELS,        // channels
-    write_frame,     // write
-    NULL,            // measure
-    control,         // control
-    NULL,            // user
-    NULL,            // input_names
-    NULL,            // output_names
-    NULL,            // compute
+    "SpeedHeading",      // name
+    {1, 0, 0},           // firmware
+    75,                  // watchdog_ms
+    50,                  // report_period_ms
+    3,                   // channel_count
+    CHANNELS,            // channels
+    vdsim_serial_write,  // write
+    NULL,                // measure
+    control,             // control
+    NULL,                // user
+    NULL,                // input_names
+    NULL,                // output_names
+    NULL,                // compute
 };
 
 void setup() {
-  wdt_enable(WDTO_60MS);
   pinMode(STOP_PIN, INPUT_PULLUP);
+#ifdef LED_BUILTIN
   pinMode(LED_BUILTIN, OUTPUT);
+#endif
   Serial.begin(BAUD);
   vdsim_init(&vdsim, &CONFIG, micros());
+  vdsim_watchdog_begin();
 }
 
 void loop() {
-  wdt_reset();
+  vdsim_watchdog_feed();
   vdsim_stop_input(&vdsim, digitalRead(STOP_PIN) == LOW);
   for (int left = Serial.available(); left > 0; left--) {
     vdsim_receive(&vdsim, Serial.read(), micros());
   }
   vdsim_poll(&vdsim, micros());
-  digitalWrite(LED_BUILTIN, vdsim.state == VDSIM_ARMED);
+#ifdef LED_BUILTIN
+  digitalWrite(LED_BUILTIN, vdsim.state == VDSIM_ARMED ? HIGH : LOW);
+#endif
 }
