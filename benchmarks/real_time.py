@@ -4,6 +4,7 @@ python benchmarks/real_time.py kilohertz          one L3 car at 1 kHz, against a
 python benchmarks/real_time.py fleet 20 30 40     L2 cars in formation at 100 Hz
 python benchmarks/real_time.py cost 60            the CPU time of each node of such a fleet
 python benchmarks/real_time.py lidars 10          cars that race on a map, each with a 40 Hz lidar
+python benchmarks/real_time.py cloud              `trackdrive` with a lidar of 64 rings, recorded
 python benchmarks/real_time.py endurance          thirty minutes of `convoy`, recorded
 """
 
@@ -184,6 +185,41 @@ def lidars(count: int) -> None:
     scans = [f"/{name}/scan" for name in vehicles]
     found = watch({"duration_s": 20, "world": world, "vehicles": vehicles}, scans)
     print(f"{count} cars: {describe(found)}; read {found['scans']} of {count * 801} scans")
+
+
+@main.command()
+def cloud() -> None:
+    """Also each node's CPU seconds for a simulated second, and its memory at the end."""
+    node, marks, figures = rclpy.create_node("watcher"), {}, {}
+
+    def take(report: DiagnosticArray) -> None:
+        now = report.header.stamp.sec + report.header.stamp.nanosec / 1e9
+        for status in report.status:
+            if status.name == "plant/timing":
+                figures.update({pair.key: float(pair.value) for pair in status.values})
+                if 2 <= now < 19:
+                    marks[now] = {
+                        node_name(child): (sum(child.cpu_times()[:2]), child.memory_info().rss)
+                        for child in psutil.Process(process.pid).children()
+                    }
+
+    node.create_subscription(DiagnosticArray, "/diagnostics", take, 100)
+    lidar = "--set=vehicles.ego.lidars.top={preset: lidar.ouster_os1_64}"
+    with tempfile.TemporaryDirectory() as folder:
+        bag = Path(folder, "bag")
+        options = (lidar, "--set=checks=[]", "--duration=20", f"--record={bag}")
+        with stack("trackdrive", *options) as process:
+            while process.poll() is None:
+                rclpy.spin_once(node, timeout_sec=0.2)
+            figures |= json.loads(process.communicate()[0])
+        with Reader(bag) as reader:
+            count = reader.topics["/ego/top"].msgcount
+        size = sum(file.stat().st_size for file in bag.iterdir())
+    print(f"{describe(figures)}; {count} of 201 clouds in a bag of {size / 1e6:.0f} MB")
+    first, last = min(marks), max(marks)
+    for name, (spent, memory) in marks[last].items():
+        cost = (spent - marks[first][name][0]) / (last - first)
+        print(f"{name}: {cost:.3f} s of CPU for a second, {memory / 1e6:.0f} MB")
 
 
 @main.command()
