@@ -202,8 +202,10 @@ def test_users_words_stay_text(show, tmp_path):
     assert page.locator("#outcome").inner_text() == "failed"
 
 
-def test_a_scan_lies_on_the_walls_of_the_map(show, tmp_path):
-    entry = {"model": "f1tenth", "lidars": {"scan": {"x": 0.2, "yaw": 0.5, "beams": 200}}}
+@pytest.mark.parametrize("rings", [None, 16])
+def test_a_scan_lies_on_the_walls_of_the_map(show, tmp_path, rings):
+    lidar = {"x": 0.2, "yaw": 0.5, "beams": 200, "rings": rings}
+    entry = {"model": "f1tenth", "lidars": {"scan": lidar}}
     world = {"map": "indoor_circuit", "track": "indoor_circuit"}
     run_scenario(one_car(entry, world=world), duration=0.1, report=tmp_path / "a.html")
     page = show(tmp_path / "a.html")
@@ -215,7 +217,7 @@ def test_a_scan_lies_on_the_walls_of_the_map(show, tmp_path):
       const isWall = (i) => bare[i] === 104 && bare[i + 1] === 116;
       const steps = [-3, 0, 3].flatMap((dx) => [-3, 0, 3].map((dy) => 4 * (dx + dy * canvas.width)));
       for (let i = 0; i < bare.length; i += 4) {
-        if (withScan[i] === 0xe0 && withScan[i + 1] === 0x40) found.push(steps.some((step) => isWall(i + step)));
+        if (withScan[i] === 0xe0 && withScan[i + 1] === 0x40 && withScan[i + 3] === 255) found.push(steps.some((step) => isWall(i + step)));
       }
       return found;
     }""")

@@ -35,14 +35,16 @@ def main(executable: str, arguments: list[str] | None = None) -> int:
         import rclpy
 
         from vdsim_ros.ros.context import start_rclpy
+        from vdsim_ros.ros.large_messages import ROOM, shared_memory_of
         from vdsim_ros.ros.shutdown import shut_down
 
-        start_rclpy(arguments or sys.argv)
-        node = rclpy.create_node(
-            executable,
-            automatically_declare_parameters_from_overrides=True,
-            allow_undeclared_parameters=True,  # so that our own refusal can name a misspelt one
-        )
+        with shared_memory_of(int(os.environ.get(ROOM, 0))):
+            start_rclpy(arguments or sys.argv)
+            node = rclpy.create_node(
+                executable,
+                automatically_declare_parameters_from_overrides=True,
+                allow_undeclared_parameters=True,  # so that our own refusal can name a misspelt one
+            )
         status, environment = 1, None
         try:
             with no_exit():
@@ -71,6 +73,7 @@ def _report(node: Any, error: Exception) -> None:
 def _run(node: Any, executable: str, stopping: Callable[[], bool]) -> int:
     from vdsim_ros.messages.names import Namespace
     from vdsim_ros.ros import context
+    from vdsim_ros.ros.large_messages import room_for_clouds
     from vdsim_ros.ros.parameters import guard_parameters, read_parameters
     from vdsim_ros.ros.reach import choose_reach, may_move_board, open_to_network
     from vdsim_ros.ros.stack import names
@@ -86,10 +89,11 @@ def _run(node: Any, executable: str, stopping: Callable[[], bool]) -> int:
     if not options.run_folder:  # or else a launcher has seen to this
         hazardous = may_move_board(setup, started=())
         reach = choose_reach(os.environ, network=options.network, hazardous=hazardous)
-        if not reach.variables.items() <= os.environ.items():
+        wanted = reach.variables | (room_for_clouds(setup) if executable == PLANT else {})
+        if not wanted.items() <= os.environ.items():
             if reach.notice:
                 node.get_logger().info(reach.notice)
-            raise _Restart(reach.variables)
+            raise _Restart(wanted)
     wiring = Wiring(setup, options)
     wiring.setup.allow_code()
     fitting = [

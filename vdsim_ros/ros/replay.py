@@ -17,9 +17,10 @@ from vdsim_ros.core import topics, values
 from vdsim_ros.core.errors import InputError, RunError
 from vdsim_ros.core.values import SECOND
 from vdsim_ros.messages.libraries import ros_class
-from vdsim_ros.messages.names import Namespace
+from vdsim_ros.messages.names import TYPE_NAMES, Namespace
 from vdsim_ros.ros.context import start_rclpy
 from vdsim_ros.ros.endpoints import DEPTH, Endpoints, quality
+from vdsim_ros.ros.large_messages import shared_memory_of
 from vdsim_ros.ros.reach import choose_reach
 from vdsim_ros.ros.shutdown import shut_down
 
@@ -28,6 +29,7 @@ _POLL_S = 0.05
 _DISCOVERY_S, _SETTLED_S, _AWAITED_S = 3.5, 0.5, 60.0
 _MOST_BEHIND_S = 0.2
 _SHORTEST_LOOP_S = 0.1
+_CLOUD_ROOM = 2**25  # bytes
 
 
 class Player:
@@ -132,8 +134,10 @@ def replay(
     """
     reach = choose_reach(os.environ, network=network, hazardous=True)  # a robot may obey the bag
     os.environ.update(reach.variables)
-    start_rclpy()
-    node, status = rclpy.create_node("replay"), 1
+    has_clouds = any(channel.type == TYPE_NAMES[values.Cloud] for channel in playback.channels)
+    with shared_memory_of(_CLOUD_ROOM * has_clouds):
+        start_rclpy()
+        node, status = rclpy.create_node("replay"), 1
     node.get_logger().info(reach.notice)
     try:
         player = Player(node, playback, stop, clock)

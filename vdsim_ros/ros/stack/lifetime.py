@@ -15,6 +15,7 @@ from vdsim_ros.core.errors import InputError, RunError
 from vdsim_ros.messages.names import Namespace
 from vdsim_ros.ros import context
 from vdsim_ros.ros.domains import apart, own_ports, private_domain
+from vdsim_ros.ros.large_messages import room_for_clouds
 from vdsim_ros.ros.options import StackOptions
 from vdsim_ros.ros.reach import choose_reach, may_move_board, open_to_network
 from vdsim_ros.ros.run_folder import Failure, RunFolder, describe_exit
@@ -23,7 +24,7 @@ from vdsim_ros.ros.stack.guard import KEEPER, MARK, Guard, python_call
 from vdsim_ros.ros.stack.logs import ControllerLog, tail_of
 from vdsim_ros.ros.stack.plan import plan_stack
 from vdsim_ros.ros.virtual_time.clock import Clock
-from vdsim_ros.ros.wiring import MONITOR, RECORDER
+from vdsim_ros.ros.wiring import MONITOR, PLANT, RECORDER
 
 _PROBE_LIMIT_S = 60
 
@@ -56,6 +57,7 @@ class Stack:
             hazardous = may_move_board(setup, [process.name for process in self.processes])
             self.reach = choose_reach(environment, network=options.network, hazardous=hazardous)
             self._variables = {MARK: path, **self.reach.variables}
+            self._room = room_for_clouds(setup)
             if virtual:  # a node on another clock would disturb the run, and be disturbed by it
                 domain = held.enter_context(private_domain())
                 self._variables = apart(domain) | self._variables
@@ -81,7 +83,7 @@ class Stack:
 
     def variables_of(self, name: str) -> dict[str, str]:
         timed = self._clock.variables(name, self._environment) if self._clock else {}
-        return self._variables | timed
+        return self._variables | timed | (self._room if name == PLANT else {})
 
     def note_start(self, name: str, pid: int) -> None:
         self.guard.watch(name, pid)
