@@ -81,7 +81,7 @@ class Bench:
     def connect(self, arm):
         """Start the host anew."""
         readings = SensorReadings("ego", {}, None)
-        self.loop = ActuatorLoop("ego", self.settings.wire_channels(), readings)
+        self.loop = ActuatorLoop("ego", self.settings, readings)
         spec = LinkSpec(self.settings, self.control_dt, 1)
         self.host = Supervisor(spec, make_protocol(spec), arm, self._take)
         self.errors = self.host.protocol.quality.errors

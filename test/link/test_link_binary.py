@@ -1,9 +1,11 @@
 """Packed messages, against `struct` and published check values."""
 
+import random
 import struct
 import zlib
 
 import pytest
+from crccheck import crc
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from link_boards import Wired
@@ -140,3 +142,10 @@ def test_a_scenario_may_write_bytes_and_constants_in_hexadecimal():
     text = "{header: [0xAA, 0x55], fields: [{type: uint8, constant: 0x1f}], footer: [13, 0x0A]}"
     link = controller({"state": parse_yaml(text, "a test")})
     assert link.run(0.001).written == [b"\xaa\x55\x1f\r\n"]
+
+
+@pytest.mark.parametrize("kind", crc.ALLCRCCLASSES, ids=lambda kind: kind.__name__)
+def test_every_crc_of_the_catalogue_is_the_librarys_at_any_length(kind):
+    ours, rng = find_checksum(kind.__name__).of, random.Random(1)
+    for data in map(rng.randbytes, (0, 1, 7, 16, 17)):
+        assert ours(data) == kind.calc(data)

@@ -5,7 +5,7 @@ way, the plant publishes tick k, the other parts receive it and step once, and w
 applies at tick k + 1.
 """
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any
 
 from vdsim_ros.core.changes import read_change
@@ -32,6 +32,9 @@ class Part:
     outputs: Sequence[Topic] = ()
     clocks: Sequence[Topic] = ()
     period = 0
+
+    def want(self, names: Container[str]) -> None:
+        """A host that knows which topics anybody reads says so. The others need not be made."""
 
     def prepare(self) -> None:
         """Do whatever is slow only once, such as an import, before real time starts."""

@@ -4,7 +4,7 @@ import contextlib
 import math
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from typing import TYPE_CHECKING, Any
 
 from vdsim_ros.core import topics
@@ -125,6 +125,9 @@ class Bridge(Part):
             self._deliver,
         )
         self._resources.callback(self._wire.close)
+
+    def want(self, names: Container[str]) -> None:
+        self.protocol.logs_frames = self._frames.name in names
 
     def receive(self, topic: str, value: Any) -> None:
         if topic == self._loop.input.name:

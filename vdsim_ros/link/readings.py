@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from vdsim_ros.control import assist
@@ -10,11 +10,15 @@ from vdsim_ros.control.orders import axis_of
 from vdsim_ros.core import topics
 from vdsim_ros.core.geometry import to_euler
 from vdsim_ros.core.topics import MAP, Topic
-from vdsim_ros.core.values import Fix, Imu, Joints, Odometry, Velocity
+from vdsim_ros.core.values import Fix, Imu, Odometry, Velocity
 from vdsim_ros.link.signals import ASKED, LinkSignal, rim_speed_name
 from vdsim_ros.vehicle.layout import Layout
 
 _NEAREST = "/nearest"
+_OF_ODOM = ("speed", "lateral_speed", "x", "y", "z", "yaw_rate", "heading", "roll", "pitch")
+_OF_IMU = ("accel_x", "accel_y", "accel_z", "gyro_x", "gyro_y", "gyro_z")
+_OF_FIX = ("latitude", "longitude", "altitude", "gnss_valid")
+_OF_VELOCITY = ("velocity_east", "velocity_north", "velocity_up")
 _ODOMETRY: dict[str, Callable[[Odometry], float]] = {
     "speed": lambda odom: odom.linear[0],
     "lateral_speed": lambda odom: odom.linear[1],
@@ -61,7 +65,7 @@ class SensorReadings:
     def take(self, topic: str, sample: Any) -> None:
         """Take a value of one of the `topics`."""
         values = self.values
-        for name, value in self._named(topic, sample):
+        for name, value in zip(*self._named(topic, sample), strict=False):
             if name in values and math.isfinite(value):
                 values[name] = value
 
@@ -77,29 +81,37 @@ class SensorReadings:
                     *(ASKED + own[0], name),
                 )
 
-    def _named(self, topic: str, sample: Any) -> Iterable[tuple[str, float]]:
+    def _named(self, topic: str, sample: Any) -> tuple[Sequence[str], Sequence[float]]:
+        if isinstance(sample, Odometry):
+            tilts = "roll" in self.values or "pitch" in self.values
+            tilt = to_euler(sample.orientation) if tilts else ()
+            return _OF_ODOM, (
+                *sample.linear[:2],
+                *sample.position,
+                sample.yaw_rate,
+                sample.yaw,
+                *tilt,
+            )
+        if isinstance(sample, Imu):
+            return _OF_IMU, (*sample.acceleration, *sample.angular)
+        if isinstance(sample, Fix):
+            return _OF_FIX, (
+                sample.latitude,
+                sample.longitude,
+                sample.altitude,
+                float(sample.valid),
+            )
+        if isinstance(sample, Velocity):
+            return _OF_VELOCITY, sample.linear
+        given = sample.positions()
         if topic.endswith(assist.ASKED):
             if sample.names != self._asked_by:
                 self._warn_of_unseen(sample.names)
-            given = sample.positions()
-            yield from ((name, given.get(name.removeprefix(ASKED), 0.0)) for name in self._asked)
-        elif topic.endswith(_NEAREST):
-            detector = topic.split("/")[1]
-            yield from ((f"{detector}_{key}", value) for key, value in sample.positions().items())
-        elif isinstance(sample, Odometry):
-            for name, read in self._from_odometry:
-                yield name, read(sample)
-        elif isinstance(sample, Joints):
-            yield "steer", sample.positions().get("steer", math.nan)
-            for joint, spin in zip(sample.names, sample.velocity, strict=False):
-                if joint in self._radii:
-                    yield from ((joint, spin), (rim_speed_name(joint), spin * self._radii[joint]))
-        elif isinstance(sample, Imu):
-            yield from zip(("accel_x", "accel_y", "accel_z"), sample.acceleration, strict=True)
-            yield from zip(("gyro_x", "gyro_y", "gyro_z"), sample.angular, strict=True)
-        elif isinstance(sample, Fix):
-            yield from (("latitude", sample.latitude), ("longitude", sample.longitude))
-            yield from (("altitude", sample.altitude), ("gnss_valid", float(sample.valid)))
-        elif isinstance(sample, Velocity):
-            names = ("velocity_east", "velocity_north", "velocity_up")
-            yield from zip(names, sample.linear, strict=True)
+            return self._asked, [given.get(name.removeprefix(ASKED), 0.0) for name in self._asked]
+        if topic.endswith(_NEAREST):
+            return [f"{topic.split('/')[1]}_{key}" for key in given], list(given.values())
+        found = {"steer": given.get("steer", math.nan)}
+        for joint, spin in zip(sample.names, sample.velocity, strict=False):
+            if joint in self._radii:
+                found |= {joint: spin, rim_speed_name(joint): spin * self._radii[joint]}
+        return list(found), list(found.values())

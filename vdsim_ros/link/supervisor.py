@@ -6,6 +6,7 @@ from vdsim_ros.core.values import ERROR, OK, WARN, Joints, Status, nanoseconds
 from vdsim_ros.link.protocols.base import BoardValues, LinkSpec, Phase, Protocol, Signals, Traffic
 from vdsim_ros.link.settings import EMULATED
 
+_DISARMED = Phase.DISARMED
 _PAUSED = "the simulation is paused, or sends no usable values"
 
 
@@ -95,13 +96,13 @@ class Supervisor:
                     f"the simulation stopped for {self._pause_timeout / 1e9:g} s or more"
                 )
                 protocol.stop()
-        elif self._arm_requested and protocol.phase is Phase.DISARMED and not self.refusal():
+        elif self._arm_requested and protocol.phase is _DISARMED and not self.refusal():
             self._start_arming(now)
-        self._was_armed = self._was_armed or protocol.phase is Phase.ARMED
+        self._was_armed = self._was_armed or self.armed
         if self._unsent and protocol.submit(*self._unsent, now):
             self._unsent = None
         traffic = protocol.write(now)
-        self._was_armed = self._was_armed or protocol.phase is Phase.ARMED
+        self._was_armed = self._was_armed or self.armed
         for values in protocol.take_values():
             self._on_values(values)
         return traffic

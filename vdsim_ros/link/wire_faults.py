@@ -72,7 +72,7 @@ class WireFaults:
     def __init__(self) -> None:
         self.active: list[WireFault] = []
         self.acted: dict[str, float] = {}
-        self._last: dict[tuple[str, str], Mapping[str, float]] = {}
+        self._last: dict[int, Mapping[str, float]] = {}  # by the identity of their carrier
 
     def hit(
         self, kind: str, carrier: Carrier, held: Container[str] | None = None
@@ -89,8 +89,8 @@ class WireFaults:
     def frozen(self, carrier: Carrier, values: Mapping[str, float]) -> Mapping[str, float]:
         """The signals of a message that is passing, with each frozen one as it last passed."""
         for fault in self.hit(FREEZE, carrier, values) if self.active else ():
-            last = self._last.get(carrier[:2], values)
+            last = self._last.get(id(carrier), values)
             names = [carrier.fields[fault.field]] if fault.field else carrier.fields.values()
             values = {**values, **{n: last[n] for n in names if n in last and n in values}}
-        self._last[carrier[:2]] = values
+        self._last[id(carrier)] = values
         return values

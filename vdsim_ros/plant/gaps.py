@@ -3,6 +3,7 @@
 The plant is the witness, because only it knows which commands and feedback it really used.
 """
 
+import functools
 import math
 from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple
@@ -163,6 +164,7 @@ class GapWatch:
                 self._by_vehicle.setdefault(obligation.vehicle, []).append(obligation)
         links = ((name, own.entry.hardware) for name, own in setup.vehicles.items())
         self._assisting = {name for name, link in links if link and link.assists}
+        self._is_ours = functools.lru_cache(maxsize=1024)(self._could_be_ours)
         self._paused_at: int | None = None
         self._turret_refused: dict[str, bool] = {}
         self.restart(0)
@@ -257,7 +259,7 @@ class GapWatch:
         hardware = self._setup.vehicles[obligation.vehicle].entry.hardware
         return hardware.mode if hardware else ""
 
-    def _is_ours(self, vehicle: str, names: tuple[str, ...]) -> bool:
+    def _could_be_ours(self, vehicle: str, names: tuple[str, ...]) -> bool:
         """A message does not say who sent it. Our parts command both axes, or what they list."""
         own = self._setup.vehicles[vehicle]
         hardware, formations = own.entry.hardware, self._setup.scenario.formations.values()

@@ -74,6 +74,8 @@ class Runner:
     def _want(self, names: Iterable[str]) -> None:
         self._wanted.update(names)
         self._broadcast.want(self._wanted)
+        for part in self.parts:
+            part.want(self._wanted)
 
     def _take_event(self, topic: str, value: Any) -> None:
         for part in self.parts:

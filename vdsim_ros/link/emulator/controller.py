@@ -7,14 +7,20 @@ The pedals share one PI loop on speed. The gains are tuned for `generic_sedan`.
 import math
 from collections.abc import Collection
 
-from vdsim_ros.control import orders
 from vdsim_ros.control.assist import ACTIVE
 from vdsim_ros.core.geometry import GRAVITY, clamp, wrap
 from vdsim_ros.core.values import SECOND
 from vdsim_ros.link.calibration import Calibration
 from vdsim_ros.link.emulator.assist import EmergencyBrake
 from vdsim_ros.link.protocols.base import LinkSpec, Signals
-from vdsim_ros.link.protocols.vdsim.protocol import PER_SPEED, PER_UNIT, ControlInputs, counts
+from vdsim_ros.link.protocols.vdsim.protocol import (
+    DRIVING,
+    PER_SPEED,
+    PER_UNIT,
+    ControlInputs,
+    counts,
+)
+from vdsim_ros.link.signals import ASKED, TIME
 
 WHEELBASE = 2.7  # m
 LOOK_AHEAD = 4.0  # m, at the least
@@ -65,7 +71,7 @@ class SpeedHeading:
 class CommandSource:
     """The same law for a foreign protocol, in whichever commands its messages carry."""
 
-    def __init__(self, spec: LinkSpec) -> None:
+    def __init__(self, spec: LinkSpec, names: Collection[str]) -> None:
         self._settings, layout = spec.settings, spec.layout
         self._wheelbase = layout.turn_base if layout else WHEELBASE
         self._mass, self._radius = _SEDAN_MASS, _SEDAN_RADIUS
@@ -73,47 +79,50 @@ class CommandSource:
             self._mass = sum(corner.static_load for corner in layout.corners) / GRAVITY
             self._radius = layout.corners[0].wheel.radius
         self._law = SpeedHeading(self._wheelbase)
-        self._time, self._pedal = 0, 0.0
+        self._time, self._pedal, self._names = 0, 0.0, set(names) - {TIME}
+        self._calibrations = [
+            (place, name, Calibration(getattr(spec.settings, name)))
+            for place, name in enumerate(DRIVING)
+            if name in names
+        ]
         self._assist = EmergencyBrake(spec) if spec.settings.assists else None
 
-    def commands(self, signals: Signals, names: Collection[str], now: int) -> dict[str, float]:
-        """A value for each of `names`, calibrated as the board's own would be."""
+    def commands(self, signals: Signals, now: int) -> dict[str, float]:
+        """A value for each of its names, calibrated as the board's own would be."""
         speed, heading = signals.get("speed", 0.0), signals.get("heading", 0.0)
         if self._assist:
-            return self._as_assist(self._assist.brakes(signals), signals, names)
+            return self._as_assist(self._assist.brakes(signals), signals)
         target = signals.get("target_speed", self._settings.device.cruise_speed)
         steer = self._law.steer(speed, signals.get("target_heading", heading) - heading)
         if now > self._time:
             self._pedal = self._law.pedal(speed, target, (now - self._time) / SECOND)
             self._time = now
-        return self._in_every_form(steer, self._pedal, target, speed, names)
+        return self._in_its_forms(steer, self._pedal, target, speed)
 
-    def _as_assist(
-        self, brakes: bool, signals: Signals, names: Collection[str]
-    ) -> dict[str, float]:
+    def _as_assist(self, brakes: bool, signals: Signals) -> dict[str, float]:
         """Until it brakes, it passes on what is asked. It never steers by itself."""
-        asked = {name: signals.get(f"asked_{name}", 0.0) for name in orders.NAMES}
-        pedal, target = (
-            (-1.0, 0.0) if brakes else (asked["throttle"] - asked["brake"], asked["speed"])
+        steer, throttle, brake, target = (
+            signals.get(ASKED + name, 0.0) for name in ("steer", "throttle", "brake", "speed")
         )
-        found = self._in_every_form(asked["steer"], pedal, target, signals.get("speed", 0.0), names)
+        pedal, target = (-1.0, 0.0) if brakes else (throttle - brake, target)
+        found = self._in_its_forms(steer, pedal, target, signals.get("speed", 0.0))
         return found | {ACTIVE: brakes, "longitudinal_active": brakes, "lateral_active": 0.0}
 
-    def _in_every_form(
-        self, steer: float, pedal: float, target: float, speed: float, names: Collection[str]
+    def _in_its_forms(
+        self, steer: float, pedal: float, target: float, speed: float
     ) -> dict[str, float]:
-        full = GRAVITY if self._assist and pedal < 0 else FULL_PEDAL
-        accel, curvature = full * pedal, math.tan(steer) / self._wheelbase
-        torque = self._mass * accel * self._radius
-        found = {"steer": steer, "throttle": max(pedal, 0.0), "brake": max(-pedal, 0.0)}
-        found = {
-            name: Calibration(getattr(self._settings, name)).to_board(value)
-            for name, value in found.items()
-        }
-        found |= {"curvature": curvature, "yaw_rate": curvature * speed, "speed": target}
-        found |= {"accel": accel, "force": self._mass * accel, "gear": 1.0, "handbrake": 0.0}
+        found = {"speed": target, "gear": 1.0, "handbrake": 0.0}
+        plain = (steer, pedal, 0.0) if pedal > 0 else (steer, 0.0, -pedal)
+        for place, name, calibration in self._calibrations:
+            found[name] = calibration.to_board(plain[place])
+        if self._names <= found.keys():
+            return found
+        accel = (GRAVITY if self._assist and pedal < 0 else FULL_PEDAL) * pedal
+        curvature, torque = math.tan(steer) / self._wheelbase, self._mass * accel * self._radius
+        found |= {"curvature": curvature, "yaw_rate": curvature * speed}
+        found |= {"accel": accel, "force": self._mass * accel}
         found |= {"drive_torque": max(torque, 0.0), "brake_torque": max(-torque, 0.0)}
         for ending, total in (("_wheel", found["drive_torque"]), ("_brake", found["brake_torque"])):
-            wheels = {name for name in names if name.endswith(ending)}
+            wheels = [name for name in self._names if name.endswith(ending)]
             found |= {name: total / len(wheels) for name in wheels}
         return found

@@ -29,13 +29,15 @@ class DescribedDevice(FaultyDevice):
     def __init__(self, link: "DescribedProtocol") -> None:
         self._link, self._on_can = link, link.settings.uses_can
         super().__init__(link.settings.device, link.spec.seed, [] if self._on_can else b"")
-        self._controller = CommandSource(link.spec) if link.gate.controls else None
+        names = [signal for one in link.incoming.values() for signal in one.signals]
+        self._controller = CommandSource(link.spec, names) if link.gate.controls else None
         self._servos = {
             name: EmulatedServo(self.settings.servo, self._safe_position(name, 0.0))
             for name in (() if self._controller else link.settings.channels)
         }
         self.servos = list(self._servos.values())
         self._requests = {one.settings.reply_to for one in link.outgoing.values()} - {None}
+        self._report_period = nanoseconds(self.settings.report_period_s)
         self._tick = nanoseconds(link.spec.control_dt)
         self.reboot()
 
@@ -70,7 +72,7 @@ class DescribedDevice(FaultyDevice):
             else:
                 due += [message] * (reports and (asked_by is None or asked_by in self._enabled_by))
         if reports:
-            self._report_at = now + nanoseconds(self.settings.report_period_s)
+            self._report_at = now + self._report_period
         if requests:
             self._request_at = now + self._tick
         said = [] if self._faults.silent or not due else self._encode(due, now)
@@ -86,10 +88,10 @@ class DescribedDevice(FaultyDevice):
         return [CanFrame(rng.getrandbits(29), rng.randbytes(8), True) for _ in range(count // 8)]
 
     def _repeats_a_count(self, message: DescribedMessage, numbers: Any) -> bool:
-        for field, number in zip(message.fields, numbers, strict=True):
-            if field.counter and self._link.outgoing.get(message.name) is message:
-                before, self._counts[field] = self._counts.get(field), number
-                return bool(number == before) and not message.shares_counter
+        for place, field in message.counters:
+            before, self._counts[field] = self._counts.get(field), numbers[place]
+            if numbers[place] == before and not message.shares_counter:
+                return self._link.outgoing.get(message.name) is message
         return False
 
     def _execute(self, message: DescribedMessage, numbers: Any, now: int) -> None:
@@ -111,18 +113,18 @@ class DescribedDevice(FaultyDevice):
         return self._link.gate.calibrations[channel].to_board(_SAFE_PEDALS[channel])
 
     def _encode(self, messages: list[DescribedMessage], now: int) -> list[Any]:
-        values = {name: self._measure(servo) for name, servo in self._servos.items()}
         if self._controller:
-            names = [signal for one in self._link.incoming.values() for signal in one.signals]
-            values = self._controller.commands({**self._link.signals, **self._signals}, names, now)
+            values = self._controller.commands({**self._link.signals, **self._signals}, now)
+        else:
+            values = {name: self._measure(servo) for name, servo in self._servos.items()}
         values[TIME] = (now - self.booted_at) / SECOND
         said = []
         for message in messages:
             only_to_act = message.settings.optional and FLAGS.keys().isdisjoint(message.signals)
             if only_to_act and not values.get(ACTIVE, 1):
                 continue
-            encoded, _ = message.encode(values, self._sent[message.identity()])
-            self._sent[message.identity()] += 1
+            encoded, _ = message.encode(values, self._sent[identity := message.identity()])
+            self._sent[identity] += 1
             if not (self._faults.corrupt and self._fault_rng.random() < self._faults.corrupt):
                 said.append(encoded)
             elif not self._on_can:  # a CAN controller discards a damaged frame

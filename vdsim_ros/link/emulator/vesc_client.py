@@ -12,6 +12,7 @@ from vdsim_ros.link.protocols.vesc_packets import VALUES, PacketParser, VescComm
 if TYPE_CHECKING:
     from vdsim_ros.link.protocols.vesc import VescProtocol
 
+_POLL = command_packet(VescCommand.VALUES)
 _LARGEST_ERPM = 2**31 - 1
 
 
@@ -20,15 +21,15 @@ class VescClient(FaultyDevice):
 
     def __init__(self, link: "VescProtocol") -> None:
         super().__init__(link.settings.device, link.spec.seed)
-        self._link, self._controller = link, CommandSource(link.spec)
+        self._link, self._controller = link, CommandSource(link.spec, ("steer", "speed"))
         self._parser = PacketParser(VALUES.size, lambda cause, number: None)
         self._poll_at = 0
 
     def _answer(self, traffic: bytes, now: int) -> bytes:
         said = []
-        if self._parser.feed(traffic):
+        if traffic and self._parser.feed(traffic):
             vesc = self._link.settings.vesc
-            wanted = self._controller.commands(self._link.signals, ("steer", "speed"), now)
+            wanted = self._controller.commands(self._link.signals, now)
             servo = vesc.steering_angle_to_servo_gain * wanted["steer"]
             servo = clamp(servo + vesc.steering_angle_to_servo_offset, 0.0, 1.0)
             erpm = vesc.speed_to_erpm_gain * wanted["speed"] + vesc.speed_to_erpm_offset
@@ -37,10 +38,11 @@ class VescClient(FaultyDevice):
             said += [command_packet(VescCommand.ERPM, erpm)] * bool(wanted.get(ACTIVE, 1))
         if now >= self._poll_at:
             self._poll_at = now + nanoseconds(self._link.spec.control_dt)
-            said.append(command_packet(VescCommand.VALUES))
+            said.append(_POLL)
         rng, faults = self._fault_rng, self._faults
-        damaged = (flip_a_bit(one, rng) if rng.random() < faults.corrupt else one for one in said)
-        return b"" if faults.silent else b"".join(damaged)
+        if faults.corrupt:
+            said = [flip_a_bit(one, rng) if rng.random() < faults.corrupt else one for one in said]
+        return b"" if faults.silent else b"".join(said)
 
     def _report_due(self) -> int:
         return self._poll_at

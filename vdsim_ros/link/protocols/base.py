@@ -73,6 +73,8 @@ class Protocol(ABC):
     has_safe_message = True
     uses_fd = False
     """Whether it sends or expects CAN FD frames."""
+    logs_frames = True
+    """Whether anybody reads `take_frames`."""
     emulated_in_memory = False
     """Whether its emulated board stays in memory in real time too, and gets no terminal."""
     arms_at_once = True

@@ -1,5 +1,6 @@
 """`protocol: can`: frames that a DBC file describes. cantools reads the file and packs the bits."""
 
+import functools
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -81,7 +82,6 @@ class CanMessage(DescribedMessage):
             raise SettingError("", f"has {layout.length} bytes, which no single CAN frame carries")
         self._bus, self._decode_error = bus, DecodeError
         self._signals = {signal.name: signal for signal in layout.signals}
-        self._capacities = {signal.name: _raw_capacity(signal) for signal in layout.signals}
         self._blank = CanFrame(
             layout.frame_id,
             bytes(layout.length),
@@ -104,6 +104,8 @@ class CanMessage(DescribedMessage):
             ]
             if signal.is_multiplexer and pages and self._defaults[key] not in pages:
                 self._defaults[key] = min(pages)
+        self._steps = [self._step(field) for field in self.fields]
+        self._probe_with = functools.lru_cache(maxsize=512)(self._encode_probe)
         self._masks = {field: self._mask(field) for field in self.fields if field.checksum}
         self._check_packing()
 
@@ -115,27 +117,25 @@ class CanMessage(DescribedMessage):
         return self._blank
 
     def pack(self, numbers: Sequence[float], wrong_sum: bool = False) -> CanFrame:
-        raws = self._raws(numbers)
-        data = self._encode(raws)
+        data = self._encode(self._raws(numbers))
         for field in self._masks:
-            raws[field.name] = self._sum(field, data) ^ wrong_sum
-            data = self._encode(raws)
-        return self._blank._replace(data=data)
+            bits = self._bits_of(field.name, self._sum(field, data) ^ wrong_sum)
+            data = (int.from_bytes(data, "big") | bits).to_bytes(len(data), "big")
+        can_id, _, extended, fd = self._blank
+        return tuple.__new__(CanFrame, (can_id, data, extended, fd))
 
     def unpack(self, data: bytes) -> list[float] | str:
         """The numbers in a frame with this id, or why it is not this message."""
         try:
-            raws = self.layout.decode(data, False, False, allow_truncated=True)
+            raws = self.layout.decode_simple(data, False, False, True)
+            numbers = [raws[name] * scale + offset for name, scale, offset, _ in self._steps]
         except self._decode_error:  # a multiplexer's value that the DBC does not have
             return "unknown"
-        if any(field.name not in raws for field in self.fields):
+        except KeyError:
             return "unknown" if len(data) >= self.layout.length else "framing"
-        numbers = []
-        for field in self.fields:
-            signal = self._signals[field.name]
-            if field.checksum and (raws[field.name] - self._sum(field, data)) % 2**signal.length:
+        for field in self._masks:
+            if raws[field.name] != self._sum(field, data):
                 return "crc"
-            numbers.append(raws[field.name] * signal.scale + signal.offset)
         return numbers if self.has_constants(numbers) else "unknown"
 
     def seconds_on_wire(self) -> float:
@@ -196,13 +196,17 @@ class CanMessage(DescribedMessage):
         return Field(signal.name, settings, catalog, capacity, signal.unit or "", checksum)
 
     def _raws(self, numbers: Sequence[float]) -> dict[str, float]:
+        """cantools rounds them. A checksum is left at zero."""
         raws = self._defaults.copy()
-        for field, number in zip(self.fields, numbers, strict=True):
-            signal = self._signals[field.name]
-            raw = 0 if field.checksum else (number - signal.offset) / signal.scale
-            least, most, is_integer = self._capacities[field.name]
-            raws[field.name] = min(max(round(raw) if is_integer else raw, least), most)
+        for (name, scale, offset, ends), number in zip(self._steps, numbers, strict=True):
+            raw, (least, most) = (number - offset) / scale, ends
+            raws[name] = least if raw < least else most if raw > most else raw
         return raws
+
+    def _step(self, field: Field) -> tuple[str, float, float, tuple[float, float]]:
+        signal = self._signals[field.name]
+        ends = (0, 0) if field.checksum else _raw_capacity(signal)[:2]
+        return field.name, signal.scale, signal.offset, ends
 
     def _encode(self, raws: dict[str, float]) -> bytes:
         return bytes(self.layout.encode(raws, scaling=False, strict=False))
@@ -210,22 +214,28 @@ class CanMessage(DescribedMessage):
     def _probe(self) -> list[float]:
         return [field.limited(field.constant or 0) for field in self.fields]
 
+    def _encode_probe(self, name: str, raw: int) -> int:
+        return int.from_bytes(self._encode(self._raws(self._probe()) | {name: raw}), "big")
+
+    def _bits_of(self, name: str, raw: int) -> int:
+        """What this value of a checksum adds to a frame, read as one number."""
+        return self._probe_with(name, raw) ^ self._probe_with(name, 0)
+
     def _mask(self, field: Field) -> bytes:
         """The bits that a checksum takes up."""
-        signal, raws = self._signals[field.name], self._raws(self._probe())
-        ones = raws | {field.name: -1 if signal.is_signed else 2**signal.length - 1}
+        signal = self._signals[field.name]
         try:
-            return bytes(a ^ b for a, b in zip(self._encode(raws), self._encode(ones), strict=True))
+            ones = self._bits_of(field.name, -1 if signal.is_signed else 2**signal.length - 1)
         except Exception:  # `_check_packing` names the fault
             return b""
+        return ones.to_bytes(self.layout.length, "big")
 
     def _sum(self, field: Field, data: bytes) -> int:
         """Over the other bytes. A byte that it shares with other signals counts without its bits."""
-        pairs = zip(data, self._masks[field], strict=False)
-        signal = self._signals[field.name]
-        total = field.sum_of(bytes(byte & ~mask for byte, mask in pairs if mask != 0xFF))
-        total %= 2**signal.length
-        return int(total - 2**signal.length if total > self._capacities[field.name].most else total)
+        pairs, signal = zip(data, self._masks[field], strict=False), self._signals[field.name]
+        total = field.sum_of(bytes([byte & ~mask for byte, mask in pairs if mask != 0xFF]))
+        total %= (values := 1 << signal.length)
+        return int(total - values if signal.is_signed and 2 * total >= values else total)
 
     def _check_packing(self) -> None:
         try:

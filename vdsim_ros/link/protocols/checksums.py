@@ -14,6 +14,10 @@ class Checksum(NamedTuple):
     of: Callable[[bytes], int]
 
 
+_LONGEST_BY_TABLE = 16  # bytes; for more, filling the table would take longer than a usual run
+_MOST_REMEMBERED = 256 * _LONGEST_BY_TABLE
+
+
 def _xor(data: bytes) -> int:
     return functools.reduce(operator.xor, data, 0)
 
@@ -42,11 +46,29 @@ def find_checksum(name: str, big_endian: bool = False) -> Checksum:
     kinds: dict[str, Any] = {
         key.lower(): kind
         for key, kind in vars(crc).items()
-        if re.match(r"Crc\d", key) and isinstance(kind, type) and "Base" not in key
+        if re.match(r"Crc\d", key) and isinstance(kind, type) and not key.endswith("Base")
     }
     if (kind := kinds.get(plain := re.sub(r"[^a-z0-9]", "", name.lower()))) is None:
         raise SettingError("checksum", f"'{name}' is unknown; {suggest(plain, [*_SUMS, *kinds])}")
-    return Checksum(kind._width, kind.calc)
+    return Checksum(kind._width, _by_table(kind.calc))
+
+
+@functools.cache
+def _by_table(crc: Callable[[bytes], int]) -> Callable[[bytes], int]:
+    """crccheck works bit by bit. A CRC is linear, so what each byte adds to it can be remembered."""
+
+    @functools.lru_cache(maxsize=_MOST_REMEMBERED)
+    def share(after: int, byte: int) -> int:
+        return crc(bytes([byte]) + bytes(after)) ^ of_zeros(after + 1)
+
+    def quick(data: bytes) -> int:
+        if len(data) > _LONGEST_BY_TABLE:
+            return crc(data)
+        shares = map(share, range(len(data) - 1, -1, -1), data)
+        return functools.reduce(operator.xor, shares, of_zeros(len(data)))
+
+    of_zeros = functools.cache(lambda length: crc(bytes(length)))
+    return quick
 
 
 def toyota_checksum(can_id: int, length: int) -> Checksum:

@@ -149,7 +149,7 @@ class DescribedProtocol(ForeignProtocol):
         return True
 
     def _send(self, message: DescribedMessage) -> bool:
-        if not (self.signals and self._is_harmless(message)) and not self.is_live:
+        if not self.is_live and not (self.signals and self._is_harmless(message)):
             return False
         faults, carrier = self.wire_faults, message.carrier
         signals = faults.frozen(carrier, self.signals)
@@ -170,7 +170,8 @@ class DescribedProtocol(ForeignProtocol):
         identity = message.identity()
         encoded, clipped = message.encode(signals, self._sent[identity], wrong_sum)
         self._sent[identity] += 1
-        self.count("clipped", bool(clipped))
+        if clipped:
+            self.count("clipped")
         for field, wanted in clipped:
             self._warn_of_clipping(message, field, wanted)
         return encoded
@@ -228,16 +229,14 @@ class DescribedProtocol(ForeignProtocol):
         return False
 
     def _counter_moved(self, message: DescribedMessage, numbers: Sequence[float]) -> bool:
-        for field, number in zip(message.fields, numbers, strict=True):
-            if field.counter:
-                previous = self._previous.get(field)
-                if number == previous or not math.isfinite(number):
-                    return False
-                self._previous[field] = number
-                if previous is not None and self.is_live and not message.shares_counter:
-                    self._lost(
-                        int(number % field.counter - previous % field.counter - 1) % field.counter
-                    )
+        for place, field in message.counters:
+            number, previous, size = numbers[place], self._previous.get(field), field.counter or 1
+            if number == previous or not math.isfinite(number):
+                return False
+            self._previous[field] = number
+            gap = 0 if previous is None else int(number % size - previous % size - 1) % size
+            if gap and self.is_live and not message.shares_counter:
+                self._lost(gap)
         return True
 
     def _take(self, message: DescribedMessage, numbers: Sequence[float]) -> None:
@@ -245,7 +244,8 @@ class DescribedProtocol(ForeignProtocol):
         self.uncleared.pop(message.name, None)
         try:
             for field, number in zip(message.fields, numbers, strict=True):
-                self._check_range(message, field, number)
+                if field.is_bounded and not field.low <= number <= field.high:
+                    self._take_error(message, field, number)
                 if field.signal == TIME:
                     number = self._unwrap(field, number)
                     self._check_clock(field, number)
@@ -273,7 +273,7 @@ class DescribedProtocol(ForeignProtocol):
             else:
                 self._send(reply)
 
-    def _check_range(self, message: DescribedMessage, field: Field, number: float) -> None:
+    def _take_error(self, message: DescribedMessage, field: Field, number: float) -> None:
         """An error code that arming clears is no failure before that. It only holds arming up."""
         try:
             field.check_range(number)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from vdsim_ros.core.errors import InputError, SettingError, suggest
+from vdsim_ros.core.geometry import clamp
 from vdsim_ros.files.units import to_si
 from vdsim_ros.link.description import FieldSettings, MessageSettings
 from vdsim_ros.link.protocols.base import Signals, Traffic
@@ -67,7 +68,9 @@ class Field:
         self.checksum = checksum
         self.low = -math.inf if settings.low is None else settings.low
         self.high = math.inf if settings.high is None else settings.high
-        self._gain = 1.0
+        self._gain, self._offset = 1.0, settings.offset
+        self.is_bounded = self.low > -math.inf or self.high < math.inf
+        self.least, self.most = (clamp(end, *capacity[:2]) for end in (self.low, self.high))
         if self.signal is not None:
             if self.signal not in catalog:
                 hint = suggest(self.signal, catalog) if catalog else "this message takes none"
@@ -86,7 +89,7 @@ class Field:
     def to_wire(self, signals: Signals, count: int) -> float:
         """The number to send in the message with this count, before it is `limited`."""
         if self.signal is not None:
-            number = self.settings.offset + self._gain * signals[self.signal]
+            number = self._offset + self._gain * signals[self.signal]
             wraps = self.signal == TIME and self.capacity.is_integer
             return round(number) % (self.capacity.most + 1) if wraps else number
         if self.counter:
@@ -94,25 +97,22 @@ class Field:
         return self.constant or 0
 
     def limited(self, number: float) -> float:
-        least, most, _ = self.capacity
-        return min(max(min(max(number, self.low), self.high), least), most)
+        return self.least if number < self.least else self.most if number > self.most else number
 
     def from_wire(self, number: float) -> float:
         """The signal in SI units."""
-        return (number - self.settings.offset) / self._gain
+        return (number - self._offset) / self._gain
 
     def check_range(self, number: float) -> None:
         """Raises InputError if a received number is beyond `low` and `high`."""
-        limited = self.low > -math.inf or self.high < math.inf
-        if limited and not self.low <= number <= self.high:
+        if self.is_bounded and not self.low <= number <= self.high:
             limits = f"from {self.low:.6g} to {self.high:.6g}"
             raise InputError(f"{self.name} must be {limits}, got {number:.6g}")
 
     def sum_of(self, data: bytes) -> int:
         """The checksum of these bytes, less those that it leaves out."""
         assert self.checksum
-        end = max(len(data) - self.settings.skip_last, 0)
-        return self.checksum.of(data[self.settings.skip_first : end])
+        return self.checksum.of(data[self.settings.skip_first : -self.settings.skip_last or None])
 
 
 class DescribedMessage(ABC):
@@ -130,7 +130,7 @@ class DescribedMessage(ABC):
         self.name, self.settings = name, settings
         self.key = name
 
-    @property
+    @functools.cached_property
     def signals(self) -> list[str]:
         return [field.signal for field in self.fields if field.signal is not None]
 
@@ -154,17 +154,28 @@ class DescribedMessage(ABC):
         """The message for the wire, and each field that could not carry its number, with that."""
         numbers, clipped = [], []
         for field in self.fields:
-            numbers.append(number := field.limited(wanted := field.to_wire(signals, count)))
-            if field.signal is not None and number != wanted:
-                clipped.append((field, wanted))
+            number = field.to_wire(signals, count)
+            if not field.least <= number <= field.most:
+                clipped += [(field, number)] * (field.signal is not None)
+                number = field.limited(number)
+            numbers.append(number)
         return self.pack(numbers, wrong_sum), clipped
 
     def has_constants(self, numbers: Sequence[float]) -> bool:
         """Whether these are its own numbers, and not those of a message that looks like it."""
-        return all(
-            field.constant is None or math.isclose(number, field.constant, rel_tol=1e-7)
-            for field, number in zip(self.fields, numbers, strict=True)
-        )
+        for place, constant in self._constants:
+            if not math.isclose(numbers[place], constant, rel_tol=1e-7):
+                return False
+        return True
+
+    @functools.cached_property
+    def _constants(self) -> list[tuple[int, float]]:
+        return [(at, f.constant) for at, f in enumerate(self.fields) if f.constant is not None]
+
+    @functools.cached_property
+    def counters(self) -> list[tuple[int, Field]]:
+        """Each rolling counter, with its place among the fields."""
+        return [(at, field) for at, field in enumerate(self.fields) if field.counter]
 
     @abstractmethod
     def pack(self, numbers: Sequence[float], wrong_sum: bool = False) -> Any:

@@ -37,6 +37,7 @@ _SAFE_PERIOD = nanoseconds(0.1)
 _ARM_PERIOD = nanoseconds(0.5)
 _ARMING_TIMEOUT = nanoseconds(5.0)  # long enough for a board that resets when its port opens
 _TICKS_AFTER_FAULT = 2  # so that `hardware/link` shows a fault before any new arming clears it
+_ARMING, _ARMED = Phase.ARMING, Phase.ARMED  # an enum's members are slow to look up
 _JUNK_BYTES = 64
 _MOST_FRAMES_LOGGED = 20_000
 _FULL_BRAKE = {"throttle": 0.0, "brake": 1.0}
@@ -66,7 +67,7 @@ class ForeignProtocol(Protocol):
         self._on_can, self.uses_fd = spec.settings.uses_can, spec.settings.data_bitrate is not None
         self._vehicle_signals: Signals | None = None
         self._tick_waits = self._has_driven = self._cut = self._port_confirms = False
-        self._corrupt = 0.0
+        self._drives, self._corrupt = spec.settings.drives, 0.0
         self._rng = random.Random(derive_seed(spec.seed, "faults"))
         self._warned_of: set[object] = set()
         self._outbox: list[Any] = []
@@ -100,7 +101,7 @@ class ForeignProtocol(Protocol):
     @property
     def is_live(self) -> bool:
         """Whether setpoints may be sent."""
-        return self.phase in (Phase.ARMING, Phase.ARMED)
+        return self.phase is _ARMED or self.phase is _ARMING
 
     def send(self, message: Any) -> None:
         """Send bytes or a frame. An injected fault loses it whole, for damage could move a part."""
@@ -123,17 +124,16 @@ class ForeignProtocol(Protocol):
         if values and self._asked_at is not None:
             round_trip, self._asked_at = self._now - self._asked_at, None
         self.quality.note_answer(round_trip)
-        if self.phase is not Phase.ARMED:
+        if self.phase is not _ARMED:
             self._update_phase()
 
     def deliver(self, values: Signals) -> None:
         """Pass commands or positions that `gate.from_board` has checked to the vehicle, if armed."""
-        if self.phase is not Phase.ARMED:
+        if self.phase is not _ARMED:
             return
         signals = dict(values)
-        seconds = signals.pop(TIME, None)
-        board_time = None if seconds is None else nanoseconds(seconds)
-        if self.settings.drives:
+        board_time = nanoseconds(signals.pop(TIME)) if TIME in signals else None
+        if self._drives:
             self._values.clear()  # only the newest command matters
             self._has_driven = self._has_driven or any(map(is_longitudinal, signals))
         elif board_time is not None and not self.gate.controls:
@@ -200,13 +200,13 @@ class ForeignProtocol(Protocol):
     def submit(self, signals: Signals, stamp: int, now: int) -> bool:
         self._vehicle_signals = {**signals, TIME: stamp / SECOND}
         self.stamp, self._ticked_at, self._tick_waits = stamp, now, True
-        self._ticks_to_wait = max(self._ticks_to_wait - 1, 0)
+        self._ticks_to_wait -= self._ticks_to_wait > 0
         self._show_signals()
         return True
 
     def read(self, traffic: Traffic, now: int) -> Sequence[BoardValues]:
         self._advance(now)
-        if traffic := self._damaged(traffic):
+        if traffic := self._damaged(traffic) if self._cut or self._corrupt else traffic:
             self._log(traffic, "R")
             self._unparsed, self._first_board_time = self._unparsed + len(traffic), None
             if self._echo:
@@ -216,8 +216,9 @@ class ForeignProtocol(Protocol):
 
     def write(self, now: int) -> Traffic:
         self._advance(now)
-        self._update_phase()
-        if self.phase is Phase.ARMING and self.watch.clock >= self._arm_due:
+        if self.phase is not _ARMED or self.watch.clock > self.watch.fresh_until:
+            self._update_phase()
+        if self.phase is _ARMING and self.watch.clock >= self._arm_due:
             self._arm_due = self.watch.clock + _ARM_PERIOD
             self._on_arm()
         if self._tick_waits and self._vehicle_signals is not None:
@@ -261,8 +262,9 @@ class ForeignProtocol(Protocol):
         self._cut, self._corrupt = cut, corrupt
 
     def _advance(self, now: int) -> None:
-        self._now = now
-        self.watch.advance(now, self._ticked_at)
+        if now != self._now:
+            self._now = now
+            self.watch.advance(now, self._ticked_at)
 
     def _show_signals(self) -> None:
         if self._vehicle_signals is not None:
@@ -288,8 +290,8 @@ class ForeignProtocol(Protocol):
 
     def _damaged(self, traffic: Traffic) -> Traffic:
         """A CAN controller discards a damaged frame. On a serial line, a read gets a bit flipped."""
-        if self._cut or not self._corrupt:
-            return b"" if self._cut else traffic
+        if self._cut:
+            return b""
         if self._on_can:
             kept = [frame for frame in traffic if self._rng.random() >= self._corrupt]
             self.quality.note_missed(len(traffic) - len(kept))
@@ -297,6 +299,6 @@ class ForeignProtocol(Protocol):
         return flip_a_bit(traffic, self._rng) if self._rng.random() < self._corrupt else traffic
 
     def _log(self, frames: Traffic, way: str) -> None:
-        if self._on_can and frames:
+        if frames and self._on_can and self.logs_frames:
             at = self.stamp + (self._now - self._ticked_at if self._ticked_at else 0)
             self._frames.extend((at, frame, way) for frame in frames)

@@ -1,5 +1,6 @@
 """Whether the messages that a foreign board owes are still arriving."""
 
+import math
 from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -27,6 +28,7 @@ class MessageWatch:
         self.latest: dict[str, Mapping[str, float]] = {}
         self.owed: dict[str, _Owed] = {}
         self.clock = 0
+        self.fresh_until = -math.inf  # before this, no message can be overdue
         self._heard_at: dict[str, int] = {}
         self._longest_tick = nanoseconds(control_dt) + _LONGEST_STEP
         self._now = 0
@@ -37,7 +39,7 @@ class MessageWatch:
 
     def advance(self, now: int, ticked_at: int) -> None:
         if now - ticked_at <= self._longest_tick:
-            self.clock += min(max(now - self._now, 0), _LONGEST_STEP)
+            self.clock += min(now - self._now, _LONGEST_STEP) if now > self._now else 0
         self._now = now
 
     def heard(self, name: str, values: Mapping[str, float]) -> None:
@@ -46,16 +48,21 @@ class MessageWatch:
 
     def forget(self, only_armed: bool = False) -> None:
         """Each message, or each of those that come only when armed, must be heard anew."""
+        self.fresh_until = -math.inf
         for name, owed in self.owed.items():
             if owed.only_armed or not only_armed:
                 self._heard_at.pop(name, None)
 
     def missing(self, armed: bool) -> str:
         """The name of a message that is overdue, or nothing."""
+        soonest = math.inf
         for name, (timeout, only_armed) in self.owed.items():
-            heard_at = self._heard_at.get(name)
-            if (armed or not only_armed) and (heard_at is None or self.clock - heard_at > timeout):
-                return name
+            if armed or not only_armed:
+                due = self._heard_at.get(name, -math.inf) + timeout
+                if self.clock > due:
+                    return name
+                soonest = min(soonest, due)
+        self.fresh_until = soonest if armed else self.fresh_until
         return ""
 
     def timeout_s(self, name: str) -> float:

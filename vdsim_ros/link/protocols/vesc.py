@@ -25,17 +25,21 @@ _CLIENT = "request or command"
 _LONGEST_COMMAND = 8
 # Version 5.2, the hardware's name, a serial number, and four flags.
 _FIRMWARE = packet(bytes([VescCommand.FIRMWARE, 5, 2]) + b"vdsim\0" + bytes(12) + bytes(4))
+_LARGEST = 2**31
 _TEMPERATURE = 250  # tenths of a degree
 _STEPS_PER_TURN = 6  # of the tachometer, in one electrical revolution
 _STANDSTILL = 0.1  # m/s
 _COAST = {"throttle": 0.0, "brake": 0.0}
-_KNOWN = frozenset(VescCommand)
+_KNOWN = {command.value: (command, command.name.lower()) for command in VescCommand}
+_LEAST = {VescCommand.SERVO: 0, VescCommand.DUTY: -1}  # of the commands that go up to 1
 _BRAKING = (VescCommand.BRAKE_CURRENT, VescCommand.HANDBRAKE)
 _AXES = ("x", "y", "z")
 
 
-def _int(value: float, bits: int = 32) -> int:
-    return round(clamp(value, -(2 ** (bits - 1)), 2 ** (bits - 1) - 1))
+def _int(value: float) -> int:
+    return round(
+        value if -_LARGEST <= value < _LARGEST - 1 else clamp(value, -_LARGEST, _LARGEST - 1)
+    )
 
 
 class VescProtocol(ForeignProtocol):
@@ -97,21 +101,20 @@ class VescProtocol(ForeignProtocol):
                 self.count("unknown")
                 self._unknown_command = f"the VESC command {number}"
                 continue
-            command = VescCommand(number)
             value = codec.unpack_from(argument)[0] / per_unit if codec else 0.0
             try:
-                self._execute(command, value)
+                self._execute(*_KNOWN[number], value)
             except InputError as error:
                 self.count("range")
                 self._motor = self._steer = None
                 self.fail(str(error))
 
-    def _execute(self, command: VescCommand, value: float) -> None:
-        least = {VescCommand.SERVO: 0, VescCommand.DUTY: -1}.get(command)
+    def _execute(self, command: VescCommand, name: str, value: float) -> None:
+        least = _LEAST.get(command)
         if least is not None and not least <= value <= 1:
-            raise InputError(f"{command.name.lower()} must be from {least} to 1, got {value:g}")
+            raise InputError(f"{name} must be from {least} to 1, got {value:g}")
         is_command = command in ARGUMENTS and command is not VescCommand.IMU
-        self.watch.heard(command.name.lower(), {"value": value} if is_command else {})
+        self.watch.heard(name, {"value": value} if is_command else {})
         self.heard(_CLIENT, {})
         if command is VescCommand.FIRMWARE:
             self.send(_FIRMWARE)

@@ -108,11 +108,11 @@ class VdsimProtocol(HostSession, Protocol):
         settings = self._settings
         if not self.names:
             return Device(settings.device, settings.mode, settings.wire_channels(), self._seed)
-        source = CommandSource(self._spec)
+        source = CommandSource(self._spec, settings.outputs)
 
         def compute(inputs: Inputs) -> list[float]:
             told = {**self._signals, **dict(zip(settings.inputs, inputs.values, strict=True))}
-            commands = source.commands(told, settings.outputs, round(told[TIME] * SECOND))
+            commands = source.commands(told, round(told[TIME] * SECOND))
             return [commands[name] for name in settings.outputs]
 
         return Device(settings.device, settings.mode, (), self._seed, (self.names, compute))
