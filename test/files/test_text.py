@@ -47,3 +47,12 @@ def test_a_setting_in_another_code_page_is_refused_with_the_remedy(tmp_path):
     (tmp_path / "f").write_bytes("a: 1\nname: 車線維持\n".encode("cp932"))
     with pytest.raises(InputError, match=r"line 2: .*save it as UTF-8"):
         read_yaml(tmp_path / "f")
+
+
+def test_words_that_another_code_page_would_garble_are_shown_as_they_were_read(tmp_path, caplog):
+    (tmp_path / "quiet").write_bytes("# 日本\n".encode("cp932") + "t,yaw [°/s²]\n".encode("cp1252"))
+    read_text(tmp_path / "quiet", 99)
+    assert not caplog.text
+    (tmp_path / "f").write_bytes("a: 1\nname: 日本\n".encode("cp932"))
+    read_yaml(tmp_path / "f")
+    assert "line 2 is read in Windows-1252" in caplog.text and "save it as UTF-8" in caplog.text

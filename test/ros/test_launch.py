@@ -1,6 +1,8 @@
 """The launch file under the real `ros2 launch` and launch_testing. These need a colcon install."""
 
 import contextlib
+import json
+import re
 import signal
 from pathlib import Path
 
@@ -87,6 +89,25 @@ def test_both_launch_files_serve_the_live_page(launch, ros):
     assert stack.wait() == 0 and "live page is at http://127.0.0.1:" in stack.output, stack.output
     replay = ros.start("ros2", "launch", "vdsim_ros", "replay.launch.py", "bag:=bag", "view:=true")
     assert replay.wait() == 0 and "live page is at http://127.0.0.1:" in replay.output
+
+
+@pytest.mark.parametrize("leaving", ["closed", "interrupted"])
+def test_an_open_page_outlives_the_launched_run_which_keeps_its_status(launch, ros, leaving):
+    import websocket
+
+    checks = f"set:='checks=[{{type: speed, min: {99 if leaving == 'closed' else -1}}}]'"
+    stack = launch("view:=true", "duration:=2", "lockstep:=true", checks)
+    url = ros.until(lambda: re.search(r"live page is at http(\S+)/(\?\S+)\n", stack.output))
+    address = f"ws{url[1]}/socket{url[2]}"
+    with contextlib.closing(websocket.create_connection(address)):
+        ros.until(lambda: "stays open" in stack.output)
+    with contextlib.closing(websocket.create_connection(address)) as reloaded:
+        tables = json.loads(reloaded.recv())["tables"]
+        assert tables["over"] and tables["judged"] and stack.process.poll() is None
+        assert ("FAIL ego speed" if leaving == "closed" else "pass ego speed") in stack.output
+        if leaving == "interrupted":
+            assert stack.stop() == 0, stack.output
+    assert stack.wait() == (leaving == "closed"), stack.output
 
 
 def test_a_second_launch_with_the_same_names_is_refused(launch, ros):

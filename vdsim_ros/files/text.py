@@ -1,5 +1,8 @@
 """Text files in the encodings and line endings that editors and spreadsheets save."""
 
+import functools
+import logging
+import re
 from pathlib import Path
 
 from bs4 import UnicodeDammit
@@ -8,6 +11,8 @@ from vdsim_ros.core.errors import InputError
 from vdsim_ros.core.inputs import note_input
 
 OTHER_CODE_PAGE = "if it was saved in a code page such as Shift-JIS, save it as UTF-8"
+# The first character outside a comment that is neither ASCII nor a sign in a unit, and what follows.
+_UNSURE = re.compile(r"^(?![ \t]*(?:[!$%]|//))[^#\n]*?([^\0-\x7f°²³µ\xa0].{0,20})", re.MULTILINE)
 
 
 def read_bytes(path: Path, limit_bytes: int, *, whole: bool = True) -> bytes:
@@ -29,7 +34,23 @@ def read_text(path: Path, limit_bytes: int) -> str:
     data = read_bytes(path, limit_bytes)
     if not data:
         return ""
-    text = UnicodeDammit(data, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup or ""
+    decoded = UnicodeDammit(data, user_encodings=["utf-8", "cp1252", "latin-1"])
+    text = decoded.unicode_markup or ""
     if "\0" in text:
         raise InputError(f"{path}: is not a text file, or is UTF-16 with no byte order mark")
-    return text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+    text = text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+    if decoded.original_encoding in ("cp1252", "latin-1") and (found := _UNSURE.search(text)):
+        _show_reading(path, text.count("\n", 0, found.start()) + 1, found[1])
+    return text
+
+
+@functools.lru_cache(maxsize=256)
+def _show_reading(path: Path, line: int, words: str) -> None:
+    """A file does not name its code page, so only its owner can tell whether we read it rightly."""
+    logging.getLogger(__name__).warning(
+        "warning: %s: line %d is read in Windows-1252, as %r; %s",
+        path,
+        line,
+        words,
+        OTHER_CODE_PAGE,
+    )

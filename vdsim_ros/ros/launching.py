@@ -3,6 +3,7 @@
 import contextlib
 import os
 import shlex
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -25,10 +26,12 @@ from vdsim_ros.core.errors import InputError, RunError
 from vdsim_ros.core.settings import load
 from vdsim_ros.messages.names import Namespace
 from vdsim_ros.ros.options import StackOptions
+from vdsim_ros.ros.stack.guard import python_call
 from vdsim_ros.ros.stack.lifetime import Stack
 from vdsim_ros.ros.stack.plan import Process
 from vdsim_ros.scenario.catalog import config_folder
 from vdsim_ros.view.live.address import launch_address
+from vdsim_ros.view.live.afterwards import VARIABLE, serve_last_page
 
 
 def stack_actions(
@@ -58,7 +61,7 @@ def stack_actions(
         options.record = str(files.begin(setup) or "")
         stack = Stack(options, namespace, dict(os.environ))
         held.callback(stack.close)
-        actions = _Launched(stack, files, held.pop_all(), ends_launch).actions()
+        actions = _Launched(stack, files, held.pop_all(), ends_launch, bool(options.view)).actions()
     if rviz:
         actions.append(rviz_action(namespace, stack.reach.variables))
     return actions
@@ -106,16 +109,24 @@ class _Launched:
     """The first exit ends the stack, and the last one settles its result and its files.
 
     Unless the stack `ends_launch`, the rest of the launch goes on, and fails only at its own end.
+    If it is `viewed`, a page that is open at the end is served on, and the launch waits for that.
     """
 
     def __init__(
-        self, stack: Stack, files: RunFiles, held: contextlib.ExitStack, ends_launch: bool
+        self,
+        stack: Stack,
+        files: RunFiles,
+        held: contextlib.ExitStack,
+        ends_launch: bool,
+        viewed: bool,
     ) -> None:
         self._stack, self._files, self._ends_launch = stack, files, ends_launch
         self._actions: list[Any] = []
         self._stopping, self._failure = False, ""
         self._held: contextlib.ExitStack | None = held
         self._running: set[str] = set()
+        self._folder = tempfile.TemporaryDirectory(prefix="vdsim-page-") if viewed else None
+        self._page = {VARIABLE: f"{self._folder.name}/page.json"} if self._folder else {}
 
     def actions(self) -> list[Any]:
         found = [RegisterEventHandler(OnShutdown(on_shutdown=self._on_shutdown))]
@@ -134,9 +145,11 @@ class _Launched:
             self._running.discard(process.name)
             asked, self._stopping = context.is_shutdown or self._stopping, True
             self._stack.note_exit(process.name, event.returncode, asked=asked)
-            if not asked and self._ends_launch:
+            if not asked and self._ends_launch and not self._page:
                 return [Shutdown(reason="the run is over")]
             self._settle(context.is_shutdown)
+            if self._page and not (self._running or context.is_shutdown):
+                return self._after_the_run()
             if asked:
                 return []
             self._stack.guard.wake_frozen()
@@ -151,7 +164,7 @@ class _Launched:
             "output": "log" if log else "screen",
             "on_exit": on_exit,
             "sigterm_timeout": "10",
-            "additional_env": self._stack.variables_of(process.name),
+            "additional_env": self._stack.variables_of(process.name) | self._page,
         }
         if process.executable:
             action = Node(
@@ -173,6 +186,13 @@ class _Launched:
             notice = LogInfo(msg=f"{process.name} writes its output to {log.path}")
             found += [RegisterEventHandler(both), notice]
         return [*found, action]
+
+    def _after_the_run(self) -> list[Any]:
+        ending = [Shutdown(reason="the run is over")] if self._ends_launch else []
+        if not os.path.exists(file := self._page[VARIABLE]):
+            return ending
+        command = [*python_call(serve_last_page.__module__, "serve_last_page(sys.argv[1])"), file]
+        return [ExecuteProcess(cmd=command, name="view", output="screen", on_exit=ending)]
 
     def _on_shutdown(self, event: Any, context: Any) -> list[Any]:
         self._stack.guard.wake_frozen()

@@ -8,6 +8,7 @@ from click.testing import CliRunner
 from fit_longitudinal import TRUTH, noisy_log, true_log
 from fit_samples import chirp, drive, fit, save, values
 
+from vdsim_ros import load_vehicle, run_scenario
 from vdsim_ros.cli.main import vdsim
 from vdsim_ros.core.errors import InputError
 from vdsim_ros.files.yaml_files import read_yaml
@@ -38,6 +39,38 @@ def test_the_longitudinal_figures_come_back_and_the_file_then_matches_the_log(tm
         match(log, "--model", m)["errors"] for m in (tmp_path / "car.yaml", "generic_sedan")
     )
     assert fitted["speed"]["rms"] < 0.5 < 2 < stock["speed"]["rms"]
+
+
+def test_a_car_with_motors_gets_its_figures_back_in_its_motors(tmp_path):
+    weaker = {"max_torque": 23.2, "max_power": 36000}
+    car = {
+        "base": "formula_student_2m",
+        "aero": {"drag": 1.5},
+        "tire": {"rolling_resistance": 0.03},
+    }
+    car["motors"] = {"rear_left": weaker, "rear_right": weaker}
+    spans, throttle, brake = np.array(2 * [(3, 0.2, 0), (4, 0.4, 0), (7, 0, 0), (1, 0, 0.15)]).T
+    pedals = {
+        "t": np.cumsum(spans) - spans,
+        "throttle": throttle,
+        "brake": brake,
+        "steer": 0 * spans,
+    }
+    driver = {"commands": str(save(tmp_path / "in.csv", **pedals))}
+    ego = {"model": car, "start": {"speed": 8}, "driver": driver}
+    run_scenario({"vehicles": {"ego": ego}}, duration=30, csv=tmp_path / "run.csv")
+    names = ("t", "vx", "throttle", "brake")
+    true = np.genfromtxt(tmp_path / "run.csv", delimiter=",", names=True, usecols=names)[::2]
+    log, file = noisy_log(tmp_path, true, seed=0), tmp_path / "car.yaml"
+    fit(log, "--model", "formula_student_2m", "--holdout", 0.2, "-o", file)
+    found = load_vehicle(file)
+    figures = (
+        found.motors["rear_right"].max_torque,
+        found.aero.drag,
+        found.tire.rolling_resistance,
+    )
+    assert figures == pytest.approx((23.2, 1.5, 0.03), rel=0.1)
+    assert found.wheel.brake_torque == pytest.approx(load_vehicle(car).wheel.brake_torque, rel=0.1)
 
 
 def test_brakes_that_were_never_used_are_unknown_and_not_written(tmp_path, true):

@@ -42,29 +42,30 @@ class _Drive:
         self._car, self._changes = car, changes
         params = car.params(changes)
         self._base = base = params.model
-        if (
-            base.motors
-            or base.subsystems.drivetrain
-            or base.drive == "none"
-            or not base.engine.max_torque
+        self._motors = motors = {name: motor for name, motor in base.motors.items() if motor}
+        if base.subsystems.drivetrain or not (
+            motors or (base.drive != "none" and base.engine.max_torque)
         ):
-            raise InputError(f"{car.model} must be driven by its `engine`")
-        chassis = build_model(params, TimingParams()).chassis
+            raise InputError(f"{car.model} must be driven by its `engine` or by `motors`")
+        chassis, engine = build_model(params, TimingParams()).chassis, base.engine
+        if motors:
+            torque = sum(motor.max_torque * motor.ratio for motor in motors.values())
+            closed = max(motor.regen_coast for motor in motors.values())
+            coasting = Parameter("engine_braking", "", 0, 1, 0.05)
+        else:
+            torque, closed = engine.max_torque * chassis.gearbox.ratios[0], engine.damping_closed
+            braking = max(closed, 0.3 * engine.max_torque / engine.max_speed)
+            coasting = Parameter("engine_braking", "N m s", 0, 30 * braking, braking)
         self.first = {
-            "drive_force": base.engine.max_torque
-            * chassis.gearbox.ratios[0]
-            / chassis.drive_radius,
+            "drive_force": torque / chassis.drive_radius,
             "drag_area": base.aero.drag * base.aero.area,
             "rolling_resistance": base.tire.rolling_resistance,
             "brake_force": chassis.brake_force,
-            "engine_braking": base.engine.damping_closed,
+            "engine_braking": closed,
         }
         weight, area = base.mass * GRAVITY, base.aero.area
         if not (area and chassis.brake_force):
             raise InputError(f"{car.model} must have brakes, and an `aero.area`")
-        braking = max(
-            base.engine.damping_closed, 0.3 * base.engine.max_torque / base.engine.max_speed
-        )
         self.parameters = [
             Parameter(
                 "drive_force",
@@ -78,20 +79,17 @@ class _Drive:
             Parameter(
                 "brake_force", "N", 0.01 * weight, max(10 * weight, 2 * chassis.brake_force), weight
             ),
-            Parameter("engine_braking", "N m s", 0, 30 * braking, braking),
+            coasting,
         ]
 
     def changes(self, values: Values, tidy: _Tidy = float, unknown: Collection[str] = ()) -> Any:
         base, changes = self._base, self._changes
         drive, brakes = (values[name] / self.first[name] for name in ("drive_force", "brake_force"))
-        engine = {"max_torque": tidy(drive * base.engine.max_torque)}
-        if base.engine.type == "electric":
-            engine["max_power"] = tidy(drive * base.engine.max_power)
         rolling = {"rolling_resistance": tidy(values["rolling_resistance"])}
         axles = base.axles.items()
         settings = {
-            "drive_force": {"engine": engine},
-            "engine_braking": {"engine": {"damping_closed": tidy(values["engine_braking"])}},
+            "drive_force": self._stronger(drive, tidy),
+            "engine_braking": self._coasting(values["engine_braking"], tidy),
             "drag_area": {"aero": {"drag": tidy(values["drag_area"] / base.aero.area)}},
             "rolling_resistance": {
                 "tire": rolling,
@@ -111,6 +109,23 @@ class _Drive:
         for name in NAMES:
             changes = changes if name in unknown else merge(changes, settings[name])
         return changes
+
+    def _stronger(self, factor: float, tidy: _Tidy) -> Any:
+        def scaled(source: Any, electric: bool) -> Values:
+            keys = ("max_torque", "max_power") if electric else ("max_torque",)
+            return {key: tidy(factor * getattr(source, key)) for key in keys}
+
+        if self._motors:
+            return {"motors": {name: scaled(motor, True) for name, motor in self._motors.items()}}
+        return {"engine": scaled(self._base.engine, self._base.engine.type == "electric")}
+
+    def _coasting(self, braking: float, tidy: _Tidy) -> Any:
+        """Motors keep their proportions, and `braking` is the share of the one that regenerates most."""
+        if not self._motors:
+            return {"engine": {"damping_closed": tidy(braking)}}
+        most = self.first["engine_braking"]
+        shares = {n: motor.regen_coast / most if most else 1.0 for n, motor in self._motors.items()}
+        return {"motors": {n: {"regen_coast": tidy(braking * s)} for n, s in shares.items()}}
 
     def start(self, values: Values, dt: float, speed: float) -> LoggedCar:
         return LoggedCar(self._car.params(self.changes(values)), dt, speed)

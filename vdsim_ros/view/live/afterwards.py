@@ -1,7 +1,7 @@
 """Keep the live page open after its run has ended, until the user leaves it.
 
 The viewer may be a node that ends with its stack. So it leaves its last frame in a file, and the
-command serves that at the same address once it has printed the result.
+command or the launch serves that at the same address once it has printed the result.
 """
 
 import contextlib
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 RELOAD_S = 2.5  # for which the last page to leave may still come back
 STAYING = "The page stays open until you close it, or press Ctrl-C"
-_VARIABLE = "VDSIM_LAST_PAGE"
+VARIABLE = "VDSIM_LAST_PAGE"
 _POLL_S = 0.05
 
 
@@ -32,18 +32,18 @@ def page_outliving_run() -> Iterator[Callable[[], None]]:
     """Goes round a command, up to its exit. It yields what to call if the user has stopped the run."""
     with tempfile.TemporaryDirectory(prefix="vdsim-page-") as folder:
         file = Path(folder, "page.json")
-        os.environ[_VARIABLE] = str(file)
+        os.environ[VARIABLE] = str(file)
         try:
             yield lambda: file.unlink(missing_ok=True)
         finally:
-            del os.environ[_VARIABLE]
+            del os.environ[VARIABLE]
             if file.exists():
-                _serve(json.loads(file.read_text()))
+                serve_last_page(file)
 
 
 def leave_behind(server: "Server", last_frame: Callable[[], dict[str, Any]]) -> bool:
     """Returns whether a command is waiting to serve it."""
-    if file := os.environ.get(_VARIABLE):
+    if file := os.environ.get(VARIABLE):
         kept = {"host": server.address.host, "port": server.port, "token": server.token}
         draft = Path(f"{file}.draft")
         draft.write_text(json.dumps(kept | {"page": server.page, "frame": last_frame()}))
@@ -51,9 +51,11 @@ def leave_behind(server: "Server", last_frame: Callable[[], dict[str, Any]]) -> 
     return bool(file)
 
 
-def _serve(kept: dict[str, Any]) -> None:
+def serve_last_page(file: str | Path) -> None:
+    """`file` is the one that VARIABLE named for the viewer."""
     from vdsim_ros.view.live.server import Server
 
+    kept = json.loads(Path(file).read_text())
     try:
         server = Server(Address(kept["host"], kept["port"]), kept["page"], kept["token"])
     except InputError as error:  # the run's own status is what counts
