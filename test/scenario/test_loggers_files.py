@@ -56,6 +56,14 @@ def test_a_vbox_lap_has_its_length_and_its_hand_in_any_loggers_angles(tmp_path, 
     assert is_the_lap(path)
 
 
+def test_a_vbox_channel_may_have_a_space_in_its_name(tmp_path):
+    header = "[header]\ntime\nbattery vo\nvelocity kmh\nlatitude\nlongitude\n"
+    data = lines(100000 + TIMES, 3.9, 72, 60 * LATITUDES, -60 * LONGITUDES, separator=" ")
+    text = f"{header}[column names]\ntime battery vo velocity lat long\n[data]\n{data}"
+    path, notes = load(tmp_path / "a.vbo", text)
+    assert is_the_lap(path) and "'battery vo'" in notes
+
+
 def test_speeds_that_contradict_the_positions_are_refused_with_remedies_that_work(tmp_path):
     file = tmp_path / "lap.csv"
     with pytest.raises(InputError, match=r'0.27\d times as fast.*speed: "4 \[km/h\]".*time: null'):
@@ -124,6 +132,21 @@ def test_an_mdf_log_is_a_path_whatever_the_rates_of_its_channels(tmp_path, versi
     assert "'Oil'" in note.partition("unused")[2]
     with pytest.raises(InputError, match="cannot be read as MDF"):
         load(file, file.read_bytes()[:300])
+
+
+@pytest.mark.parametrize(
+    ("raw", "scale"), [(7200, {"default_addr": {"a": 0.01, "b": 0}}), (72, {})]
+)
+def test_an_mdf_sample_that_says_not_available_is_a_gap_and_no_speed(tmp_path, raw, scale):
+    from asammdf import MDF, Signal
+
+    speeds = np.where(abs(TIMES - 5) < 0.5, 65535, raw).astype("u2")
+    words = {"val_0": 65535, "text_0": b"SNA", **scale}
+    with MDF() as log:
+        log.append([Signal(speeds, TIMES, name="speed", unit="km/h", conversion=words)])
+        log.append([Signal(EAST, TIMES, name="x"), Signal(NORTH, TIMES, name="y")])
+        file = log.save(tmp_path / "a.mf4")
+    assert is_the_lap(load(file)[0])
 
 
 def test_each_command_of_an_mdf_log_holds_until_its_next_sample(tmp_path):

@@ -210,3 +210,19 @@ def test_the_replay_of_a_touched_run_says_that_it_was_touched(serve, ros, tmp_pa
     client.until(lambda seen: seen["touched"] and seen["now"] > 0.5)
     run.stop()
     assert serve("replay", "bag").connect().until(lambda seen: seen["touched"])
+
+
+def test_a_failed_check_was_not_reached_and_an_arrived_formation_is_not_under_way(serve):
+    formation = {"members": ["a", "b"], "shape": "column", "goal": {"x": 6, "y": 0}}
+    scenario = {"duration_s": 600, "control_dt": 0.05, "stop_when_done": False}
+    scenario |= {"vehicles": {"a": {}, "b": {"start": {"x": -12}}}, "formations": {"f": formation}}
+    window = {"type": "stopping_distance", "vehicle": "a", "after_s": 1, "until_s": 6}
+    scenario["checks"] = [
+        window | {"name": "met", "max": 99},
+        window | {"name": "missed", "min": 99},
+    ]
+    client = serve("run", scenario, "--set=ros.real_time_factor=5").connect()
+    client.until(lambda seen: seen["now"] > 7 and seen["vehicles"][0]["why"])
+    assert [row["why"] for row in client.seen["vehicles"]] == ["the formation f: arrived"] * 2
+    words = {row["name"]: row["worst"] for row in client.seen["checks"]}
+    assert (words["met"]["words"], words["missed"]["words"]) == ("reached", "decided")

@@ -21,6 +21,7 @@ from vdsim_ros.files.tables.names import heading, is_name, key
 from vdsim_ros.files.tables.table import Table
 
 _MOST_ROWS = 2_000_000
+_LEAST_CODE = 254  # "error" and "not available" are the two highest values of a byte or more
 _BUS_FRAMES = ("CAN_DataFrame", "LIN_Frame")
 _Place = tuple[int, int]  # of a channel: its group, and its index there
 
@@ -44,10 +45,7 @@ def read_mdf(path: Path, wanted: Collection[str]) -> Table:
             for number, ((group, index), name) in enumerate(channels.items(), 2)
             if is_name(name) or keys & {key(name), key(heading(name).name), str(number)}
         }
-        signals = {
-            name: signal.physical(ignore_value2text_conversions=True)
-            for name, signal in signals.items()
-        }
+        signals = {name: _physical(signal) for name, signal in signals.items()}
     signals = {
         n: s for n, s in signals.items() if s.samples.ndim == 1 and s.samples.dtype.kind in "biuf"
     }
@@ -74,6 +72,22 @@ class _Channels(Table):
         if index not in self.columns:
             return ["not a channel of numbers"] * len(self)
         return list(map(repr, self.columns[index].tolist()))
+
+
+def _physical(raw: Any) -> Any:
+    """Without the samples that stand for a word such as "not available". A gear's `N` stays 0."""
+    numbers = raw.physical(ignore_value2text_conversions=True)
+    if not raw.conversion or raw.samples.ndim != 1 or raw.samples.dtype.kind not in "iuf":
+        return numbers
+    shown = raw.physical().samples
+    if shown.dtype.kind == "f":
+        is_word = np.isnan(shown) & (raw.samples > 0)
+    elif shown.dtype.kind == "S":
+        is_word = (shown != b"") & (raw.samples >= _LEAST_CODE)
+    else:
+        return numbers
+    numbers.samples, numbers.timestamps = numbers.samples[~is_word], numbers.timestamps[~is_word]
+    return numbers
 
 
 def _channels(log: Any) -> dict[_Place, str]:

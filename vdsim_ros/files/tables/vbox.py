@@ -35,7 +35,9 @@ def parse_vbox(text: str, source: str) -> Table:
             lines = sections.setdefault(match[1].lower(), {})
         else:
             lines[number] = line.strip()
-    names = " ".join(sections.get("column names", {}).values()).split()
+    titles, units = (list(sections.get(name, {}).values()) for name in ("header", "channel units"))
+    titles = list(filter(None, titles))
+    names = _names(" ".join(sections.get("column names", {}).values()), titles)
     rows = {number: line.split() for number, line in sections.get("data", {}).items() if line}
     if not rows:
         raise InputError(f"{source}: has no rows under [data]")
@@ -50,13 +52,20 @@ def parse_vbox(text: str, source: str) -> Table:
         places.setdefault(_STANDARD.get(key(name), name.lower()), index)
     if "time" in places:
         _count_seconds(rows, places["time"])
-    titles, units = (list(sections.get(name, {}).values()) for name in ("header", "channel units"))
-    headings = _headings(names, [title for title in titles if title], units[:-1], places)
+    headings = _headings(names, titles, units[:-1], places)
     table = Table(source, headings, rows, " ")
     if "latitude" in places and "longitude" in places:
         for meaning, unit in zip(("latitude", "longitude"), _angles(table, places), strict=True):
             headings[places[meaning]] = heading(names[places[meaning]], unit)
     return table
+
+
+def _names(line: str, titles: list[str]) -> list[str]:
+    """A name may hold a space, as the VBOX Sport's `battery vo` does. Its title is then the same."""
+    if len(words := line.split()) <= len(titles):
+        return words
+    spaced = [re.escape(title) + r"(?!\S)" for title in titles if " " in title]
+    return re.findall("|".join([*spaced, r"\S+"]), line)
 
 
 def _headings(
