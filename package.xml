@@ -32,6 +32,8 @@
   <exec_depend>python3-jinja2</exec_depend>
   <exec_depend>python3-junitparser</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
+  <!-- Humble's Ubuntu 22.04 has numba. On 24.04 the key would make rosdep fail. -->
+  <exec_depend condition="$ROS_DISTRO == humble">python3-numba</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-psutil</exec_depend>
   <exec_depend>python3-pil</exec_depend>

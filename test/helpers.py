@@ -125,6 +125,16 @@ class PackageCopy:
         return done.stdout
 
 
+def require_packages(*names):
+    """Skip unless these ROS packages are in a sourced workspace."""
+    index = [
+        Path(prefix, "share/ament_index/resource_index/packages")
+        for prefix in os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep)
+    ]
+    if missing := [name for name in names if not any((one / name).exists() for one in index)]:
+        pytest.skip(f"{', '.join(missing)} not installed")
+
+
 def require_launch():
     """Skip unless ROS's launch tools are here, and colcon has installed this package for them."""
     missing = [

@@ -9,13 +9,15 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        distro: [jazzy, kilted]
+        distro: [humble, jazzy, kilted]
     container: ros:${{ matrix.distro }}-ros-base
     defaults:
       run:
         shell: bash
     env:
       ROS_AUTOMATIC_DISCOVERY_RANGE: LOCALHOST
+      ROS_LOCALHOST_ONLY: "1" # Humble knows only this
+      PIP_BREAK_SYSTEM_PACKAGES: "1" # a variable, since Humble's pip lacks the option
       VDSIM_REQUIRE_LAUNCH: "1"
     steps:
       - uses: actions/checkout@v4
@@ -27,7 +29,7 @@ jobs:
           rosdep update
           rosdep install -y --from-paths src --ignore-src
           apt-get install -y python3-pip
-          pip install --break-system-packages rosbags mcap "numpy<2"
+          pip install rosbags mcap "numpy==$(python3 -c 'import numpy; print(numpy.__version__)')"
       - name: Build
         run: |
           # shellcheck disable=SC1090

@@ -12,3 +12,4 @@ ackermann_steering_controller:
     traction_track_width: 0.26
     traction_wheels_radius: 0.052
     enable_odom_tf: true
+    reference_timeout: 10.0 # s, since the scenario sends each reference once

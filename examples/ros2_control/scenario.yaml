@@ -1,10 +1,4 @@
-# A car for ros2_control. Put hardware.xml in your URDF, and give controller_manager controllers.yaml.
-# Start robot_state_publisher with that URDF, since controller_manager reads it from there. The
-# steering controller keeps its transform on a topic of its own, so remap that:
-#   ros2 run controller_manager spawner joint_state_broadcaster
-#   ros2 run controller_manager spawner ackermann_steering_controller \
-#     --controller-ros-args "-r /ackermann_steering_controller/tf_odometry:=/tf"
-# It then takes a TwistStamped, stamped in simulated time, on /ackermann_steering_controller/reference.
+# ros2_control drives a car's joints through two turns: vdsim up examples/ros2_control/scenario.yaml
 schema: scenario_v1
 vehicles:
   ego:
@@ -16,3 +10,26 @@ vehicles:
         front_right_steer: right_steering_joint
         rear_left_wheel: left_drive_joint
         rear_right_wheel: right_drive_joint
+controllers:
+  control: {command: ros2 launch ./control.launch.py}
+steps:
+  - {name: active, when: "topic('ackermann_steering_controller/odometry').header.stamp.sec > 0", timeout_s: 60}
+  - name: left
+    publish:
+      topic: ackermann_steering_controller/reference
+      type: geometry_msgs/TwistStamped
+      message: {twist: {linear: {x: 1}, angular: {z: 0.5}}}
+  - name: right
+    after_s: 4
+    publish:
+      topic: ackermann_steering_controller/reference
+      type: geometry_msgs/TwistStamped
+      message: {twist: {linear: {x: 2}, angular: {z: -0.8}}}
+  - {after_s: 4, end: true}
+checks:
+  - {type: commanded, after: left} # it has nothing to say before its first reference
+  - {type: speed, min: 0.95, max: 1.05, after: left, after_s: 2, until: right}
+  - {type: yaw_rate, min: 0.475, max: 0.525, after: left, after_s: 2, until: right}
+  - {type: speed, min: 1.9, max: 2.1, after: right, after_s: 2}
+  - {type: yaw_rate, min: -0.84, max: -0.76, after: right, after_s: 2}
+  - {type: estimate_error, topic: ackermann_steering_controller/odometry, relative: true, max: 0.8, after: left}

@@ -114,6 +114,14 @@ def test_bags_that_cannot_be_rerun_are_refused(demo, tmp_path):
         again(rewritten(demo, tmp_path / "c", lambda *row: "applied" not in row[0] and row))
 
 
+def test_a_bag_that_lacks_the_first_commands_is_refused_with_the_cause(demo, tmp_path):
+    def late(name, stamp, data):
+        return (stamp >= 6e8 or name == "/plant/scenario") and (name, stamp, data)
+
+    with pytest.raises(InputError, match=r"begins at 0\.6 s, without the commands that ego had"):
+        again(rewritten(demo, tmp_path / "late", late))
+
+
 def test_a_cut_bag_is_rerun_as_far_as_it_goes_and_does_not_pass(demo, tmp_path):
     copy = rewritten(demo, tmp_path / "bag", lambda *row: row)
     cut(copy / "bag_0.mcap", 0.7)

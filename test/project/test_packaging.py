@@ -1,5 +1,6 @@
 import ast
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -13,6 +14,7 @@ ROOT = Path(__file__).resolve().parents[2]
 MANIFEST = ElementTree.parse(ROOT / "package.xml").getroot()
 OPTIONAL = {"numba", "llvmlite", "rosbags", "mcap", "distributed", "zstandard", "lz4", "apsw"}
 OPTIONAL |= {"can", "cantools", "crccheck", "gymnasium", "rasterio", "asammdf", "pynmeagps"}
+OPTIONAL |= {"simulation_interfaces"}
 ROSDEP = {
     "attrs": "python3-attrs",
     "PIL": "python3-pil",
@@ -38,6 +40,14 @@ def test_the_manifest_has_our_version_and_everything_that_the_source_imports():
     assert [
         name for name in outside if not {name, ROSDEP.get(name), f"python3-{name}"} & declared
     ] == []
+
+
+def test_the_manifest_asks_for_no_library_that_the_source_does_not_import():
+    source = "\n".join(file.read_text() for file in (ROOT / "vdsim_ros").rglob("*.py"))
+    modules = {key: name for name, key in ROSDEP.items() if name != "markupsafe"}
+    keys = [item.text for item in MANIFEST.iter("exec_depend") if item.text.startswith("python3-")]
+    names = [modules.get(key, key.removeprefix("python3-")) for key in keys]
+    assert [name for name in names if not re.search(rf"(import|from) {name}\b", source)] == []
 
 
 def test_a_broken_numba_is_reported_and_the_run_goes_on(tmp_path):

@@ -7,7 +7,9 @@ import sys
 
 import pytest
 from helpers import one_car, vdsim
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
+from vdsim_ros.bags.reader import Bag
 from vdsim_ros.messages.libraries import ros_class
 from vdsim_ros.ros.recorder.losses import LossCounter
 
@@ -106,18 +108,18 @@ def test_a_one_shot_request_reaches_its_node_and_the_bag(ros):
     assert [t["messages"] for t in topics if t["name"] == "/formations/main/goal"] == [1]
 
 
-def test_a_recorder_that_waits_for_the_clock_gets_the_first_tick(ros):
+@pytest.mark.parametrize("ours", [True, False], ids=["started by the run", "started by the user"])
+def test_a_recorder_that_waits_for_the_clock_gets_the_first_tick(ros, ours):
     """`ros2 bag record --use-sim-time` subscribes to nothing until /clock has passed zero."""
     from ros_stack import seconds
     from rosgraph_msgs.msg import Clock
 
     clock = ros.collect(Clock, "/clock")
-    parameters = ["-p", "scenario:=step_steer", "-p", "wait_for:=[rosbag2_recorder]"]
-    plant = ros.start(
-        sys.executable, "-m", "vdsim_ros.ros.main", "plant", "--ros-args", *parameters
-    )
-    ros.until(lambda: clock and (clock[-1].clock.sec or clock[-1].clock.nanosec))
     recorder, truth = ros.add_node("rosbag2_recorder"), []
+    parameters = ["-p", "scenario:=step_steer", "-p", "wait_for:=[rosbag2_recorder]"]
+    alone = (sys.executable, "-m", "vdsim_ros.ros.main", "plant", "--ros-args", *parameters)
+    plant = ros.start(*alone) if ours else ros.up("step_steer", "--set=ros.real_time_factor=0.3")
+    ros.until(lambda: clock and (clock[-1].clock.sec or clock[-1].clock.nanosec))
 
     def subscribe_to_new_topics():
         for name, (kind, *_) in ros.node.get_topic_names_and_types():
@@ -127,4 +129,22 @@ def test_a_recorder_that_waits_for_the_clock_gets_the_first_tick(ros):
         return truth
 
     assert seconds(ros.until(subscribe_to_new_topics)[0]) == 0
-    assert plant.stop() == 0
+    plant.stop()
+
+
+def test_the_users_own_topics_are_recorded_with_their_definitions_if_they_are_listed(ros):
+    from shape_msgs.msg import SolidPrimitive
+
+    listed = {"record": ["/shape", "never"]}
+    ros.repeat("/shape", SolidPrimitive(type=2, dimensions=[1.5]))
+    ros.repeat("/unlisted", SolidPrimitive())
+    stack = ros.up(one_car(duration_s=1, ros=listed), "--record", "bag")
+    ros.until(lambda: stack.process.poll() is not None)
+    assert stack.wait() == 0 and "ros.record: nobody published /never" in stack.log
+    bag = Bag(ros.folder / "bag")
+    found = {channel.name: (channel, data) for channel, _, data in bag.messages()}
+    channel, data = found["/shape"]
+    store = get_typestore(Stores.EMPTY)
+    store.register(get_types_from_msg(channel.definition, channel.type))
+    assert list(store.deserialize_cdr(data, channel.type).dimensions) == [1.5]
+    assert "float64[<=3] dimensions" in channel.definition and "/unlisted" not in found

@@ -1,10 +1,16 @@
+import contextlib
+import fcntl
 import os
+import shutil
 import signal
+import time
 from pathlib import Path
 
 import pytest
 from helpers import PATIENT_DEMO, one_car, vdsim
 from trajectories import trajectories
+
+from vdsim_ros.kernel.cache import cache_folder
 
 
 def is_running(pid):
@@ -95,3 +101,21 @@ def test_the_demo_drives_in_real_time_through_the_board_on_a_pty(ros):
     poses = trajectories(ros.folder / "bag")["/ego/truth/odom"]
     assert len(poses) == 1001 and abs(poses[-1][4] - poses[0][4]) > 0.1
     assert [check["type"] for check in child.result["checks"]] == ["path_error", "link"]
+
+
+def test_time_spent_compiling_does_not_count_against_the_start(ros):
+    """The plant finds its kernel being made by another process, for longer than the timeout."""
+    own = ros.folder / "cache" / "vdsim_ros"
+    vdsim("run", "step_steer", "--duration", 0.1)
+    shutil.copytree(cache_folder(), own, ignore=shutil.ignore_patterns("*.o"))
+    ros.environment["XDG_CACHE_HOME"] = str(own.parent)
+    with contextlib.ExitStack() as held:
+        for kernel in (kernels := list(cache_folder().glob("*.o"))):
+            lock = held.enter_context((own / kernel.name).with_suffix(".lock").open("a"))
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        stack = ros.up(one_car(duration_s=0.2, ros={"start_timeout_s": 8}))
+        ros.until(lambda: "waiting for plant" in stack.log)
+        time.sleep(4)
+        for kernel in kernels:
+            (own / kernel.name).symlink_to(kernel)
+    assert stack.wait() == 0, stack.log

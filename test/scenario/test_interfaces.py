@@ -1,8 +1,8 @@
 """Names, types and frames under an interface, against what other programs' sources expect."""
 
+import importlib.metadata
 import math
 from pathlib import Path
-from xml.etree import ElementTree
 
 import pytest
 import yaml
@@ -14,6 +14,7 @@ from vdsim_ros.bags.reader import Bag
 from vdsim_ros.core import values
 from vdsim_ros.core.errors import InputError
 from vdsim_ros.messages.names import TYPE_NAMES, Namespace
+from vdsim_ros.plant.plant import Plant
 from vdsim_ros.run.runner import Runner
 from vdsim_ros.scenario.loading import load_scenario
 from vdsim_ros.view import write_report
@@ -102,68 +103,36 @@ def test_an_f1tenth_scan_reads_thirty_metres_for_a_miss_and_a_command_never_time
 @pytest.mark.parametrize(
     ("distro", "kind"), [("humble", "Twist"), ("jazzy", "Twist"), ("kilted", "TwistStamped")]
 )
-def test_nav2_gets_the_topics_and_frames_of_its_sample_configuration(monkeypatch, distro, kind):
+def test_cmd_vel_has_the_type_of_the_ros_release(monkeypatch, distro, kind):
     monkeypatch.setenv("ROS_DISTRO", distro)
-    outside = Outside(EXAMPLES / "nav2" / "scenario.yaml")
-    config = yaml.safe_load((EXAMPLES / "nav2" / "nav2_overrides.yaml").read_text())
-    amcl, navigator = (config[node]["ros__parameters"] for node in ("amcl", "bt_navigator"))
-    base, odom = amcl["base_frame_id"], amcl["odom_frame_id"]
-    assert outside.taken["/cmd_vel"][0] == kind and "/map" in outside.latched
-    assert outside.published[f"/{amcl['scan_topic']}"] == ("LaserScan", "base_scan", "")
-    assert outside.published[navigator["odom_topic"]] == ("Odometry", odom, base)
-    assert outside.published["/imu"] == ("Imu", "imu_link", "")
-    chain = {"base_scan": "base_link", navigator["robot_base_frame"]: base, base: odom}
-    assert chain.items() <= outside.parents.items() and odom not in outside.parents
+    assert Outside(one_car({"interface": "nav2"})).taken["/cmd_vel"][0] == kind
+
+
+@pytest.mark.parametrize(("version", "kind"), [("7.1.6", "Twist"), ("9.1.2", "TwistStamped")])
+def test_on_the_wheels_the_version_of_rclpy_tells_the_release(monkeypatch, tmp_path, version, kind):
+    (folder := tmp_path / f"ros_rclpy-{version}.dist-info").mkdir()
+    (folder / "METADATA").write_text(f"Name: ros-rclpy\nVersion: {version}\n")
+    wheels = [importlib.metadata.Distribution.at(folder)]
+    monkeypatch.delenv("ROS_DISTRO", raising=False)
+    monkeypatch.setattr(importlib.metadata, "distributions", lambda **_: wheels)
+    assert Outside(one_car({"interface": "nav2"})).taken["/cmd_vel"][0] == kind
 
 
 def test_nav2_is_told_the_cars_outline_start_and_turning_circle():
-    sim = Sim(EXAMPLES / "nav2" / "scenario.yaml")
-    config = yaml.safe_load((EXAMPLES / "nav2" / "nav2_overrides.yaml").read_text())
-    layout, car = sim.plant.simulation.layouts[0], sim.truth()
+    plant = Plant(load_scenario(EXAMPLES / "nav2" / "scenario.yaml"))
+    config = yaml.safe_load((EXAMPLES / "nav2" / "car.yaml").read_text())
+    layout, car = plant.simulation.layouts[0], plant.truth("robot")
     tail, nose = (layout.body_center + side * layout.length / 2 for side in (-1, 1))
     outline = [tail, -layout.width / 2, nose, layout.width / 2]
     for costmap in ("local_costmap", "global_costmap"):
         points = yaml.safe_load(config[costmap][costmap]["ros__parameters"]["footprint"])
         assert [*min(points), *max(points)] == pytest.approx(outline, abs=1e-3)
     start = config["amcl"]["ros__parameters"]["initial_pose"]
-    assert start == pytest.approx({"x": car.x, "y": car.y, "yaw": car.yaw}, abs=0.01)
+    assert start == pytest.approx(
+        dict(zip(("x", "y", "yaw"), (*car.xy, car.yaw), strict=True)), abs=0.01
+    )
     radius = config["planner_server"]["ros__parameters"]["GridBased"]["minimum_turning_radius"]
     assert radius > layout.wheelbase / math.tan(layout.max_steer)
-
-
-def test_robot_localization_gets_its_inputs_in_frames_that_are_fixed_to_the_car():
-    outside = Outside(EXAMPLES / "robot_localization" / "scenario.yaml")
-    config = yaml.safe_load((EXAMPLES / "robot_localization" / "ekf.yaml").read_text())
-    ekf = config["ekf_filter_node"]["ros__parameters"]
-    base = ekf["base_link_frame"]
-    assert outside.published[ekf["odom0"]] == ("Odometry", ekf["odom_frame"], base)
-    for key, wanted in (("imu0", "Imu"), ("twist0", "TwistWithCovarianceStamped")):
-        kind, frame, _ = outside.published[ekf[key]]
-        assert kind == wanted and outside.parents[frame] == base and len(ekf[f"{key}_config"]) == 15
-    assert base not in outside.parents and ekf["odom_frame"] not in outside.parents
-
-
-def test_ros2_control_finds_each_joint_of_its_hardware_and_the_right_geometry():
-    folder = EXAMPLES / "ros2_control"
-    hardware = ElementTree.parse(folder / "hardware.xml").getroot()
-    params = {param.get("name"): param.text for param in hardware.iter("param")}
-    outside = Outside(folder / "scenario.yaml")
-    assert outside.taken[params["joint_commands_topic"]][0] == "JointState"
-    assert outside.published[params["joint_states_topic"]][0] == "JointState"
-    sim = Sim(folder / "scenario.yaml", "ego/joint_states")
-    sim.drive(0.1)
-    state = sim.seen["ego/joint_states"][-1]
-    assert {joint.get("name") for joint in hardware.iter("joint")} <= set(state.names)
-    assert len(state.names) == len(state.position) == len(state.velocity)
-    controller = yaml.safe_load((folder / "controllers.yaml").read_text())
-    given, layout = (
-        controller["ackermann_steering_controller"]["ros__parameters"],
-        sim.plant.simulation.layouts[0],
-    )
-    rear = layout.corners[-1]
-    assert [
-        given[key] for key in ("wheelbase", "traction_track_width", "traction_wheels_radius")
-    ] == pytest.approx([layout.wheelbase, rear.axle.track, rear.wheel.radius])
 
 
 def test_a_namespace_goes_in_front_of_an_interfaces_names():

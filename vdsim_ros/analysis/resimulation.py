@@ -156,6 +156,13 @@ class Resimulation:
         for index, (name, departure) in enumerate(self._departures.items()):
             if recorded := self._truths[name].pop(plant.now, None):
                 ours = plant.simulation.carriers[index].truth(plant.now)
+                begins_late = departure.missing_commands and not departure.ticks
+                if begins_late and _pose_and_twist(ours) != _pose_and_twist(recorded):
+                    raise InputError(
+                        f"{self._run.bag.path}: begins at {plant.now / SECOND:g} s, without the "
+                        f"commands that {name} had until then; record with --record, or start "
+                        "`ros2 bag record` before the run"
+                    )
                 departure.add(ours, recorded, self._tolerance)
                 if self._row:
                     poses = (*ours.xy, ours.yaw, *recorded.xy, recorded.yaw)

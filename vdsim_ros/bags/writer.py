@@ -65,10 +65,10 @@ class BagWriter:
             raise InputError(f"{folder}: cannot be made: {error.strerror}") from None
 
     def add_topic(
-        self, name: str, type_name: str, *, latched: bool, definitions: dict[str, str] | None = None
+        self, name: str, type_name: str, *, latched: bool, definition: str | None = None
     ) -> None:
-        """`definitions` holds the .msg text of types that are not standard."""
-        text = self._classes.definition(type_name, definitions)
+        """`definition` is the text of a type that may not be a standard one."""
+        text = self._classes.definition(type_name) if definition is None else definition
         self._channels[name] = Channel(name, type_name, latched, definition=text)
         if type_name == TYPE_NAMES[Report]:
             self._reports.add(name)

@@ -10,7 +10,7 @@ from vdsim_ros.core import topics
 from vdsim_ros.core.values import SECOND, Joints, Report
 from vdsim_ros.link.settings import EMULATED, DeviceFaults
 from vdsim_ros.link.wire_faults import WireFault
-from vdsim_ros.plant.gaps import FAULT, LATERAL, LONGITUDINAL, START, UNEXCUSED, Obligation
+from vdsim_ros.plant.gaps import FAULT, IDLE, LATERAL, LONGITUDINAL, START, UNEXCUSED, Obligation
 from vdsim_ros.scenario.check_settings import CheckParams
 from vdsim_ros.scenario.settings import Scenario
 
@@ -37,7 +37,7 @@ class ObligationMet(Measure):
         self._missing = self._excused = 0.0
         self._first_missing: float | None = None
         self._lapsed = ""
-        self._took_part = False
+        self._took_part = self._was_idle = False
 
     def take(self, topic: str, value: Report, inside: bool) -> None:
         excuse = next((s.message for s in value.statuses if s.name == self.obligation.name), None)
@@ -62,14 +62,16 @@ class ObligationMet(Measure):
         self._close(now, forgiven=is_brief)
         whole = self.window.overlap(0, now)
         present = whole - self._missing - self._excused
-        if whole > 0:
+        nothing_owed = self.window.waived and self._took_part and not (present or self._missing)
+        if whole > 0 and not nothing_owed:
             self.add(present / (present + self._missing) if present > 0 else 0.0)
         self.note = self._account(present, whole) if whole > 0 else "no tick was run"
         self.void = not self._took_part
 
     def _close(self, end: int, *, forgiven: bool) -> None:
         if self.gap and (length := self.window.overlap(self.gap.start, end)) > 0:
-            if forgiven and self.gap.excuse != UNEXCUSED:
+            self._was_idle |= self.gap.excuse == IDLE
+            if self.gap.excuse == IDLE or (forgiven and self.gap.excuse != UNEXCUSED):
                 self._excused += length
             else:
                 self._missing += length
@@ -93,7 +95,11 @@ class ObligationMet(Measure):
         if modelled := ", ".join(obligation.unmeasured):
             account += f"; it measures no position of {modelled}, so the model gave that"
         if self._first_missing is None:
-            return account + "; the rest was start-up, a pause or a fault" * bool(self._excused)
+            idle, other = (
+                "it had nothing to do for the rest",
+                "the rest was start-up, a pause or a fault",
+            )
+            return account + f"; {idle if self._was_idle else other}" * bool(self._excused)
         account += f"; the first gap began at {self._first_missing / SECOND:g} s"
         if self._lapsed not in (START, UNEXCUSED):
             within = f"within {obligation.recovery / SECOND:g} s of its end"

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from vdsim_ros.checks import measures, states
 from vdsim_ros.checks.arrivals import PathArrival
 from vdsim_ros.checks.estimates import estimate_measure
+from vdsim_ros.checks.goals import GoalFigure
 from vdsim_ros.checks.manoeuvres import METRICS, Manoeuvre
 from vdsim_ros.checks.measures import Extreme, Measure, Tally, Unmeasurable
 from vdsim_ros.checks.racing import lap_measure
@@ -58,6 +59,14 @@ def _of_battery(make: Callable[[str], Measure]) -> Kind:
 def _of_turret(make: Callable[[str], Measure]) -> Kind:
     aimed = _if_it_has(lambda _, v: v.entry.turret and v.entry.turret.target, make)
     return Kind(aimed, "a turret with a target", of_driving=False)
+
+
+def _of_goals(key: str, unit: str, most: float | None = None) -> Kind:
+    sent = _if_it_has(
+        lambda setup, v: v.name in setup.scenario.plan_topics(),
+        lambda name: GoalFigure(name, key, unit),
+    )
+    return Kind(sent, "a step with a `goal`", max=most)
 
 
 def _of_link(make: Callable[[str], Measure], most: float | None = None) -> Kind:
@@ -179,6 +188,9 @@ KINDS = {
         "a `world.track` with cones",
         max=0.0,
     ),
+    "goal_distance": _of_goals("distance", "m", 1.0),
+    "goal_heading": _of_goals("heading", "rad"),
+    "goal_time": _of_goals("time", "s"),
     "estimate_error": Kind(estimate_measure),
     "slot_error": Kind(None, "a formation"),
     "hit_rate": _of_turret(

@@ -9,7 +9,7 @@ from vdsim_ros.checks.results import ASSIST, ORDER, STEP
 from vdsim_ros.checks.verdicts import Verdict
 from vdsim_ros.control.orders import axis_of
 from vdsim_ros.core import topics
-from vdsim_ros.core.values import ERROR, OK, SECOND, Joints, Report, nanoseconds
+from vdsim_ros.core.values import ERROR, OK, SECOND, WARN, Joints, Report, Status, nanoseconds
 from vdsim_ros.scenario.settings import Scenario
 from vdsim_ros.scenario.step_settings import StepParams
 
@@ -21,17 +21,24 @@ def _told(name: str, kind: str, passed: bool, value: float | None, message: str)
 class StepsTaken(Measure):
     """`first` and `latest` have the stamps of the named steps. They differ only after a reset.
 
-    The run is over at `ends_at`, once a step has ended it or has timed out.
+    The run is over at `ends_at`, once a step has ended it or has timed out, or a goal has failed.
     """
 
     def __init__(self, scenario: Scenario) -> None:
         super().__init__("", *[topics.STEPS] * bool(scenario.steps))
+        self.inputs += (topics.GOALS,) * bool(scenario.plan_topics())
+        self._goals: dict[str, Status] = {}
         self._steps, self.timed_out, self.ends_at = scenario.steps, False, math.inf
         self._stamps: list[int] = []
         self.first: dict[str, int] = {}
         self.latest: dict[str, int] = {}
 
     def take(self, topic: str, value: Report, inside: bool) -> None:
+        if topic == topics.GOALS.name:
+            self._goals = {status.name: status for status in value.statuses}
+            if any(status.level == ERROR for status in value.statuses):
+                self.ends_at = value.stamp
+            return
         self._stamps = [int(dict(s.values)["stamp"]) for s in value.statuses if s.level == OK]
         taken = list(zip(self._steps, self._stamps, strict=False))
         self.latest = {step.name: stamp for step, stamp in taken if step.name}
@@ -46,13 +53,21 @@ class StepsTaken(Measure):
         for number, (step, stamp) in enumerate(zip(self._steps, self._stamps, strict=False)):
             flaw = self._flaw(number, now)
             message = f"taken at {stamp / SECOND:g} s" + (flaw and f", but {flaw}")
+            if not flaw and (goal := self._goals.get(step.label(number))):
+                message += f", and its goal {goal.message}"
             found.append(_told(step.label(number), STEP, not flaw, stamp / SECOND, message))
+        if any(goal.level == ERROR for goal in self._goals.values()):
+            return found
         for step in self._steps[len(found) :][:1]:
             since, end = (self._stamps or [0])[-1] / SECOND, min(now, self.ends_at) / SECOND
             how = "timed out" if self.timed_out else "was never reached"
-            message = f"{how}: from {since:g} s to {end:g} s it waited for {step.awaited()}"
+            message = f"{how}: from {since:g} s to {end:g} s it waited for {self._awaited(step)}"
             found.append(_told(step.label(len(found)), STEP, False, None, message))
         return found
+
+    def _awaited(self, step: StepParams) -> str:
+        is_held = (step.goal or step.end) and any(g.level == WARN for g in self._goals.values())
+        return "an earlier goal to end" if is_held and not self.timed_out else step.awaited()
 
     def _flaw(self, number: int, now: int) -> str:
         """Why a step that was taken has shown nothing, if it has not."""
@@ -60,6 +75,12 @@ class StepsTaken(Measure):
         delay = nanoseconds(step.fault.start_s) if step.fault else 0
         if (step.fault or step.command or step.set) and stamp + delay >= now:
             return "the run ended before it could act"
+        goal = self._goals.get(step.label(number))
+        if step.goal and not (goal and goal.level == OK):
+            has_failed = goal and goal.level == ERROR
+            return (
+                f"its goal {goal.message if goal and has_failed else 'was not reached by the end'}"
+            )
         if step.end and not stamp:
             return "that ended the run before its first tick"
         for later in range(number + 1, bisect.bisect_right(self._stamps, stamp)):

@@ -20,10 +20,13 @@ def on_virtual_time() -> bool:
 
 
 class TimeControl:
-    """What has been asked of a run's time, which its host then does between two ticks."""
+    """What has been asked of a run's time, which its host then does between two ticks.
+
+    The host sets `is_over` once it will make no more ticks.
+    """
 
     def __init__(self) -> None:
-        self.paused = self.resetting = False
+        self.paused = self.resetting = self.is_over = False
         self._steps = 0
 
     @property
@@ -34,9 +37,9 @@ class TimeControl:
     def pause(self, paused: bool) -> None:
         self.paused, self._steps = paused, 0
 
-    def step(self) -> bool:
-        """Ask for one tick. Only a paused run takes that."""
-        self._steps += self.paused
+    def step(self, ticks: int = 1) -> bool:
+        """Ask for ticks. Only a paused run takes that."""
+        self._steps += ticks * self.paused
         return self.paused
 
     def next_tick(self, advance: Callable[[], object], reset: Callable[[], object]) -> None:

@@ -67,6 +67,7 @@ GAPS = Topic("plant/gaps", values.Report)
 TIPPING = Topic("plant/tipping", values.Report, latched=True)
 DRIVEN = Topic("plant/driven", values.Report, latched=True)
 STEPS = Topic("plant/steps", values.Report, latched=True)
+GOALS = Topic("plant/goals", values.Report, latched=True)
 SIGNALS = Topic("plant/signals", values.Joints)
 ASSISTS = Topic("plant/assists", values.Report, latched=True)
 CHANGES = Topic("plant/changes", values.Text)
@@ -106,6 +107,11 @@ def joints(vehicle: str, name: str) -> Topic:
 def refusals(vehicle: str) -> Topic:
     """How many commands the plant has refused, and why it refused the last."""
     return Topic(f"{vehicle}/cmd/refused", values.Report, latched=True)
+
+
+def plan(name: str) -> Topic:
+    """The path that the user's planner has found."""
+    return Topic(name, values.Route, MAP, from_user=True)
 
 
 def battery(vehicle: str) -> Topic:

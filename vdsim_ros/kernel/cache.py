@@ -25,6 +25,21 @@ def cached(name: str, make: Callable[[], bytes]) -> bytes:
     return data
 
 
+def is_being_filled() -> bool:
+    """Whether some process is making a file of the cache now. No wait for a start counts that time."""
+    import fcntl
+
+    for path in cache_folder().glob("*.lock"):
+        try:
+            with path.open() as file:
+                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+        except OSError:
+            continue
+    return False
+
+
 @contextlib.contextmanager
 def _alone_with(path: Path) -> Iterator[None]:
     """Processes that start together wait for one of them, where the system has locks."""

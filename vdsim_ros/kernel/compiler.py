@@ -122,6 +122,11 @@ def _compile(entry: Entry, dtypes: tuple[np.dtype, ...], numbers: list[type]) ->
     """A C function of a table with each buffer's address and length, and of the numbers."""
     import numba
 
+    if numba.version_info.short < (
+        0,
+        56,
+    ):  # as on Ubuntu 22.04; arrays of records in records need this
+        numba.types.Record.bitwidth = property(lambda record: 8 * record.size)
     for function in JITTABLE:
         _register(function)
     scope = {"entry": entry, "carray": numba.carray, "pointer": _pointer_cast()}

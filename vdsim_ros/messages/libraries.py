@@ -5,7 +5,8 @@ import functools
 import hashlib
 import importlib.util
 import os
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,8 @@ from vdsim_ros.kernel.cache import cached
 
 _ZEROS = {"string": "", "bool": False, "float32": 0.0, "float64": 0.0}
 _DTYPES = {"byte": "uint8", "octet": "uint8", "char": "uint8"}
+_IN_MSG_FILES = {"double": "float64", "float": "float32", "boolean": "bool", "octet": "byte"}
+_FIELD_TYPE = re.compile(r"(sequence<)?([\w/]+)(?:<(\d+)>)?(?:, ?(\d+))?>?(\[\d+\])?")
 
 
 @functools.cache
@@ -29,6 +32,27 @@ def ros_class(type_name: str) -> Any:
         )
     except ImportError:
         return None
+
+
+def installed_definition(type_name: str) -> str:
+    """The text that a bag holds for an installed message, from its class and those of its fields."""
+    names = [type_name]
+    texts: list[str] = []
+    for name in names:  # which grows
+        lines = []
+        for field, kind in ros_class(name).get_fields_and_field_types().items():
+            parts = _FIELD_TYPE.fullmatch(kind)
+            assert parts, kind
+            is_list, item, longest, most, size = parts.groups("")
+            if "/" in item and (inner := item.replace("/", "/msg/")) not in names:
+                names.append(inner)
+            size = f"[{most and '<=' + most}]" if is_list else size
+            lines.append(
+                f"{_IN_MSG_FILES.get(item, item)}{longest and '<=' + longest}{size} {field}\n"
+            )
+        heading = f"{'=' * 80}\nMSG: {name.replace('/msg/', '/')}\n"
+        texts.append(heading * bool(texts) + "".join(lines))
+    return "".join(texts)
 
 
 class RosClasses:
@@ -57,22 +81,18 @@ class BagClasses:
             ) from None
         return get_typestore(Stores.ROS2_JAZZY)
 
-    def definition(self, type_name: str, others: Mapping[str, str] | None = None) -> str:
-        """The text that a bag holds for a type. `others` has the .msg text of types that we lack.
+    def definition(self, type_name: str) -> str:
+        """The text that a bag holds for a standard type.
 
         Loading the store takes a tenth of a second, so the text is cached.
         """
 
         def text() -> bytes:
-            from rosbags.typesys import get_types_from_msg
-
-            for kind, source in (others or {}).items():
-                self.store.register(get_types_from_msg(source, kind))
             return str(self.store.generate_msgdef(type_name, ros_version=2)[0]).encode()
 
         library = importlib.util.find_spec("rosbags.typesys")
         assert library and library.origin
-        key = repr((type_name, others, library.origin, os.stat(library.origin).st_mtime_ns))
+        key = repr((type_name, library.origin, os.stat(library.origin).st_mtime_ns))
         return cached(f"type-{hashlib.sha256(key.encode()).hexdigest()[:24]}.msg", text).decode()
 
     def new(self, type_name: str) -> Any:

@@ -33,5 +33,9 @@ class Namespace:
     def topic(self, name: str) -> str:
         return name if name.startswith("/") else f"/{self.prefix}{self._outside.topic(name)}"
 
+    def outside(self, name: str) -> str:
+        """One of the user's own names. As in an interface, it is under the stack's namespace."""
+        return self.node(name.lstrip("/"))
+
     def frame(self, name: str) -> str:
         return name if name in ("", MAP) else self.prefix + self._outside.frame(name)

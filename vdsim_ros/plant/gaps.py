@@ -18,6 +18,8 @@ from vdsim_ros.sensors.settings import GROUPS
 
 LATERAL, LONGITUDINAL = "lateral", "longitudinal"
 START, FAULT, PAUSE, UNEXCUSED = "start", "fault", "pause", "missing"
+IDLE = "idle"
+"""The excuse of a controller that has nothing to do."""
 ARMING = SECOND
 """How long a board may take to arm at the start, and the emulated one after a pause or a fault."""
 _ARMING_BY_HAND = 10 * SECOND
@@ -44,7 +46,7 @@ class Obligation(NamedTuple):
 
     A gap opens `patience` nanoseconds after the last supply. The first may take up to `grace`.
     An outage of one of its `sources` excuses a gap, if the supplier was heard within `lead` before
-    the outage and is back within `recovery` after it.
+    the outage and is back within `recovery` after it. `grace` counts from the step `begins_with`, if any.
     """
 
     name: str
@@ -59,6 +61,7 @@ class Obligation(NamedTuple):
     lead: float = 0
     recovery: float = 0
     unmeasured: tuple[str, ...] = ()  # the channels that a board moves and does not report
+    begins_with: str | None = None
 
     @property
     def check_type(self) -> Literal["commanded", "in_loop"]:
@@ -87,18 +90,18 @@ def list_obligations(setup: Setup) -> list[Obligation]:
             )
     for own in setup.vehicles.values():
         found += _obligations_of_parts(setup, own)
-    return [
-        obligation._replace(grace=max(obligation.grace, _time_to_start(setup, obligation)))
-        for obligation in found
-    ]
+    return [_with_time_to_start(setup, obligation) for obligation in found]
 
 
-def _time_to_start(setup: Setup, obligation: Obligation) -> int:
-    """That which the `after_s` of a listed check gives."""
-    own = (c for c in setup.scenario.checks if c.type == obligation.check_type)
-    return nanoseconds(
-        min((c.after_s for c in own if c.vehicle in (None, obligation.vehicle)), default=0)
-    )
+def _with_time_to_start(setup: Setup, obligation: Obligation) -> Obligation:
+    """That which the `after` and the `after_s` of the earliest listed check give."""
+    checks = (c for c in setup.scenario.checks if c.type == obligation.check_type)
+    own = [c for c in checks if c.vehicle in (None, obligation.vehicle)]
+    order = [None, *(step.name for step in setup.scenario.steps)]
+    if not (first := min(own, key=lambda c: (order.index(c.after), c.after_s), default=None)):
+        return obligation
+    grace = max(obligation.grace, nanoseconds(first.after_s))
+    return obligation._replace(grace=grace, begins_with=first.after)
 
 
 def _period_s(vehicle: Vehicle, sensors: tuple[str, ...]) -> float:
@@ -170,7 +173,9 @@ class GapWatch:
         self.restart(0)
 
     def restart(self, now: int) -> None:
-        self._started = now
+        self._starts = {one.name: now for one in self.obligations if not one.begins_with}
+        self._busy = dict.fromkeys(self._setup.scenario.plan_topics(), False)
+        self._moving: set[str] = set()
         self._due: dict[str, float] = {}
         self._heard: dict[str, int] = {}
         self._excused_until: dict[str, float] = {}
@@ -180,6 +185,16 @@ class GapWatch:
     def note_pause(self, now: int) -> None:
         """The user has paused the plant, which disarms every board."""
         self._paused_at = now
+
+    def step_taken(self, name: str | None, now: int) -> None:
+        if name:
+            self._starts |= {one.name: now for one in self.obligations if one.begins_with == name}
+
+    def set_busy(self, vehicle: str, busy: bool) -> None:
+        """A stack that takes goals owes commands only during one, and from its first command to move
+        until one to stand. So it may plan, wait and recover in silence."""
+        self._busy[vehicle] = busy
+        self._moving.discard(vehicle)
 
     def watches(self, vehicle: str, topic: str) -> bool:
         """Whether `heard` needs to know of messages on this topic, which is under the vehicle."""
@@ -194,6 +209,8 @@ class GapWatch:
         names = command_names(topic, value) if accepted else ()
         unsigned = topic == "cmd/actuators" and type(value) is not FunctionCommand
         ours = unsigned and self._is_ours(vehicle, names)
+        if names and self._busy.get(vehicle) and topic != "cmd/assist":
+            (self._moving.discard if _asks_to_stand(value) else self._moving.add)(vehicle)
         for obligation in self._by_vehicle[vehicle]:
             assists = obligation.source == "board" and vehicle in self._assisting
             if assists or topic == "cmd/assist":
@@ -234,9 +251,13 @@ class GapWatch:
         before, heard = self.open.get(obligation.name), self._heard.get(obligation.name)
         if before == UNEXCUSED:
             return UNEXCUSED
-        if heard is None and now - self._started <= obligation.grace:
+        started = self._starts.get(obligation.name, math.inf)
+        resting = obligation.vehicle in self._busy and obligation.vehicle not in self._moving
+        if (resting and obligation.source == "controller") or (heard is None and started > now):
+            return IDLE
+        if heard is None and now - started <= obligation.grace:
             return START
-        expected = self._started + obligation.grace if heard is None else heard + obligation.lead
+        expected = started + obligation.grace if heard is None else heard + obligation.lead
         until = self._excused_until.get(obligation.name, -1) if before in (FAULT, PAUSE) else -1
         excuse, outages = before or UNEXCUSED, self._outages.latest
         causes = [
@@ -275,6 +296,11 @@ class GapWatch:
             messages = hardware.receive.values()
             return all(any(message.mentions(name) for message in messages) for name in names)
         return bool(commanded) and (both or bool(own.table and names == tuple(own.table.names)))
+
+
+def _asks_to_stand(command: Any) -> bool:
+    given = command.positions() if isinstance(command, Joints) else command._asdict()
+    return bool(given.get("speed") == 0 and not given.get("yaw_rate"))
 
 
 def command_names(topic: str, value: Any) -> tuple[str, ...]:

@@ -15,7 +15,7 @@ from vdsim_ros.core.errors import SettingError, in_file, suggest, under_key
 from vdsim_ros.core.geometry import yaw_of
 from vdsim_ros.core.part import Outbox, Part
 from vdsim_ros.core.settings import Spec, assign, dump, leaves, load
-from vdsim_ros.core.values import WARN, Clock, Pose, Report, Status
+from vdsim_ros.core.values import WARN, Clock, Odometry, Pose, Report, Status
 from vdsim_ros.engine.car import build_model
 from vdsim_ros.engine.faults import FaultParams, faulty_car
 from vdsim_ros.engine.simulation import Simulation, Start
@@ -30,7 +30,7 @@ from vdsim_ros.scenario.step_settings import StepParams
 from vdsim_ros.sensors.settings import GROUPS, STANDARD_GROUPS
 
 _LIVE_IN_WORLD = ("world.mu", "world.wind.x", "world.wind.y")
-_FARTHEST = 1e9  # m
+FARTHEST = 1e9  # m
 EXTRA_FAULTS = "extra_faults"
 _EXTRA_FAULTS_SPEC = Spec("", "Faults beside the scenario's own, as a list in YAML")
 _FROM_BOARDS = ("hardware/feedback", "hardware/link")
@@ -94,6 +94,9 @@ class Plant(Part):
         """Those that are active."""
         return self._schedule.active
 
+    def truth(self, name: str) -> Odometry:
+        return self.simulation.carriers[list(self.vehicles).index(name)].truth(self.now)
+
     def contacts(self) -> dict[tuple[str, str], float]:
         """Each vehicle that touched something in the last tick, that thing, and their relative speed."""
         return self.simulation.touches() if self._world.contact and self.now > self.started else {}
@@ -150,6 +153,7 @@ class Plant(Part):
 
     def move(self, name: str, x: float, y: float, yaw: float, keeps_totals: bool = True) -> None:
         """Put a vehicle at a pose, at rest until its next command. Its lap is void."""
+        self.steps.goals.note_move(name, (x, y))
         self.simulation.move(list(self.vehicles).index(name), x, y, yaw, keeps_totals)
         self.vehicles[name].restart(self.now)
         self.vehicles[name].arbiter.park()
@@ -283,7 +287,7 @@ class Plant(Part):
 
     def _take_pose(self, name: str, leaf: str, pose: Pose) -> None:
         (x, y, _), problem = pose.position, topics.frame_problem(pose.frame)
-        if not all(abs(number) <= _FARTHEST for number in (x, y, *pose.orientation)):
+        if not all(abs(number) <= FARTHEST for number in (x, y, *pose.orientation)):
             problem = "must be a finite pose"
         if problem:
             self.vehicles[name].arbiter.refuse(f"{leaf}: {problem}", self.now)

@@ -20,6 +20,8 @@ def script_feeds(plant: Plant) -> Iterator[Feed]:
         yield Feed(topics.SIGNALS, plant.signals.sample)
     if scenario.steps:
         yield Feed(topics.STEPS, lambda now: None)  # it comes among the plant's events
+    if scenario.plan_topics():
+        yield Feed(topics.GOALS, lambda now: None)
     for name, actor in plant.simulation.actors.items():
         yield Feed(topics.actor(name), functools.partial(_odometry, actor))
     assisted = [plant.vehicles[name] for name in scenario.assisted()]

@@ -25,7 +25,7 @@ Source = Callable[["Plant"], Getter]
 Field = tuple[str, tuple[str | int, ...]]
 """A topic, and the way to one number in its messages."""
 _FLAG = re.compile(
-    r"\s*(true|false|\w+\.(touching|tipped|off_track|assisted|board\.(armed|fault)))\s*"
+    r"\s*(true|false|\w+\.(touching|tipped|off_track|assisted|navigating|board\.(armed|fault)))\s*"
 )
 _FIELD_OF_A_TOPIC = re.compile(r"\s*topic\([^()]*\)[\w.\[\]]+\s*")  # which may be a bool
 LINK_FIELDS = ("armed", "fault", "round_trip_s", "loss")
@@ -167,6 +167,8 @@ class Signals:
             for key in (*incoming(entry.hardware, vehicle.layout), *LINK_FIELDS):
                 found[f"board.{key}"] = functools.partial(self._of_board, owner, key)
             del found["board.time"]
+        if owner in self._setup.scenario.plan_topics():
+            found["navigating"] = lambda plant: lambda: float(owner in plant.steps.goals.open)
         if owner in self._setup.scenario.assisted():
             found["assisted"] = lambda plant: lambda: float(plant.vehicles[owner].is_assisted)
             for key in orders.NAMES:

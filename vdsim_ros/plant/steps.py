@@ -7,6 +7,7 @@ import attrs
 from vdsim_ros.core import topics
 from vdsim_ros.core.expressions import is_true
 from vdsim_ros.core.values import ERROR, OK, SECOND, WARN, Report, Status, nanoseconds
+from vdsim_ros.plant.goals import Goals
 from vdsim_ros.scenario.step_settings import StepParams
 
 if TYPE_CHECKING:
@@ -14,19 +15,22 @@ if TYPE_CHECKING:
 
 
 class Steps:
-    """`for_ros` is the number of a step whose message or call a ROS host has yet to report as `delivered`.
+    """`for_ros` is the number of a step that a ROS host has yet to carry out and report as `delivered`.
 
     The topic `plant/steps` has a status for each step that was taken, and one for the step that waits.
+    A goal waits for its vehicle's goal before, and the end for every goal. Their times count from then.
     """
 
     def __init__(self, plant: "Plant") -> None:
         self._plant, self._steps = plant, plant.setup.scenario.steps
         self.for_ros: int | None = None
+        self.goals = Goals(plant)
         self._recorded: set[tuple[int, int]] | None = None
 
     def restart(self) -> None:
         self._stamps: list[int] = []
         self._timed_out, self.for_ros, self.delivered = False, None, False
+        self.goals.restart()
         self._wait()
         if self._steps:
             self._announce()
@@ -41,11 +45,16 @@ class Steps:
     def look(self) -> None:
         """Take the steps that are due, now that the state of this tick is known."""
         now, moved_on = self._plant.now, False
-        while now >= self._earliest and not self._timed_out:
-            if self._try(len(self._stamps)):
-                self._stamps.append(now)
+        if self.goals.open:
+            self.goals.look()
+            if self._is_held:
                 self._wait()
-            elif now >= self._latest:
+        while now >= self._earliest and not (self._timed_out or self.goals.failed):
+            if self._try(number := len(self._stamps)):
+                self._stamps.append(now)
+                self._plant.gaps.step_taken(self._steps[number].name, now)
+                self._wait()
+            elif now >= self._latest and self._recorded is None:
                 self._timed_out = True
             else:
                 break
@@ -55,7 +64,8 @@ class Steps:
 
     @property
     def is_over(self) -> bool:
-        return self._timed_out or any(step.end for step in self._steps[: len(self._stamps)][-1:])
+        ended = any(step.end for step in self._steps[: len(self._stamps)][-1:])
+        return ended or self._timed_out or self.goals.failed
 
     def _try(self, number: int) -> bool:
         """Whether the step has been taken."""
@@ -68,16 +78,21 @@ class Steps:
             if condition and not is_true(condition()):
                 return False
             self._take(step)
-            if not (step.publish or step.call):
+            if not step.by_ros:
                 return True
             self.for_ros, self.delivered = number, False
         self.for_ros = None if self.delivered else number
+        if self.delivered and step.goal:
+            self.goals.begin(number, step.goal, self._latest)
         return self.delivered
 
     def _wait(self) -> None:
         self._earliest = self._latest = float("inf")
-        if len(self._stamps) < len(self._steps):
-            step, now = self._steps[len(self._stamps)], self._plant.now
+        self._is_held, now, under_way = False, self._plant.now, self.goals.open
+        for step in self._steps[len(self._stamps) :][:1]:
+            if (step.goal and step.goal.vehicle in under_way) or (step.end and under_way):
+                self._is_held = True
+                return
             self._earliest = now + nanoseconds(step.after_s)
             self._latest = now + nanoseconds(step.timeout_s) if step.timeout_s else self._latest
 

@@ -32,7 +32,7 @@ class BridgeHost(PartHost):
         """A publisher is matched before its first message comes, so none of a stranger's gets by."""
         arrivals = super().take(timeout_s)
         clocks = [topic.name for topic in self._bridge.clocks]
-        plants = max(self.endpoints.subscriptions[name].get_publisher_count() for name in clocks)
+        plants = max(map(self.endpoints.senders, clocks))
         before, self._plants = self._plants, plants
         if plants > 1 >= before:
             reason = (
@@ -58,7 +58,7 @@ class BridgeHost(PartHost):
         if self._bridge.settings.mode == "actuator":
             return True
         faults = self.name.replace("/bridge", "/hardware/fault")
-        return bool(self.endpoints.subscriptions[faults].get_publisher_count())
+        return bool(self.endpoints.senders(faults))
 
     def _arm(self, request: Any, response: Any) -> Any:
         response.success, response.message = self._bridge.set_armed(request.data)

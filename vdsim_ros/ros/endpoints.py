@@ -10,7 +10,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from vdsim_ros.core.pacing import on_virtual_time
 from vdsim_ros.core.part import EVENTS, Outbox
-from vdsim_ros.core.topics import STEPS, Topic
+from vdsim_ros.core.topics import GOALS, STEPS, Topic
 from vdsim_ros.core.values import Joints, nanoseconds
 from vdsim_ros.messages.decode import DECODERS
 from vdsim_ros.messages.encode import Encoder
@@ -21,7 +21,7 @@ from vdsim_ros.ros.wait_set import WaitSet, take_all
 
 DEPTH = 1000
 # The plant sends these first, which on virtual time is in the same instant as the rest of the tick.
-_OPEN_A_TICK = {topic.name for topic in (*EVENTS, STEPS)}
+_OPEN_A_TICK = {topic.name for topic in (*EVENTS, STEPS, GOALS)}
 _REMEMBERED = 2 * DEPTH
 
 
@@ -107,6 +107,9 @@ class Endpoints:
         self._subscribe(topic, True, depth, source)
         self._subscribe(topic, False, depth, source)
 
+    def subscribe_to_bytes(self, full_name: str, kind: Any, qos: QoSProfile) -> None:
+        self._listen(full_name, full_name, kind, qos, _Source(full_name, None, as_bytes=True))
+
     def unsubscribe(self, name: str) -> None:
         del self.subscriptions[name]
         self._wait_set.remove(name)
@@ -114,10 +117,11 @@ class Endpoints:
     def _subscribe(self, topic: Topic, reliable: bool, depth: int, source: _Source) -> None:
         if kind := self._class_of(topic):
             qos = quality(reliable=reliable or topic.latched, latched=topic.latched, depth=depth)
-            name = self.namespace.topic(topic.name)
-            subscription = self.node.create_subscription(kind, name, lambda _: None, qos)
-            self._wait_set.add(subscription, source)
-            self.subscriptions[topic.name] = subscription
+            self._listen(topic.name, self.namespace.topic(topic.name), kind, qos, source)
+
+    def _listen(self, name: str, full: str, kind: Any, qos: QoSProfile, source: _Source) -> None:
+        self.subscriptions[name] = self.node.create_subscription(kind, full, lambda _: None, qos)
+        self._wait_set.add(self.subscriptions[name], source)
 
     def send(self, outbox: Outbox) -> None:
         for name, value in outbox:
@@ -154,6 +158,13 @@ class Endpoints:
         self._wait_set.serve()
         arrivals.sort(key=lambda arrival: (arrival.sent, arrival.topic not in _OPEN_A_TICK))
         return arrivals
+
+    def senders(self, name: str) -> int:
+        """How many publishers a subscription has met. Humble can tell only how many there are."""
+        subscription = self.subscriptions[name]
+        if hasattr(subscription, "get_publisher_count"):
+            return int(subscription.get_publisher_count())
+        return int(self.node.count_publishers(subscription.topic_name))
 
     def listeners(self, name: str) -> set[str]:
         """The full names of the nodes that subscribe to one of our topics."""

@@ -10,6 +10,7 @@ from vdsim_ros.core import topics
 from vdsim_ros.core.errors import RunError
 from vdsim_ros.core.topics import Topic
 from vdsim_ros.core.values import OK, Joints, Report, Status, Text
+from vdsim_ros.kernel.cache import is_being_filled
 from vdsim_ros.messages.names import Namespace
 from vdsim_ros.ros.endpoints import DEPTH, Arrival, Endpoints
 from vdsim_ros.ros.heartbeats import HEARTBEAT_PERIOD_S, HEARTBEATS, HeartbeatWatch, tally_topic
@@ -20,6 +21,7 @@ from vdsim_ros.run.runner import DIAGNOSTICS_PERIOD_S
 POLL_S = 0.05
 _CLOCK_PATIENCE_S = 1.0
 _LOG_PAUSE_S = 10.0
+_LOOK_S = 2.0  # for a compiler at work
 
 
 class Host:
@@ -122,9 +124,12 @@ class Host:
     def await_start(self, awaited: Callable[[], Iterable[str]], serve: Callable[[], None]) -> None:
         """Serve the node until nothing is `awaited`."""
         began = time.monotonic()
-        notice = began + 5
+        notice, look = began + 5, began + _LOOK_S
         while (names := ", ".join(sorted(awaited()))) and not self.stopping():
             serve()
+            if time.monotonic() > look:
+                look = time.monotonic() + _LOOK_S
+                began = time.monotonic() if is_being_filled() else began
             if time.monotonic() > began + self.scenario.ros.start_timeout_s:
                 raise RunError(
                     f"{names} did not appear within {self.scenario.ros.start_timeout_s:g} s{self.hint()}"

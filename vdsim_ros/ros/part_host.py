@@ -78,9 +78,7 @@ class PartHost(Host):
             + [PLANT] * (topic.name in self.wiring.plant_inputs)
             for topic in self.part.outputs
         }
-        heard = all(
-            self.endpoints.subscriptions[name].get_publisher_count() for name in self._clocks
-        )
+        heard = all(self.endpoints.senders(name) for name in self._clocks)
         return self.endpoints.unmatched(readers) | (set() if heard else {PLANT})
 
     def _deliver(self, topic: str, value: Any) -> None:

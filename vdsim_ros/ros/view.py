@@ -149,8 +149,8 @@ class ViewHost(Host, RunControls):
     def _not_matched(self) -> set[str]:
         """The run's result must hear of all that is done, and the page of the first tick."""
         readers = [name for name in self.options.wait_for if name in (MONITOR, RECORDER)]
-        once = filter(None, (self.endpoints.subscriptions.get(topic.name) for topic in _SAID_ONCE))
-        heard = all(subscription.get_publisher_count() for subscription in once)
+        once = (topic.name for topic in _SAID_ONCE if topic.name in self.endpoints.subscriptions)
+        heard = all(map(self.endpoints.senders, once))
         return self.endpoints.unmatched({topics.ACTIONS.name: readers}) | (
             set() if heard else {PLANT}
         )

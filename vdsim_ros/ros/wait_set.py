@@ -5,13 +5,19 @@ cannot carry a 1 kHz plant or a large fleet. Its wait set and its handles cost a
 are the same in Humble, Jazzy and Kilted, and if a release changes them, only this file has to follow.
 """
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.node import Node
 
 from vdsim_ros.core.values import nanoseconds
+
+
+class Later(NamedTuple):
+    """What a service's callback returns to answer later: once `response` gives something."""
+
+    response: Callable[[], Any]
 
 
 class WaitSet:
@@ -22,6 +28,7 @@ class WaitSet:
         self._subscriptions: dict[int, tuple[Any, Any]] = {}
         self._wait_set: Any = None
         self._size = (0, 0)
+        self._unanswered: list[tuple[Any, Any, Later]] = []
 
     def add(self, subscription: Any, label: Any) -> None:
         self._subscriptions[subscription.handle.pointer] = (subscription, label)
@@ -57,7 +64,15 @@ class WaitSet:
                 request, header = service.handle.service_take_request(service.srv_type.Request)
                 if request is not None:
                     response = service.callback(request, service.srv_type.Response())
-                    service.send_response(response, header)
+                    if isinstance(response, Later):
+                        self._unanswered.append((service, header, response))
+                    else:
+                        service.send_response(response, header)
+        for waiting in list(self._unanswered):
+            service, header, later = waiting
+            if (response := later.response()) is not None:
+                self._unanswered.remove(waiting)
+                service.send_response(response, header)
 
     def close(self) -> None:
         if self._wait_set is not None:

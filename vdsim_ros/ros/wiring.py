@@ -77,6 +77,7 @@ class Wiring:
             *(published or self.published()),
             *self.plant_inputs.values(),
             *read,
+            *map(topics.plan, self.setup.scenario.plan_topics().values()),
             topics.DIAGNOSTICS,
         )
         return list({topic.name: topic for topic in reversed(every)}.values())[::-1]

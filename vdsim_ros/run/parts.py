@@ -38,8 +38,8 @@ def _check_wire_faults(setup: Setup, parts: list[Part]) -> None:
 def needs_ros(setup: Setup) -> str:
     """The first of its steps or signals that only a ROS stack has, or nothing."""
     for number, step in enumerate(setup.scenario.steps):
-        if step.publish or step.call:
-            return f"steps.{number}.{'publish' if step.publish else 'call'}"
+        if step.by_ros:
+            return f"steps.{number}.{step.by_ros}"
     with in_file(setup.source):
         return next((f"topic('{topic}')" for topic, _ in Signals(setup).heard), "")
 

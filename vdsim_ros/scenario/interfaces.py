@@ -18,6 +18,7 @@ from vdsim_ros.sensors.lidar import LidarParams
 PLAIN = InterfaceParams()
 """What holds for a vehicle that has no interface."""
 _LAST_WITH_PLAIN_TWIST = "jazzy"  # ROS releases are named in alphabetical order
+_RCLPY_OF_JAZZY = 7  # the major version of the wheel that each release's own depends on
 _OPTIONAL = ("_wheel_link", "_steer_link", "other/odom")  # an interface suits any car and any field
 _TIMEOUTS = ("longitudinal_timeout_s", "lateral_timeout_s")
 
@@ -142,5 +143,5 @@ def _stamps_twists() -> bool:
         return distro > _LAST_WITH_PLAIN_TWIST
     import importlib.metadata
 
-    wheels = {item.name.replace("_", "-") for item in importlib.metadata.distributions()}
-    return not wheels.isdisjoint(("ros-rclpy", "ros-kilted-rclpy"))
+    versions = [item.version for item in importlib.metadata.distributions(name="ros-rclpy")]
+    return any(int(version.partition(".")[0]) > _RCLPY_OF_JAZZY for version in versions)

@@ -16,6 +16,7 @@ from vdsim_ros.world.actors import check_actor_command
 # A step cannot arm a board, steer the run itself, or reach anything of fire control.
 _OUR_OWN = re.compile(
     r"(^|/)(cmd|cmd_vel|fire_control|turret|targets|hardware|bridge|plant|monitor|recorder|lockstep|verdicts)(/|$)"
+    r"|^(\w+_simulation(_state)?|[gs]et_entity_state)$"
 )
 
 
@@ -71,6 +72,9 @@ def _check_step(scenario: Scenario, step: StepParams) -> None:
                 check_actor_command(given)
             else:
                 _check_command(scenario, name, given)
+    if step.goal:
+        with under_key("goal"):
+            _refuse_owned(scenario, str(step.goal.vehicle), [])
     for key in step.set:
         if key.split(".")[2:3] == ["turret"] or key == "extra_faults":
             raise SettingError(f"set.{key}", "cannot be set by a step")
@@ -100,14 +104,20 @@ def _check_command(scenario: Scenario, name: str, given: dict[str, float]) -> No
     except InputError as error:
         raise SettingError("", str(error)) from None
     on_board = entry.hardware and entry.hardware.drives
-    owners = ["its driver"] * bool(entry.driver) + ["its board"] * bool(on_board)
-    owners += [
-        f"the formation {key}" for key, f in scenario.formations.items() if name in f.members
-    ]
+    owners = ["its board"] * bool(on_board)
+    owners += ["Nav2, to which a step sends a goal"] * (name in scenario.plan_topics())
     for key, own in scenario.commanders().items():
         if own.vehicle == name and (
             not own.answers or orders.axis_of(own.answers) in map(orders.axis_of, given)
         ):
             owners.append(f"{key}; give that `role: assist`, or `answers` for the other axis")
-    if owners:
+    _refuse_owned(scenario, name, owners)
+
+
+def _refuse_owned(scenario: Scenario, name: str, others: list[str]) -> None:
+    owners = ["its driver"] * bool(scenario.vehicles[name].driver)
+    owners += [
+        f"the formation {key}" for key, f in scenario.formations.items() if name in f.members
+    ]
+    if owners := owners + others:
         raise SettingError("", f"is commanded already, by {owners[0]}")

@@ -20,14 +20,19 @@ from vdsim_ros.link.settings import HardwareSettings
 from vdsim_ros.link.transports.names import PTY
 from vdsim_ros.scenario.check_settings import CheckParams
 from vdsim_ros.scenario.controller_settings import ControllerParams
-from vdsim_ros.scenario.interface_settings import InterfaceParams, WheelOdometryParams
-from vdsim_ros.scenario.step_settings import StepParams
+from vdsim_ros.scenario.interface_settings import (
+    InterfaceParams,
+    WheelOdometryParams,
+    check_ros_name,
+)
+from vdsim_ros.scenario.step_settings import PLAN, StepParams
 from vdsim_ros.turret.settings import TargetParams
 from vdsim_ros.world.actors import ActorParams
 from vdsim_ros.world.settings import SceneParams
 
 LIMITS = {"vehicles": 500, "targets": 500, "formations": 100, "controllers": 100}
 LIMITS |= {"faults": 500, "checks": 1000, "steps": 1000, "actors": 200}
+_MOST_RECORDED = 200
 _RESERVED = ("plant", "monitor", "recorder", "targets", "formations", "lockstep")
 
 
@@ -114,6 +119,13 @@ class RosParams:
         above=0,
         high=1e6,
     )
+    record: list[str] = setting([], "", "Your own topics, which a recording then holds too")
+
+    def check(self) -> None:
+        if len(self.record) > _MOST_RECORDED:
+            raise SettingError("record", f"can list at most {_MOST_RECORDED} topics")
+        for name in self.record:
+            check_ros_name("record", name)
 
 
 @attrs.define
@@ -173,6 +185,7 @@ class Scenario(TimingParams):
             with under_key(f"controllers.{name}"):
                 self._check_controller(name, controller)
         self._check_answers()
+        self._check_goals()
 
     def vehicle_named(self, name: str | None) -> str:
         """The name itself, or that of the only vehicle."""
@@ -229,6 +242,10 @@ class Scenario(TimingParams):
         """The vehicles and actors that a step commands."""
         return {name for step in self.steps for name in step.command}
 
+    def plan_topics(self) -> dict[str, str]:
+        """The name of each vehicle that a step sends to a goal, with the topic of its Nav2's plans."""
+        return {str(s.goal.vehicle): s.goal.ros_name(PLAN) for s in self.steps if s.goal}
+
     @property
     def is_ended_by_a_step(self) -> bool:
         return any(step.end for step in self.steps[-1:])
@@ -278,6 +295,23 @@ class Scenario(TimingParams):
             raise SettingError(
                 "period_s", f"must be a multiple of control_dt, {self.control_dt:g}", period
             )
+
+    def _check_goals(self) -> None:
+        """A run with goals and no duration ends after its steps."""
+        goals = {number: step.goal for number, step in enumerate(self.steps) if step.goal}
+        vehicles: dict[str, str] = {}
+        namespaces: dict[str, str] = {}
+        for number, goal in goals.items():
+            with under_key(f"steps.{number}.goal"):
+                goal.vehicle = name = self.vehicle_named(goal.vehicle)
+                if (
+                    vehicles.setdefault(goal.namespace, name) != name
+                    or namespaces.setdefault(name, goal.namespace) != goal.namespace
+                ):
+                    problem = "must be one for each vehicle, and the same in all of its goals"
+                    raise SettingError("namespace", problem, goal.namespace)
+        if goals and not (self.duration_s or any(step.end for step in self.steps)):
+            self.steps = [*self.steps, StepParams(end=True)]
 
     def _check_answers(self) -> None:
         for (other, earlier), (name, later) in itertools.combinations(self.commanders().items(), 2):

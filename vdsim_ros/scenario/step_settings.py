@@ -10,6 +10,9 @@ from vdsim_ros.core.settings import REQUIRED, check_name, setting
 from vdsim_ros.engine.faults import FaultParams
 from vdsim_ros.scenario.interface_settings import check_ros_name
 
+ACTION, PLAN = "navigate_to_pose", "plan"
+"""Nav2's names."""
+_BY_ROS = ("publish", "call", "goal")
 _TYPE = re.compile(r"([a-z]\w*)/(?:(msg|srv)/)?([A-Z]\w*)", re.ASCII)
 
 
@@ -42,6 +45,23 @@ class CallParams:
 
 
 @attrs.define
+class GoalParams:
+    x: float = setting(REQUIRED, "m", "East, in the map", low=-1e9, high=1e9)
+    y: float = setting(REQUIRED, "m", "North, in the map", low=-1e9, high=1e9)
+    yaw: float = setting(0.0, "rad", "Anticlockwise from east", low=-1e3, high=1e3)
+    vehicle: str | None = setting(None, "", "Whom Nav2 drives; needed if there are several")
+    namespace: str = setting("", "", "That of this vehicle's Nav2")
+
+    def check(self) -> None:
+        self.namespace = self.namespace.strip("/")
+        if self.namespace:
+            check_ros_name("namespace", self.namespace)
+
+    def ros_name(self, leaf: str) -> str:
+        return f"{self.namespace}/{leaf}".lstrip("/")
+
+
+@attrs.define
 class StepParams:
     """It waits for the step before it, for `after_s` more, and until `when` holds. Then it acts."""
 
@@ -51,7 +71,7 @@ class StepParams:
     timeout_s: float | None = setting(
         None,
         "s",
-        "The run fails if it has waited this long since the step before",
+        "The run fails if it has waited this long since the step before, or its goal takes longer",
         above=0,
         high=1e7,
     )
@@ -63,14 +83,15 @@ class StepParams:
     publish: PublishParams | None = setting(None, "", "Publish one message")
     call: CallParams | None = setting(None, "", "Call a service, which must succeed")
     end: bool = setting(False, "", "End the run")
+    goal: GoalParams | None = setting(None, "", "Send Nav2 a pose, which it must reach")
 
     def check(self) -> None:
         if self.name is not None:
             check_name(self.name)
-        acts = [key for key in ("command", "set", "fault", "publish", "call") if getattr(self, key)]
+        acts = [key for key in ("command", "set", "fault", *_BY_ROS) if getattr(self, key)]
         if self.end and acts:
             raise SettingError(acts[0], "cannot act in the step that ends the run; give it its own")
-        if (self.publish or self.call) and acts[1:]:
+        if self.by_ros and acts[1:]:
             raise SettingError(
                 acts[-1], f"waits for ROS, so it cannot share a step with `{acts[0]}`"
             )
@@ -78,13 +99,19 @@ class StepParams:
             raise SettingError("", "is empty")
         if self.timeout_s is not None and not (self.can_wait and self.timeout_s >= self.after_s):
             raise SettingError(
-                "timeout_s", "needs a `when`, `publish` or `call`, and must be at least `after_s`"
+                "timeout_s",
+                "needs a `when`, `publish`, `call` or `goal`, and must be at least `after_s`",
             )
+
+    @property
+    def by_ros(self) -> str:
+        """Its key that only a ROS host can carry out, if it has one."""
+        return next((key for key in _BY_ROS if getattr(self, key)), "")
 
     @property
     def can_wait(self) -> bool:
         """Whether it may wait for ever."""
-        return bool(self.when or self.publish or self.call)
+        return bool(self.when or self.by_ros)
 
     def label(self, number: int) -> str:
         return f"step {self.name}" if self.name else f"steps.{number}"
@@ -94,4 +121,5 @@ class StepParams:
         parts = [delay, f"`{self.when}`" if self.when else ""]
         parts += [f"a subscriber of {self.publish.topic}"] if self.publish else []
         parts += [f"an answer from {self.call.service}"] if self.call else []
+        parts += [f"Nav2 to accept a goal on {self.goal.ros_name(ACTION)}"] if self.goal else []
         return " and ".join(filter(None, parts)) or "nothing"

@@ -15,6 +15,7 @@ from vdsim_ros.core.plugins import locate
 from vdsim_ros.core.settings import dump
 from vdsim_ros.link.settings import EMULATED
 from vdsim_ros.scenario.setup import Setup
+from vdsim_ros.scenario.step_settings import ACTION
 
 _WITHIN_A_WORD = re.compile(r"""[\s"'=:,;<>|&()\[\]]+""")  # as in `-p map:=a.yaml` or `sh -c "..."`
 
@@ -56,6 +57,8 @@ def list_uses(setup: Setup) -> list[Use]:
             found.append(Use(f"steps.{number}.publish", "publishes on", step.publish.topic))
         if step.call:
             found.append(Use(f"steps.{number}.call", "calls the service", step.call.service))
+        if step.goal:
+            found.append(Use(f"steps.{number}.goal", "sends a goal to", step.goal.ros_name(ACTION)))
     for name, entry in setup.scenario.vehicles.items():
         if entry.hardware and entry.hardware.port != EMULATED:
             found.append(

@@ -10,6 +10,7 @@ from vdsim_ros.checks import measures, states
 from vdsim_ros.checks.check_list import Check
 from vdsim_ros.checks.estimates import EstimateError
 from vdsim_ros.checks.evidence import ObligationMet
+from vdsim_ros.checks.goals import GoalFigure
 from vdsim_ros.checks.manoeuvres import Manoeuvre
 from vdsim_ros.checks.racing import LapTimes
 from vdsim_ros.checks.signals import Response, Signal
@@ -211,6 +212,12 @@ class LapTrace(SampleTrace):
         return CheckTrace.verdict(self)
 
 
+class GoalTrace(SampleTrace):
+    """A dot for each goal that is reached."""
+
+    label, style = "goal", "dots"
+
+
 class ArrivalTrace(CheckTrace):
     """The time taken rises until the vehicle or the formation has arrived."""
 
@@ -236,6 +243,8 @@ def trace_of(canvas: Canvas, setup: Setup, number: int, check: Check) -> CheckTr
         kind = SampleTrace
     elif isinstance(check.measure, LapTimes):
         kind = LapTrace
+    elif isinstance(check.measure, GoalFigure):
+        kind = GoalTrace
     elif check.params.type == "arrival":
         kind = ArrivalTrace
     elif check.params.type == "overshoot":

@@ -21,6 +21,7 @@ from vdsim_ros.view.canvas import Canvas, Chart
 from vdsim_ros.view.check_traces import CheckTrace, trace_of
 from vdsim_ros.view.vehicle_reader import SLOT_ERROR, Reader, VehicleReader
 
+_PLAN_POINTS = 100
 _PLAIN_SPEED, _PLAIN_TURN = (
     Chart("Odometry", "Speed", "m/s"),
     Chart("Odometry", "Yaw rate", "rad/s", rank=1),
@@ -49,7 +50,8 @@ class RunReader:
         self.changed: dict[str, Any] = {}
         self.progress: dict[str, dict[str, float]] = {}
         self.refusal, self.touched = "", False
-        self._goals: dict[str, tuple[float, float] | None] = {}
+        self._goals: dict[str, tuple[float, ...] | None] = {}
+        self._sent: dict[str, int] = {}
         self._driven: set[str] = set()
         self._assisted: set[str] = set()
         self._levels: dict[str, int] = {}
@@ -116,6 +118,9 @@ class RunReader:
             topics.ACTIONS: self._action,
         }
         found |= {topics.STEPS: self._steps, topics.ASSISTS: self._assists}
+        for name, plan in self._setup.scenario.plan_topics().items():
+            found[topics.GOALS] = self._sent_goals
+            found[topics.plan(plan)] = functools.partial(self._plan, name)
         for name in self._setup.scenario.actors:
             found[topics.actor(name)] = functools.partial(self._actor, name)
         for name, target in self._setup.targets.items():
@@ -135,6 +140,23 @@ class RunReader:
                 self._canvas.note(time, f"{status.name} is taken")
             elif status.level == values.ERROR:
                 self._canvas.note(time, f"{status.name} {status.message}")
+
+    def _sent_goals(self, time: float, report: values.Report) -> None:
+        """A goal that has failed stays on the map."""
+        before, self._sent = self._sent, {status.name: status.level for status in report.statuses}
+        for status in report.statuses:
+            if status.level != before.get(status.name):
+                notes = dict(status.values)
+                name, (x, y, yaw) = notes["vehicle"], (float(notes[k]) for k in ("x", "y", "yaw"))
+                self._set_goal(name, time, None if status.level == OK else (x, y, yaw))
+                if status.level != values.WARN:
+                    self._canvas.note(time, f"the goal of {status.name} {status.message}")
+
+    def _plan(self, name: str, time: float, plan: values.Route) -> None:
+        if self._goals.get(name) and not topics.frame_problem(plan.frame):
+            kept = [*plan.points[:: len(plan.points) // _PLAN_POINTS + 1], *plan.points[-1:]]
+            line = [(round(x, 3), round(y, 3)) for x, y, _ in kept if math.isfinite(x + y)]
+            self._canvas.set_state(f"plan {name}", time, line=line)
 
     def _assists(self, time: float, report: values.Report) -> None:
         before, self._assisted = self._assisted, {status.name for status in report.statuses}
@@ -161,10 +183,13 @@ class RunReader:
         x, y = (figures.get(key, math.nan) for key in ("goal_x", "goal_y"))
         self._set_goal(name, time, (x, y) if math.isfinite(x + y) else None)
 
-    def _set_goal(self, name: str, time: float, goal: tuple[float, float] | None) -> None:
+    def _set_goal(self, name: str, time: float, goal: tuple[float, ...] | None) -> None:
+        """`goal` is x and y, and for Nav2 the yaw too."""
         if goal != self._goals.get(name):
             self._goals[name] = goal
             self._canvas.set_state(f"goal {name}", time, place=goal)
+            if name in self._setup.scenario.plan_topics():
+                self._canvas.set_state(f"plan {name}", time, line=[])
             if goal:
                 self._canvas.note(time, "{} is sent to ({:.1f}, {:.1f})".format(name, *goal))
 

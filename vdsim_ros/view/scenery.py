@@ -60,7 +60,8 @@ def scenery(setup: Setup) -> dict[str, Any]:
             {"formation": name, "goal": key == "goal", "x": place.x, "y": place.y}
             for name, formation in scenario.formations.items()
             for key, place in formation.places().items()
-        ],
+        ]
+        + [{"x": step.goal.x, "y": step.goal.y} for step in scenario.steps if step.goal],
         "track": _track(scene.track) if scene.track else None,
         "cones": [cone._asdict() for cone in scene.track.cones] if scene.track else [],
         "map": _map(scene.occupancy) if scene.occupancy else None,

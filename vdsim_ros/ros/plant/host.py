@@ -86,7 +86,8 @@ class PlantHost(Host):
                 self._timing.run_tick(self._publish())
                 self._stand_by()
                 if not self.stopping():
-                    self._services.next_tick(self._advance, self.plant.reset)
+                    self._services.next_tick(self._advance, self._reset)
+        self._outside.restart()
         self.folder.write("fingerprint", self.plant.fingerprint())
         return 0
 
@@ -104,6 +105,10 @@ class PlantHost(Host):
                 elif any(topic == read.name for read in part.inputs):
                     part.receive(topic, value)
         return outbox
+
+    def _reset(self) -> None:
+        self._outside.restart()
+        self.plant.reset()
 
     def _advance(self) -> None:
         """Functions and FMUs answer here, after every node, so that they compute the bits of `vdsim run`."""
@@ -189,6 +194,7 @@ class PlantHost(Host):
         ended = (end is not None and self.now >= end) or self.plant.steps.is_over
         if not (ended or self._judged or self._services.holding):
             return
+        self._services.is_over = ended or self._judged
         patience = self.scenario.ros.answer_timeout_s
         deadline = time.monotonic() + patience
         while (ended or self._judged or self._services.holding) and not self.stopping():

@@ -1,26 +1,18 @@
-"""The users' own topics and services: those that signals read, and those that steps write and call."""
+"""The users' own topics, services and Nav2: what signals read, and what steps write, call and send."""
 
 import functools
-import importlib
 import math
 import operator
 from collections.abc import Mapping
 from typing import Any
 
-from rclpy.qos import DurabilityPolicy
-
 from vdsim_ros.core.errors import RunError, SettingError, in_file, suggest, under_key
 from vdsim_ros.plant.plant import Plant
 from vdsim_ros.ros.endpoints import Endpoints, quality
+from vdsim_ros.ros.plant.navigator import Navigator
+from vdsim_ros.ros.users_topics import interface_of, offer_of
 from vdsim_ros.ros.wait_set import send_request, take_all, take_responses
-
-
-def interface_of(name: str) -> Any:
-    package, folder, kind = name.split("/")
-    try:
-        return getattr(importlib.import_module(f"{package}.{folder}"), kind)
-    except (ImportError, AttributeError):
-        raise SettingError("type", "is not installed", name) from None
+from vdsim_ros.scenario.step_settings import ACTION
 
 
 def filled(message: Any, fields: Any) -> Any:
@@ -61,10 +53,11 @@ class Outside:
     """Call `poll` now and then, which finds the topics, and `exchange` before each tick."""
 
     def __init__(self, endpoints: Endpoints, plant: Plant) -> None:
-        self._node, self._full, self._plant = endpoints.node, endpoints.namespace.topic, plant
+        self._node, self._name, self._plant = endpoints.node, endpoints.namespace.outside, plant
         self._subscriptions: dict[str, Any] = {}
         self._messages: dict[int, tuple[Any, Any]] = {}
         self._calls: dict[int, tuple[Any, Any]] = {}
+        self._navigators: dict[str, Navigator] = {}
         self._published = False
         self._request: int | None = None
         for number, step in enumerate(plant.setup.scenario.steps):
@@ -81,17 +74,25 @@ class Outside:
                         with under_key("request"):
                             request = filled(kind.Request(), step.call.request)
                     self._calls[number] = self._node.create_client(kind, name), request
+                if step.goal and (vehicle := str(step.goal.vehicle)) not in self._navigators:
+                    with under_key(f"steps.{number}.goal"):
+                        action = self._name(step.goal.ros_name(ACTION))
+                        self._navigators[vehicle] = Navigator(self._node, action)
+
+    def restart(self) -> None:
+        """The plant is reset, or the run is over."""
+        self._published, self._request = False, None
+        for navigator in self._navigators.values():
+            navigator.cancel()
 
     def poll(self) -> None:
         for topic in {topic for topic, _ in self._plant.signals.heard} - set(self._subscriptions):
-            if senders := self._node.get_publishers_info_by_topic(self._name(topic)):
-                keeping = (one.qos_profile.durability for one in senders)
-                latched = all(one == DurabilityPolicy.TRANSIENT_LOCAL for one in keeping)
+            if offer := offer_of(self._node, self._name(topic)):
                 try:
-                    kind = interface_of(senders[0].topic_type)
+                    kind = interface_of(offer.type_name)
                 except SettingError as error:
                     raise RunError(f"topic('{topic}'): its {error}") from None
-                qos = quality(reliable=latched, latched=latched, depth=1)
+                qos = quality(reliable=offer.latched, latched=offer.latched, depth=1)
                 subscription = self._node.create_subscription(
                     kind, self._name(topic), lambda _: None, qos
                 )
@@ -102,14 +103,17 @@ class Outside:
         for topic, subscription in self._subscriptions.items():
             for message, _ in take_all(subscription, raw=False):
                 heard |= {key: _number_in(message, *key) for key in heard if key[0] == topic}
+        for vehicle in steps.goals.open:
+            if (failure := self._navigators[vehicle].result()) is not None:
+                steps.goals.answer(vehicle, failure)
         if (number := steps.for_ros) is not None and not steps.delivered:
-            steps.delivered = self._publish(number) and self._call(number)
+            steps.delivered = self._publish(number) and self._call(number) and self._send(number)
             if steps.delivered:
                 self._published, self._request = False, None
 
-    def _name(self, given: str) -> str:
-        """As in an interface, every name is under the stack's namespace."""
-        return self._full("_").removesuffix("_") + given.lstrip("/")
+    def _send(self, number: int) -> bool:
+        goal = self._plant.setup.scenario.steps[number].goal
+        return not goal or self._navigators[str(goal.vehicle)].send(goal)
 
     def _publish(self, number: int) -> bool:
         if number in self._messages and not self._published:

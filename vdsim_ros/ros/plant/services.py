@@ -1,5 +1,6 @@
 """The plant's services: pause, step and reset."""
 
+import importlib.util
 from typing import Any
 
 from std_srvs.srv import SetBool, Trigger
@@ -23,6 +24,10 @@ class PlantServices(TimeControl):
             ("step", Trigger, self._step),
         ):
             endpoints.node.create_service(kind, endpoints.namespace.topic(f"plant/{name}"), serve)
+        if importlib.util.find_spec("simulation_interfaces"):
+            from vdsim_ros.ros.plant.standard_services import StandardServices
+
+            StandardServices(endpoints, plant, self)
 
     def status(self) -> list[Status]:
         return [Status(PAUSED, OK, "paused")] if self.paused else []

@@ -14,6 +14,7 @@ from vdsim_ros.ros.plant.readiness import Readiness
 from vdsim_ros.ros.wiring import PLANT, RECORDER, ROSBAG_NODE, VIEW, Wiring
 
 _SETTLING_S = 0.5
+_USERS_ROSBAG_S = 3.0
 
 
 class Startup:
@@ -45,10 +46,11 @@ class Startup:
         self._parameters = DeclaredParameters(endpoints.node, wiring.setup)
         self._settles = not self._lockstep or any(c.reads for c in self._controllers.values())
         self._unconnected_at = time.monotonic()
+        self._rosbag_deadline: float | None = None
 
     def absent(self) -> set[str]:
         absent = set(self.peers) - self.ready - {ROSBAG_NODE}
-        if ROSBAG_NODE in self.peers and not self._rosbag_listens():
+        if self._awaits_rosbag():
             absent.add(ROSBAG_NODE)
         if unconnected := self.unconnected() | set(self._absent_assists()):
             self._unconnected_at = time.monotonic()
@@ -94,8 +96,16 @@ class Startup:
         return ""
 
     def _absent_assists(self) -> dict[str, str]:
-        heard = self._endpoints.subscriptions
-        return {name: t for name, t in self._assists.items() if not heard[t].get_publisher_count()}
+        return {name: t for name, t in self._assists.items() if not self._endpoints.senders(t)}
+
+    def _awaits_rosbag(self) -> bool:
+        """One that the user has started may not want every topic, so it gets only a moment."""
+        if ROSBAG_NODE in self.peers:
+            return not self._rosbag_listens()
+        if not any(ROSBAG_NODE in name for name in self._endpoints.node.get_node_names()):
+            return False
+        self._rosbag_deadline = self._rosbag_deadline or time.monotonic() + _USERS_ROSBAG_S
+        return time.monotonic() < self._rosbag_deadline and not self._rosbag_listens()
 
     def _rosbag_listens(self) -> bool:
         """`ros2 bag record --use-sim-time` subscribes to nothing until the clock has passed zero."""
@@ -125,8 +135,8 @@ class Startup:
 
     def _senders(self, vehicle: str) -> int:
         return sum(
-            subscription.get_publisher_count() - (name in self._wiring.makers)
-            for name, subscription in self._endpoints.subscriptions.items()
+            self._endpoints.senders(name) - (name in self._wiring.makers)
+            for name in self._endpoints.subscriptions
             if name.startswith(f"{vehicle}/cmd") and not name.endswith(assist.TOPIC)
         )
 

@@ -11,11 +11,12 @@ from vdsim_ros.bags.writer import BagWriter
 from vdsim_ros.core import topics
 from vdsim_ros.core.errors import RunError
 from vdsim_ros.core.values import ERROR, OK, SECOND, Status
-from vdsim_ros.messages.libraries import ros_class
+from vdsim_ros.messages.libraries import installed_definition
 from vdsim_ros.messages.names import TYPE_NAMES
 from vdsim_ros.ros.endpoints import Arrival
 from vdsim_ros.ros.heartbeats import tally_topic
 from vdsim_ros.ros.host import Host
+from vdsim_ros.ros.recorder.extras import ExtraTopics
 from vdsim_ros.ros.recorder.losses import LossCounter
 from vdsim_ros.ros.recorder.tallies import Tallies
 from vdsim_ros.ros.wiring import PLANT, relay_topic
@@ -24,6 +25,7 @@ _DEPTH = 4000
 _BATCH_S = 0.02
 _QUIET_S, _LONGEST_DRAIN_S = 0.4, 3.0
 _TICKS_KEPT = 8000
+_NOT_STANDARD = "ackermann_msgs/"  # which the bag library does not know
 
 
 class RecorderHost(Host):
@@ -43,9 +45,11 @@ class RecorderHost(Host):
                 if source.name in endpoints.subscriptions:
                     name, kind = endpoints.namespace.topic(topic.name), TYPE_NAMES[topic.kind]
                     self._names[source.name] = name
-                    self._writer.add_topic(
-                        name, kind, latched=topic.latched, definitions=_definitions(kind)
-                    )
+                    text = installed_definition(kind) if kind.startswith(_NOT_STANDARD) else None
+                    self._writer.add_topic(name, kind, latched=topic.latched, definition=text)
+        listed = map(endpoints.namespace.outside, self.scenario.ros.record)
+        extra = (name for name in listed if name not in self._names.values())
+        self._extras = ExtraTopics(endpoints, self._writer, extra)
         self._makers = {topic.name: wiring.makers.get(topic.name, PLANT) for topic in self._ours}
         self._makers |= {
             relay_topic(t).name: wiring.relays[t.name] for t in read if t.name in wiring.relays
@@ -84,9 +88,15 @@ class RecorderHost(Host):
             if not arrivals and (self._judged or not self.now):
                 break
         self.folder.write("unrecorded", not self._judged)
+        for name in self._extras.awaited:
+            self.node.get_logger().warning(f"ros.record: nobody published {name}")
         if lost := self._lost():
             raise RunError(f"{lost} messages never reached the recorder, and are not in the bag")
         return 0
+
+    def poll(self, moment: float) -> None:
+        super().poll(moment)
+        self._names |= {name: name for name in self._extras.find(_DEPTH)}
 
     def close(self) -> None:
         try:
@@ -105,7 +115,7 @@ class RecorderHost(Host):
         return self._tallies.silent | {
             maker
             for name, maker in self._makers.items()
-            if name in subscriptions and not subscriptions[name].get_publisher_count()
+            if name in subscriptions and not self.endpoints.senders(name)
         }
 
     def _handle(self, arrivals: list[Arrival]) -> None:
@@ -138,15 +148,3 @@ class RecorderHost(Host):
         self._held = batch[ripe:]
         if len(self._opened) > 2 * _TICKS_KEPT:
             del self._opened[:_TICKS_KEPT], self._stamps[:_TICKS_KEPT]
-
-
-def _definitions(type_name: str) -> dict[str, str]:
-    """The fields of an Ackermann message, which the bag library does not know, from its class."""
-    if not type_name.startswith("ackermann_msgs/"):
-        return {}
-    fields = ros_class(type_name).get_fields_and_field_types()
-    lines = [f"{'float32' if kind == 'float' else kind} {name}" for name, kind in fields.items()]
-    found = {type_name: "\n".join(lines)}
-    for kind in fields.values():
-        found |= _definitions(kind.replace("/", "/msg/"))
-    return found

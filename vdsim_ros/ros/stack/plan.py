@@ -55,6 +55,11 @@ def check_stack(setup: Setup, options: StackOptions) -> Wiring:
             with in_file(setup.source):
                 problem = "may stay silent, so lockstep cannot wait for it; use --virtual-time"
                 raise SettingError(f"controllers.{name}", problem)
+    for number, step in enumerate(setup.scenario.steps) if options.lockstep else ():
+        if step.goal:
+            with in_file(setup.source):
+                problem = "needs Nav2, for which lockstep cannot wait; use --virtual-time"
+                raise SettingError(f"steps.{number}.goal", problem)
     changes = any(step.set or step.fault or step.publish for step in setup.scenario.steps)
     if (
         named or changes
@@ -200,6 +205,7 @@ def _rosbag(wiring: Wiring, namespace: Namespace) -> Process:
         )
     namespace = Namespace(namespace.prefix, setup.names)
     names = {namespace.topic(topic.name) for topic in wiring.recorded()}
+    names |= set(map(namespace.outside, setup.scenario.ros.record))
     words = [
         "ros2",
         "bag",

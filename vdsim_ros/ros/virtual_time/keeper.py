@@ -19,6 +19,7 @@ from typing import NamedTuple
 
 from vdsim_ros.core.signals import stop_requests
 from vdsim_ros.core.values import SECOND
+from vdsim_ros.kernel.cache import is_being_filled
 from vdsim_ros.ros.run_folder import Failure, RunFolder, describe_exit
 from vdsim_ros.ros.stack.logs import tail_of
 from vdsim_ros.ros.virtual_time.page import AWAY, FREE, IDLE, NEVER, UNSETTLED, Page, Process
@@ -215,6 +216,8 @@ class Keeper:
         if self._stopping() and moment - self._moved_at > _LEAVING_S:
             if orders.names[self._rank_of(task.pid)] in orders.logs:
                 _send(task.pid, signal.SIGKILL)
+        elif key == "start_timeout_s" and moment - self._moved_at > 1 and is_being_filled():
+            self._moved_at = moment
         elif moment - self._moved_at > limit_s:
             stood = f"stopped the clock for {limit_s:g} s of wall time (ros.{key})"
             self._fail(self._rank_of(task.pid), f"`{self._label(task)}` {stood}: {self._why(task)}")

@@ -2,6 +2,7 @@
 
 const CONE_COLORS = ["#999999", "#e6b800", "#1f55ff", "#ff8c1a", "#ff5900"];
 const CONE_RADIUS = 0.114, LEAST_CONE = 2.8;  // m, and px
+const PLAN_COLOR = "#1fa67a";
 const PATH_COLOR = "#8893a355", DISC_COLOR = "#7a8699b0", ROAD_COLOR = "#8893a322", PATCH_COLOR = "#35b6e035";
 
 class SceneryLayer {
@@ -37,6 +38,7 @@ class SceneryLayer {
       cones.length && [{ color: CONE_COLORS[2] }, "cone", "▲"],
       [this.run, this.other].some((run) => run?.states.cones?.length) && [{ color: MISS }, this.other ? "hit cone, dashed in run B" : "hit cone", "○"],
       places.length && [{}, "waypoint", "+"],
+      this.plansOf(this.run).length && [{ background: PLAN_COLOR, height: "2px" }, this.other ? "plan, dashed in run B" : "plan"],
     ];
   }
 
@@ -58,11 +60,15 @@ class SceneryLayer {
       dot(pen, DISC_COLOR, ...camera.place(x, y), Math.max(radius * camera.scale, LEAST_CONE));
     }
     this.drawCones(pen, time);
-    for (const { x, y, goal } of this.places(time)) {
+    for (const [run, dash] of [[this.run, []], [this.other, [3, 2]]]) {
+      for (const name of this.plansOf(run)) stroke(pen, PLAN_COLOR, 2, placed(run.stateAt(name, time)?.line ?? []), dash);
+    }
+    for (const { x, y, yaw, goal } of this.places(time)) {
       const [left, top] = camera.place(x, y);
       stroke(pen, theme.ink, 1.2, [[left - 5, top], [left + 5, top]]);
       stroke(pen, theme.ink, 1.2, [[left, top - 5], [left, top + 5]]);
       if (goal) ring(pen, theme.ink, left, top, 7, 1.2);
+      if (yaw !== undefined) stroke(pen, theme.ink, 2, [[left, top], [left + 16 * Math.cos(yaw), top - 16 * Math.sin(yaw)]]);
     }
   }
 
@@ -76,11 +82,15 @@ class SceneryLayer {
     }
   }
 
+  plansOf(run) {
+    return Object.keys(run?.states ?? {}).filter((name) => name.startsWith("plan "));
+  }
+
   // A goal that was sent replaces a formation's own goal and waypoints.
   places(time) {
     const sentIn = (run, suffix) => Object.keys(run?.states ?? {}).filter((name) => name.startsWith("goal ")).flatMap((name) => {
-      const [x, y] = run.stateAt(name, time)?.place ?? [];
-      return x === undefined ? [] : [{ x, y, goal: true, formation: name.slice("goal ".length) + suffix }];
+      const [x, y, yaw] = run.stateAt(name, time)?.place ?? [];
+      return x === undefined ? [] : [{ x, y, yaw, goal: true, formation: name.slice("goal ".length) + suffix }];
     });
     const sent = sentIn(this.run, ""), kept = this.scenery.places.filter((own) => !sent.some(({ formation }) => formation === own.formation));
     return [...kept, ...sent, ...sentIn(this.other, " (B)")];

@@ -1,0 +1,40 @@
+"""The examples for other people's programs, against those programs. Each skips where they are missing."""
+
+import re
+from pathlib import Path
+
+import pytest
+from helpers import require_packages, vdsim
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+NAV2 = ("nav2_amcl", "nav2_bt_navigator", "nav2_behaviors", "nav2_collision_monitor")
+NEEDS = {
+    "nav2/scenario": (*NAV2, "nav2_smac_planner", "nav2_regulated_pure_pursuit_controller"),
+    "nav2/diff_drive": (*NAV2, "nav2_bringup", "nav2_mppi_controller"),
+    "robot_localization/scenario": ("robot_localization",),
+    "ros2_control/scenario": (
+        "ackermann_steering_controller",
+        "joint_state_topic_hardware_interface",
+        "robot_state_publisher",
+    ),
+    "vesc/scenario": ("vesc_driver", "vesc_ackermann"),
+}
+
+
+@pytest.mark.parametrize("name", NEEDS)
+def test_an_example_passes_and_repeats_on_virtual_time(ros, name):
+    require_packages("ros2launch", *NEEDS[name])
+    arm = ["--arm"] * name.startswith("vesc")
+    stack = ros.up(EXAMPLES / f"{name}.yaml", "--virtual-time", "--repeat=2", *arm)
+    assert stack.wait(1800) == 0, stack.log + stack.output
+
+
+def test_a_goal_inside_a_wall_is_given_up_and_the_bag_has_the_plan_and_a_listed_topic(ros):
+    require_packages("ros2launch", *NEEDS["nav2/scenario"])
+    steps = "--set=steps=[{name: first, goal: {x: 3, y: 0}}, {goal: {x: 0, y: 4}}]"
+    more = ("--set=ros.record=[amcl_pose, particle_cloud]", "--record=bag", "--virtual-time")
+    stack = ros.up(EXAMPLES / "nav2" / "scenario.yaml", steps, *more)
+    assert stack.wait(900) == 1 and "its goal was given up by Nav2 (error" in stack.output
+    listed = vdsim("info", ros.folder / "bag").stdout
+    for topic in ("/plan", "/plant/goals", "/amcl_pose", "/particle_cloud"):
+        assert re.search(rf"{topic}\s+\S+\s+[1-9]", listed), listed
