@@ -6,6 +6,7 @@ amcl:
     alpha2: 0.02
     alpha3: 0.02
     alpha4: 0.02
+    max_beams: 180 # along a corridor, few beams tell how far the car has come
     # AMCL publishes no transform until it has a pose. This is where the car starts.
     set_initial_pose: true
     initial_pose: {x: 0.0, y: 0.0, yaw: 0.0}

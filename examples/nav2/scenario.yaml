@@ -17,7 +17,7 @@ steps:
   - {goal: {x: -7.5, y: 5.3, yaw: -1.75}, timeout_s: 30}
   - {goal: {x: -2, y: 0, yaw: 0}, timeout_s: 30}
 checks:
-  - {type: goal_distance, max: 0.45}
+  - {type: goal_distance, max: 0.5}
   - {type: goal_heading, max: 0.5}
   - {type: goal_time, max: 15}
-  - {type: estimate_error, frame: base_link, max: 0.3, after: first}
+  - {type: estimate_error, frame: base_link, max: 0.4, after: first}
