@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from peers import CommonRoadCar
 
-from validation import closed_forms, multi_body, rigid_body, single_track
+from validation import closed_forms, multi_body, rigid_body, single_track, skid_steering
 
 HERE = Path(__file__).resolve().parent
 DOCS = HERE.parents[1] / "docs"
@@ -135,6 +135,7 @@ text = page.from_string((HERE / "page.md.j2").read_text()).render(
     linear=against_single_track(),
     gradient=single_track.GRADIENT,
     multi_body=against_multi_body(),
+    rover=skid_steering.table(),
     **against_rigid_body(),
     **against_closed_forms(),
 )

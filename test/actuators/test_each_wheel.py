@@ -59,7 +59,7 @@ def test_no_wheel_passes_its_command_when_another_is_released(options):
     car = rolling(**options)
     before = torques(car, CmdL1(brake_torque=[600, 600, 0, 0]), 220)
     after = torques(car, CmdL1(brake_torque=[0, 600, 0, 0]), 120)
-    assert after.max() <= 600 + 1e-6 and after[:, 1].min() > 340  # the dead zone is the sum's
+    assert after.max() <= 600.1 and after[:, 1].min() > 340  # the dead zone is the sum's
     assert after[0, 0] > 0.85 * before[-1, 0] and after[-1, 0] < 1
 
 

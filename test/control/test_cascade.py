@@ -91,3 +91,31 @@ def test_a_gear_change_does_not_floor_the_throttle():
     states = [sim.drive(0.05, steer=0, accel=0.8) for _ in range(300)][40:]
     assert states[-1].gear > states[0].gear
     assert max(state.throttle for state in states) < 0.65  # a loop that chased the gap gives 0.77
+
+
+@pytest.mark.parametrize("lagging", [False, True])
+@pytest.mark.parametrize(
+    "vehicle", ["generic_sedan", "f1tenth", "formula_student_2m", "carrier_8x8"]
+)
+@pytest.mark.parametrize(
+    ("speed", "accel", "grade"), [(19, -6, 0), (14, -2, -0.1), (-2, -0.5, 0.05)]
+)
+def test_a_commanded_acceleration_is_met_within_two_percent(vehicle, lagging, speed, accel, grade):
+    actuator = f"actuator.{vehicle.removesuffix('_2m')}" if lagging else None
+    car = make_sim_session(vehicle, actuator=actuator, world={"grade": grade})
+    car.reset({"vx": speed})
+    car.set_input(CmdL5(accel))
+    car.tick(220 if lagging else 50)
+    found = [car.tick(5) or np.sign(speed) * car.state().ax for _ in range(10)]
+    assert found == pytest.approx([accel] * 10, rel=0.02)
+    car.tick(600)
+    assert car.state().vx == 0
+
+
+def test_a_commanded_acceleration_of_zero_holds_the_speed():
+    car = make_sim_session("generic_sedan")
+    car.reset({"vx": 13.89})
+    car.set_input(CmdL5(0))
+    assert [car.tick(10) or car.state().vx for _ in range(50)] == pytest.approx(
+        [13.89] * 50, abs=0.02
+    )

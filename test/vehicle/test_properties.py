@@ -7,7 +7,12 @@ from vdsim_ros.vehicle.layout import Layout
 
 every_car = pytest.mark.parametrize(
     ("vehicle", "level"),
-    [(v, level) for v in bundled("vehicles") for level in ("K", "L1", "L2", "L3")],
+    [
+        (v, level)
+        for v in bundled("vehicles")
+        if not load_vehicle(v).by_sides
+        for level in ("K", "L1", "L2", "L3")
+    ],
 )
 
 

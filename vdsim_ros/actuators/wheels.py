@@ -9,7 +9,16 @@ The chains sleep, and cost nothing, until the wheels are commanded or set apart 
 
 from typing import Annotated
 
-from vdsim_ros.actuators.chain import HISTORY, ChannelModel, ChannelState, delayed, faded, lagged
+from vdsim_ros.actuators.chain import (
+    HISTORY,
+    ChannelModel,
+    ChannelState,
+    delayed,
+    faded,
+    feed,
+    lagged,
+    rest_at,
+)
 from vdsim_ros.core.geometry import clamp
 from vdsim_ros.kernel.jit import jittable
 from vdsim_ros.kernel.records import Record
@@ -42,6 +51,23 @@ def wake(chain: WheelChain, pedal: ChannelState, share: float) -> None:
         own.history[tick] = share * pedal.history[tick]
     for tick in range(SENT_SHARES):
         chain.sent[tick] = share
+
+
+@jittable
+def wake_at(chain: WheelChain, goal: float) -> None:
+    """As if the wheel had always been asked for this share of its top speed."""
+    rest_at(chain.channel, 1.0)
+    wake(chain, chain.channel, goal)
+
+
+@jittable
+def feed_goal(
+    chain: WheelChain, channel: ChannelModel, own: ChannelModel, tick: int, arrived: int
+) -> None:
+    """A wheel that is asked for a speed has every stage to itself. `share` is then that speed's."""
+    if arrived >= 0:
+        chain.share = chain.sent[arrived % SENT_SHARES]
+    feed(channel, chain.channel, tick, chain.share * (own.gain if own.active else 1.0))
 
 
 @jittable

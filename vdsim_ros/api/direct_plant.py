@@ -51,6 +51,10 @@ class VDSimPlant:
             load_vehicle(config),
             load_preset(ActuatorParams, actuator),
         )
+        if self._car.model.by_sides:
+            raise InputError(
+                "VDSimPlant takes a steering angle, so a vehicle with no steered axle needs a session"
+            )
         road: dict[str, Any] = dict(world or {}) | ({} if base_mu is None else {"mu": base_mu})
         if friction_map is not None:
             if any(len(strip) != 3 for strip in friction_map):

@@ -148,6 +148,7 @@ class VecSession:
                 made[key] = order_of(
                     command, self._torque_names(index, command), simulation.gears[index]
                 )
+                simulation.commands.check(index, made[key])
             orders.append(made[key])
         take = simulation.commands.take
         for index, order in enumerate(orders):

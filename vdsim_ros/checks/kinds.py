@@ -118,6 +118,8 @@ def _level_limit(setup: Setup, params: CheckParams, vehicle: Vehicle) -> Measure
 def _manoeuvre(setup: Setup, params: CheckParams, vehicle: Vehicle) -> Measure:
     kind, level = params.type, vehicle.entry.level
     split = any(p.y0 > -_FAR or p.y1 < _FAR for p in setup.scenario.world.patches)
+    if kind in _YAW_DYNAMICS and vehicle.layout.by_sides:
+        return Unmeasurable(f"{kind} cannot be measured on a vehicle with no steered axle")
     if kind in _YAW_DYNAMICS and level == "K":
         return _beyond_level(params, vehicle, "that level turns without slip or lag")
     if kind in ("heading_change", "lateral_displacement") and split and level in ("K", "L1"):

@@ -6,7 +6,7 @@ feed the timeout either.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,6 +28,7 @@ from vdsim_ros.core.values import (
     Status,
     nanoseconds,
 )
+from vdsim_ros.vehicle.layout import Layout
 
 _RECENT = 2 * SECOND  # how long a refusal or a conflict stays in the diagnostics
 
@@ -61,14 +62,15 @@ class Arbiter:
     def __init__(
         self,
         params: CommandParams,
-        wheel_joints: Sequence[str],
+        layout: Layout,
         gears: int,
         held: Callable[[], cascade.Command],
         take: Callable[[orders.Order], None],
     ) -> None:
         """`held` gives the command that is in force, and `take` changes it."""
         self._params, self._gears, self._held, self._hold = params, gears, held, take
-        self.torque_names = orders.torque_names(wheel_joints)
+        self.torque_names = orders.torque_names(layout.wheel_joints)
+        self._by_sides = layout.by_sides
         self.refused = 0
         self._refusal: _Notice | None = None
         self.restart(0)
@@ -143,7 +145,7 @@ class Arbiter:
         notes = []
         for axis, result in (
             (self._forward, "throttle off, brake on"),
-            (self._lateral, "steering held"),
+            (self._lateral, "going straight" if self._by_sides else "steering held"),
         ):
             if axis.expired:
                 since = f"for over {axis.timeout / SECOND:g} s" if axis.source else "yet"
@@ -154,6 +156,8 @@ class Arbiter:
             notes.append(f"refused a command on {self._refusal.text}")
         if (held := self._held()).forward > 0 and (held.handbrake or not held.gear):
             notes.append("the handbrake is on" if held.handbrake else "in neutral")
+        if orders.asks_to_spin(held) and not self._by_sides:
+            notes.append(orders.CANNOT_SPIN)
         counts = [("refused", str(self.refused))]
         return Status(name, WARN if notes else OK, "; ".join(notes) or "commanded", counts)
 
@@ -171,6 +175,8 @@ class Arbiter:
                     ("cmd/throttle, cmd/brake", None),
                 )
         order = orders.make_order(values, self.torque_names, self._gears)
+        if self._by_sides:
+            orders.check_for_sides(order)
         self._hold(order)
         if isinstance(value, Drive):
             self.limits.take(value)

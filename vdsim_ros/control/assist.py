@@ -73,7 +73,7 @@ class Assist:
         if lateral := self._asked.lateral:
             found[orders.LATERAL_NAMES[lateral[0]]] = lateral[1]
         mode, *amounts = self._asked.forward or orders.COASTING
-        return found | dict(zip(orders.FORWARD.get(int(mode), ()), amounts, strict=False))
+        return found | orders.forward_values(int(mode), amounts)
 
     def _allowed(self, order: Order) -> Order:
         if self._steers_until is not None:

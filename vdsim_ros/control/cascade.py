@@ -2,14 +2,16 @@
 
 Speed goes through a PI loop to an acceleration, and that through a PID loop with feed-forward to a
 pedal. The guide's gains suit a car that a full pedal accelerates by about 4.2 m/s², so the pedal is
-scaled down where the engine or the brakes can give more. The loops use the true speed and yaw rate,
-as a vehicle's own controller would. Torques and forces skip the engine: as shares of a reference
-they pass through the pedal channels, and are then split among the wheels.
+scaled down where the engine or the brakes can give more. Unless it is eased, a commanded
+acceleration takes its feed-forward from the vehicle's figures, and the loop corrects only what the
+pedals' lag does not explain. The loops use the true speed and yaw rate, as a vehicle's own controller would. Torques and
+forces pass through the pedal channels as shares of a reference, and are split among the wheels.
 """
 
 import math
 from typing import Annotated
 
+from vdsim_ros.control.accel_model import force_for, pedal_for, pedal_forces
 from vdsim_ros.control.settings import CascadeGains
 from vdsim_ros.core.geometry import clamp
 from vdsim_ros.kernel.jit import jittable
@@ -31,7 +33,7 @@ class Command(Record):
     lateral: float
     forward_mode: int
     forward: float
-    brake: float  # pedal, or torque
+    brake: float  # pedal or torque; with an acceleration, whether it is eased
     handbrake: float
     gear: int
     azimuth: float
@@ -83,6 +85,14 @@ class Demand(Record):
     direct: int
 
 
+class Pedal(Record):
+    """What the cascade allows for in a pedal's actuator."""
+
+    dead_zone: float
+    delay: float  # two lags, each as the share of a step that it makes in a tick
+    lag: float
+
+
 class Cascade(Record):
     """The gains and limits of the loops."""
 
@@ -98,6 +108,9 @@ class Cascade(Record):
     accel_limit: float
     accel_filter: float
     unit_force: float
+    from_model: int
+    throttle: Pedal
+    brake: Pedal
     yaw_kp: float
     yaw_ki: float
     drive_reference: float
@@ -121,6 +134,12 @@ class CascadeState(Record):
     speed_integral: float
     accel_integral: float
     yaw_integral: float
+    by_model: int  # whether the last tick held an acceleration by the vehicle's figures
+    due_demand: float  # the command, as it should have reached the pedals by now
+    due_accel: float  # what they should give
+    due_measure: float  # and what `accel` should then read
+    speed_goal: float  # of a vehicle that turns by its sides
+    turn_goal: float
     splits: Annotated[list[TorqueShare], MAX_WHEELS]
 
 
@@ -143,12 +162,17 @@ def build_cascade(gains: CascadeGains, chassis: Chassis, dt: float) -> Cascade:
         accel_limit=gains.ax.i_max,
         accel_filter=min(-math.expm1(-dt / tau) if tau else 1.0, 0.3),  # more would ring
         unit_force=gains.ax.unit_accel * chassis.mass,
+        from_model=int(gains.ax.from_model),
         yaw_kp=gains.yaw_kp,
         yaw_ki=gains.yaw_ki,
         drive_reference=chassis.engine.max_torque * chassis.gearbox.ratios[0]
         or chassis.weight * chassis.drive_radius,
         brake_reference=chassis.brake_total or chassis.weight * chassis.drive_radius,
     )
+
+
+def build_pedal(dead_zone: float, delay_s: float, lag_s: float, dt: float) -> Pedal:
+    return Pedal(dead_zone=dead_zone, delay=dt / (dt + delay_s), lag=dt / (dt + lag_s))
 
 
 @jittable
@@ -173,15 +197,22 @@ def lower(
     if motion.drive.gear == motion.drive.next_gear or not out.throttle:
         state.accel += cascade.accel_filter * (change - state.accel)
     state.last_speed = motion.vx
-    steer = _steer(cascade, state, chassis, motion, command)
+    steer = _steer(cascade, state, chassis, motion, command) if chassis.max_steer else 0.0
     out.steer = clamp(steer, -chassis.max_steer, chassis.max_steer)
     out.azimuth, out.elevation = command.azimuth, command.elevation
     out.handbrake, out.gear = clamp(command.handbrake, 0.0, 1.0), command.gear
-    mode, forward, _ = forward_of(command)
+    mode, forward, eased = forward_of(command)
     out.direct = 1 if mode >= FORCE else 0
     if mode != SPEED:
         state.speed_integral = 0.0
-    if mode == SPEED:
+    by_model = 1 if mode == ACCEL and cascade.from_model and not eased else 0
+    if chassis.sides.top_speed and not out.direct:
+        return  # `lower_to_sides` does the rest
+    if by_model != state.by_model:
+        _hand_over(cascade, state, chassis, motion, by_model, out)
+    if by_model:
+        _meet_accel(cascade, state, chassis, motion, forward, out)
+    elif mode == SPEED:
         _hold_speed(cascade, state, chassis, motion, forward, out)
     elif mode == ACCEL:
         _hold_accel(cascade, state, chassis, motion, command.forward, out)
@@ -287,6 +318,61 @@ def _hold_accel(
     hold = max(chassis.brake_force, cascade.unit_force)
     out.throttle = clamp(effort * cascade.unit_force / pull, 0.0, 1.0)
     out.brake = clamp(-effort * cascade.unit_force / hold, 0.0, 1.0)
+
+
+@jittable
+def _hand_over(
+    cascade: Cascade,
+    state: CascadeState,
+    chassis: Chassis,
+    motion: Motion,
+    by_model: int,
+    out: Demand,
+) -> None:
+    """The guide's loop holds the speed by its integral, which the other has no need to."""
+    direction = -1.0 if out.gear < 0 else 1.0
+    state.by_model, state.accel_integral, state.accel_error = by_model, 0.0, 0.0
+    state.due_demand = state.due_accel = state.due_measure = direction * state.accel
+    if cascade.accel_ki and not by_model:
+        coasting, _, _ = pedal_forces(chassis, motion)
+        effort = (force_for(chassis, motion, 0.0, direction) - coasting) / cascade.unit_force
+        limit = cascade.accel_limit
+        state.accel_integral = clamp(effort / cascade.accel_ki, -limit, limit)
+
+
+@jittable
+def _meet_accel(
+    cascade: Cascade,
+    state: CascadeState,
+    chassis: Chassis,
+    motion: Motion,
+    accel: float,
+    out: Demand,
+) -> None:
+    """`accel` counts in the direction of the gear. A negative one holds a car that has stopped."""
+    direction = -1.0 if out.gear < 0 else 1.0
+    coasting, pull, hold = pedal_forces(chassis, motion)
+    force = force_for(chassis, motion, accel, direction) - coasting
+    if (accel < 0 and direction * motion.vx < _CRAWL) or (accel == 0 and motion.standing):
+        state.accel_integral = state.accel_error = 0.0
+        state.due_demand = state.due_accel = state.due_measure = 0.0
+        force = min(force, chassis.mass * accel - abs(motion.push_x))
+    else:
+        error = state.due_measure - direction * state.accel
+        pedal = cascade.throttle if force > 0 else cascade.brake
+        state.due_demand += pedal.delay * (accel - state.due_demand)
+        state.due_accel += pedal.lag * (state.due_demand - state.due_accel)
+        state.due_measure += cascade.accel_filter * (state.due_accel - state.due_measure)
+        is_spent = out.throttle >= 1 or motion.drive.gear != motion.drive.next_gear
+        if not (is_spent if error > 0 else out.brake >= 1):
+            limit = cascade.accel_limit
+            state.accel_integral = clamp(state.accel_integral + cascade.dt * error, -limit, limit)
+        effort = cascade.accel_kp * error + cascade.accel_ki * state.accel_integral
+        effort += cascade.accel_kd * (error - state.accel_error) / cascade.dt
+        force += effort * cascade.unit_force
+        state.accel_error = error
+    out.throttle = pedal_for(force, pull, cascade.throttle.dead_zone)
+    out.brake = pedal_for(-force, hold, cascade.brake.dead_zone)
 
 
 @jittable

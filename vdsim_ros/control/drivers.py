@@ -71,11 +71,13 @@ class PathDriver(_Driver):
         if self._odom is None:
             return []
         guidance = self._follower.guide(self._odom)
-        command = {"steer": guidance.steer}
+        command = {self._follower.lateral_name: guidance.steer}
         if guidance.brake:
             command |= {"throttle": 0.0, "brake": guidance.brake}
+        elif guidance.stopping:
+            command["speed"] = 0.0
         else:
-            command |= {"speed": 0.0} if guidance.stopping else {"accel": guidance.accel}
+            command |= {"accel": guidance.accel, "eased": 1.0}
         if self._follower.reverses:
             command["gear"] = float(guidance.direction)
         return self._answer(now, (tuple(command), tuple(command.values())))

@@ -9,11 +9,11 @@ import bisect
 import math
 from typing import NamedTuple
 
-from vdsim_ros.control.cascade import steering_for
 from vdsim_ros.control.estimate import MotionFilter, share_of
 from vdsim_ros.control.path import SAME_PLACE, Cursor, Path, arc_to
 from vdsim_ros.control.settings import HandlingParams
 from vdsim_ros.control.speed_plan import SpeedProfile
+from vdsim_ros.control.turning import lateral_for, lateral_name
 from vdsim_ros.core.geometry import GRAVITY, clamp
 from vdsim_ros.core.values import SECOND, YAW, Odometry, X
 from vdsim_ros.vehicle.layout import Layout
@@ -33,6 +33,7 @@ _PEDAL_STOP_S = 1.0  # the longest stop that is made with a fixed brake pedal
 class Guidance(NamedTuple):
     """`speed` and `heading` are references for another controller; `steer` and `accel` are ours.
 
+    `steer` is the value of the follower's `lateral_name`.
     `accel` counts along `direction`, which is -1 in reverse. While `stopping`, press the `brake`
     pedal, or ask for speed 0 if that is 0.
     """
@@ -66,6 +67,7 @@ class PathFollower:
     ) -> None:
         self._path, self._laps, self._layout, self._handling = path, laps, layout, handling
         self._profile = SpeedProfile(path, top_speed, _REVERSING * layout.wheelbase, handling)
+        self.lateral_name = lateral_name(layout)
         self._pauses = sorted({*path.stops, *path.cusps})
         self.reverses = any(leg.direction < 0 for leg in path.legs)
         self._nearest = handling.lookahead_min * (_SHUNTING if path.cusps else 1.0)
@@ -99,10 +101,7 @@ class PathFollower:
         lookahead = max(self._nearest, handling.lookahead_s * speed, 1.5 * cursor.error)
         hands = _HANDS if max(odom.pose_variance[X], odom.pose_variance[YAW]) > _EXACT else 0.0
         curvature, heading = self._aim(speed, lookahead, (1 + hands) * handling.prediction_s)
-        steer = direction * steering_for(
-            self._layout.turn_base, self._layout.understeer * (direction > 0), curvature, speed
-        )
-        steer = clamp(steer, -self._layout.max_steer, self._layout.max_steer)
+        steer = lateral_for(self._layout, curvature, speed, direction)
         self._steer += share_of(dt, hands * handling.prediction_s) * (steer - self._steer)
 
         wanted, accel = self._pace(speed, curvature, self._to_next_stop(dt, speed, lookahead))
@@ -174,7 +173,7 @@ class PathFollower:
             for shift in (0.0, early, early + _PEDAL_LAG_S * speed)
         ]
         if abs(curvature) > 1e-6 and cursor.error > handling.lookahead_min / 2:  # finding the path
-            turn = min(abs(curvature), math.tan(layout.max_steer) / layout.turn_base)
+            turn = min(abs(curvature), layout.max_curvature)
             wanted = soon = later = min(wanted, math.sqrt(handling.lateral_accel / turn))
         accel = (later - soon) / _PEDAL_LAG_S + _SPEED_GAIN * (wanted - speed)
         return min(wanted, later), min(accel, _NUDGE * max(room, 1.0))

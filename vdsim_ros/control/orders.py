@@ -14,7 +14,7 @@ LATERAL = {"steer": cascade.STEER, "yaw_rate": cascade.YAW_RATE, "curvature": ca
 LATERAL_NAMES = {mode: name for name, mode in LATERAL.items()}
 FORWARD = {  # the names of a mode's `forward` and `brake` values
     cascade.PEDALS: ("throttle", "brake"),
-    cascade.ACCEL: ("accel",),
+    cascade.ACCEL: ("accel", "eased"),  # the second leaves it to the guide's gentler loop
     cascade.SPEED: ("speed",),
     cascade.FORCE: ("force",),
     cascade.TORQUES: ("drive_torque", "brake_torque"),
@@ -25,6 +25,8 @@ POSITIONS_TOPIC = "cmd/turret"
 _MODE_OF = {name: mode for mode, names in FORWARD.items() for name in names}
 NAMES = (*LATERAL, *_MODE_OF, *LEVERS)
 LARGEST = 1e9
+CANNOT_SPIN = "it is asked to turn at zero speed, which a vehicle with a steered axle cannot do"
+_NO_AXLE = "has no meaning for a vehicle with no steered axle"
 
 
 class Order(NamedTuple):
@@ -48,6 +50,18 @@ def axis_of(name: str) -> str:
     if name in LATERAL or name == "path":
         return "lateral"
     return "longitudinal" if name in _MODE_OF or name.endswith(("_wheel", "_brake")) else name
+
+
+def forward_values(mode: int, amounts: Sequence[float]) -> dict[str, float]:
+    """A longitudinal command by the names of `cmd/actuators`."""
+    pairs = zip(FORWARD.get(mode, ()), amounts, strict=False)
+    return {name: value for name, value in pairs if value or name != "eased"}
+
+
+def asks_to_spin(held: cascade.Command) -> bool:
+    """Whether a command has a yaw rate, and a speed of zero."""
+    turns = held.lateral_mode == cascade.YAW_RATE and held.lateral != 0
+    return turns and held.forward_mode == cascade.SPEED and not held.forward
 
 
 def check_numbers(values: Mapping[str, float]) -> None:
@@ -79,6 +93,18 @@ def torque_names(wheel_joints: Sequence[str]) -> list[str]:
     return [
         name for joint in wheel_joints for name in (joint, joint.removesuffix("wheel") + "brake")
     ]
+
+
+def check_for_sides(order: Order) -> None:
+    """Refuse what has no meaning for a vehicle with no steered axle. A `steer` of 0 means straight on."""
+    mode, turn = order.lateral or (cascade.STEER, 0.0)
+    if mode == cascade.STEER and turn:
+        raise InputError(f"`steer` {_NO_AXLE}; give `yaw_rate` or `curvature`")
+    if order.forward and order.forward[0] in (cascade.FORCE, cascade.TORQUES):
+        name = FORWARD[order.forward[0]][0]
+        raise InputError(f"`{name}` {_NO_AXLE}; give `speed`, or the torque of each wheel")
+    if order.torques and turn:
+        raise InputError(f"the wheels' torques turn it, so `{LATERAL_NAMES[mode]}` must be 0")
 
 
 def make_order(values: Mapping[str, float], torques: Sequence[str], gears: int) -> Order:

@@ -37,7 +37,7 @@ class ProgressWatch:
         elif stood_s > _STANDING_S:
             reason = f"it has stood for {_STANDING_S:g} s, {self._why_standing(cursor)}"
         elif time_s - self._gained_s > _WANDERING_S:
-            radius = self._layout.turn_base / math.tan(self._layout.max_steer)
+            radius = 1 / self._layout.max_curvature
             reason = (
                 f"it moves, but has got no further for {_WANDERING_S:g} s, and is {cursor.error:.2g} m "
                 f"off the path; its tightest turn has a radius of {radius:.2g} m"

@@ -27,6 +27,9 @@ class AccelGains:
     unit_accel: float = setting(
         4.2, "m/s²", "An output of 1 presses a pedal no further than this needs", above=0
     )
+    from_model: bool = setting(
+        True, "", "For a commanded acceleration, the vehicle's own figures take the place of `kff`"
+    )
 
 
 @attrs.define

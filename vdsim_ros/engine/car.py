@@ -9,7 +9,7 @@ import attrs
 
 from vdsim_ros.actuators.chain import ChannelModel, build_channel
 from vdsim_ros.actuators.settings import CHANNELS, PEDALS, ActuatorParams
-from vdsim_ros.control.cascade import build_cascade
+from vdsim_ros.control.cascade import build_cascade, build_pedal
 from vdsim_ros.control.network import build_network
 from vdsim_ros.control.settings import CascadeGains, HandlingParams, NetworkParams
 from vdsim_ros.core.errors import SettingError, suggest, under_key
@@ -196,6 +196,9 @@ def build_model(car: CarParams, timing: TimingParams, *, on_terrain: bool = Fals
         chassis = build_chassis(car.model, car.level, timing.substep, free_body=bool(free))
     with under_key("network"):
         network = build_network(car.network, timing.control_dt)
+    if car.model.by_sides and car.actuator.throttle.user is not None:
+        problem = "needs one throttle, and each wheel of a vehicle with no steered axle has its own"
+        raise SettingError("actuator.throttle.user", problem)
     channels = []
     for name in CHANNELS:
         with under_key(f"actuator.{name}"):
@@ -206,6 +209,15 @@ def build_model(car: CarParams, timing: TimingParams, *, on_terrain: bool = Fals
         with under_key(f"sensors.wheel_speed.wheels.{name}"):
             car.check_wheel(name, actuated=False)
     cascade = build_cascade(car.model.gains, chassis, timing.control_dt)
+    cascade.throttle, cascade.brake = (
+        build_pedal(
+            pedal.dead_zone,
+            pedal.dead_time_s + car.network.delay_s,
+            pedal.mean_delay_s() - pedal.dead_time_s,
+            timing.control_dt,
+        )
+        for pedal in (car.actuator.throttle, car.actuator.brake)
+    )
     cascade.drive_reference = car.drive_torque_ref or cascade.drive_reference
     cascade.brake_reference = car.brake_torque_ref or cascade.brake_reference
     return CarModel(

@@ -51,12 +51,15 @@ class CommandSlots:
         ] = {}  # each with the tick at which it is due
         self.pending: set[int] = set()  # the cars that `update` must visit before each tick
         self._motorless: set[str] = set()  # wheels whose torque is lost, until that has been said
+        self._by_sides: set[int] = set()
+        self._warns_of_spin = True  # until it has
         self._plan_for = functools.lru_cache(maxsize=16)(self._plan)
         self._shared_wheels = functools.cache(self._find_shared_wheels)
 
     def configure(self, index: int) -> None:
         """The car has other settings."""
         self._shared_wheels.cache_clear()
+        (self._by_sides.add if self._layouts[index].by_sides else self._by_sides.discard)(index)
         if travels := self._cars[index].extra_channels():
             self._travels[index] = travels
 
@@ -70,7 +73,14 @@ class CommandSlots:
             driven = {wheel for name in motors for wheel in layout.wheels_of(name)}
             self._motorless |= {n for i, n in enumerate(layout.wheel_joints) if i not in driven}
 
+    def check(self, index: int, order: Order) -> None:
+        """Raises InputError if the order has no meaning for this car."""
+        if index in self._by_sides:
+            orders.check_for_sides(order)
+
     def take(self, index: int, order: Order) -> None:
+        if self._by_sides:
+            self.check(index, order)
         if not self.reaction_ticks:
             return self._hold(index, order)
         due = self._ticks.read(index) + self.reaction_ticks
@@ -88,6 +98,14 @@ class CommandSlots:
         form, targets = self._plan_for(tuple(names), torques)
         for gear in np.unique(rows[:, list(names).index("gear")]) if form.gear is not None else ():
             orders.make_order({"gear": float(gear)}, (), gears)
+        if self._by_sides:
+            widest = np.abs(rows[list(self._by_sides)]).max(axis=0).tolist()
+            orders.check_for_sides(
+                orders.make_order(dict(zip(names, widest, strict=True)), torques, gears)
+            )
+        if self._warns_of_spin and "yaw_rate" in names and "speed" in names:
+            turn, speed = (rows[:, list(names).index(name)] for name in ("yaw_rate", "speed"))
+            self._name_spin(np.flatnonzero((speed == 0) & (turn != 0)).tolist())
         if form.torques and self._motorless:
             self._name_lost_torque(itertools.compress(names, np.abs(rows).sum(axis=0)))
         if form.positions and len(self._travels) < len(rows):
@@ -119,7 +137,7 @@ class CommandSlots:
         held = self.held.view(index)
         mode, *amounts = cascade.forward_of(held)
         values = {orders.LATERAL_NAMES[held.lateral_mode]: held.lateral}
-        values.update(zip(orders.FORWARD.get(mode, ()), amounts, strict=False))
+        values |= orders.forward_values(mode, amounts)
         values["handbrake"], values["gear"] = held.handbrake, float(held.gear)
         if index in self._travels:
             values["azimuth"], values["elevation"] = held.azimuth, held.elevation
@@ -174,11 +192,18 @@ class CommandSlots:
             self._cursors[index], held[cascade.ENDING_FIELDS] = Cursor(path), (0, 0.0)
             self.pending.add(index)
         self.held.write(index, held)
+        if forward and not forward[1] and self._warns_of_spin:
+            self._name_spin([index] * orders.asks_to_spin(self.held.view(index)))
         for wheel, pair in enumerate(torques):
             self._states.port("torques", "wheels", wheel).write(index, pair)
         if torques and self._motorless and self._cars[index].model.motors:
             joints = zip(self._layouts[index].wheel_joints, torques, strict=False)
             self._name_lost_torque(name for name, (drive, _) in joints if drive)
+
+    def _name_spin(self, asked: list[int]) -> None:
+        if not self._by_sides.issuperset(asked):
+            _log.warning("a car stands still: %s", orders.CANNOT_SPIN)
+            self._warns_of_spin = False
 
     def _name_lost_torque(self, driven: Iterable[str]) -> None:
         if lost := sorted(self._motorless.intersection(driven)):

@@ -95,6 +95,9 @@ class FaultParams:
 
     def check_sensor(self, car: CarParams) -> None:
         """A sensor fault must name a standard group, or a sensor that the car carries."""
+        if car.model.by_sides and "steer" in (self.sensor, self.channel):
+            problem = "cannot be `steer` on a vehicle with no steered axle; name a `wheel` instead"
+            raise SettingError("sensor" if self.sensor else "channel", problem)
         if self.wheel is not None:
             with under_key("wheel"):
                 car.check_wheel(self.wheel, actuated=bool(self.channel))

@@ -179,13 +179,13 @@ def _observe(
         truth = (plane, chassis, motion, state.frame, state.summary, encoders)
         groups.sense(*truth, model.sensors, sensors, state.tick)
     if stages & READ_ODOMETER and model.odometer_scale:
-        state.odometer.steer, state.odometer.rims = (
-            sensors.groups[groups.STEER].axes[0].reading,
-            0.0,
-        )
+        own = state.odometer
+        own.steer, own.rims, own.across = sensors.groups[groups.STEER].axes[0].reading, 0.0, 0.0
         for index in range(chassis.corner_count):
-            radius = chassis.wheels[chassis.corners[index].wheel].radius
-            state.odometer.rims += radius * sensors.groups[groups.WHEELS].axes[index].reading
+            wheel = chassis.wheels[chassis.corners[index].wheel]
+            if not wheel.caster:
+                rim = wheel.radius * sensors.groups[groups.WHEELS].axes[index].reading
+                own.rims, own.across = own.rims + rim, own.across - wheel.y * rim
     if stages & RECKON and model.odometer_scale:
         dt = model.cascade.dt if state.tick else 0.0
         reckon(state.odometer, chassis, state.summary, model.odometer_scale, dt)

@@ -341,11 +341,10 @@ class Simulation:
         """Wheel odometry, from the readings that have arrived."""
         for index in late if self._scales else ():
             spins = self.instruments.reading(index, groups.WHEELS)
-            rims = sum(
-                c.wheel.radius * spin
-                for c, spin in zip(self.layouts[index].corners, spins, strict=True)
-            )
-            self.states.port("odometer", "rims").write(index, rims)
+            pairs = zip(self.layouts[index].corners, spins, strict=True)
+            rims = [(c.y, c.wheel.radius * spin) for c, spin in pairs if not c.axle.caster]
+            self.states.port("odometer", "rims").write(index, sum(rim for _, rim in rims))
+            self.states.port("odometer", "across").write(index, -sum(y * rim for y, rim in rims))
             self.states.port("odometer", "steer").write(
                 index, *self.instruments.reading(index, groups.STEER)
             )

@@ -5,6 +5,7 @@ from vdsim_ros.actuators.settings import CHANNELS
 from vdsim_ros.actuators.wheels import WheelChain
 from vdsim_ros.control.cascade import WHEEL_TORQUES, default_splits, lower
 from vdsim_ros.control.network import transmit
+from vdsim_ros.control.sides import lower_to_sides
 from vdsim_ros.core.geometry import clamp
 from vdsim_ros.engine import wheel_actuators
 from vdsim_ros.engine.records import CarModel, CarState
@@ -16,7 +17,7 @@ from vdsim_ros.vehicle.detail.slope import follow_slope, put_on_ground
 from vdsim_ros.vehicle.dynamics import advance, settle
 from vdsim_ros.vehicle.powertrain.direct import draw_torques
 from vdsim_ros.vehicle.powertrain.gearbox import shift
-from vdsim_ros.vehicle.records import SPRUNG
+from vdsim_ros.vehicle.records import SPRUNG, WHEEL_SPEEDS
 from vdsim_ros.world.ground.road import Road
 from vdsim_ros.world.ground.terrain import Landscape
 
@@ -32,6 +33,7 @@ def start(road: Road, model: CarModel, state: CarState) -> None:
     default_splits(state.cascade, model.chassis)
     state.cascade.last_speed, state.demand.gear = state.motion.vx, state.motion.drive.gear
     state.command.gear = state.demand.gear or 1
+    state.cascade.speed_goal, state.cascade.turn_goal = state.motion.vx, state.motion.yaw_rate
     state.command.azimuth, state.command.elevation = state.demand.azimuth, state.demand.elevation
     rest_at(state.channels[AZIMUTH], state.demand.azimuth)
     rest_at(state.channels[ELEVATION], state.demand.elevation)
@@ -60,7 +62,10 @@ def command(
 ) -> None:
     """Lower the held command to demands, send them over the network, and feed the actuators."""
     motion, demand, given = state.motion, state.demand, state.hardware
-    if not state.by_wheel and (model.wheels_differ or state.command.forward_mode == WHEEL_TORQUES):
+    by_sides = model.chassis.sides.top_speed != 0
+    if not state.by_wheel and (
+        by_sides or model.wheels_differ or state.command.forward_mode == WHEEL_TORQUES
+    ):
         wheel_actuators.wake_wheels(model, state, chains)
     newest = state.network.newest
     lower(
@@ -72,6 +77,12 @@ def command(
         state.torques,
         state.sent,
     )
+    if by_sides and state.sent.direct:
+        state.cascade.speed_goal, state.cascade.turn_goal = motion.vx, motion.yaw_rate
+    elif by_sides:
+        lower_to_sides(
+            model.cascade, state.cascade, model.chassis, motion, state.command, state.sent
+        )
     transmit(model.network, state.network, state.tick, state.sent, demand)
     shift(model.chassis, motion, demand.gear, state.controls.throttle, model.cascade.dt)
     _feed(model, state, STEER, demand.steer, given.steer)
@@ -80,7 +91,7 @@ def command(
     _feed(model, state, AZIMUTH, demand.azimuth, given.azimuth)
     _feed(model, state, ELEVATION, demand.elevation, given.elevation)
     if state.by_wheel:
-        if not state.sent.direct:
+        if state.sent.direct in (0, WHEEL_SPEEDS):
             default_splits(state.cascade, model.chassis)
         arrived = state.network.newest - 1 if state.network.newest != newest else -1
         wheel_actuators.feed_wheels(model, state, models, chains, arrived)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from vdsim_ros.core.geometry import clamp
 from vdsim_ros.formation.potential import Disc, repulsion
-from vdsim_ros.formation.tracks import STANDING, Body, Track
+from vdsim_ros.formation.tracks import Body, Track
 
 REACTION_S = 0.3
 _MERGING_S = 1.3
@@ -110,14 +110,14 @@ def hindrance(
         farthest, _ = discs[-1]  # its nose, or the end of the ground that it may have covered
         if behind and alike > 0 and ((farthest - me.point) / me.heading).real < 0:
             continue
-        if alike < _CROSSING and abs(other.speed) > 3 * STANDING and not precedes(other):
+        if alike < _CROSSING and abs(other.speed) > 3 * other.standing and not precedes(other):
             nose, velocity = other.nose, other.speed * other.heading
             discs = [*discs, *((nose + 0.3 * i * velocity, other.body.radius) for i in range(1, 7))]
-        if other.speed < -3 * STANDING:
+        if other.speed < -3 * other.standing:
             tail, velocity = other.tail, other.speed * other.heading
             discs = [*discs, *((tail + 0.5 * i * velocity, other.body.radius) for i in (1, 2, 3))]
         free = free_distance(me, curvature, discs)
-        if alike > 0.3 and other.speed > 3 * STANDING:
+        if alike > 0.3 and other.speed > 3 * other.standing:
             free = min(free, _merging_distance(me, other))
         free -= gap
         along = alike * other.speed

@@ -1,6 +1,6 @@
 """Notice a member that does not do what it is told."""
 
-from vdsim_ros.formation.tracks import STANDING, Track
+from vdsim_ros.formation.tracks import Track
 
 _DRIVE_S = 4.0
 _STEER_S = 1.2
@@ -22,10 +22,10 @@ class Health:
     def watch(self, me: Track, accel: float, curvature: float, limit: float, dt: float) -> None:
         """`accel` and `curvature` are what it is told; `limit` is the most curvature it ever is."""
         dt = min(dt, _LONGEST_STEP_S)
-        if me.speed > 4 * STANDING:
+        if me.speed > 4 * me.standing:
             self._allowed_s = _DRIVE_S
         pushing = accel > 0.25 * me.body.handling.accel and me.speed < 0.6 * self._cruise
-        if pushing and me.speed < self._speed_before + 2 * STANDING:
+        if pushing and me.speed < self._speed_before + 2 * me.standing:
             self._pushing_s += dt
         else:
             self._pushing_s, self._speed_before = 0.0, me.speed

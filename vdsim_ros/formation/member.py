@@ -10,7 +10,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from vdsim_ros.control.cascade import steering_for
+from vdsim_ros.control.turning import lateral_for, lateral_name
 from vdsim_ros.core.geometry import clamp
 from vdsim_ros.formation.avoidance import (
     free_distance,
@@ -25,7 +25,7 @@ from vdsim_ros.formation.potential import Disc
 from vdsim_ros.formation.route import Course
 from vdsim_ros.formation.search import Discs, Trip, find_route
 from vdsim_ros.formation.settings import FormationParams
-from vdsim_ros.formation.tracks import STANDING, Track
+from vdsim_ros.formation.tracks import Track
 
 _SLOT_GAIN = 0.6  # 1/s
 _SPEED_GAIN = 1.6  # 1/s
@@ -59,6 +59,7 @@ class Member:
     def __init__(self, index: int, track: Track, params: FormationParams, reach: float) -> None:
         self.index, self.track, self._params, self._reach = index, track, params, reach
         self.health = Health(params.speed, params.patience_s)
+        self._lateral = lateral_name(track.body.layout)
         self.distance = self.left = self.lag = self.error = 0.0
         self.stop_at = math.inf
         self.detour: Course | None = None
@@ -78,7 +79,7 @@ class Member:
     def settled(self) -> bool:
         """Whether it stands as near to its slot as it can get by driving on."""
         near = self.lag < self.track.body.length and not self._is_astray()
-        return near and not self.detour and abs(self.track.speed) < STANDING
+        return near and not self.detour and abs(self.track.speed) < self.track.standing
 
     @property
     def escaping(self) -> bool:
@@ -107,7 +108,7 @@ class Member:
         """Brake to a stop, and hold the brakes. It needs no odometry."""
         self.detour = self._backing_from = None
         self._steer *= 0.9
-        return ("steer", "accel"), (self._steer, -self.track.body.handling.decel)
+        return self._command(-self.track.body.handling.decel)
 
     def drive(self, leader: Leader, around: Surroundings, dt: float) -> Command:
         me, handling = self.track, self.track.body.handling
@@ -136,22 +137,27 @@ class Member:
 
         accel = self._accelerate(speed, wanted, feed, safe)
         self.health.watch(me, accel, curvature, limit, dt)
-        held = safe < 3 * STANDING < wanted and speed < 3 * STANDING
+        held = safe < 3 * self.track.standing < wanted and speed < 3 * self.track.standing
         self._held_s = self._held_s + dt if held else 0.0
         self._retry_s -= dt
         stalled = self._held_s > self._patience(blocker, around)
         if self._retry_s <= 0 and (stalled or (not self.detour and self._is_astray())):
             self._escape(leader, around, stalled)
-        layout = me.body.layout
-        steer = steering_for(layout.turn_base, layout.understeer, curvature, speed)
-        self._steer = clamp(steer, -layout.max_steer, layout.max_steer)
-        return ("steer", "accel"), (self._steer, accel)
+        self._steer = lateral_for(me.body.layout, curvature, speed)
+        return self._command(accel)
+
+    def _command(self, accel: float) -> Command:
+        return (self._lateral, "accel", "eased"), (self._steer, accel, 1.0)
 
     def _accelerate(self, speed: float, wanted: float, feed: float, safe: float) -> float:
         """Toward the wanted speed within its limits, or far harder to get under the safe one."""
         handling = self.track.body.handling
-        starting = feed > 0 and wanted > 0 and safe > 2 * STANDING
-        if min(wanted, safe) < STANDING and speed < 3 * STANDING and not starting:
+        starting = feed > 0 and wanted > 0 and safe > 2 * self.track.standing
+        if (
+            min(wanted, safe) < self.track.standing
+            and speed < 3 * self.track.standing
+            and not starting
+        ):
             return -handling.decel / 2
         accel = clamp(feed + _SPEED_GAIN * (wanted - speed), -1.6 * handling.decel, handling.accel)
         return max(min(accel, _SAFETY_GAIN * (safe - speed)), -4 * handling.decel)
@@ -224,7 +230,7 @@ class Member:
         """Plan a way back to the lane. Failing that, back away from what is in front."""
         me, body = self.track, self.track.body
         self._retry_s, self._held_s = _RETRY_S, 0.0
-        standing = [o for o in around.vehicles if o.parked or (stalled and o.speed < STANDING)]
+        standing = [o for o in around.vehicles if o.parked or (stalled and o.speed < o.standing)]
         discs = around.obstacles.plus([disc for other in standing for disc in other.discs])
         last = min(leader.route.end + leader.offset(self.index).real, self.stop_at)
         best: tuple[float, Course] | None = None
@@ -259,8 +265,11 @@ class Member:
         self._held_s += dt
         self._steer = 0.0
         if room > 0.1 * body.length and self._held_s < _BACKING_S:
-            return ("steer", "speed"), (0.0, -clamp(room, 2 * STANDING, body.length / 3))
-        if abs(me.speed) < STANDING and self._held_s > _RETRY_S:
+            return (self._lateral, "speed"), (
+                0.0,
+                -clamp(room, 2 * self.track.standing, body.length / 3),
+            )
+        if abs(me.speed) < self.track.standing and self._held_s > _RETRY_S:
             self._backing_from = None
             self._escape(leader, around, stalled=abs(me.point - start) > body.length / 2)
-        return ("steer", "accel"), (0.0, -body.handling.decel)
+        return self._command(-body.handling.decel)

@@ -27,7 +27,7 @@ from vdsim_ros.formation.search import Discs
 from vdsim_ros.formation.settings import FormationParams, Shape
 from vdsim_ros.formation.shapes import assign
 from vdsim_ros.formation.team import Team
-from vdsim_ros.formation.tracks import STANDING, Body, Track
+from vdsim_ros.formation.tracks import Body, Track
 from vdsim_ros.world.settings import FARTHEST
 
 _REPORT = nanoseconds(0.1)
@@ -200,7 +200,7 @@ def _report(team: Team, now: int, sent_to: complex | None) -> tuple[Odometry, Po
         _pose(m.track.point, m.track.heading) if m.trouble else _pose(*leader.slot(m.index))
         for m in team.members
     ]
-    standing = all(abs(member.track.speed) < STANDING for member in team.live)
+    standing = all(abs(member.track.speed) < member.track.standing for member in team.live)
     figures = (
         team.arrived,
         bool(team.blocked) and standing,

@@ -13,7 +13,7 @@ from vdsim_ros.formation.search import Discs
 from vdsim_ros.formation.settings import FormationParams
 from vdsim_ros.formation.shapes import matrix_of
 from vdsim_ros.formation.stops import allot_stops
-from vdsim_ros.formation.tracks import STANDING, Body, Crowd, Track
+from vdsim_ros.formation.tracks import Body, Crowd, Track
 from vdsim_ros.formation.traffic import GiveWay
 
 _SUPERVISION_PERIOD_S = 0.25  # period of routing, giving way and swapping slots
@@ -42,6 +42,7 @@ class Team:
         fastest = 1.4 * params.speed
         self._reach = fastest * REACTION_S + fastest**2 / (3.5 * limits.decel) + 3 * limits.length
         self._least = least_spacing([track.body for track in own])
+        self._standing = min(track.standing for track in own)
         self.members = [Member(i, track, params, self._reach) for i, track in enumerate(own)]
         self.leader = _initial_leader(own, matrix_of(params, params.shape), limits, obstacles)
         for member in self.members:
@@ -128,7 +129,7 @@ class Team:
             self._queued = leader.arrangement.target
             gap = _closest_in_line(self._queued, 2 * leader.limits.clearance) - self._least
             self._pull_out = clamp(0.6 * gap, 0.0, 0.6 * leader.limits.turning)
-            self.top_speed = clamp(0.9 * gap / REACTION_S, 4 * STANDING, self._params.speed)
+            self.top_speed = clamp(0.9 * gap / REACTION_S, 4 * self._standing, self._params.speed)
 
     def _allowed_speed(self) -> float:
         """The leader slows once a member lags by half a spacing, and waits at two."""
@@ -142,7 +143,7 @@ class Team:
         if self.arrived or self.blocked or not navigator.has_goal:
             return
         at_end = not leader.speed and leader.distance >= leader.route.end - 1e-2
-        standing = all(abs(member.track.speed) < STANDING for member in self.members)
+        standing = all(abs(member.track.speed) < member.track.standing for member in self.members)
         stride = min(leader.limits.length, self.top_speed * self._params.patience_s / 4)
         if leader.distance > self._progress + stride or not self.give_way.share:
             self._progress, self._stalled_s = leader.distance, 0.0
@@ -180,7 +181,7 @@ def _initial_leader(
     offsets = [t.point / heading - origin if t.discs else matrix[i] for i, t in enumerate(tracks)]
     leader = Leader(Course(origin * heading, heading), offsets, limits)
     speed = sum(track.speed for track in heard) / len(heard)
-    leader.speed = speed if speed > 3 * STANDING else 0.0
+    leader.speed = speed if speed > 3 * min(track.standing for track in tracks) else 0.0
     return leader
 
 

@@ -13,7 +13,8 @@ from vdsim_ros.formation.potential import Disc
 from vdsim_ros.vehicle.layout import Layout
 from vdsim_ros.world.settings import FARTHEST
 
-STANDING = 0.15  # m/s
+_STANDING = 0.15  # m/s, or for a slow robot the next share of its top speed
+_STANDING_SHARE = 0.03
 _PARKED_S = 1.5
 _HARD_BRAKING = 9.0  # m/s²
 _UNATTENDED_S = 0.5  # how long a silent vehicle may roll on before it brakes
@@ -34,7 +35,7 @@ class Body:
         self.radius = math.hypot(layout.length / 6, layout.width / 2)
         self.stations = [layout.body_center + side * layout.length / 3 for side in (-1, 0, 1)]
         self.tail_station, _, self.nose_station = self.stations
-        self.max_curvature = math.tan(layout.max_steer) / layout.turn_base
+        self.max_curvature = layout.max_curvature
         self.turning = 1.2 / self.max_curvature
         swing = math.hypot(self.turning, self.nose_station) - self.turning
         self.clearance = self.radius + swing + layout.width / 3
@@ -44,11 +45,13 @@ class Track:
     """A vehicle is `lost` while its `odom` is stale, or lacks a position, heading or speed.
 
     One with neither a position nor dead reckoning is taken to stand anywhere from its last known
-    place to as far as it can have slid since. `braking` is how hard it surely slows down.
+    place to as far as it can have slid since. `braking` is how hard it surely slows down, and
+    `standing` the speed under which it counts as stopped.
     """
 
     def __init__(self, name: str, body: Body, stale_s: float) -> None:
         self.name, self.body, self._stale_s = name, body, stale_s
+        self.standing = min(_STANDING, _STANDING_SHARE * body.layout.top_speed)
         self.restart()
 
     def restart(self) -> None:
@@ -98,7 +101,7 @@ class Track:
         self.discs = [(self.point + along * self.heading, body.radius) for along in body.stations]
         if age > self._stale_s:
             self.discs += self._slide(age)
-        self._still_s = self._still_s + dt if abs(self.speed) < 3 * STANDING else 0.0
+        self._still_s = self._still_s + dt if abs(self.speed) < 3 * self.standing else 0.0
 
     def _slide(self, age: float) -> list[Disc]:
         """The ground that it may have covered by now. More would halt the car ahead in its way."""
@@ -129,7 +132,7 @@ class Track:
                     return
                 if not has_speed:
                     odom, tau_s = odom._replace(linear=_STILL), _CLOSELY_S
-            if has_speed and not (fixed and facing) and abs(odom.speed) < STANDING:
+            if has_speed and not (fixed and facing) and abs(odom.speed) < self.standing:
                 odom = odom._replace(linear=_STILL, angular=_STILL)  # or their biases would move it
             self._accel += (odom.speed - pose.speed - dt * self._accel) / (dt + 0.05)
             self.braking = -self._accel - 10 * math.sqrt(max(odom.twist_variance[X], 0.0))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from vdsim_ros.formation.leader import Leader
-from vdsim_ros.formation.tracks import STANDING, Track
+from vdsim_ros.formation.tracks import Track
 
 _TIMES = np.linspace(0.5, 9.0, 18)  # s ahead
 _SHARES = (1.0, 0.7, 0.4)
@@ -32,7 +32,7 @@ class GiveWay:
         moving = [
             track
             for track in others
-            if abs(track.speed) > 3 * STANDING
+            if abs(track.speed) > 3 * track.standing
             and abs(track.point - here) < size + _TIMES[-1] * (top + abs(track.speed))
         ]
         self.share, self.to = 1.0, []

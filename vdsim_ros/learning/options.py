@@ -15,7 +15,7 @@ from vdsim_ros.scenario.loading import Overrides
 @attrs.define(kw_only=True)
 class EnvOptions:
     overrides: Overrides = ()
-    actions: Sequence[str] | Mapping[str, Any] = ("steer", "speed")
+    actions: Sequence[str] | Mapping[str, Any] | None = None
     observations: Sequence[str] | None = None
     reward: Callable[[Any], Any] | None = None
     randomize: Mapping[str, Any] = attrs.Factory(dict)

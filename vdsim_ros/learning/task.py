@@ -55,7 +55,8 @@ class Task:
         self.name, self.vehicle = next(iter(self.setup.vehicles.items()))
         self.line, entry = line_of(self.setup), self.vehicle.entry
         seeing = list(entry.named_sensors()) or ["line"] * bool(self.line)
-        self.observed = list(options.observations or [*seeing, "vx", "yaw_rate", "steer"])
+        own = ["vx", "yaw_rate"] + ["steer"] * (not self.vehicle.layout.by_sides)
+        self.observed = list(options.observations or [*seeing, *own])
         self._refuse_other_drivers(self.setup)
         check_user_stages(self.setup)
         warn_of_ineffective(self.setup, self.observed)

@@ -18,19 +18,24 @@ from vdsim_ros.scenario.setup import Vehicle
 
 LARGEST = 1e9  # of an observation that has no natural bound
 _TOP_SPEED = 10.0  # m/s, as for a driver with no `speed`
+_SPINNING = 2.0  # rad/s, for a vehicle that turns by its sides
 _ROUNDING = 0.05  # of a travel, by which a range may pass it with no warning
 
 
 class Actions:
     """From numbers between -1 and 1 to commands. `chosen` are the names that an action sets."""
 
-    def __init__(self, given: Sequence[str] | Mapping[str, Any], vehicle: Vehicle) -> None:
+    def __init__(self, given: Sequence[str] | Mapping[str, Any] | None, vehicle: Vehicle) -> None:
+        if given is None:
+            given = ("yaw_rate" if vehicle.layout.by_sides else "steer", "speed")
         ranges: dict[str, Any] = dict(given) if isinstance(given, Mapping) else dict.fromkeys(given)
         held = {name: float(ranges.pop(name)) for name in given if is_number(ranges[name])}
         torques = orders.torque_names(vehicle.layout.wheel_joints)
         try:
             orders.check_numbers(held)
-            form = orders.make_order(dict.fromkeys(ranges, 0.0) | held, torques, vehicle.gears)
+            form = orders.make_order(dict.fromkeys(ranges, 1.0) | held, torques, vehicle.gears)
+            if vehicle.layout.by_sides:
+                orders.check_for_sides(form)
         except InputError as error:
             raise InputError(f"actions: {error}") from None
         if form.positions or "gear" in ranges:
@@ -66,14 +71,19 @@ class Actions:
 
 def _range_of(name: str, given: Any, vehicle: Vehicle) -> tuple[float, float]:
     model, driver = vehicle.entry.model, vehicle.entry.driver
-    curvature = math.tan(model.max_steer) / vehicle.layout.wheelbase
+    layout = vehicle.layout
+    curvature = (
+        layout.max_curvature if layout.by_sides else math.tan(model.max_steer) / layout.wheelbase
+    )
     travels = {"steer": (-model.max_steer, model.max_steer)}
     travels |= dict.fromkeys(("throttle", "brake", "handbrake"), (0.0, 1.0))
     usual = travels | {
         "curvature": (-curvature, curvature),
-        "speed": (0.0, (driver and driver.speed) or _TOP_SPEED),
+        "speed": (0.0, (driver and driver.speed) or min(_TOP_SPEED, layout.top_speed)),
         "accel": (-model.gains.vx.ax_clamp, model.gains.vx.ax_clamp),
     }
+    if layout.by_sides:
+        usual["yaw_rate"] = (-_SPINNING, _SPINNING)
     if given is None:
         if name not in usual:
             raise InputError(

@@ -127,7 +127,9 @@ def check_commands(names: Collection[str], layout: Layout | None, key: str) -> N
 def check_together(names: Iterable[str], layout: Layout | None) -> None:
     """Raises InputError unless the vehicle can take these received signals in one command."""
     commands = sorted(set(names) - {TIME, *assist.FLAGS})
-    orders.make_order(dict.fromkeys(commands, 0.0), torque_names(layout), 1)
+    order = orders.make_order(dict.fromkeys(commands, 1.0), torque_names(layout), 1)
+    if layout and layout.by_sides:
+        orders.check_for_sides(order)
 
 
 def _real_channels(settings: HardwareSettings) -> dict[str, LinkSignal]:

@@ -98,7 +98,7 @@ class VehicleInputs:
         self._take = take
         self.arbiter = Arbiter(
             entry.commands,
-            vehicle.layout.wheel_joints,
+            vehicle.layout,
             vehicle.gears,
             held,
             self._spoilt if self._spoil else take,
@@ -126,6 +126,7 @@ class VehicleInputs:
                 names = self.arbiter.torque_names
                 given, idle = assist.in_force(orders.named_values(value, names))
                 order = orders.make_order(given, names, self._vehicle.gears)
+                self._simulation.commands.check(self._index, order)
                 order = self._spoil["assist"](order) if "assist" in self._spoil else order
                 self._assist.take(order, now, idle)
             except InputError as error:

@@ -11,7 +11,7 @@ from collections.abc import Mapping, Sequence
 from vdsim_ros.control.orders import check_numbers
 from vdsim_ros.core.errors import InputError, suggest
 from vdsim_ros.core.values import Joints
-from vdsim_ros.vehicle.layout import Layout
+from vdsim_ros.vehicle.layout import Corner, Layout
 
 
 class JointCommands:
@@ -19,9 +19,8 @@ class JointCommands:
 
     def __init__(self, layout: Layout, renamed: Mapping[str, str]) -> None:
         self._layout = layout
-        self._steering = {"steer": None} | {
-            f"{c.name}_steer": c for c in layout.corners if c.axle.steered
-        }
+        self._steering: dict[str, Corner | None] = {} if layout.by_sides else {"steer": None}
+        self._steering |= {f"{c.name}_steer": c for c in layout.corners if c.axle.steered}
         self._wheels = {name: number for number, name in enumerate(layout.wheel_joints)}
         self._ours = {renamed.get(name, name): name for name in (*self._steering, *self._wheels)}
 
@@ -44,10 +43,21 @@ class JointCommands:
             )
         if spins:
             numbered = [(self._wheels[name], spin) for name, spin in spins.items()]
-            given["speed"] = self._layout.rolling_speed(numbered, steering)
+            if self._layout.by_sides:
+                given["speed"], given["yaw_rate"] = self._twist_of(numbered)
+            else:
+                given["speed"] = self._layout.rolling_speed(numbered, steering)
         efforts = [0.0] * len(given) + list(torques.values())
         positions = [*given.values(), *[0.0] * len(torques)]
         return Joints(message.stamp, [*given, *torques], positions, (), efforts)
+
+    def _twist_of(self, spins: list[tuple[int, float]]) -> tuple[float, float]:
+        corners = [self._layout.corners[wheel] for wheel, _ in spins]
+        if casters := [corner.name for corner in corners if corner.axle.caster]:
+            raise InputError(f"'{casters[0]}_wheel' is a caster, and takes no velocity")
+        if len({corner.y > 0 for corner in corners}) < 2:
+            raise InputError("needs a velocity for a wheel on each side")
+        return self._layout.twist_of_sides(spins)
 
     def _centre_angle(self, name: str, angle: float) -> float:
         corner = self._steering[name]

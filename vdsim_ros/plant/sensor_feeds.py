@@ -136,7 +136,8 @@ class SensorFeeds:
             groups.append(
                 (sample.tick, self._wheel_names, self._wheels_turned(sample, now), sample.reading)
             )
-        if sample := self._instruments.fresh(self._index, model.STEER):
+        steers = not self._vehicle.layout.by_sides
+        if steers and (sample := self._instruments.fresh(self._index, model.STEER)):
             angles = [*sample.reading, *self._vehicle.layout.wheel_angles(*sample.reading)]
             groups.append((sample.tick, self._steer_names, angles, [0.0] * len(angles)))
         for item in self._equipment:

@@ -13,7 +13,7 @@ from vdsim_ros.vehicle.layout import Layout
 
 _Y, _Z = (0, 1, 0), (0, 0, 1)
 _NAMING_KEYS = {"link": "name", "joint": "name", "parent": "link", "child": "link"}
-_SIZE_KEYS = {"cylinder": ("radius", "length")}
+_SIZE_KEYS = {"cylinder": ("radius", "length"), "sphere": ("radius",)}
 
 
 def body_box(vehicle: Vehicle) -> Visual:
@@ -57,7 +57,8 @@ def urdf_joints(vehicle: Vehicle) -> Iterator[UrdfJoint]:
 
 def _running_gear(layout: Layout, max_steer: float) -> Iterator[UrdfJoint]:
     front = (layout.wheelbase, 0, layout.corners[0].wheel.radius)
-    yield UrdfJoint("steer", "base_link", front, _Z, (-max_steer, max_steer))
+    if not layout.by_sides:
+        yield UrdfJoint("steer", "base_link", front, _Z, (-max_steer, max_steer))
     for corner in layout.corners:
         parent, wheel = "base_link", corner.wheel
         hub = (corner.x + layout.rear, corner.y, wheel.radius)
@@ -66,6 +67,8 @@ def _running_gear(layout: Layout, max_steer: float) -> Iterator[UrdfJoint]:
             yield UrdfJoint(f"{corner.name}_steer", parent, hub, _Z, limits)
             parent, hub = f"{corner.name}_steer_link", ZERO
         tire = Visual("cylinder", (wheel.radius, wheel.width), rpy=(math.pi / 2, 0, 0))
+        if corner.axle.caster:
+            tire = Visual("sphere", (wheel.radius,))
         yield UrdfJoint(f"{corner.name}_wheel", parent, hub, _Y, visual=tire)
 
 

@@ -22,13 +22,20 @@ def wheel_odometry(simulation: Simulation, index: int, now: int) -> Odometry | N
     if instruments.is_out(index, model.WHEELS):
         return None
     own = simulation.states.port("odometer").view(index)
-    tick, radius = simulation.ticks.read(index), layout.corners[0].wheel.radius
-    noise = instruments.variance(index, model.WHEELS, tick) * radius**2 / len(layout.corners)
+    counted = [corner for corner in layout.corners if not corner.axle.caster]
+    tick, radius = simulation.ticks.read(index), counted[0].wheel.radius
+    noise = instruments.variance(index, model.WHEELS, tick) * radius**2 / len(counted)
     speed = noise + (_SLIP * own.speed) ** 2 + _LEAST_VARIANCE
     steering = instruments.variance(index, model.STEER, tick) * own.speed**2
     yaw_rate = (steering + speed) / layout.wheelbase**2
     place = (_SLIP * own.travelled) ** 2 + _LEAST_VARIANCE
     heading, unknown = place / layout.wheelbase**2, UNKNOWN_VARIANCE
+    if layout.by_sides:
+        doubt = _SLIP + abs(
+            1 - layout.track_scale / layout.skid
+        )  # share of a turn that it misjudges
+        yaw_rate = speed / layout.half_track**2 + (doubt * own.yaw_rate) ** 2
+        heading = place / layout.half_track**2 + (doubt * own.turned) ** 2
     return Odometry(
         now,
         *reckoned_pose(simulation, index),

@@ -132,6 +132,7 @@ def load_bundle(
         _keep_recorded_masses(data)
         _drop_spy_options(data)
         _keep_recorded_bodies(data)
+        _keep_recorded_loops(data)
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         raise InputError(f"{source}: its recorded scenario is damaged") from None
     if version > BUNDLE_FORMAT:
@@ -176,6 +177,12 @@ def _keep_recorded_bodies(data: Any) -> None:
     for entry in data["vehicles"].values():
         if "dynamics" not in (model := entry["model"])["body"] and entry["level"] == "L3":
             model["body"]["dynamics"] = "free" if load(VehicleParams, model).is_detailed else None
+
+
+def _keep_recorded_loops(data: Any) -> None:
+    """In a bag without this key, a commanded acceleration had the feed-forward `kff`."""
+    for entry in data["vehicles"].values():
+        entry["model"]["gains"]["ax"].setdefault("from_model", False)
 
 
 def _whole_groups_first(changes: dict[str, Any]) -> dict[str, Any]:

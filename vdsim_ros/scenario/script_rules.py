@@ -100,7 +100,9 @@ def _check_command(scenario: Scenario, name: str, given: dict[str, float]) -> No
     gears = 0 if plain else build_model(entry, scenario).chassis.gearbox.count
     try:
         orders.check_numbers(given)
-        orders.make_order(given, torques, gears)
+        order = orders.make_order(given, torques, gears)
+        if entry.model.by_sides:
+            orders.check_for_sides(order)
     except InputError as error:
         raise SettingError("", str(error)) from None
     on_board = entry.hardware and entry.hardware.drives

@@ -82,6 +82,8 @@ class VehicleEntry(CarParams):
 
     def check(self) -> None:
         super().check()
+        if self.hardware and self.model.by_sides:
+            self._check_board_for_sides(self.hardware)
         if not (self.hardware and self.hardware.mode == "actuator"):
             return
         for name in {"azimuth", "elevation"}.intersection(self.hardware.channels):
@@ -93,6 +95,18 @@ class VehicleEntry(CarParams):
                 if end is not None and not fits(Calibration(self.hardware.azimuth).to_board(end)):
                     problem = "is beyond the wire's ±3.2767; shift it with hardware.azimuth.centre"
                     raise SettingError(f"turret.travel.{key}", problem, end)
+
+    @staticmethod
+    def _check_board_for_sides(board: HardwareSettings) -> None:
+        lacks = "has no meaning for a vehicle with no steered axle"
+        if board.mode == "actuator" and (
+            real := [name for name in board.channels if name in ("steer", "throttle")]
+        ):
+            raise SettingError("hardware.channels", f"'{real[0]}' {lacks}; use `mode: controller`")
+        steers = board.protocol == "vesc" or (board.protocol == "vdsim" and not board.outputs)
+        if board.mode == "controller" and steers:
+            problem = f"sends `steer`, which {lacks}; name `outputs`, or describe the link"
+            raise SettingError("hardware.protocol", problem, board.protocol)
 
 
 @attrs.define

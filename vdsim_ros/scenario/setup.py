@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from vdsim_ros.actuators.settings import CHANNELS
 from vdsim_ros.control.drivers import CommandTable
+from vdsim_ros.control.orders import check_for_sides, make_order
 from vdsim_ros.control.path import Path, as_complex
-from vdsim_ros.core.errors import SettingError, under_key
+from vdsim_ros.core.errors import InputError, SettingError, under_key
 from vdsim_ros.core.plugins import check_reference, find_references, search_in
 from vdsim_ros.core.settings import assign, dump
 from vdsim_ros.core.values import nanoseconds
@@ -34,6 +35,14 @@ if TYPE_CHECKING:
     from vdsim_ros.world.track.laps import LapCourse
 
 _GRID_LENGTHS = 2  # of a vehicle, from its place on the grid to the next one's
+
+
+def _check_table_for_sides(table: CommandTable, gears: int) -> None:
+    widest = (max(map(abs, column)) for column in zip(*table.rows, strict=True))
+    try:
+        check_for_sides(make_order(dict(zip(table.names, widest, strict=True)), (), gears))
+    except InputError as error:
+        raise SettingError("", str(error)) from None
 
 
 class Vehicle:
@@ -65,6 +74,8 @@ class Vehicle:
         elif driver and driver.commands is not None:
             with under_key("driver.commands"):
                 self.table = tables.commands(driver.commands, self.gears, driver.columns)
+                if self.layout.by_sides:
+                    _check_table_for_sides(self.table, self.gears)
         elif driver:
             if not (track := scene.track):
                 raise SettingError("driver.track", "needs a `world.track`")

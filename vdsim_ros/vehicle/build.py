@@ -19,6 +19,7 @@ from vdsim_ros.vehicle.records import (
     Differential,
     Engine,
     Gearbox,
+    Sides,
     Wheel,
 )
 from vdsim_ros.vehicle.settings import ChassisParams, EngineParams
@@ -36,6 +37,9 @@ def build_chassis(
     if level not in LEVELS:
         raise SettingError("level", f"is not a level; {suggest(level, LEVELS)}", level)
     layout = placed.Layout(params)
+    if layout.by_sides and LEVELS[level] < PLANAR:
+        problem = f"has no steered axle, so it needs level L2 or L3: {level} has no left and right"
+        raise SettingError("", problem)
     wheels = _wheels(params, layout)
     corners = [
         CornerModel(wheel=i, share=1.0, x=wheel.x, y=wheel.y) for i, wheel in enumerate(wheels)
@@ -61,7 +65,7 @@ def build_chassis(
         pivot=layout.pivot,
         wheelbase=layout.turn_base,
         understeer=layout.understeer if level != "K" else 0.0,
-        max_steer=params.max_steer,
+        max_steer=layout.max_steer,
         drag_x=air * params.aero.drag,
         drag_y=air * params.aero.side_drag,
         downforce=air * params.aero.downforce,
@@ -76,6 +80,8 @@ def build_chassis(
         gearbox=_gearbox(params),
         differential=differential,
     )
+    if layout.by_sides:
+        chassis.sides = _fit_sides(params, layout, wheels, dt)
     if chassis.level < PLANAR:
         stop = max(corner.wheel.steer_limit for corner in layout.corners if corner.axle.steered)
         chassis.max_steer = min(chassis.max_steer, stop)
@@ -117,6 +123,7 @@ def _wheels(params: ChassisParams, layout: placed.Layout) -> list[Wheel]:
             pitch_share=pitch_share,
             roll_share=roll_share,
             anti_roll=corner.axle.anti_roll,
+            caster=int(corner.axle.caster),
         )
         for name in Wheel.__annotations__:
             if hasattr(given, name):
@@ -149,9 +156,31 @@ def _fit_motors(params: ChassisParams, layout: placed.Layout, wheels: list[Wheel
         max_power=power,
         max_speed=ratio * max(motor.max_speed / motor.ratio for motor in motors),
         damping_full=0.0,
+        inertia=0.0,
+        regen_coast=sum(m.regen_coast * m.max_torque * m.ratio for m in motors) / pull,
+        regen_brake=sum(m.regen_brake * m.max_torque * m.ratio for m in motors) / pull,
     )
     return attrs.evolve(
         params, engine=engine, gearbox=attrs.evolve(params.gearbox, final_drive=ratio)
+    )
+
+
+def _fit_sides(
+    params: ChassisParams, layout: placed.Layout, wheels: list[Wheel], dt: float
+) -> Sides:
+    """Tune each wheel's speed loop for its share of the mass, but no higher than it bears in the air."""
+    for name, motor in params.motors.items():
+        wheel = wheels[layout.wheels_of(name)[0]]
+        loaded = wheel.inertia + params.mass * wheel.drive_share * wheel.radius**2
+        wheel.servo_kp = min(loaded / params.sides.response_s, wheel.inertia / (dt + motor.tau_s))
+        wheel.servo_ki = wheel.servo_kp**2 / (4 * loaded)
+        wheel.servo_torque = motor.max_torque * motor.ratio
+    scale = layout.track_scale
+    return Sides(
+        top_speed=layout.top_speed,
+        track_scale=scale,
+        reach=layout.half_track * scale,
+        skid=layout.skid / scale,
     )
 
 

@@ -159,6 +159,8 @@ def hub_velocity(chassis: Chassis, motion: Motion, index: int) -> tuple[float, f
 @jittable
 def can_stand(chassis: Chassis, motion: Motion) -> bool:
     """Whether every wheel has all but stopped, and friction can balance the forces on the car."""
+    if motion.restless:
+        return False
     creep = _CREEP * chassis.low_speed
     forward = backward = grip = 0.0
     for index in range(chassis.wheel_count):
@@ -166,8 +168,9 @@ def can_stand(chassis: Chassis, motion: Motion) -> bool:
         sliding = abs(state.slip_tangent) * chassis.low_speed
         if max(abs(state.speed), abs(state.spin) * wheel.radius, sliding) > creep:
             return False
-        forward += min((state.drive_torque + state.resistance) / wheel.radius, state.grip)
-        backward += max((state.drive_torque - state.resistance) / wheel.radius, -state.grip)
+        resistance = state.resistance + state.holding
+        forward += min((state.drive_torque + resistance) / wheel.radius, state.grip)
+        backward += max((state.drive_torque - resistance) / wheel.radius, -state.grip)
         grip += state.grip
     push = math.sqrt(motion.push_x * motion.push_x + motion.push_y * motion.push_y)
     return backward <= -motion.push_x <= forward and push <= grip

@@ -37,12 +37,14 @@ class Figures(NamedTuple):
 
 def figures_of(params: ChassisParams) -> Figures:
     layout, chassis = Layout(params), build_chassis(params, "L2", _DT)
-    stop = max(corner.wheel.steer_limit for corner in layout.corners if corner.axle.steered)
-    radius = layout.turn_base / max(math.tan(min(params.max_steer, stop)), 1e-9)
+    radius, speed = 0.0, _top_speed(params, layout, chassis)
+    if not layout.by_sides:
+        stop = max(corner.wheel.steer_limit for corner in layout.corners if corner.axle.steered)
+        radius = layout.turn_base / max(math.tan(min(params.max_steer, stop)), 1e-9)
     return Figures(
         layout.wheelbase,
         {corner.name.removesuffix("_left"): corner.static_load for corner in layout.corners[::2]},
-        _top_speed(params, layout, chassis),
+        speed and min(speed, layout.top_speed),
         layout.understeer,
         2 * max(math.hypot(radius + abs(c.y), c.x + layout.pivot) for c in layout.corners),
     )
@@ -60,6 +62,12 @@ def describe_vehicle(params: ChassisParams) -> list[str]:
     lines.append(f"drive: {_drive(params)}")
     if speed is not None:
         lines.append(f"top speed {speed:.1f} m/s ({3.6 * speed:.0f} km/h)")
+    if params.by_sides:
+        layout = Layout(params)
+        fastest = layout.top_speed / layout.half_track / layout.skid
+        lines.append(f"turns on the spot, at up to {fastest:.2g} rad/s")
+        share = f"skids, so it turns by about {100 * layout.track_scale / layout.skid:.0f} %"
+        return lines + [f"{share} of a commanded yaw rate"] * (layout.skid > 1.001)
     lines.append(f"understeer {math.degrees(understeer * GRAVITY):.2f} degrees per g")
     if understeer < -1e-9:
         critical = math.sqrt(Layout(params).turn_base / -understeer)

@@ -18,6 +18,15 @@ def vehicle_rules(model: ChassisParams, level: str) -> Iterator[Rule]:
         yield "model.axles.*.anti_roll model.*.toe", f"level {level} has no left and right"
     if level == "K":
         yield "model.inertia.yaw", "level K turns without slip"
+    if model.by_sides:
+        keys = (
+            "model.max_steer model.ackermann model.*.steer_limit model.gains.yaw_* model.gains.ax"
+        )
+        keys += " model.gains.vx.k* model.gains.vx.i_max model.motors.*.regen_coast"
+        keys += " model.motors.*.regen_brake actuator.steer sensors.steer"
+        yield keys, "no axle is steered, and each wheel has a speed loop"
+    else:
+        yield "model.sides", "an axle is steered"
     yield from _of_details(model, level)
     if model.drive == "none":
         yield "model.engine model.gearbox", "no wheel is driven"

@@ -14,6 +14,8 @@ from vdsim_ros.vehicle.tires.settings import TireParams
 if TYPE_CHECKING:
     from vdsim_ros.vehicle.tires.records import TireFit
 
+_GOVERNED = 0.95  # share of its motors' top speed that a side is asked for, at most
+
 
 class Corner(NamedTuple):
     """One wheel, placed from the centre of mass."""
@@ -36,10 +38,51 @@ class Layout:
 
     A slow turn has its centre abreast of the point `pivot` behind the centre of mass, and
     `turn_base` behind the front axle. Unless the rear steers, they are `rear` and `wheelbase`.
+
+    A vehicle that turns `by_sides` has `base_link` amid its wheels that are not casters, and its
+    `wheelbase` is the distance between its outer axles. It would stop its inner side at `max_curvature`.
     """
 
     def __init__(self, params: ChassisParams) -> None:
         self.corners = _corners(params)
+        self.by_sides, self.track_scale = params.by_sides, params.sides.track_scale
+        self.length, self.width = params.body.length, params.body.width
+        self.height = params.body.height
+        self.clearance = params.body.clearance or self.corners[0].wheel.radius
+        self.wheel_joints = [f"{corner.name}_wheel" for corner in self.corners]
+        if self.by_sides:
+            self._fit_sides(params)
+        else:
+            self._fit_steering(params)
+        self.body_center = self.rear + (self.corners[0].x + self.corners[-1].x) / 2
+        self.steer_joints = [f"{corner.name}_steer" for corner in self.steered]
+        self._ackermann = params.ackermann
+        self._linkage = [
+            (c.x + self.pivot, params.ackermann * c.y, c.wheel.steer_limit) for c in self.steered
+        ]
+        self._rolling = [
+            (c.wheel.radius, c.y, c.x + self.pivot if c in self.steered else 0.0)
+            for c in self.corners
+        ]
+
+    def _fit_sides(self, params: ChassisParams) -> None:
+        fixed = [corner for corner in self.corners if not corner.axle.caster]
+        self.rear = self.pivot = 0.0 - sum(corner.x for corner in fixed) / len(fixed)
+        self.front, self.steered = self.corners[0].x, list[Corner]()
+        self.wheelbase = self.turn_base = self.front - self.corners[-1].x
+        self.max_steer = self.understeer = 0.0
+        driven = {c.name: c for c in fixed if c.name in params.motors}
+        self.half_track = max(corner.y for corner in driven.values())
+        self.max_curvature = 1 / self.half_track
+        self.top_speed = _GOVERNED * min(
+            driven[name].wheel.radius * motor.max_speed / motor.ratio
+            for name, motor in params.motors.items()
+        )
+        # Tyres that grip alike in all directions turn it this many times slower than rolling would.
+        scrubbing = sum(c.static_load * (c.x + self.pivot) ** 2 for c in fixed)
+        self.skid = 1 + scrubbing / sum(c.static_load * c.y**2 for c in driven.values())
+
+    def _fit_steering(self, params: ChassisParams) -> None:
         steered = [corner for corner in self.corners if corner.axle.steered]
         fixed = [corner for corner in self.corners if not corner.axle.steered]
         self.front = sum(corner.x for corner in steered) / len(steered)
@@ -49,12 +92,7 @@ class Layout:
         self.pivot = self.rear + (self.turn_base - self.wheelbase)
         self.steered = self.corners if params.rear_steer else steered
         self.max_steer = params.max_steer
-        self.length, self.width = params.body.length, params.body.width
-        self.height = params.body.height
-        self.clearance = params.body.clearance or self.corners[0].wheel.radius
-        self.body_center = self.rear + (self.corners[0].x + self.corners[-1].x) / 2
-        self.wheel_joints = [f"{corner.name}_wheel" for corner in self.corners]
-        self.steer_joints = [f"{corner.name}_steer" for corner in self.steered]
+        self.max_curvature, self.top_speed = math.tan(self.max_steer) / self.turn_base, math.inf
         curve = params.tire.lateral
         front, rear = (
             curve.B * curve.C * curve.D * _mean_stiffness(corners) for corners in (steered, fixed)
@@ -62,14 +100,6 @@ class Layout:
         if params.is_detailed:
             front, rear = self._cornering(steered), self._cornering(fixed)
         self.understeer = (1 / front - 1 / rear) / GRAVITY / (1 - params.rear_steer)
-        self._ackermann = params.ackermann
-        self._linkage = [
-            (c.x + self.pivot, params.ackermann * c.y, c.wheel.steer_limit) for c in self.steered
-        ]
-        self._rolling = [
-            (c.wheel.radius, c.y, c.x + self.pivot if c in self.steered else 0.0)
-            for c in self.corners
-        ]
 
     @functools.cached_property
     def tire_fits(self) -> list["TireFit"]:
@@ -115,6 +145,14 @@ class Layout:
             rims += radius * spin
             ways += rolling_way(curvature, left, ahead)
         return rims / ways
+
+    def twist_of_sides(self, spins: Iterable[tuple[int, float]]) -> tuple[float, float]:
+        """The speed and the yaw rate at which wheels of both sides would roll at these spins."""
+        rims = [(self.corners[i].y, self.corners[i].wheel.radius * spin) for i, spin in spins]
+        middle, speed = (sum(column) / len(rims) for column in zip(*rims, strict=True))
+        spread = sum((y - middle) ** 2 for y, _ in rims)
+        slope = sum((y - middle) * rim for y, rim in rims) / spread
+        return speed - slope * middle, 0.0 - slope / self.track_scale
 
 
 @jittable

@@ -11,6 +11,7 @@ from vdsim_ros.vehicle.settings import MAX_CURVE_POINTS, MAX_GEARS, MAX_WHEELS
 
 KINEMATIC, SINGLE_TRACK, PLANAR, SPRUNG = range(4)
 LEVELS = {"K": KINEMATIC, "L1": SINGLE_TRACK, "L2": PLANAR, "L3": SPRUNG}
+WHEEL_SPEEDS = 2  # as `direct`, where the wheels' torques come from their speed loops
 
 
 class Curve(Record):
@@ -53,6 +54,10 @@ class Wheel(Record):
     max_raise: float
     max_drop: float
     tire_spring: float
+    caster: int
+    servo_kp: float  # of its speed loop, on a vehicle that turns by its sides
+    servo_ki: float
+    servo_torque: float
 
 
 class CornerModel(Record):
@@ -115,6 +120,15 @@ class Differential(Record):
     rear: AxleDrive
 
 
+class Sides(Record):
+    """The constants of a vehicle with no steered axle. Any other has a `top_speed` of 0."""
+
+    top_speed: float
+    track_scale: float
+    reach: float  # the outer wheel's speed for each rad/s of yaw rate
+    skid: float  # the yaw rate to ask for, for each that it is to turn by
+
+
 class Chassis(Record):
     """Everything about a vehicle that does not change while it runs."""
 
@@ -147,6 +161,7 @@ class Chassis(Record):
     engine: Engine
     gearbox: Gearbox
     differential: Differential
+    sides: Sides
     wheel_count: int
     corner_count: int
     wheels: Annotated[list[Wheel], MAX_WHEELS]
@@ -188,6 +203,8 @@ class WheelMotion(Record):
     drive_share: float
     throttle_offset: float  # of its own pedals from the vehicle's
     brake_offset: float
+    servo_integral: float
+    holding: float  # the torque with which its speed loop would keep it at rest
     motor_torque: float
     brake_torque: float
     drive_torque: float
@@ -203,6 +220,7 @@ class DriveMotion(Record):
     engine_torque: float
     clutch_torque: float
     energy: float
+    regen_refused: float  # the share of the motors' braking that their battery cannot take
     gear: int
     next_gear: int
     ratio: float
@@ -239,5 +257,6 @@ class Motion(Record):
     steer: float  # the angle for which the wheels were last turned
     steer_tangent: float
     standing: int
+    restless: int  # whether its sides are driven, which may turn it with no net force
     drive: DriveMotion
     wheels: Annotated[list[WheelMotion], MAX_WHEELS]

@@ -86,6 +86,7 @@ class AxleParams:
     x: float = setting(REQUIRED, "m", "Distance ahead of the centre of mass", low=-50, high=50)
     track: float = setting(1.55, "m", "Distance between the wheel centres", low=0.01, high=20)
     steered: bool = setting(False, "", "Whether it steers; such axles must be ahead of the others")
+    caster: bool = setting(False, "", "Its wheels swivel freely, on a vehicle with no steered axle")
     driven: bool = setting(True, "", "Whether the drivetrain can reach this axle")
     anti_roll: float = setting(
         0.0, "N/m", "Anti-roll bar: force per difference in the wheels' travel", low=0
@@ -196,6 +197,20 @@ class DifferentialParams:
 
 
 @attrs.define
+class SidesParams:
+    track_scale: float = setting(
+        1.0,
+        "",
+        "Scales the track that commands and wheel odometry assume, to make up for skidding",
+        low=0.1,
+        high=10,
+    )
+    response_s: float = setting(
+        0.02, "s", "Time constant of each wheel's speed loop", low=1e-3, high=10
+    )
+
+
+@attrs.define
 class InertiaParams:
     roll: float = setting(500.0, "kg m²", "Of the sprung mass, about its own centre", low=1e-9)
     pitch: float = setting(2000.0, "kg m²", "Of the sprung mass, about its own centre", low=1e-9)
@@ -282,6 +297,7 @@ class ChassisParams:
         low=-1,
         high=0.5,
     )
+    sides: SidesParams = group(SidesParams, "How it turns, if no axle is steered")
     aero: AeroParams = group(AeroParams, "Air forces, acting at the centre of mass")
     tire: TireParams = group(TireParams, "The tyre on every wheel")
     wheel: WheelParams = group(WheelParams, "Every wheel, unless its axle overrides it")
@@ -321,6 +337,11 @@ class ChassisParams:
     subsystems: SubsystemParams = group(SubsystemParams, "Your own classes")
 
     @property
+    def by_sides(self) -> bool:
+        """Whether it turns by the speeds of its two sides, since no axle steers."""
+        return not any(axle.steered for axle in self.axles.values())
+
+    @property
     def is_detailed(self) -> bool:
         """Whether it has anything that the kernel's quick branch does not model."""
         own_parts = self.motors or self.subsystems != SubsystemParams() or self.why_free()
@@ -349,18 +370,50 @@ class ChassisParams:
                     self.wheel_of(axle, "right")
                     if (tire := self.tire_of(axle)).file and axle.tire.get("file"):
                         axle.tire |= {"file": tire.file, "file_contents": tire.file_contents}
+        if self.drive != "none" and not any(axle.driven for axle in self.axles.values()):
+            raise SettingError("drive", "needs an axle with `driven: true`", self.drive)
+        self._check_motors()
+        self._check_subsystems()
+        if self.by_sides:
+            self._check_sides()
+        else:
+            self._check_steering()
+
+    def _check_sides(self) -> None:
+        places = [axle.x for axle in self.axles.values()]
+        if not min(places) < 0 < max(places):
+            raise SettingError(
+                "axles", "the centre of mass, x = 0, must lie between the outer axles"
+            )
+        if self.rear_steer:
+            raise SettingError("rear_steer", "has no meaning with no steered axle", self.rear_steer)
+        if not self.motors:
+            raise SettingError(
+                "axles",
+                "must have an axle with `steered: true`, or else `motors` for single wheels, such as "
+                "rear_left and rear_right, to turn by the speeds of its two sides",
+            )
+        for name in self.motors:
+            axle, _, side = name.rpartition("_")
+            other = f"{axle}_{'left' if side == 'right' else 'right'}"
+            if name in self.axles or other not in self.motors:
+                problem = "with no steered axle, the left and the right wheel each need a motor"
+                raise SettingError(f"motors.{name}", problem)
+            if self.axles[axle].caster:
+                raise SettingError(f"motors.{name}", "is on a caster, which cannot be driven")
+
+    def _check_steering(self) -> None:
+        for name, axle in self.axles.items():
+            if axle.caster:
+                raise SettingError(f"axles.{name}.caster", "needs a vehicle with no steered axle")
         steered = [axle.x for axle in self.axles.values() if axle.steered]
         fixed = [axle.x for axle in self.axles.values() if not axle.steered]
-        if not steered or not fixed or min(steered) <= max(fixed):
+        if not fixed or min(steered) <= max(fixed):
             raise SettingError("axles", "must have steered axles ahead of unsteered ones")
         if not sum(fixed) < 0 < sum(steered):
             raise SettingError(
                 "axles", "the centre of mass, x = 0, must lie between steered and unsteered axles"
             )
-        if self.drive != "none" and not any(axle.driven for axle in self.axles.values()):
-            raise SettingError("drive", "needs an axle with `driven: true`", self.drive)
-        self._check_motors()
-        self._check_subsystems()
 
     def _check_motors(self) -> None:
         wheels = {f"{name}_{side}": name for name in self.axles for side in ("left", "right")}

@@ -63,6 +63,8 @@ class FittedCar:
 
     def __init__(self, model: str, level: str) -> None:
         self.base, self.level, self.model = load_vehicle(model), level, model
+        if self.base.by_sides:
+            raise InputError("a vehicle with no steered axle cannot be fitted to a log of steering")
         self._plain = dump(self.base)
         axles = sorted(self.base.axles, key=lambda name: -self.base.axles[name].x)
         if len(axles) != 2:

@@ -14,6 +14,7 @@ from vdsim_ros.vehicle.powertrain.battery import draw
 from vdsim_ros.vehicle.powertrain.drivetrain import spin_wheels
 from vdsim_ros.vehicle.powertrain.motors import drive_motors, report_motors
 from vdsim_ros.vehicle.records import SPRUNG, Chassis, Controls, Motion
+from vdsim_ros.vehicle.sides import swivel_caster
 from vdsim_ros.vehicle.suspension import share_load, suspension_loads
 from vdsim_ros.vehicle.tires.transients import age, find_contact, find_force
 from vdsim_ros.world.ground.road import Plane, Road
@@ -61,6 +62,8 @@ def find_slips(
         if land.friction.columns:
             east, north = dynamics.place_of(plane, motion, wheel.x, wheel.y, cos_yaw, sin_yaw)
             own.mu *= friction_scale(land, values, east, north)
+        if wheel.caster:
+            swivel_caster(chassis, motion, index, *dynamics.ground_velocity(chassis, motion))
         if is_free:
             own.speed, aside = free_body.wheel_velocity(chassis, model, motion, state, index)
         else:

@@ -10,7 +10,7 @@ from vdsim_ros.core.geometry import clamp
 from vdsim_ros.kernel.jit import jittable
 from vdsim_ros.vehicle.records import AxleDrive, Chassis, Controls, Engine, Motion
 
-_REGEN_FADE = 0.02  # share of top speed under which regeneration fades out
+REGEN_FADE = 0.02  # share of top speed under which regeneration fades out
 
 
 @jittable
@@ -79,7 +79,7 @@ def _turn_engine(
     damping, regen = closed + throttle * (engine.damping_full - closed), 0.0
     if engine.electric:
         wanted = min(engine.regen_coast * (1 - throttle) + engine.regen_brake * controls.brake, 1.0)
-        regen = wanted * available / max(abs(speed), _REGEN_FADE * engine.max_speed)
+        regen = wanted * available / max(abs(speed), REGEN_FADE * engine.max_speed)
     room = engine.inertia * (engine.max_speed - speed) / dt + drive.clutch_torque + damping * speed
     torque = clamp(room, 0.0, throttle * available)
     mobility = 1.0 / (engine.inertia + dt * (damping + regen))

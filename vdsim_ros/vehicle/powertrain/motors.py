@@ -79,6 +79,7 @@ def drive_motors(
         drawn += max(power, 0.0) / motor.efficiency
         returned += max(-power, 0.0) * motor.efficiency
     driving, braking, power = _supply(model.battery, state.battery, drawn, returned, chassis.dt)
+    motion.drive.regen_refused = 1 - braking
     for index in range(chassis.wheel_count):
         motion.wheels[index].motor_torque = 0.0
     for index in range(model.count):

@@ -16,6 +16,7 @@ _PERIOD = nanoseconds(0.02)
 _BRAKE = 0.7
 _PATIENCE = nanoseconds(2.0)  # with a brake that no longer slows the vehicle
 _CORNERING = 6.0  # m/s² that full lock asks for, at most
+_SPINNING = 1.5  # rad/s, for a vehicle that turns by its sides
 _REVERSE = 0.4  # of the top speed
 
 
@@ -64,8 +65,15 @@ class Hand:
             return
         self._due = now + _PERIOD
         given = {"speed": self._speed} if self.owner and self._speed else {"brake": _BRAKE}
-        if self.owner:
-            layout = self._layout
+        layout = self._layout
+        if self.owner and layout.by_sides:  # it backs as a car does, with the tail to that side
+            rate = min(_SPINNING * layout.skid, _CORNERING / max(abs(speed), STANDING))
+            speed_asked = clamp(self._speed, -layout.top_speed, layout.top_speed)
+            given = {
+                "speed": speed_asked,
+                "yaw_rate": math.copysign(rate, self._speed or 1) * self._turn,
+            }
+        elif self.owner:
             lock = math.atan2(layout.wheelbase * _CORNERING, speed * speed)
             given["steer"] = self._turn * clamp(lock, 0.0, layout.max_steer)
         self._stopping = self._stopping and self._is_slowing(now, abs(speed))

@@ -229,11 +229,13 @@ class Requests:
 
     def _sensors(self, name: str) -> list[str]:
         entry = self._setup.vehicles[name].entry
-        return [*STANDARD_GROUPS, *entry.named_sensors()]
+        names = [*STANDARD_GROUPS, *entry.named_sensors()]
+        return [name for name in names if name != "steer" or not entry.model.by_sides]
 
     def _channels(self, name: str) -> list[str]:
         """Those with a model, which a fault can change."""
-        return [channel for channel in DRIVING_CHANNELS if channel not in self._on_board(name)]
+        lacking = self._on_board(name) + ["steer"] * self._setup.vehicles[name].layout.by_sides
+        return [channel for channel in DRIVING_CHANNELS if channel not in lacking]
 
     def _on_board(self, name: str) -> list[str]:
         board = self._wired.get(name)
