@@ -2,10 +2,11 @@
 
 Speed goes through a PI loop to an acceleration, and that through a PID loop with feed-forward to a
 pedal. The guide's gains suit a car that a full pedal accelerates by about 4.2 m/s², so the pedal is
-scaled down where the engine or the brakes can give more. Unless it is eased, a commanded
-acceleration takes its feed-forward from the vehicle's figures, and the loop corrects only what the
-pedals' lag does not explain. The loops use the true speed and yaw rate, as a vehicle's own controller would. Torques and
-forces pass through the pedal channels as shares of a reference, and are split among the wheels.
+scaled down where the engine or the brakes can give more. Unless it is eased, a commanded acceleration
+takes its feed-forward from the vehicle's figures, and the loop corrects only what the pedals' lag
+does not explain. The loops use the true speed and yaw rate, as a vehicle's own controller would.
+Torques and forces pass through the pedal channels as shares of a reference, and are split among the
+wheels.
 """
 
 import math
