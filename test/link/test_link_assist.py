@@ -109,6 +109,13 @@ def test_when_the_board_drops_out_the_driver_has_the_car_and_the_run_fails(name,
     assert not checks["ego link"].passed
 
 
+@pytest.mark.parametrize(("start_s", "passes"), [(0.2, True), (0.7, False)])
+def test_a_cut_link_is_excused_only_if_the_board_comes_back(start_s, passes):
+    cut = {"type": "link_cut", "start_s": start_s, "duration_s": 0.4}
+    result = Sim(towards_a_car(TEXT, duration_s=1, faults=[cut])).run()
+    assert by_name(result)["ego in the loop"].passed == passes
+
+
 def test_the_board_is_told_what_the_driver_asks_for():
     sent = {"state": {"line": "S {asked_steer} {asked_throttle} {asked_brake} {asked_speed}"}}
     steps = [{"command": {"ego": {"brake": 0.3, "steer": 0.02}}}]

@@ -198,12 +198,16 @@ class GapWatch:
 
     def watches(self, vehicle: str, topic: str) -> bool:
         """Whether `heard` needs to know of messages on this topic, which is under the vehicle."""
-        if topic == "cmd/assist":
+        if topic in ("cmd/assist", "hardware/link"):
             return vehicle in self._assisting
         return vehicle in self._by_vehicle and not topic.startswith("hardware/")
 
     def heard(self, vehicle: str, topic: str, value: Any, accepted: bool, now: int) -> None:
         """Fire control may have no angle to command, but it gives or withholds a permit each tick."""
+        if topic == "hardware/link":  # an assist's gap opens the moment that its link stops
+            if not value.positions().get("armed"):
+                self._due.pop(f"{vehicle} in the loop", None)
+            return
         if topic == "cmd/turret":
             self._turret_refused[vehicle] = not accepted
         names = command_names(topic, value) if accepted else ()

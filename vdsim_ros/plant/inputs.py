@@ -57,7 +57,7 @@ def plant_inputs(setup: Setup) -> list[Topic]:
             found += params.inputs(name, key)
         if entry.hardware and entry.hardware.mode == "actuator":
             found += [topics.joints(name, f"hardware/{leaf}") for leaf in ("feedback", "link")]
-        elif name in wired:
+        elif name in wired or (entry.hardware and entry.hardware.assists):
             found.append(topics.joints(name, "hardware/link"))
         if name in assisted:
             found.append(topics.joints(name, assist.TOPIC))
