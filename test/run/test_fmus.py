@@ -17,6 +17,7 @@ from vdsim_ros.analysis.resimulation import Resimulation
 from vdsim_ros.analysis.sweep.plan import Plan
 from vdsim_ros.bags.reader import Bag
 from vdsim_ros.core.errors import InputError, RunError
+from vdsim_ros.run.fmu.archive import read_archive
 
 AT_SPEED = [{"type": "speed", "min": 9, "max": 10, "after_s": 5}]
 
@@ -190,6 +191,13 @@ def test_one_that_cannot_run_here_is_refused_with_what_to_export(cruise, tmp_pat
     windows = repacked(cruise, tmp_path / "b.fmu", lambda name, d: None if "linux" in name else d)
     with pytest.raises(InputError, match=r"only binaries for .*win64; export it with its source"):
         run_scenario(driven_by(windows))
+
+
+def test_one_that_changes_between_its_check_and_its_start_is_refused(cruise, tmp_path):
+    archive = read_archive(str(shutil.copy(cruise, tmp_path / "a.fmu")))
+    described(cruise, tmp_path / "a.fmu", 'start="10', 'start="110')
+    with pytest.raises(InputError, match="has changed while it was read"):
+        archive.unpack(tmp_path / "unpacked")
 
 
 def test_an_input_that_is_left_out_is_named(cruise, caplog):

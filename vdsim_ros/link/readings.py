@@ -77,7 +77,7 @@ class SensorReadings:
             if own and set(own).isdisjoint(names):
                 self._unseen.add(name)
                 logging.getLogger(__name__).warning(
-                    "warning: the board is sent %s as 0, for whoever drives asks for %s",
+                    "warning: the assist is sent %s as 0, for whoever drives asks for %s",
                     *(ASKED + own[0], name),
                 )
 

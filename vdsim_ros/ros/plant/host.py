@@ -28,6 +28,7 @@ from vdsim_ros.ros.wiring import MONITOR, PLANT, ROSBAG_NODE, done_topic
 from vdsim_ros.run.python_controllers import function_parts
 from vdsim_ros.scenario.settings import RosParams
 
+_EVENTS = {topic.name for topic in EVENTS}
 _TOPICS_PER_POLL = 200  # so that no tick of a large fleet has to look at them all
 
 
@@ -99,10 +100,11 @@ class PlantHost(Host):
     def _publish(self) -> Outbox:
         outbox = self._broadcast.publish()
         for part in self._functions:
+            read = {topic.name for topic in part.inputs}
             for topic, value in outbox:
-                if any(topic == event.name for event in EVENTS):
+                if topic in _EVENTS:
                     part.take_event(topic, value)
-                elif any(topic == read.name for read in part.inputs):
+                elif topic in read:
                     part.receive(topic, value)
         return outbox
 

@@ -44,6 +44,8 @@ class Archive(NamedTuple):
                 fmpy.extract(self.file, folder)
         except Exception as error:  # FMPy raises no narrower class
             raise SettingError("fmu", f"cannot be unpacked: {error}", self.file) from None
+        if digest_of(self.file) != self.digest:  # or its binary would be kept as another's
+            raise SettingError("fmu", "has changed while it was read; run again", self.file)
         if self.needs_compiling:
             library = folder / self.library
             with not_noted():
