@@ -13,7 +13,7 @@ import vdsim_ros
 ROOT = Path(__file__).resolve().parents[2]
 MANIFEST = ElementTree.parse(ROOT / "package.xml").getroot()
 OPTIONAL = {"numba", "llvmlite", "rosbags", "mcap", "distributed", "zstandard", "lz4", "apsw"}
-OPTIONAL |= {"can", "cantools", "crccheck", "gymnasium", "rasterio", "asammdf", "pynmeagps"}
+OPTIONAL |= {"can", "cantools", "crccheck", "gymnasium", "rasterio", "asammdf", "pynmeagps", "fmpy"}
 OPTIONAL |= {"simulation_interfaces"}
 ROSDEP = {
     "attrs": "python3-attrs",
