@@ -7,7 +7,7 @@ from pathlib import Path
 
 import attrs
 
-from vdsim_ros.checks.results import REPEAT, RunResult
+from vdsim_ros.checks.results import REPEAT, RunResult, told_apart
 from vdsim_ros.checks.verdicts import Verdict
 from vdsim_ros.core.errors import InputError
 from vdsim_ros.core.values import SECOND, nanoseconds
@@ -63,8 +63,12 @@ def _first_difference(one: list[tuple[int, str]], other: list[tuple[int, str]]) 
     return next((stamp / SECOND for stamp, _ in unlike), None)
 
 
+def _checks(result: RunResult) -> list[Verdict]:
+    return [Verdict(**check) for check in told_apart(check._asdict() for check in result.checks)]
+
+
 def _values(result: RunResult) -> dict[str, float | None]:
-    return {check.name: check.value for check in result.checks if check.type not in CPU_CHECKS}
+    return {check.name: check.value for check in _checks(result) if check.type not in CPU_CHECKS}
 
 
 def _comparison(count: int, differences: dict[int, float], exact: bool) -> Verdict:
@@ -84,7 +88,7 @@ def _comparison(count: int, differences: dict[int, float], exact: bool) -> Verdi
 def _spreads(results: Sequence[RunResult]) -> list[Verdict]:
     """For each check whose value was not the same in every run."""
     by_name: dict[str, list[Verdict]] = {}
-    for check in (check for result in results for check in result.checks):
+    for check in (check for result in results for check in _checks(result)):
         by_name.setdefault(check.name, []).append(check)
     found = []
     for name, checks in by_name.items():

@@ -1,6 +1,7 @@
 """The outcome of a run, and its JSON form."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from vdsim_ros.checks.verdicts import Verdict
@@ -37,6 +38,16 @@ class _Fields(NamedTuple):
     real_time_factor: float
     checks: list[Verdict]
     error: str | None
+
+
+def told_apart(checks: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Checks in their JSON form, each with a name of its own: `ego speed`, then `ego speed (2)`."""
+    seen: Counter[str] = Counter()
+    found = []
+    for check in checks:
+        seen[name := check["name"]] += 1
+        found.append(check if seen[name] == 1 else check | {"name": f"{name} ({seen[name]})"})
+    return found
 
 
 class RunResult(_Fields):

@@ -153,7 +153,8 @@ class RunReader:
                     self._canvas.note(time, f"the goal of {status.name} {status.message}")
 
     def _plan(self, name: str, time: float, plan: values.Route) -> None:
-        if self._goals.get(name) and not topics.frame_problem(plan.frame):
+        """It may come before the word that its goal was accepted."""
+        if not topics.frame_problem(plan.frame):
             kept = [*plan.points[:: len(plan.points) // _PLAN_POINTS + 1], *plan.points[-1:]]
             line = [(round(x, 3), round(y, 3)) for x, y, _ in kept if math.isfinite(x + y)]
             self._canvas.set_state(f"plan {name}", time, line=line)
@@ -188,7 +189,7 @@ class RunReader:
         if goal != self._goals.get(name):
             self._goals[name] = goal
             self._canvas.set_state(f"goal {name}", time, place=goal)
-            if name in self._setup.scenario.plan_topics():
+            if not goal and name in self._setup.scenario.plan_topics():
                 self._canvas.set_state(f"plan {name}", time, line=[])
             if goal:
                 self._canvas.note(time, "{} is sent to ({:.1f}, {:.1f})".format(name, *goal))

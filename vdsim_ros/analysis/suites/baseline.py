@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from vdsim_ros.checks.results import told_apart
 from vdsim_ros.core.errors import InputError
 from vdsim_ros.files.text import read_text
 
@@ -39,13 +40,15 @@ def compare(results: Results, before: dict[str, Any]) -> Iterator[tuple[str, str
             how = "now passes" if case["passed"] else f"now fails: {case['problem']}"
             yield "better" if case["passed"] else "worse", case["name"], how
         else:
-            yield from _moved_values(case, {check["name"]: check for check in old["checks"]})
+            yield from _moved_values(
+                case, {check["name"]: check for check in told_apart(old["checks"])}
+            )
     names = {case["name"] for case in results}
     yield from (("gone", name, "was not run") for name in before if name not in names)
 
 
 def _moved_values(case: dict[str, Any], old: dict[str, Any]) -> Iterator[tuple[str, str, str]]:
-    for check in case["checks"]:
+    for check in told_apart(case["checks"]):
         was, now = old.get(check["name"], check)["value"], check["value"]
         if None in (was, now) or math.isclose(was, now, rel_tol=_NOTICEABLE, abs_tol=1e-9):
             continue

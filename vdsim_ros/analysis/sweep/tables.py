@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from vdsim_ros.analysis.sweep.journal import Row
-from vdsim_ros.checks.results import TOO_SLOW
+from vdsim_ros.checks.results import TOO_SLOW, told_apart
 from vdsim_ros.files.outputs import writing, writing_text
 from vdsim_ros.files.tables import as_text
 from vdsim_ros.scenario.controller_settings import is_node_parameter
@@ -16,7 +16,7 @@ _MOST_PANELS, _MOST_CURVES = 8, 10
 
 def tabulate(rows: list[Row]) -> tuple[list[str], list[list[Any]]]:
     """The varied settings, the verdict, each check's value, and the error if a run had one."""
-    keys = list(rows[0]["variant"])
+    keys, rows = list(rows[0]["variant"]), _with_distinct_checks(rows)
     names = list(dict.fromkeys(check["name"] for row in rows for check in row["checks"]))
     errors = ["error"] * any(row["error"] for row in rows)
     lines = []
@@ -61,7 +61,7 @@ def write_plot(rows: list[Row], path: Path) -> None:
     from matplotlib.figure import Figure
 
     header, lines = tabulate(rows)
-    places = [place for place, *_ in lines]
+    places, rows = [place for place, *_ in lines], _with_distinct_checks(rows)
     if not all(isinstance(place, int | float) for place in places):
         places = list(map(str, places))
     samples = list({check["name"]: check for row in rows for check in row["checks"]}.values())[
@@ -93,6 +93,10 @@ def write_plot(rows: list[Row], path: Path) -> None:
         panels[-1].set_xlabel(short_title(header[0]))
         with writing(path) as draft:
             figure.savefig(draft, dpi=110)
+
+
+def _with_distinct_checks(rows: list[Row]) -> list[Row]:
+    return [row | {"checks": told_apart(row["checks"])} for row in rows]
 
 
 def _curves(rows: list[Row], places: list[Any], name: str) -> dict[str, list[tuple[Any, float]]]:
