@@ -46,20 +46,16 @@ class SceneFiles:
         return make_terrain(params, self._relief("heights", params.heights), friction)
 
     def _relief(self, key: str, name: str) -> "Relief":
-        from vdsim_ros.world.ground.terrain_files import (
-            read_relief,
-            relief_as_text,
-            relief_from_text,
-        )
+        from vdsim_ros.world.ground.terrain_files import ReliefFile, relief_file, relief_from_text
 
         with under_key(key):
             if self._folder is None:
-                relief = relief_from_text(self._contents.recorded("terrain", name), name)
+                read = ReliefFile(relief_from_text(self._contents.recorded("terrain", name), name))
             else:
                 file = self.files[f"terrain.{key}"] = find("terrain", name, self._folder)
-                relief = read_relief(file)
-        self._contents.keep("terrain", name, lambda: relief_as_text(relief))
-        return relief
+                read = relief_file(file)
+        self._contents.keep("terrain", name, lambda: read.text)
+        return read.relief
 
     def _track(self, name: str, params: SceneParams) -> "RaceTrack":
         from vdsim_ros.world.track import track_files

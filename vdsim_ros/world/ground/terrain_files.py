@@ -1,9 +1,11 @@
 """Height maps from grey images, TIFFs and recordings, and the terrain that they make."""
 
 import base64
+import functools
 import json
 import math
 import warnings
+import weakref
 import zlib
 from pathlib import Path
 from typing import Any
@@ -11,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from vdsim_ros.core.errors import InputError, SettingError
-from vdsim_ros.core.inputs import note_input
+from vdsim_ros.core.inputs import digest_of, note_input
 from vdsim_ros.world.ground.terrain import MAX_CELLS, Relief, Terrain, check_size
 from vdsim_ros.world.settings import TerrainParams
 
@@ -20,8 +22,31 @@ _LEAST_FRICTION = 0.01
 _FORMATS = ("PNG", "PPM", "BMP", "JPEG", "GIF")
 
 
-def read_relief(path: Path) -> Relief:
+class ReliefFile:
+    """A relief, and the compact `text` for a recording that `relief_from_text` reads back exactly."""
+
+    def __init__(self, relief: Relief) -> None:
+        self.relief = relief
+
+    @functools.cached_property
+    def text(self) -> str:
+        values = np.ascontiguousarray(self.relief.values, "<f4")
+        packed = base64.b64encode(zlib.compress(values.data, 1)).decode()
+        return json.dumps(self.relief._asdict() | {"values": packed, "shape": values.shape})
+
+
+_in_use: weakref.WeakValueDictionary[object, ReliefFile] = weakref.WeakValueDictionary()
+
+
+def relief_file(path: Path) -> ReliefFile:
+    """A sweep loads its scenario for every run, so the same bytes are decoded once while they are in use."""
     note_input(path)
+    if (found := _in_use.get(key := (path, digest_of(path)))) is None:
+        found = _in_use[key] = ReliefFile(_read_relief(path))
+    return found
+
+
+def _read_relief(path: Path) -> Relief:
     if path.suffix.lower() in (".tif", ".tiff"):
         from vdsim_ros.world.ground.terrain_geotiff import read_tiff
 
@@ -56,12 +81,6 @@ def make_terrain(params: TerrainParams, heights: Relief, friction: Relief | None
         (west, south),
         np.maximum(friction.values, np.float32(_LEAST_FRICTION)) if friction else None,
     )
-
-
-def relief_as_text(relief: Relief) -> str:
-    """A compact form for a recording, which `relief_from_text` reads back exactly."""
-    values = base64.b64encode(zlib.compress(relief.values.astype("<f4").tobytes(), 3)).decode()
-    return json.dumps(relief._asdict() | {"values": values, "shape": relief.values.shape})
 
 
 def relief_from_text(text: str, source: str) -> Relief:
