@@ -10,8 +10,10 @@ function that another file calls. So the object code is kept under a digest of t
 in the user's cache folder, and loaded by llvmlite alone.
 """
 
+import contextlib
 import ctypes
 import functools
+import gc
 import hashlib
 import importlib.util
 import inspect
@@ -19,7 +21,7 @@ import logging
 import os
 import sys
 import typing
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -104,7 +106,8 @@ def _load(entry: Entry, dtypes: tuple[np.dtype, ...], numbers: list[type]) -> tu
 
     def emit() -> bytes:
         _log.warning("Compiling the physics. This happens once, and takes under a minute.")
-        compiled = _compile(entry, dtypes, numbers)
+        with _rare_collections():
+            compiled = _compile(entry, dtypes, numbers)
         module = llvm.parse_assembly(compiled.inspect_llvm())
         module.link_in(llvm.parse_assembly(_traps(module)))
         module.get_function(compiled.native_name).name = _SYMBOL
@@ -116,6 +119,17 @@ def _load(entry: Entry, dtypes: tuple[np.dtype, ...], numbers: list[type]) -> tu
     engine.finalize_object()
     prototype = ctypes.CFUNCTYPE(None, ctypes.c_void_p, *[_C_TYPES[kind] for kind in numbers])
     return prototype(engine.get_function_address(_SYMBOL)), engine
+
+
+@contextlib.contextmanager
+def _rare_collections() -> Iterator[None]:
+    """numba makes millions of objects that stay, and searching them for garbage takes a tenth of its time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(200_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def _compile(entry: Entry, dtypes: tuple[np.dtype, ...], numbers: list[type]) -> Any:
@@ -148,7 +162,8 @@ def _compile(entry: Entry, dtypes: tuple[np.dtype, ...], numbers: list[type]) ->
 def _register(function: Callable[..., Any]) -> None:
     from numba.extending import register_jitable
 
-    register_jitable(error_model="numpy", _nrt=False)(function)
+    # A wrapper for C would be a second copy of each function to optimise.
+    register_jitable(error_model="numpy", _nrt=False, no_cfunc_wrapper=True)(function)
 
 
 def _pointer_cast() -> Any:
