@@ -1,5 +1,5 @@
 # A Formula Student car with a cone detector laps a track of cones.
-# To race your own node, take the driver out, as examples/cone_follower.yaml does.
+# To race your own node, take the driver out, as examples/cone_follower.yaml and cloud_follower.yaml do.
 schema: scenario_v1
 world:
   track: cone_circuit

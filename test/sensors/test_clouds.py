@@ -79,3 +79,10 @@ def test_a_thinned_cloud_keeps_every_cone_that_was_hit():
     assert thin.on_ground > 400
     assert len(thin.points) <= 1600
     assert np.abs((hits["x"] + 1j * hits["y"])[:, None] - drawn).min(axis=1).max() < 0.1
+
+
+@pytest.mark.parametrize("rings", [None, 4])
+def test_a_height_that_no_lidar_sees_brings_a_warning(caplog, rings):
+    world = {"obstacles": [{"x": 9, "y": 0, "radius": 1, "height": 0.1}]}
+    run_scenario(one_car({"lidars": {"top": {"rings": rings}}}, world=world, duration_s=0.01))
+    assert ("world.obstacles.0.height has no effect" in caplog.text) == (rings is None)

@@ -62,6 +62,13 @@ def _rules(scenario: Scenario) -> Iterator[Rule]:
         yield "world.solid world.impact", "there is no wall, obstacle or other vehicle to hit"
     elif not world.is_solid:
         yield "world.impact", "the world is not solid"
+    if not any(p.rings for entry in scenario.vehicles.values() for p in entry.lidars.values()):
+        keys = "world.wall_height world.obstacles.*.height actors.*.height"
+        yield keys, "only a lidar with `rings` sees heights"
+    elif not world.has_walls:
+        yield "world.wall_height", "there are no walls"
+    if not world.terrain:
+        yield "vehicles.*.model.body.clearance", "there is no terrain to touch"
     for index, fault in enumerate(scenario.faults):
         if fault.start_s >= (scenario.duration_s or math.inf):
             yield f"faults.{index}", f"faults.{index} starts after the run has ended"
