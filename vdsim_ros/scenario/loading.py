@@ -213,6 +213,11 @@ def leaf_keys(data: Any, prefix: str = "") -> Iterator[str]:
             yield from leaf_keys(value, f"{prefix}{key}.")
         elif key == "faults" and isinstance(value, list):
             yield from (f"{prefix}faults.{index}" for index in range(len(value)))
+        elif key == "obstacles" and isinstance(value, list):
+            tall = (
+                i for i, one in enumerate(value) if isinstance(one, Mapping) and "height" in one
+            )
+            yield from (f"{prefix}obstacles", *(f"{prefix}obstacles.{i}.height" for i in tall))
         else:
             yield f"{prefix}{key}"
 
