@@ -109,6 +109,7 @@ def test_it_is_told_the_drivers_targets_and_keeps_the_wheel_between_its_steps(cr
         ("ctypes.string_at(0)", "crashed: Segmentation fault"),
         ("os._exit(0)", r"called exit\(0\)"),
         ("while True: pass", "gave no answer in 0.5 s"),
+        ("os.fork(); time.sleep(600)", "gave no answer in 0.5 s"),
         ("ctypes.PyDLL(None).sleep(600)", "gave no answer in 0.5 s"),
         ("raise ValueError('no grip')", "failed: fmi2DoStep .*no grip"),
         ("self.pedal = float('nan')", "gave nan as pedal"),

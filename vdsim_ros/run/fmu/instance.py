@@ -3,11 +3,11 @@
 import contextlib
 import ctypes
 import faulthandler
+import functools
 import gc
 import itertools
 import logging
 import os
-import select
 import signal
 import struct
 import sys
@@ -22,6 +22,7 @@ from vdsim_ros.core.values import SECOND
 from vdsim_ros.run.fmu.archive import Archive
 from vdsim_ros.run.fmu.loaded import Loaded
 from vdsim_ros.run.fmu.variables import Wire
+from vdsim_ros.run.fmu.watchdog import Watchdog
 
 _STEP, _END, _FAILED = b"+", b".", b"!"
 _LONGEST_MESSAGE = 4096  # which a pipe carries in one piece
@@ -61,23 +62,22 @@ class Instance:
 
     def step(self, values: Sequence[float]) -> Sequence[float]:
         """Set the inputs, take one step, and read the outputs. Both are in the signals' units."""
-        patience_s = self._timeout_s
         if not self._process:
             self._begin()
-            patience_s *= _STEPS_TO_START
-        answer = self._ask(self._request.pack(_STEP, *values), patience_s)
+        answer = self._ask(self._request.pack(_STEP, *values))
         if answer[:1] != _STEP:
             time, problem = self._steps * self._period / SECOND, self._end(answer)
             raise RunError(f"{self._title}, in its step from {time:g} s, {problem}")
         self._steps += 1
+        self._watchdog.rounds = 1
         return self._answer.unpack(answer)[1:]
 
     def restart(self) -> None:
         """End the FMU. The next step begins a new one."""
         if self._process:
-            answer = self._ask(_END, self._timeout_s)
+            answer = self._ask(_END)
             if answer[:1] == _STEP:  # that of a step which was interrupted
-                answer = self._ask(b"", self._timeout_s)
+                answer = self._ask(b"")
             if problem := self._end(answer):
                 logging.getLogger(__name__).warning(
                     "warning: %s, as it was shut down, %s", self._title, problem
@@ -97,23 +97,28 @@ class Instance:
         if not self._process:
             self._serve(self._heard, said)
         os.close(said)
-        self._poll = select.poll()
-        self._poll.register(self._answers, select.POLLIN)
+        os.setpgid(self._process, self._process)
+        self._watchdog = Watchdog(self._timeout_s, functools.partial(_kill, self._process))
+        self._watchdog.rounds = _STEPS_TO_START
 
-    def _ask(self, request: bytes, patience_s: float) -> bytes:
+    def _ask(self, request: bytes) -> bytes:
+        self._watchdog.waiting = object()
         os.write(self._requests, request)
-        if self._poll.poll(1000 * patience_s):
-            return os.read(self._answers, _LONGEST_MESSAGE)
-        return _FAILED + f"gave no answer in {patience_s:g} s of wall time".encode()
+        answer = os.read(self._answers, _LONGEST_MESSAGE)
+        self._watchdog.waiting = None
+        return answer
 
     def _end(self, answer: bytes) -> str:
         """What went wrong, if anything did, by its last answer or else by its exit."""
         process, self._process = self._process, 0
+        self._watchdog.close()
         if answer != _END:
-            os.kill(process, signal.SIGKILL)  # one that is ending keeps its own status
+            _kill(process)  # one that is ending keeps its own status
         status = os.waitstatus_to_exitcode(os.waitpid(process, 0)[1])
         for pipe in (self._heard, self._requests, self._answers):
             os.close(pipe)
+        if self._watchdog.has_bitten:
+            return f"gave no answer in {self._watchdog.rounds * self._timeout_s:g} s of wall time"
         return answer[1:].decode(errors="replace") if answer else _account(status)
 
     def _serve(self, requests: int, answers: int) -> NoReturn:
@@ -131,13 +136,14 @@ class Instance:
         try:
             _stand_apart(requests, answers)
             self.name_process(self._title)
-            while (request := os.read(requests, self._request.size))[:1] == _STEP:
-                values = self._request.unpack(request)[1:]
+            size, unpack, pack = self._request.size, self._request.unpack, self._answer.pack
+            while (request := os.read(requests, size))[:1] == _STEP:
+                values = unpack(request)[1:]
                 if not fmu:
                     model, wires = self._archive.model, (self._inputs, self._outputs)
                     fmu = Loaded(model, self._unpacked, log, self._period, *wires)
                     fmu.initialize(self._start, values)
-                os.write(answers, self._answer.pack(_STEP, *fmu.step(values)))
+                os.write(answers, pack(_STEP, *fmu.step(values)))
                 errors.clear()
             if fmu:
                 fmu.terminate()
@@ -151,6 +157,12 @@ class Instance:
             os._exit(0)
 
 
+def _kill(group: int) -> None:
+    """With whatever the FMU has forked, which would keep its pipe open."""
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        os.killpg(group, signal.SIGKILL)
+
+
 def _account(status: int) -> str:
     return f"crashed: {signal.strsignal(-status)}" if status < 0 else f"called exit({status})"
 
@@ -162,6 +174,7 @@ def _stand_apart(*kept: int) -> None:
     signal.set_wakeup_fd(-1)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    signal.signal(signal.SIGTTOU, signal.SIG_IGN)  # its group is not the terminal's own
     os.dup2(2, 1)
     for low, high in itertools.pairwise([2, *sorted(kept), os.sysconf("SC_OPEN_MAX")]):
         if high > low + 1:

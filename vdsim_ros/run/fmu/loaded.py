@@ -37,12 +37,16 @@ class Loaded:
         self._fmu = fmpy.instantiate_fmu(
             str(folder), model, "CoSimulation", debug_logging=hides_errors, logger=log
         )
+        self._instance = ctypes.c_void_p(self._fmu.component)
         self._setters = list(self._calls("Set", inputs))
         self._getters = list(self._calls("Get", outputs))
-        self._do_step = self._function("DoStep")
+        self._do_step, self._time = _unchecked(self._function("DoStep")), ctypes.c_double()
         self._ends, self._is_early = ctypes.c_bool(), ctypes.c_bool()
         results = (ctypes.c_bool(), self._ends, self._is_early, ctypes.c_double())
-        self._results = [ctypes.byref(one) for one in results if self._version == 3]
+        self._arguments = (
+            *(self._instance, self._time, ctypes.c_double(period / SECOND), True),
+            *(ctypes.byref(one) for one in results if self._version == 3),
+        )
 
     def initialize(self, start: Mapping[str, Any], values: Sequence[float]) -> None:
         from fmpy import simulation
@@ -59,8 +63,8 @@ class Loaded:
     def step(self, values: Sequence[float]) -> list[float]:
         """Set the inputs, take one step, and read the outputs. Both are in the signals' units."""
         self._set(values)
-        time, period = self._steps * self._period / SECOND, self._period / SECOND
-        if (status := self._do_step(self._fmu.component, time, period, True, *self._results)) > 1:
+        self._time.value = self._steps * self._period / SECOND
+        if (status := self._do_step(*self._arguments)) > 1:
             discarded = self._version == 2 and status == _DISCARD
             if discarded and self._fmu.getBooleanStatus(_TERMINATED):
                 raise RunError(_ENDED)
@@ -97,6 +101,7 @@ class Loaded:
 
     def _calls(self, verb: str, wires: Sequence[Wire]) -> Iterator[Call]:
         """One for each run of wires of one type."""
+        size = ctypes.c_size_t
         for kind, group in itertools.groupby(enumerate(wires), lambda pair: pair[1].variable.type):
             if kind == "Enumeration":
                 kind = "Integer" if self._version == 2 else "Int64"
@@ -105,8 +110,15 @@ class Loaded:
             variables = dict.fromkeys(wire.variable for *_, wire in run)
             references = (ctypes.c_uint * len(variables))(*(v.valueReference for v in variables))
             array = (function.argtypes[3]._type_ * len(run))()
-            arguments = (self._fmu.component, references, len(variables), array, len(run))
-            yield function, arguments[: len(function.argtypes)], array, run
+            arguments = (self._instance, references, size(len(variables)), array, size(len(run)))
+            yield _unchecked(function), arguments[: len(function.argtypes)], array, run
+
+
+def _unchecked(function: Any) -> Any:
+    """The same function, for arguments that have their C types already."""
+    bare = type(function)(ctypes.cast(function, ctypes.c_void_p).value)
+    bare.__name__ = function.__name__
+    return bare
 
 
 def _failure(function: Any, status: int) -> Exception:
