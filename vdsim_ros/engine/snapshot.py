@@ -64,7 +64,10 @@ class Snapshot:
 
 def take_snapshot(simulation: Simulation, **extra: Any) -> Snapshot:
     boxes, equipment = simulation.world.boxes.copy_out(), simulation.all_equipment()
-    rest = {"shape": _shape(simulation), "lines": simulation.instruments.get_state()}
+    rest: dict[str, Any] = {
+        "shape": _shape(simulation),
+        "lines": simulation.instruments.get_state(),
+    }
     rest["equipment"] = [[item.carrier.index, item.name, item.get_state()] for item in equipment]
     if boxes["half_length"].any():
         rest["bodies"] = [
