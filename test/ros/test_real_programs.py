@@ -1,6 +1,7 @@
 """The examples for other people's programs, against those programs. Each skips where they are missing."""
 
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -27,6 +28,16 @@ def test_an_example_passes_and_repeats_on_virtual_time(ros, name):
     arm = ["--arm"] * name.startswith("vesc")
     stack = ros.up(EXAMPLES / f"{name}.yaml", "--virtual-time", "--repeat=2", *arm)
     assert stack.wait(1800) == 0, stack.log + stack.output
+
+
+def test_stock_nav2_takes_a_robot_among_the_boxes_of_its_depot_alike_in_three_runs(ros):
+    require_packages("ros2launch", *NEEDS["nav2/diff_drive"])
+    share = subprocess.check_output(["ros2", "pkg", "prefix", "--share", "nav2_bringup"], text=True)
+    goals = {1: (5, -1, 0), 2: (9.7, -3.6, 0), 3: (12, 0.8, 1.57)}
+    changes = [f"--set=steps.{n}.goal={{x: {x}, y: {y}, yaw: {a}}}" for n, (x, y, a) in goals.items()]
+    changes += [f"--set=world.map={share.strip()}/maps/depot.yaml", "--virtual-time", "--repeat=3"]
+    stack = ros.up(EXAMPLES / "nav2" / "diff_drive.yaml", *changes)
+    assert stack.wait(1800) == 0 and "all 3 runs were alike" in stack.output, stack.output
 
 
 def test_a_goal_inside_a_wall_is_given_up_and_the_bag_has_the_plan_and_a_listed_topic(ros):
