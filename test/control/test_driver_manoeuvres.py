@@ -188,3 +188,11 @@ def test_a_commanded_path_is_stable_with_the_bundled_actuators(model, speeds):
             model, f"actuator.{model}", speed, [(0, 0.3), (100 * speed, 0.3)], 2500
         )
         assert np.abs(y[-200:] - 0.3).max() < 0.3 and np.abs(steer[-200:]).max() < 0.015
+
+
+def test_the_driver_steers_alike_compiled_and_interpreted(tmp_path, monkeypatch):
+    rows = arcs((8, 0.1), (-6, -0.1), (5, 0))
+    compiled = np.array(drive(tmp_path, rows, REAL | {"level": "K"})[:3])
+    monkeypatch.setenv("VDSIM_INTERPRET", "1")
+    interpreted = np.array(drive(tmp_path, rows, REAL | {"level": "K"})[:3])
+    assert interpreted == pytest.approx(compiled, abs=1e-6) and compiled[2].min() < -0.5

@@ -34,7 +34,9 @@ def test_stock_nav2_takes_a_robot_among_the_boxes_of_its_depot_alike_in_three_ru
     require_packages("ros2launch", *NEEDS["nav2/diff_drive"])
     share = subprocess.check_output(["ros2", "pkg", "prefix", "--share", "nav2_bringup"], text=True)
     goals = {1: (5, -1, 0), 2: (9.7, -3.6, 0), 3: (12, 0.8, 1.57)}
-    changes = [f"--set=steps.{n}.goal={{x: {x}, y: {y}, yaw: {a}}}" for n, (x, y, a) in goals.items()]
+    changes = [
+        f"--set=steps.{n}.goal={{x: {x}, y: {y}, yaw: {a}}}" for n, (x, y, a) in goals.items()
+    ]
     changes += [f"--set=world.map={share.strip()}/maps/depot.yaml", "--virtual-time", "--repeat=3"]
     stack = ros.up(EXAMPLES / "nav2" / "diff_drive.yaml", *changes)
     assert stack.wait(1800) == 0 and "all 3 runs were alike" in stack.output, stack.output

@@ -52,8 +52,10 @@ class Measure:
     def add(self, value: float, vehicle: str = "") -> None:
         if self.observer:
             self.observer(value, vehicle)
-        low, high = self.span or (value, value)
-        self.span = (min(low, value), max(high, value)) if value == value else (value, value)
+        low, high = self.span or (math.inf, -math.inf)
+        if not low <= value <= high:
+            low, high = self.span or (value, value)
+            self.span = (min(low, value), max(high, value)) if value == value else (value, value)
 
 
 class Extreme(Measure):
@@ -120,7 +122,8 @@ class PathError(Measure):
             self.restart()
 
     def take(self, topic: str, value: Odometry, inside: bool) -> None:
-        self._cursor.follow(*value.xy, value.orientation)
+        x, y, _ = value.position
+        self._cursor.follow(x, y, value.orientation)
         if inside:
             self.add(self._cursor.error)
 

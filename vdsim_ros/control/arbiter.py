@@ -69,7 +69,7 @@ class Arbiter:
     ) -> None:
         """`held` gives the command that is in force, and `take` changes it."""
         self._params, self._gears, self._held, self._hold = params, gears, held, take
-        self.torque_names = orders.torque_names(layout.wheel_joints)
+        self.torque_names = tuple(orders.torque_names(layout.wheel_joints))
         self._by_sides = layout.by_sides
         self.refused = 0
         self._refusal: _Notice | None = None

@@ -34,6 +34,7 @@ class _Driver(Part):
         self.name = f"{vehicle}/driver"
         self.inputs = self.clocks = [topics.odom(vehicle)]
         self.outputs = [topics.command(vehicle)]
+        self._topic = topics.command(vehicle).name
         self._reaction = nanoseconds(reaction_time_s)
         self._odom: Odometry | None = None
         self._decided: deque[_Decision] = deque()
@@ -50,13 +51,18 @@ class _Driver(Part):
             self._decided.append(_Decision(now + self._reaction, decision))
         while self._decided and self._decided[0].due <= now:
             answer = self._decided.popleft().answer
-        return [(self.outputs[0].name, Joints(now, *answer))] if answer else []
+        return [(self._topic, tuple.__new__(Joints, (now, *answer, (), ())))] if answer else []
 
 
 class PathDriver(_Driver):
     def __init__(self, vehicle: str, follower: PathFollower, reaction_time_s: float) -> None:
         super().__init__(vehicle, reaction_time_s)
-        self._follower = follower
+        self._follower, lateral = follower, follower.lateral_name
+        self._drives, self._stands = (lateral, "accel", "eased"), (lateral, "speed")
+        self._brakes = (lateral, "throttle", "brake")
+
+    def prepare(self) -> None:
+        self._follower.prepare()
 
     def restart(self) -> None:
         super().restart()
@@ -71,16 +77,15 @@ class PathDriver(_Driver):
         if self._odom is None:
             return []
         guidance = self._follower.guide(self._odom)
-        command = {self._follower.lateral_name: guidance.steer}
+        names: tuple[str, ...] = self._drives
+        values: tuple[float, ...] = (guidance.steer, guidance.accel, 1.0)
         if guidance.brake:
-            command |= {"throttle": 0.0, "brake": guidance.brake}
+            names, values = self._brakes, (guidance.steer, 0.0, guidance.brake)
         elif guidance.stopping:
-            command["speed"] = 0.0
-        else:
-            command |= {"accel": guidance.accel, "eased": 1.0}
+            names, values = self._stands, (guidance.steer, 0.0)
         if self._follower.reverses:
-            command["gear"] = float(guidance.direction)
-        return self._answer(now, (tuple(command), tuple(command.values())))
+            names, values = (*names, "gear"), (*values, float(guidance.direction))
+        return self._answer(now, (names, values))
 
 
 class TableDriver(_Driver):

@@ -1,50 +1,27 @@
-"""Follow a path from noisy, late odometry: pure pursuit, at the speeds of a plan, from stop to stop.
+"""Follow a path from noisy, late odometry, by the compiled law of `pursuit`."""
 
-Plain pure pursuit oscillates once steering lags. This steers from where the car will be when the
-steering has answered, from a filtered pose, and adds the angle that understeer needs. Like a
-person's hands and feet, its outputs move with a short lag, which the prediction allows for.
-"""
-
-import bisect
+import functools
 import math
-from typing import NamedTuple
+from collections.abc import Callable
 
-from vdsim_ros.control.estimate import MotionFilter, share_of
-from vdsim_ros.control.path import SAME_PLACE, Cursor, Path, arc_to
+import numpy as np
+
+from vdsim_ros.control.estimate import Estimate, reading_of
+from vdsim_ros.control.path import Cursor, Path
+from vdsim_ros.control.place import Place, Span
+from vdsim_ros.control.pursuit import Driver, Guidance, Habits, guide
 from vdsim_ros.control.settings import HandlingParams
 from vdsim_ros.control.speed_plan import SpeedProfile
-from vdsim_ros.control.turning import lateral_for, lateral_name
-from vdsim_ros.core.geometry import GRAVITY, clamp
-from vdsim_ros.core.values import SECOND, YAW, Odometry, X
+from vdsim_ros.control.turning import lateral_name, turning_of
+from vdsim_ros.core.geometry import GRAVITY
+from vdsim_ros.core.values import Odometry
+from vdsim_ros.kernel.compiler import compile_kernel, kernel_on
+from vdsim_ros.kernel.records import dtype_of, fields
+from vdsim_ros.kernel.store import Store
 from vdsim_ros.vehicle.layout import Layout
 
-_SPEED_GAIN = 1.2  # 1/s
-_PEDAL_LAG_S = 0.35
-_HANDS, _FEET = 0.5, 1.5  # their lags, as multiples of `prediction_s`
-_EXACT = 1e-8  # a variance below which the pose has no noise, and the hands need no lag
-_NUDGE = 0.25  # m/s² for each metre to the next stop, so that lagging pedals can still meet it
 _REVERSING = 1.0  # wheelbases a second, where the path gives no speed
 _SHUNTING = 0.6  # share of `lookahead_min`, on a path that changes direction
-_STANDING = 0.3  # m/s; below it, a commanded speed of 0 applies the brakes
-_PAUSE_S = 1.0  # at each stop, from then
-_PEDAL_STOP_S = 1.0  # the longest stop that is made with a fixed brake pedal
-
-
-class Guidance(NamedTuple):
-    """`speed` and `heading` are references for another controller; `steer` and `accel` are ours.
-
-    `steer` is the value of the follower's `lateral_name`.
-    `accel` counts along `direction`, which is -1 in reverse. While `stopping`, press the `brake`
-    pedal, or ask for speed 0 if that is 0.
-    """
-
-    steer: float
-    accel: float
-    speed: float
-    heading: float
-    direction: int
-    stopping: bool
-    brake: float
 
 
 def _pedal_for(decel: float, layout: Layout) -> float:
@@ -55,7 +32,10 @@ def _pedal_for(decel: float, layout: Layout) -> float:
 
 
 class PathFollower:
-    """Pauses at each stop and cusp. It stays at the end of an open path, and after `laps` of a closed one."""
+    """Pauses at each stop and cusp. It stays at the end of an open path, and after `laps` of a closed one.
+
+    Nothing is planned or compiled before `prepare`, or the first `guide`.
+    """
 
     def __init__(
         self,
@@ -66,23 +46,29 @@ class PathFollower:
         handling: HandlingParams,
     ) -> None:
         self._path, self._laps, self._layout, self._handling = path, laps, layout, handling
-        self._profile = SpeedProfile(path, top_speed, _REVERSING * layout.wheelbase, handling)
-        self.lateral_name = lateral_name(layout)
-        self._pauses = sorted({*path.stops, *path.cusps})
+        self._top_speed, self.lateral_name = top_speed, lateral_name(layout)
         self.reverses = any(leg.direction < 0 for leg in path.legs)
-        self._nearest = handling.lookahead_min * (_SHUNTING if path.cusps else 1.0)
-        self._stopping_pedal = _pedal_for(handling.decel, layout)
+        self._run: Callable[[], None] | None = None
+        self._cursor: Cursor
         self.restart()
 
-    def moved(self) -> None:
-        self.restart(self._cursor.after_move())
+    def prepare(self) -> None:
+        if self._run:
+            return
+        path, compiled = self._path, compile_kernel(guide) is not None
+        self._store = Store(Driver, 1, compiled)
+        self._write = self._store.port("reading").write
+        self._read = self._store.port("guidance").view
+        legs = np.array(list(map(tuple, path.legs)), dtype_of(Span)) if compiled else path.legs
+        pauses = np.array(sorted({*path.stops, *path.cusps}), float)
+        buffers = (path.segments(compiled), legs, self._profile.speeds, pauses)
+        self._run = kernel_on(guide, self._store.data, *buffers)
 
-    def restart(self, cursor: Cursor | None = None) -> None:
-        self._pose = MotionFilter(self._handling.filter_tau_s)
-        self._cursor: Cursor = cursor or Cursor(self._path, keeps_leg=True)
-        self._pause: float | None = None  # the distance of the next one
-        self._stopping = False
-        self._stopping_s = self._stood_s = self._steer = self._accel = 0.0
+    def moved(self) -> None:
+        self._cursor = self._cursor.after_move()
+
+    def restart(self) -> None:
+        self._cursor = Cursor(self._path, keeps_leg=True)
 
     def __call__(self, odom: Odometry) -> tuple[float, float]:
         """Speed and heading, for a controller on a board."""
@@ -90,90 +76,34 @@ class PathFollower:
         return guidance.speed, guidance.heading
 
     def guide(self, odom: Odometry) -> Guidance:
-        pose, cursor, handling = self._pose, self._cursor, self._handling
-        dt = math.inf if pose.stamp is None else max(odom.stamp - pose.stamp, 0) / SECOND
-        pose.update(odom)
-        cursor.follow(pose.x, pose.y, pose.yaw)
-        if self._pause is None:
-            self._pause, dt = self._pause_after(cursor.distance), 0.0
-        direction = cursor.leg.direction
-        speed = max(direction * pose.speed, 0.0)
-        lookahead = max(self._nearest, handling.lookahead_s * speed, 1.5 * cursor.error)
-        hands = _HANDS if max(odom.pose_variance[X], odom.pose_variance[YAW]) > _EXACT else 0.0
-        curvature, heading = self._aim(speed, lookahead, (1 + hands) * handling.prediction_s)
-        steer = lateral_for(self._layout, curvature, speed, direction)
-        self._steer += share_of(dt, hands * handling.prediction_s) * (steer - self._steer)
+        if not self._cursor.has_begun:
+            self._begin(odom)
+        assert self._run
+        self._write(0, reading_of(odom))
+        self._run()
+        return self._read(0)
 
-        wanted, accel = self._pace(speed, curvature, self._to_next_stop(dt, speed, lookahead))
-        accel = 0.0 if self._stopping else clamp(accel, -2 * handling.decel, handling.accel)
-        self._accel += share_of(dt, _FEET * handling.prediction_s) * (accel - self._accel)
-        wanted = 0.0 if self._stopping else wanted
-        self._stopping_s = self._stopping_s + dt if self._stopping else 0.0
-        brake = self._final_brake(speed)
-        return Guidance(self._steer, self._accel, wanted, heading, direction, self._stopping, brake)
+    @functools.cached_property
+    def _profile(self) -> SpeedProfile:
+        reversing = _REVERSING * self._layout.wheelbase
+        return SpeedProfile(self._path, self._top_speed, reversing, self._handling)
 
-    def _final_brake(self, speed: float) -> float:
-        """The pedal for the last of a stop, where the speed loop would creep past the place.
-
-        A stop that drags on, as it does downhill, goes back to the speed loop.
-        """
-        fastest = self._handling.decel * (_PEDAL_STOP_S - self._stopping_s / 2)
-        return self._stopping_pedal if self._stopping and _STANDING < speed < fastest else 0.0
-
-    def _aim(self, speed: float, lookahead: float, lag: float) -> tuple[float, float]:
-        """The curvature to drive, as seen in the direction of travel, and the bearing of the goal."""
-        pose, cursor = self._pose, self._cursor
-        x, y, yaw = pose.predict(lag)
-        goal = self._path.ahead_on(cursor.leg, cursor.distance + speed * lag + lookahead, lookahead)
-        if cursor.leg.direction > 0:
-            course = yaw + math.atan2(pose.slip, max(speed, self._layout.wheelbase))
-        else:
-            course = yaw + math.pi
-        goal_x, goal_y = goal
-        return arc_to(goal, x, y, course), math.atan2(goal_y - pose.y, goal_x - pose.x)
-
-    def _to_next_stop(self, dt: float, speed: float, lookahead: float) -> float:
-        """Keep track of stopping and going on. Returns the distance in which to brake to rest."""
-        cursor, path = self._cursor, self._path
-        assert self._pause is not None
-        # A lap ends on the move, a little past the line, so that the monitor sees it completed.
-        to_end = cursor.remaining(self._laps) + (lookahead if path.closed else 0.0)
-        to_pause = self._pause - cursor.distance
-        if min(to_end, to_pause) < 0.02 * self._layout.wheelbase + _PEDAL_LAG_S * speed:
-            self._stopping = True
-        if self._stopping and to_pause < to_end and not self._is_dead_end(self._pause):
-            self._stood_s = self._stood_s + dt if speed < _STANDING or self._stood_s else 0.0
-            if self._stood_s > _PAUSE_S:
-                cursor.enter(path.leg_at(self._pause))
-                self._pause = self._pause_after(self._pause)
-                self._stopping, self._stood_s = False, 0.0
-        return to_pause if path.closed else min(to_end, to_pause)
-
-    def _pause_after(self, distance: float) -> float:
-        path, pauses = self._path, self._pauses
-        lap, place = divmod(distance + SAME_PLACE, path.length) if path.closed else (0, distance)
-        index = bisect.bisect_right(pauses, place)
-        if not pauses or (index == len(pauses) and not path.closed):
-            return math.inf
-        return (lap + index // len(pauses)) * path.length + pauses[index % len(pauses)]
-
-    def _is_dead_end(self, distance: float) -> bool:
-        return bool(self._path.dead_end and distance >= self._path.dead_end.start)
-
-    def _pace(self, speed: float, curvature: float, room: float) -> tuple[float, float]:
-        """The speed to aim for, and the acceleration that leads there."""
-        cursor, handling, layout = self._cursor, self._handling, self._layout
-        # The plan's slope is read as far ahead as the feet lag.
-        early = _FEET * handling.prediction_s * speed
-        wanted, soon, later = [
-            min(
-                self._profile.at(cursor.distance + shift),
-                math.sqrt(handling.decel * max(room - shift, 0.0)),
-            )
-            for shift in (0.0, early, early + _PEDAL_LAG_S * speed)
-        ]
-        if abs(curvature) > 1e-6 and cursor.error > handling.lookahead_min / 2:  # finding the path
-            turn = min(abs(curvature), layout.max_curvature)
-            wanted = soon = later = min(wanted, math.sqrt(handling.lateral_accel / turn))
-        accel = (later - soon) / _PEDAL_LAG_S + _SPEED_GAIN * (wanted - speed)
-        return min(wanted, later), min(accel, _NUDGE * max(room, 1.0))
+    def _begin(self, odom: Odometry) -> None:
+        """The cursor finds the vehicle on the path, and the record follows it from there."""
+        self.prepare()
+        path, layout, handling = self._path, self._layout, self._handling
+        self._cursor.begin(*odom.xy, odom.yaw)
+        habits = Habits(
+            **{name: getattr(handling, name) for name in fields(Habits) if hasattr(handling, name)},
+            nearest=handling.lookahead_min * (_SHUNTING if path.cusps else 1.0),
+            wheelbase=layout.wheelbase,
+            stopping_pedal=_pedal_for(handling.decel, layout),
+            laps=self._laps,
+            dead_end=path.dead_end.start if path.dead_end else math.inf,
+            plan_step=self._profile.step,
+        )
+        place = Place(**{name: getattr(self._cursor, name) for name in fields(Place)})
+        pose = Estimate(tau_s=handling.filter_tau_s)
+        self._store.put(
+            0, Driver(habits=habits, turning=turning_of(layout), pose=pose, place=place)
+        )

@@ -73,19 +73,24 @@ def check_numbers(values: Mapping[str, float]) -> None:
 
 def named_values(message: Joints, effort_names: Sequence[str] = ()) -> dict[str, float]:
     """Each name's position, or its effort if it is one of `effort_names`."""
-    values = {}
-    for index, name in enumerate(message.names):
-        column = message.effort if name in effort_names else message.position
-        if index >= len(column):
-            field = "effort" if name in effort_names else "position"
-            raise InputError(f"'{name}' has no value in `{field}`")
-        values[name] = column[index]
-    if len(values) < len(message.names):
+    _, names, position, velocity, effort = message
+    values = dict(zip(names, position, strict=False))
+    if effort or len(position) < len(names) or not values.keys().isdisjoint(effort_names):
+        values = {name: _value_at(message, i, name in effort_names) for i, name in enumerate(names)}
+    if len(values) < len(names):
         raise InputError("a name is repeated")
-    check_numbers(values)
-    if not abs(sum(message.position) + sum(message.velocity) + sum(message.effort)) < math.inf:
-        raise InputError("every number in the message must be finite")
+    if not (size := sum(map(abs, (*position, *velocity, *effort)))) <= LARGEST:
+        check_numbers(values)
+        if not size < math.inf:
+            raise InputError("every number in the message must be finite")
     return values
+
+
+def _value_at(message: Joints, index: int, is_effort: bool) -> float:
+    field, column = ("effort", message.effort) if is_effort else ("position", message.position)
+    if index >= len(column):
+        raise InputError(f"'{message.names[index]}' has no value in `{field}`")
+    return column[index]
 
 
 def torque_names(wheel_joints: Sequence[str]) -> list[str]:
@@ -107,32 +112,52 @@ def check_for_sides(order: Order) -> None:
         raise InputError(f"the wheels' torques turn it, so `{LATERAL_NAMES[mode]}` must be 0")
 
 
-def make_order(values: Mapping[str, float], torques: Sequence[str], gears: int) -> Order:
-    """`values` are finite, `torques` come from `torque_names`, and `gears` is the top gear."""
-    lateral, mode, positions = None, None, {}
-    for name, value in values.items():
+class _Form(NamedTuple):
+    """Where each part of an order is among the values of its names. -1 stands for a zero."""
+
+    lateral: tuple[int, int] | None  # the mode, and the place of its value
+    forward: tuple[int, int, int] | None
+    torques: list[tuple[int, int]]
+    is_plain: bool  # with no lever and no position
+
+
+@functools.lru_cache(maxsize=256)
+def _form_of(names: tuple[str, ...], torques: tuple[str, ...]) -> _Form:
+    lateral, mode = None, None
+    for place, name in enumerate(names):
         if name in LATERAL:
             if lateral:
                 raise InputError(f"only one of {', '.join(LATERAL)} may be given")
-            lateral = (LATERAL[name], value)
+            lateral = (LATERAL[name], place)
         elif name in _MODE_OF or name in torques:
             wanted = _MODE_OF.get(name, cascade.WHEEL_TORQUES)
             if mode not in (None, wanted):
                 raise InputError(f"'{name}' cannot be given with another longitudinal command")
             mode = wanted
-        elif name in POSITIONS:
-            positions[name] = value
-        elif name not in LEVERS:
+        elif name not in (*LEVERS, *POSITIONS):
             raise InputError(f"'{name}' is not a command; {suggest(name, [*NAMES, *torques])}")
+    places, forward, pairs = {name: place for place, name in enumerate(names)}, None, []
+    if mode == cascade.WHEEL_TORQUES:
+        given = [places.get(name, -1) for name in torques]
+        forward, pairs = (mode, -1, -1), list(zip(given[::2], given[1::2], strict=True))
+    elif mode is not None:
+        amount, *brake = [places.get(name, -1) for name in FORWARD[mode]]
+        forward = (mode, amount, brake.pop() if brake else -1)
+    return _Form(lateral, forward, pairs, places.keys().isdisjoint((*LEVERS, *POSITIONS)))
+
+
+def make_order(values: Mapping[str, float], torques: Sequence[str], gears: int) -> Order:
+    """`values` are finite, `torques` come from `torque_names`, and `gears` is the top gear."""
+    steers, drives, wheels, is_plain = _form_of(tuple(values), tuple(torques))
+    given = [*values.values(), 0.0]
+    lateral = steers and (steers[0], given[steers[1]])
+    forward = drives and (drives[0], given[drives[1]], given[drives[2]])
+    pairs = [(given[motor], given[brake]) for motor, brake in wheels] if wheels else []
+    if is_plain:
+        return tuple.__new__(Order, (lateral, forward, pairs, None, None, None, None))
     gear = values.get("gear")
     if gear is not None and not (gear == int(gear) and -1 <= gear <= max(gears, 1)):
         raise InputError(f"gear must be a whole number from -1 to {max(gears, 1)}, got {gear:g}")
-    forward, pairs = None, []
-    if mode == cascade.WHEEL_TORQUES:
-        given = [values.get(name, 0.0) for name in torques]
-        forward, pairs = (mode, 0.0, 0.0), list(zip(given[::2], given[1::2], strict=True))
-    elif mode is not None:
-        amount, *brake = [values.get(name, 0.0) for name in FORWARD[mode]]
-        forward = (mode, amount, brake.pop() if brake else 0.0)
+    positions = {name: value for name, value in values.items() if name in POSITIONS}
     lever = None if gear is None else int(gear)
     return Order(lateral, forward, pairs, values.get("handbrake"), lever, None, positions)

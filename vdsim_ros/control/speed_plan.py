@@ -6,7 +6,6 @@ import numpy as np
 
 from vdsim_ros.control.path import Path, as_complex
 from vdsim_ros.control.settings import HandlingParams
-from vdsim_ros.core.geometry import clamp
 
 DEFAULT_SPEED = 10.0
 _MAX_SAMPLES = 50_000
@@ -15,7 +14,7 @@ _MAX_SAMPLES = 50_000
 class SpeedProfile:
     """The highest speed at each place from which every bend ahead can still be met.
 
-    Unless the path gives speeds, it reverses at no more than `reverse_speed`.
+    `speeds` lie a `step` apart. Unless the path gives speeds, it reverses at no more than `reverse_speed`.
     """
 
     def __init__(
@@ -23,34 +22,27 @@ class SpeedProfile:
     ) -> None:
         span = handling.lookahead_min
         count = min(math.ceil(4 * path.length / span), _MAX_SAMPLES)
-        self._step, self._closed, self._count = path.length / count, path.closed, count
-        places, distances = np.arange(count + 1) * self._step, np.array(path.distances)
+        self.step, self._closed = path.length / count, path.closed
+        places, distances = np.arange(count + 1) * self.step, np.array(path.distances)
         # Squared speeds, which change evenly along the path at a constant acceleration.
         limit = np.full(count + 1, (top_speed or DEFAULT_SPEED) ** 2)
         if path.speeds is not None:
             given = np.interp(places, distances, path.speeds**2)
-            np.minimum.at(given, np.rint(distances / self._step).astype(int), path.speeds**2)
+            np.minimum.at(given, np.rint(distances / self.step).astype(int), path.speeds**2)
             limit = np.minimum(limit, given) if top_speed else given
         else:
             for leg in (leg for leg in path.legs if leg.direction < 0):
-                inside = slice(math.ceil(leg.start / self._step), int(leg.end / self._step) + 1)
+                inside = slice(math.ceil(leg.start / self.step), int(leg.end / self.step) + 1)
                 limit[inside] = limit[inside].clip(max=reverse_speed**2)
         bends = handling.lateral_accel / _curvatures(path, distances, places, span)
         bends = self._with_braking(bends.clip(max=limit.max()), handling.decel)
-        bends = self._smoothed(bends, round(span / self._step))
+        bends = self._smoothed(bends, round(span / self.step))
         squared = self._with_braking(np.minimum(limit, bends), handling.decel)
-        self._speeds: list[float] = np.sqrt(squared.clip(0)).tolist()
-
-    def at(self, distance: float) -> float:
-        place = distance / self._step
-        place = place % self._count if self._closed else clamp(place, 0.0, self._count)
-        index = int(place) if place < self._count else self._count - 1
-        low = self._speeds[index]
-        return low + (place - index) * (self._speeds[index + 1] - low)
+        self.speeds = np.sqrt(squared.clip(0))
 
     def _with_braking(self, limit: np.ndarray, decel: float) -> np.ndarray:
         squared = np.r_[limit[:-1], limit] if self._closed else limit
-        braking = 2 * decel * self._step * np.arange(len(squared))
+        braking = 2 * decel * self.step * np.arange(len(squared))
         squared = np.minimum.accumulate((squared + braking)[::-1])[::-1] - braking
         return np.asarray(squared[: len(limit)])
 

@@ -10,6 +10,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from vdsim_ros.control.estimate import predict
 from vdsim_ros.control.turning import lateral_for, lateral_name
 from vdsim_ros.core.geometry import clamp
 from vdsim_ros.formation.avoidance import (
@@ -143,7 +144,7 @@ class Member:
         stalled = self._held_s > self._patience(blocker, around)
         if self._retry_s <= 0 and (stalled or (not self.detour and self._is_astray())):
             self._escape(leader, around, stalled)
-        self._steer = lateral_for(me.body.layout, curvature, speed)
+        self._steer = lateral_for(me.body.layout, curvature, speed, 1)
         return self._command(accel)
 
     def _command(self, accel: float) -> Command:
@@ -175,7 +176,7 @@ class Member:
     def _pursue(self, leader: Leader, around: Surroundings, speed: float) -> float:
         """The curvature that leads to a point ahead on the lane, as the potential field moves it."""
         me, handling = self.track, self.track.body.handling
-        x, y, yaw = me.pose.predict(handling.prediction_s)
+        x, y, yaw = predict(me.pose, handling.prediction_s)
         ahead = max(handling.lookahead_min, handling.lookahead_s * speed)
         if self.detour:
             aim, _ = self.detour.at(self._on_detour + 0.8 * ahead + speed * handling.prediction_s)

@@ -85,7 +85,7 @@ class Track:
             self._take(self.odom)
             self.odom = None
         pose, body = self.pose, self.body
-        if pose.stamp is None:
+        if not pose.places:
             return
         age = (now - pose.stamp) / SECOND
         self.lost = (now - self._fixed_at) / SECOND > self._stale_s
@@ -124,7 +124,7 @@ class Track:
         reckonable = facing and has_speed
         if not (is_sound(odom) and max(map(abs, (*odom.position, *odom.linear))) <= 2 * FARTHEST):
             return
-        if pose.stamp is not None:
+        if pose.places:
             if (dt := (odom.stamp - pose.stamp) / SECOND) <= 0:
                 return
             if not reckonable:  # unfit to drive by, but it can still show where the vehicle is

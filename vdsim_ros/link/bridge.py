@@ -212,6 +212,10 @@ class Bridge(Part):
             self.protocol.restart()
             self._outbox, self._now, self._health_due = [], None, 0
 
+    def prepare(self) -> None:
+        if prepare := getattr(self._reference, "prepare", None):
+            prepare()
+
     def moved(self, vehicle: str) -> None:
         if self.name == f"{vehicle}/bridge" and (moved := getattr(self._reference, "moved", None)):
             with self._lock:

@@ -39,11 +39,11 @@ def truth_feeds(
         simulation.summary.view,
         simulation.states.port("demand"),
     )
+    forward, sideways = (simulation.states.port("summary", key).read for key in ("ax", "ay"))
     pick_driving, pick_demand = attrgetter(*DRIVING_CHANNELS), attrgetter(*channels)
 
     def acceleration(now: int) -> Vector:
-        car = summary(index)
-        return Vector(now, (car.ax, car.ay, 0.0))
+        return tuple.__new__(Vector, (now, (forward(index), sideways(index), 0.0)))
 
     def actuators(now: int) -> Joints:
         others = carrier.channel_outputs(extra) if extra else ()

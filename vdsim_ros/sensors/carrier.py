@@ -15,6 +15,8 @@ from vdsim_ros.vehicle.readout import Summary, pose_and_twist
 from vdsim_ros.world.collision.outlines import Outline
 from vdsim_ros.world.world import World
 
+_EXACT = (0.0,) * 6  # the variances of the truth
+
 
 class Readouts:
     """What all the carriers of one simulation read. `targets` are a scenario's simulated ones."""
@@ -72,7 +74,9 @@ class Carrier:
 
     def truth(self, stamp: int = 0) -> Odometry:
         """The true pose and twist of `base_link`."""
-        return Odometry(stamp, *pose_and_twist(self._all.frame.read(self.index)))
+        return tuple.__new__(
+            Odometry, (stamp, *pose_and_twist(self._all.frame.read(self.index)), _EXACT, _EXACT)
+        )
 
     def outlines(self) -> dict[int, Outline]:
         """Its own under its `index`, and those of the vehicles and actors that share its world."""

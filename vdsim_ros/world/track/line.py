@@ -52,20 +52,21 @@ class Line:
         return np.asarray(self.points @ np.array([1, 1j]))
 
     @functools.cached_property
-    def _segments(self) -> list[Any]:
+    def rows(self) -> list[Any]:
+        """The segments, as interpreted code takes them."""
         return list(map(view_of(Segment)._make, self._table.tolist()))
 
     def segments(self, compiled: bool) -> Any:
         """As a kernel takes them."""
         records = np.ascontiguousarray(self._table).view(dtype_of(Segment))
-        return records.reshape(-1) if compiled else self._segments
+        return records.reshape(-1) if compiled else self.rows
 
     def at(self, distance: float) -> tuple[float, float, float, float]:
         """x, y and the unit direction. An open line goes straight on past its ends."""
         if self.closed:
             distance %= self.length
-        x, y, cos, sin, _, start = self._segments[self.segment_at(distance)]
-        return x + (distance - start) * cos, y + (distance - start) * sin, cos, sin
+        own = self.rows[self.segment_at(distance)]
+        return *point_on(own, distance), own.cos, own.sin
 
     def places_at(self, distances: np.ndarray) -> np.ndarray:
         """The same for an array, as complex numbers. An open line stops at its ends."""
@@ -89,15 +90,6 @@ class Line:
             )
         index = int(np.flatnonzero(cost <= cost.min() + SAME_PLACE)[0])
         return self.distances[index] + float(along[index]), float(gaps[index])
-
-    def project(self, x: float, y: float, start: float, end: float) -> tuple[float, float]:
-        """The same of the segments from `start` to `end`, which is much quicker."""
-        lap = math.floor(start / self.length) if self.closed else 0
-        first = self.segment_at(start - lap * self.length)
-        along, offset = nearest_within(
-            self._segments, self.length, self.closed, lap, first, end, x, y
-        )
-        return along, abs(offset)
 
     def place_of(self, x: float, y: float, along: float) -> tuple[float, float, float, float]:
         """The values of a `LinePlace`, for a point that is nearest the line at about `along`."""
@@ -128,6 +120,26 @@ def search_reach(moved: float, error: float, length: float) -> float:
 
 
 @jittable
+def point_on(own: Segment, distance: float) -> tuple[float, float]:
+    """x and y at a distance along the whole line, or straight on past the segment's ends."""
+    return own.x + (distance - own.start) * own.cos, own.y + (distance - own.start) * own.sin
+
+
+@jittable
+def segment_near(segments: list[Segment], distance: float, guess: int) -> int:
+    """The last that starts at or before `distance`, or the first. It is quickest if `guess` is near."""
+    low, high, stride = guess, guess + 1, 1
+    while low > 0 and not segments[low].start <= distance:
+        low, high, stride = max(low - stride, 0), low, 2 * stride
+    while high < len(segments) and segments[high].start <= distance:
+        low, high, stride = high, min(high + stride, len(segments)), 2 * stride
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (middle, high) if segments[middle].start <= distance else (low, middle)
+    return low
+
+
+@jittable
 def follow(
     segments: list[Segment], closed: int, widest: float, place: LinePlace, x: float, y: float
 ) -> None:
@@ -138,11 +150,7 @@ def follow(
         return
     reach = search_reach(moved, min(abs(place.offset), widest), length)
     lap = math.floor((place.along - reach) / length) if closed else 0
-    low, high = 0, len(segments)
-    while high - low > 1:
-        middle = (low + high) // 2
-        is_before = segments[middle].start <= place.along - reach - lap * length
-        low, high = (middle, high) if is_before else (low, middle)
+    low = segment_near(segments, place.along - reach - lap * length, 0)
     end, place.x, place.y = place.along + reach, x, y
     place.along, place.offset = nearest_within(segments, length, closed, lap, low, end, x, y)
 
