@@ -2,9 +2,11 @@
 
 import json
 import math
+import os
 import shutil
 import tempfile
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import psutil
@@ -243,13 +245,23 @@ REFERENCES = {
 }
 
 
+@pytest.fixture
+def references():
+    """modelica/Reference-FMUs, built, in the folders `2` and `3`."""
+    if not (folder := os.environ.get("VDSIM_REFERENCE_FMUS")):
+        pytest.skip("VDSIM_REFERENCE_FMUS does not name a folder of the built Reference-FMUs")
+    return Path(folder)
+
+
 @pytest.mark.parametrize(
     ("name", "version", "compiled"),
     [(name, v, True) for name in REFERENCES for v in (2, 3) if (name, v) != ("StateSpace", 2)]
     + [("VanDerPol", 2, False), ("VanDerPol", 3, False)],
 )
-def test_the_reference_fmus_give_their_published_results(data, tmp_path, name, version, compiled):
-    fmu, outputs = data / "fmus" / str(version) / f"{name}.fmu", REFERENCES[name]
+def test_the_reference_fmus_give_their_published_results(
+    references, tmp_path, name, version, compiled
+):
+    fmu, outputs = references / str(version) / f"{name}.fmu", REFERENCES[name]
     text = zipfile.ZipFile(fmu).read(f"extra/org.fmi-standard.fmi-ls-ref/{name}_out.csv").decode()
     titles, *rows = (line.replace("false", "0").split(",") for line in text.splitlines())
     times = [float(row[0]) for row in rows]
@@ -267,11 +279,11 @@ def test_the_reference_fmus_give_their_published_results(data, tmp_path, name, v
 
 
 @pytest.mark.parametrize("version", [2, 3])
-def test_each_type_of_number_passes_through_the_reference_feedthrough(data, version):
+def test_each_type_of_number_passes_through_the_reference_feedthrough(references, version):
     kinds = {"Float64_continuous": "steer", "Int32": "drive_torque", "Boolean": "handbrake"}
     kinds |= {"UInt16": "brake_torque", "Float32_continuous": None} if version == 3 else {}
     inputs = {f"{kind}_input": "gnss_valid" if kind == "Boolean" else "time [ms]" for kind in kinds}
     outputs = {f"{kind}_output": command for kind, command in kinds.items() if command}
-    fmu = data / "fmus" / str(version) / "Feedthrough.fmu"
+    fmu = references / str(version) / "Feedthrough.fmu"
     got, _ = commands(driven_by(fmu, top={"duration_s": 1}, inputs=inputs, outputs=outputs))
     assert got[-1] == pytest.approx([1000, 1000, 1, 1000][: len(outputs)])
