@@ -92,6 +92,11 @@ def test_taking_over_from_the_pedal_makes_no_jump():
     assert after[-1] == pytest.approx([before[0] * math.exp(-2.5), *before[1:]], rel=1e-3)
 
 
+def test_a_negative_torque_waits_for_the_network_too():
+    found = torques(rolling(network={"delay_s": 0.1}), CmdL2(-100), 12, "drive_torque").sum(axis=1)
+    assert found[9] != pytest.approx(100) and found[10] == pytest.approx(100)
+
+
 def test_stuck_brakes_do_not_follow_a_new_split():
     car = rolling(faults=[{"type": "actuator_stuck", "channel": "brake", "start_s": 0.1}])
     torques(car, CmdL1(brake_torque=[600, 600, 0, 0]), 20)

@@ -110,6 +110,8 @@ def test_each_sides_speed_passes_the_network_and_its_own_chain():
     assert robot.state().yaw == 0
     robot.tick(50)
     assert robot.state().yaw_rate == pytest.approx(1, rel=0.01)
+    robot = after(CmdL1([0, 0, -0.02, 0.02, 0, 0]), 20, **lagging)
+    assert robot.state().yaw == 0 and (robot.tick(20) or robot.state().yaw > 0)
     weak = {"type": "actuator_gain", "channel": "throttle", "wheel": "drive_left", "value": 0.5}
     state = after(CmdL6(0.4), faults=[weak]).state()
     assert (state.vx, state.yaw_rate) == pytest.approx((0.3, 0.2 / 0.287), rel=0.01)

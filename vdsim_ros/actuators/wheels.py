@@ -36,13 +36,15 @@ class WheelChain(Record):
     wanted: float  # before the stages that act on the sum
     delivered: float  # after a stage that all wheels share, such as a user's or a real one
     channel: ChannelState
+    regen: float  # the negative torque that has arrived, which skips the chain
     sent: Annotated[list[float], SENT_SHARES]
+    sent_regen: Annotated[list[float], SENT_SHARES]
 
 
 @jittable
 def wake(chain: WheelChain, pedal: ChannelState, share: float) -> None:
     """As if the wheel had always had this share of the pedal."""
-    own = chain.channel
+    own, chain.regen = chain.channel, 0.0
     chain.share, chain.portion, chain.since_change = share, share, _SETTLING_S
     chain.delivered = own.output = share * pedal.output
     own.limited, own.lagged = share * pedal.limited, share * pedal.lagged
@@ -50,7 +52,7 @@ def wake(chain: WheelChain, pedal: ChannelState, share: float) -> None:
     for tick in range(HISTORY):
         own.history[tick] = share * pedal.history[tick]
     for tick in range(SENT_SHARES):
-        chain.sent[tick] = share
+        chain.sent[tick], chain.sent_regen[tick] = share, 0.0
 
 
 @jittable
@@ -64,7 +66,7 @@ def wake_at(chain: WheelChain, goal: float) -> None:
 def feed_goal(
     chain: WheelChain, channel: ChannelModel, own: ChannelModel, tick: int, arrived: int
 ) -> None:
-    """A wheel that is asked for a speed has every stage to itself. `share` is then that speed's."""
+    """With no steered axle, a drive has every stage to itself, and `share` is its signed goal."""
     if arrived >= 0:
         chain.share = chain.sent[arrived % SENT_SHARES]
     feed(channel, chain.channel, tick, chain.share * (own.gain if own.active else 1.0))
@@ -80,7 +82,7 @@ def feed_wheel(
         share = chain.sent[arrived % SENT_SHARES]
         if abs(share - chain.share) > 1e-9:
             chain.since_change = 0.0
-        chain.share = share
+        chain.share, chain.regen = share, chain.sent_regen[arrived % SENT_SHARES]
     gain = own.gain if own.active else 1.0
     chain.channel.history[tick % HISTORY] = gain * chain.share * pedal.history[tick % HISTORY]
 

@@ -25,7 +25,7 @@ POSITIONS_TOPIC = "cmd/turret"
 _MODE_OF = {name: mode for mode, names in FORWARD.items() for name in names}
 NAMES = (*LATERAL, *_MODE_OF, *LEVERS)
 LARGEST = 1e9
-CANNOT_SPIN = "it is asked to turn at zero speed, which a vehicle with a steered axle cannot do"
+CANNOT_SPIN = "it is asked to turn at zero speed, which a steered axle cannot do"
 _NO_AXLE = "has no meaning for a vehicle with no steered axle"
 
 

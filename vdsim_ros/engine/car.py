@@ -101,6 +101,8 @@ class CarParams:
         if actuated and self.level in ("K", "L1"):
             problem = f"needs level L2 or L3, since {self.level} joins the wheels of an axle"
             raise SettingError("", problem, name)
+        if actuated and self.model.axles[name.rpartition("_")[0]].caster:
+            raise SettingError("", "is a caster, with no brake or drive", name)
 
     def equipment(self) -> dict[str, EquipmentParams]:
         """The settings of each piece of equipment, by its name."""

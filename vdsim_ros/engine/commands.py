@@ -202,7 +202,7 @@ class CommandSlots:
 
     def _name_spin(self, asked: list[int]) -> None:
         if not self._by_sides.issuperset(asked):
-            _log.warning("a car stands still: %s", orders.CANNOT_SPIN)
+            _log.warning("a car cannot follow its command: %s", orders.CANNOT_SPIN)
             self._warns_of_spin = False
 
     def _name_lost_torque(self, driven: Iterable[str]) -> None:

@@ -3,7 +3,7 @@
 from vdsim_ros.actuators.chain import ChannelModel, feed, respond, rest_at
 from vdsim_ros.actuators.settings import CHANNELS
 from vdsim_ros.actuators.wheels import WheelChain
-from vdsim_ros.control.cascade import WHEEL_TORQUES, default_splits, lower
+from vdsim_ros.control.cascade import TORQUES, WHEEL_TORQUES, default_splits, lower
 from vdsim_ros.control.network import transmit
 from vdsim_ros.control.sides import lower_to_sides
 from vdsim_ros.core.geometry import clamp
@@ -63,9 +63,9 @@ def command(
     """Lower the held command to demands, send them over the network, and feed the actuators."""
     motion, demand, given = state.motion, state.demand, state.hardware
     by_sides = model.chassis.sides.top_speed != 0
-    if not state.by_wheel and (
-        by_sides or model.wheels_differ or state.command.forward_mode == WHEEL_TORQUES
-    ):
+    mode = state.command.forward_mode
+    by_wheel = mode == WHEEL_TORQUES or (mode == TORQUES and state.command.forward < 0)
+    if not state.by_wheel and (by_wheel or by_sides or model.wheels_differ):
         wheel_actuators.wake_wheels(model, state, chains)
     newest = state.network.newest
     lower(
@@ -182,5 +182,5 @@ def _set_controls(model: CarModel, state: CarState, chains: list[WheelChain]) ->
             return
         for index in range(model.chassis.wheel_count):
             split, wheel = state.cascade.splits[index], state.motion.wheels[index]
-            wheel.motor_torque = drive * model.cascade.drive_reference * split.drive + split.regen
+            wheel.motor_torque = drive * model.cascade.drive_reference * split.drive
             wheel.brake_torque = hold * model.cascade.brake_reference * split.brake

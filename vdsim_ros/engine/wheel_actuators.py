@@ -3,7 +3,7 @@
 A car's `chains`, and its `models` of them, have the drives in one half and then the brakes.
 """
 
-from vdsim_ros.actuators.chain import ChannelModel, respond
+from vdsim_ros.actuators.chain import ChannelModel
 from vdsim_ros.actuators.settings import CHANNELS
 from vdsim_ros.actuators.wheels import (
     SENT_SHARES,
@@ -18,13 +18,11 @@ from vdsim_ros.actuators.wheels import (
 )
 from vdsim_ros.control.sides import wheel_goal
 from vdsim_ros.core.geometry import clamp
+from vdsim_ros.engine import side_drives
 from vdsim_ros.engine.records import CarModel, CarState
 from vdsim_ros.kernel.jit import jittable
-from vdsim_ros.vehicle.records import WHEEL_SPEEDS
-from vdsim_ros.vehicle.sides import hold_wheel_speed
 
 THROTTLE, BRAKE = CHANNELS.index("throttle"), CHANNELS.index("brake")
-_NO_SPEED = 1e-4  # share of the top speed under which a wheel is asked to stand
 
 
 @jittable
@@ -49,16 +47,15 @@ def feed_wheels(
 ) -> None:
     """Send this tick's split with its demand, and take that of the tick whose demand has `arrived`."""
     half, tick, dt = len(chains) // 2, state.tick, model.cascade.dt
+    slot = tick % SENT_SHARES
     for drive in range(model.chassis.wheel_count):
         split, brake = state.cascade.splits[drive], half + drive
-        goal = split.drive
-        if state.sent.direct == WHEEL_SPEEDS:
-            goal = wheel_goal(state.cascade, model.chassis, drive)
-        chains[drive].sent[tick % SENT_SHARES] = goal
-        chains[brake].sent[tick % SENT_SHARES] = split.brake
-        if state.demand.direct == WHEEL_SPEEDS:
+        chains[brake].sent[slot] = split.brake
+        if model.chassis.sides.top_speed:
+            chains[drive].sent[slot] = side_drives.goal_of(model, state, drive)
             feed_goal(chains[drive], model.channels[THROTTLE], models[drive], tick, arrived)
         else:
+            chains[drive].sent[slot], chains[drive].sent_regen[slot] = split.drive, split.regen
             feed_wheel(chains[drive], models[drive], state.channels[THROTTLE], tick, arrived, dt)
         feed_wheel(chains[brake], models[brake], state.channels[BRAKE], tick, arrived, dt)
 
@@ -76,19 +73,10 @@ def actuate_wheels(
         last = first + model.chassis.wheel_count
         if state.hardware.mask >> pedal & 1:
             skip_wheels(chains[first:last], state.tick)
-        elif pedal == THROTTLE and state.demand.direct == WHEEL_SPEEDS:
-            total = 0.0
-            for index in range(last):
-                chain = chains[index].channel
-                respond(
-                    models[index] if models[index].active else channel,
-                    chain,
-                    state.tick,
-                    substep,
-                    0.0,
-                )
-                total += abs(chain.output) * model.chassis.wheels[index].drive_share
-            state.channels[pedal].output = total
+        elif pedal == THROTTLE and model.chassis.sides.top_speed:
+            state.channels[pedal].output = side_drives.actuate(
+                channel, model, state, models, chains, substep
+            )
         elif channel.active or substep == 0:
             own = (models[first:last], chains[first:last])
             respond_wheels(
@@ -103,8 +91,7 @@ def deliver_to_wheels(
     """Give each wheel its torques, or its own pedals. `drive` and `hold` are what the sums may be."""
     chassis, controls, half = model.chassis, state.controls, len(chains) // 2
     throttle, brake = state.channels[THROTTLE].output, state.channels[BRAKE].output
-    by_speed = state.demand.direct == WHEEL_SPEEDS
-    if not by_speed:
+    if not chassis.sides.top_speed:
         share_out(chains[: chassis.wheel_count], throttle)
     share_out(chains[half : half + chassis.wheel_count], brake)
     for index in range(chassis.wheel_count):
@@ -114,8 +101,7 @@ def deliver_to_wheels(
         if controls.direct:
             pulls *= drive / throttle if throttle > drive else 1.0
             holds *= hold / brake if brake > hold else 1.0
-            regen = state.cascade.splits[index].regen
-            wheel.motor_torque = pulls * model.cascade.drive_reference + regen
+            wheel.motor_torque = pulls * model.cascade.drive_reference + chains[index].regen
             wheel.brake_torque = holds * model.cascade.brake_reference
         elif not state.hardware.halt:
             if given.drive_share:
@@ -125,23 +111,4 @@ def deliver_to_wheels(
                 own = clamp(holds * chassis.brake_total / given.brake_torque, 0.0, 1.0)
                 wheel.brake_offset = own - controls.brake
     if chassis.sides.top_speed:
-        _drive_sides(model, state, chains, by_speed)
-
-
-@jittable
-def _drive_sides(
-    model: CarModel, state: CarState, chains: list[WheelChain], by_speed: bool
-) -> None:
-    """Run the wheels' speed loops, and say whether the vehicle may come to stand."""
-    chassis, motion = model.chassis, state.motion
-    motion.restless = 0
-    for index in range(chassis.wheel_count):
-        wheel = motion.wheels[index]
-        wheel.holding = chassis.wheels[index].servo_torque if by_speed else 0.0
-        if by_speed:
-            goal = 0.0 if state.hardware.halt else chains[index].channel.output
-            hold_wheel_speed(chassis, motion, index, goal * chassis.sides.top_speed)
-            motion.restless |= 1 if abs(goal) > _NO_SPEED else 0
-        else:
-            wheel.servo_integral = 0.0
-            motion.restless |= 1 if abs(wheel.motor_torque) > wheel.resistance else 0
+        side_drives.deliver(model, state, chains)
