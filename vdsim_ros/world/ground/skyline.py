@@ -92,7 +92,7 @@ def distance_to_terrain(
     if not (start < limit and abs(x + y + dx + dy) < math.inf):
         return math.inf
     column, row = _cell(x + start * dx, 0, grid.columns), _cell(y + start * dy, 0, grid.rows)
-    level, at = 0, start
+    level, at = 0 if start else _LEVELS // 2, start
     while True:
         shift = _SHIFT * level
         to_x, next_column = _way_out(x, dx, column, shift, grid.columns)
@@ -100,7 +100,12 @@ def distance_to_terrain(
         out = clamp(to_x if to_x < to_y else to_y, at, limit)
         if level:
             block = skyline.starts[level] + (row >> shift) * skyline.widths[level]
-            if z + (out if dz < 0 else at) * dz <= peaks[block + (column >> shift)]:
+            peak = 1.0 * peaks[block + (column >> shift)]
+            if z + (out if dz < 0 else at) * dz <= peak:
+                if z + at * dz > peak:  # it is clear until it has come down to that height
+                    at = (peak - z) / dz
+                    column = _cell_before(x + at * dx, column, next_column)
+                    row = _cell_before(y + at * dy, row, next_row)
                 level -= 1
                 continue
         else:
