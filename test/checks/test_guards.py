@@ -81,7 +81,7 @@ def test_a_car_that_lies_on_its_side_fails_a_later_window():
     checks = [{"type": "tipping", "max": 1, "until_s": 5}, {"type": "tipping", "after_s": 5}]
     scenario = one_car(car, duration_s=6, world=world, checks=checks)
     result = run_scenario(scenario, controller=steady(steer=0.4, speed=25))
-    assert [check.passed for check in result.checks] == [True, False]
+    assert [check.passed for check in result.checks if check.type == "tipping"] == [True, False]
 
 
 def test_a_car_that_stays_off_the_track_fails_a_later_window():

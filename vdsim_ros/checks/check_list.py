@@ -132,7 +132,10 @@ def _guarded(setup: Setup, obligations: list[Obligation]) -> list[CheckParams]:
             wanted.append(CheckParams("level_limit", vehicle=name))
         elif entry.level == "L2" or on_terrain:
             wanted.append(CheckParams("tipping", vehicle=name))
-    return wanted + [CheckParams("goal_distance", vehicle=name) for name in scenario.plan_topics()]
+    wanted += [CheckParams("goal_distance", vehicle=name) for name in scenario.plan_topics()]
+    if scenario.world.contact and on_terrain and not setup.can_touch:
+        wanted.append(CheckParams("contact"))
+    return wanted
 
 
 def _expand(setup: Setup, params: CheckParams, obligations: list[Obligation]) -> list[Check]:

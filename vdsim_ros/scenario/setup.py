@@ -221,11 +221,11 @@ class Setup:
 
     @property
     def can_touch(self) -> bool:
-        """Whether there is anything for a vehicle to touch."""
+        """Whether there is anything on the ground for a vehicle to touch."""
         world = self.scenario.world
         return (
             len(self.vehicles) > 1
-            or bool(world.obstacles or world.terrain or self.scenario.actors)
+            or bool(world.obstacles or self.scenario.actors)
             or world.has_walls
         )
 
