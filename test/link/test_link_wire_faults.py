@@ -144,7 +144,16 @@ def test_a_fault_during_which_its_message_never_passes_fails_the_run(in_step):
 
 def test_a_sweep_finds_how_long_a_message_may_be_lost(tmp_path):
     path = write_scenario(tmp_path, scenario(type="link_drop", message="command"))
-    done = vdsim("sweep", path, "--vary", "faults.0.duration_s=0.2,0.3", "--jobs", "1")
+    done = vdsim(
+        "sweep",
+        path,
+        "--vary",
+        "faults.0.duration_s=0.2,0.3",
+        "--jobs",
+        "1",
+        "--out",
+        tmp_path / "out",
+    )
     assert "1 of 2" in done.stdout + done.stderr, done.stdout + done.stderr
 
 
