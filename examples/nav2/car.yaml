@@ -25,6 +25,7 @@ planner_server:
       motion_model_for_search: REEDS_SHEPP
       minimum_turning_radius: 1.0
       lookup_table_size: 5.0
+      max_iterations: 50000 # on virtual time, max_planning_time never passes while it computes
 controller_server:
   ros__parameters:
     controller_plugins: [FollowPath]
