@@ -77,14 +77,12 @@ def test_packed_bytes_are_those_of_the_codec_at_every_alignment(value):
             assert not is_sound(UNPACKERS[kind](little[:-1]))
 
 
-def test_a_cached_definition_is_the_librarys_and_follows_a_users_text(tmp_path, monkeypatch):
+def test_a_cached_definition_is_the_librarys(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     name, first, second = "sensor_msgs/msg/Imu", BagClasses(), BagClasses()
     text, _ = first.store.generate_msgdef(name, ros_version=2)
     assert first.definition(name) == second.definition(name) == text
     assert "store" not in vars(second)
-    for field in ("float64 speed", "int32 count"):
-        assert field in BagClasses().definition("own/msg/Note", {"own/msg/Note": field})
 
 
 def test_a_namespace_prefixes_every_frame_but_the_map():

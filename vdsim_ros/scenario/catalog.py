@@ -43,7 +43,8 @@ def config_folder() -> Path:
 
 def bundled(kind: str) -> dict[str, Path]:
     """By name: the files of one folder of `config`, such as `scenarios` or `vehicles`."""
-    return {path.stem: path for path in sorted((config_folder() / kind).glob("*.*"))}
+    files = sorted((config_folder() / kind).glob("*.*"))
+    return {path.stem: path for path in files if path.suffix != ".py"}  # which is a controller
 
 
 def locate(name: str, folder: Path) -> Path:
