@@ -146,6 +146,10 @@ def share_out(chains: list[WheelChain], output: float) -> None:
         total += chain.channel.output
         settling = settling or chain.since_change < _SETTLING_S
     owed = output - total
+    if not owed:
+        for chain in chains:
+            chain.delivered = max(chain.channel.output, 0.0)
+        return
     for chain in chains:
         behind += max((chain.delivered - chain.channel.output) * owed, 0.0) if settling else 0.0
     for chain in chains:

@@ -11,7 +11,7 @@ import numpy as np
 
 from vdsim_ros.actuators.chain import ChannelModel
 from vdsim_ros.actuators.wheels import WheelChain
-from vdsim_ros.engine import collision, status, substeps
+from vdsim_ros.engine import collision, status, substeps, wheel_actuators
 from vdsim_ros.engine.records import CarModel, CarState, Surroundings
 from vdsim_ros.engine.substeps import ACTUATE, ADVANCE, AZIMUTH, ELEVATION, FIND_SLIPS
 from vdsim_ros.kernel.jit import jittable
@@ -150,14 +150,20 @@ def _move(
         begin, end = (0, model.substeps) if substep == EVERY_SUBSTEP else (substep, substep + 1)
         for step in range(begin, end):
             if stages & ACTUATE:
-                substeps.actuate(model, state, wheel_models, chains, step)
+                substeps.actuate(model, state, step)
+                if state.by_wheel:
+                    wheel_actuators.actuate_wheels(model, state, wheel_models, chains, step)
+            if stages & (FIND_SLIPS if model.detailed else ADVANCE):
+                substeps.set_controls(model, state)
+                if state.by_wheel:
+                    wheel_actuators.deliver_to_wheels(model, state, chains)
             if model.detailed:
                 own = detail[0]
                 substeps.detailed_substep(
-                    road, place.land, heights, model, own, state, chains, step, stages
+                    road, place.land, heights, model, own, state, step, stages
                 )
             elif stages & ADVANCE:
-                substeps.plain_substep(road, model, state, chains)
+                substeps.plain_substep(road, model, state)
         if stages & ADVANCE and end == model.substeps:
             state.tick += 1
 

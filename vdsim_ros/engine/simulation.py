@@ -400,10 +400,11 @@ class Simulation:
                 )
         self.cars[index], self.revision = car, self.revision + 1
         self.commands.configure(index)
-        buffers.wheels.configure(index, build_wheel_channels(car, self.timing))
+        differ = car.actuator.brake.wheels or car.actuator.throttle.wheels
+        buffers.wheels.configure(index, build_wheel_channels(car, self.timing) if differ else {})
         carrier.layout = self.layouts[index]
         carrier.sensor_delay_s = sensors_of(car).sensor_delay_s
-        self.instruments.configure(index, sensors_of(car), car.model.wheel_names())
+        self.instruments.configure(index, sensors_of(car), self.layouts[index].wheel_names)
         for item in self.equipment.pop(index, {}).values():
             self._busy.pop(item, None)
         for name, params in car.equipment().items():

@@ -9,6 +9,7 @@ from vdsim_ros.control.sides import lower_to_sides
 from vdsim_ros.core.geometry import clamp
 from vdsim_ros.engine import wheel_actuators
 from vdsim_ros.engine.records import CarModel, CarState
+from vdsim_ros.engine.wheel_actuators import most_of
 from vdsim_ros.kernel.jit import jittable
 from vdsim_ros.vehicle.detail import dynamics as detailed
 from vdsim_ros.vehicle.detail.free_body import lie_still
@@ -100,9 +101,8 @@ def command(
 
 
 @jittable
-def plain_substep(road: Road, model: CarModel, state: CarState, chains: list[WheelChain]) -> None:
+def plain_substep(road: Road, model: CarModel, state: CarState) -> None:
     """The quick branch, for a vehicle on a plane with the default tyre and an engine."""
-    _set_controls(model, state, chains)
     if state.controls.direct:
         draw_torques(model.chassis, state.motion, not model.ideal_drive)
     advance(road, model.chassis, state.motion, state.controls)
@@ -116,14 +116,12 @@ def detailed_substep(
     model: CarModel,
     detail: DetailModel,
     state: CarState,
-    chains: list[WheelChain],
     step: int,
     parts: int,
 ) -> None:
     chassis, motion, own = model.chassis, state.motion, state.detail
     plane = state.plane if state.plane.own else road.plane
     if parts & FIND_SLIPS:
-        _set_controls(model, state, chains)
         if state.controls.direct and not detail.electric.count:  # motors keep their own limits
             draw_torques(chassis, motion, not (model.ideal_drive or detail.user_drivetrain))
         if step == 0:
@@ -147,18 +145,9 @@ def _feed(model: CarModel, state: CarState, index: int, wanted: float, measured:
 
 
 @jittable
-def actuate(
-    model: CarModel,
-    state: CarState,
-    models: list[ChannelModel],
-    chains: list[WheelChain],
-    substep: int,
-) -> None:
-    """One substep of each actuator channel that is simulated."""
-    skipped = state.hardware.mask
-    if state.by_wheel:
-        wheel_actuators.actuate_wheels(model, state, models, chains, substep)
-        skipped |= 1 << THROTTLE | 1 << BRAKE
+def actuate(model: CarModel, state: CarState, substep: int) -> None:
+    """One substep of each actuator channel that is simulated, and whose work the wheels' chains do not do."""
+    skipped = state.hardware.mask | state.by_wheel * (1 << THROTTLE | 1 << BRAKE)
     for index in range(ELEVATION + 1):
         channel = model.channels[index]
         if (channel.active or substep == 0) and not skipped >> index & 1:
@@ -166,7 +155,7 @@ def actuate(
 
 
 @jittable
-def _set_controls(model: CarModel, state: CarState, chains: list[WheelChain]) -> None:
+def set_controls(model: CarModel, state: CarState) -> None:
     """Hand the channels' outputs to the vehicle."""
     controls, limit = state.controls, model.chassis.max_steer
     throttle, brake = state.channels[THROTTLE].output, state.channels[BRAKE].output
@@ -174,12 +163,8 @@ def _set_controls(model: CarModel, state: CarState, chains: list[WheelChain]) ->
         throttle, brake = 0.0, 1.0
     controls.steer = clamp(state.channels[STEER].output, -limit, limit)
     controls.throttle, controls.brake = clamp(throttle, 0.0, 1.0), clamp(brake, 0.0, 1.0)
-    if controls.direct or state.by_wheel:  # an ideal channel lets torques past their reference
-        drive = controls.throttle if model.channels[THROTTLE].active else max(throttle, 0.0)
-        hold = controls.brake if model.channels[BRAKE].active else max(brake, 0.0)
-        if state.by_wheel:
-            wheel_actuators.deliver_to_wheels(model, state, chains, drive, hold)
-            return
+    if controls.direct and not state.by_wheel:
+        drive, hold = most_of(model, state, THROTTLE), most_of(model, state, BRAKE)
         for index in range(model.chassis.wheel_count):
             split, wheel = state.cascade.splits[index], state.motion.wheels[index]
             wheel.motor_torque = drive * model.cascade.drive_reference * split.drive

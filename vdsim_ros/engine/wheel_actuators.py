@@ -85,12 +85,18 @@ def actuate_wheels(
 
 
 @jittable
-def deliver_to_wheels(
-    model: CarModel, state: CarState, chains: list[WheelChain], drive: float, hold: float
-) -> None:
-    """Give each wheel its torques, or its own pedals. `drive` and `hold` are what the sums may be."""
+def most_of(model: CarModel, state: CarState, pedal: int) -> float:
+    """A pedal channel's output as a share of its reference torque, which only an ideal one can pass."""
+    output = max(state.channels[pedal].output, 0.0)
+    return min(output, 1.0) if model.channels[pedal].active else output
+
+
+@jittable
+def deliver_to_wheels(model: CarModel, state: CarState, chains: list[WheelChain]) -> None:
+    """Give each wheel its torques, or its own pedals."""
     chassis, controls, half = model.chassis, state.controls, len(chains) // 2
     throttle, brake = state.channels[THROTTLE].output, state.channels[BRAKE].output
+    drive, hold = most_of(model, state, THROTTLE), most_of(model, state, BRAKE)
     if not chassis.sides.top_speed:
         share_out(chains[: chassis.wheel_count], throttle)
     share_out(chains[half : half + chassis.wheel_count], brake)

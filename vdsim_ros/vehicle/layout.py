@@ -49,6 +49,7 @@ class Layout:
         self.length, self.width = params.body.length, params.body.width
         self.height = params.body.height
         self.clearance = params.body.clearance or self.corners[0].wheel.radius
+        self.wheel_names = [corner.name for corner in self.corners]
         self.wheel_joints = [f"{corner.name}_wheel" for corner in self.corners]
         if self.by_sides:
             self._fit_sides(params)
