@@ -34,6 +34,15 @@ def on_map(page, x, y):
     return box["x"] + left, box["y"] + top
 
 
+def test_a_robot_is_turned_on_the_spot(serve, show):
+    page = show(serve("run", one_car({"model": "diff_drive"}, duration_s=3000)).url, SMALL)
+    page.locator("#vehicles", has_text="Not moving").wait_for()
+    page.keyboard.down("ArrowLeft")
+    until(page, f"{EGO}.yaw > 1")
+    page.keyboard.up("ArrowLeft")
+    assert math.hypot(pose(page)["x"], pose(page)["y"]) < 0.01
+
+
 def test_a_car_is_driven_round_a_corner_and_stops_whenever_the_hand_is_gone(serve, show, tmp_path):
     """Its own timeout is long, so only the page can have stopped it."""
     run = serve("run", FREE_CAR, "--record", "bag")

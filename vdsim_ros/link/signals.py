@@ -56,6 +56,7 @@ _COMMANDS = {
     "throttle": _PEDAL,
     "brake": _PEDAL,
     "accel": LinkSignal("m/s^2", BOARD),
+    "eased": _PEDAL,
     "speed": LinkSignal("m/s", BOARD),
     "force": LinkSignal("N", BOARD),
     "drive_torque": _TORQUE,
@@ -63,7 +64,9 @@ _COMMANDS = {
     "handbrake": _PEDAL,
     "gear": LinkSignal("1", BOARD, -1.0, 100.0),
 }
-_ASKED = {name: signal for name, signal in _COMMANDS.items() if name not in orders.LEVERS}
+_ASKED = {
+    name: signal for name, signal in _COMMANDS.items() if name not in (*orders.LEVERS, "eased")
+}
 _POSITIONS = {"steer": _STEER, "throttle": _MEASURED_PEDAL, "brake": _MEASURED_PEDAL}
 
 

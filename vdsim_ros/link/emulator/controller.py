@@ -111,7 +111,7 @@ class CommandSource:
     def _in_its_forms(
         self, steer: float, pedal: float, target: float, speed: float
     ) -> dict[str, float]:
-        found = {"speed": target, "gear": 1.0, "handbrake": 0.0}
+        found = {"speed": target, "gear": 1.0, "handbrake": 0.0, "eased": 0.0}
         plain = (steer, pedal, 0.0) if pedal > 0 else (steer, 0.0, -pedal)
         for place, name, calibration in self._calibrations:
             found[name] = calibration.to_board(plain[place])

@@ -35,10 +35,11 @@ def check_rows(reader: RunReader, final: list[Verdict] | None) -> list[dict[str,
 def vehicle_rows(setup: Setup, reader: RunReader) -> list[dict[str, Any]]:
     return [
         {"name": name, "speed": f"{round(speed, 1) + 0.0:.1f}"}
-        | {"why": keep_figures(_why_standing(setup, reader, name)) if abs(speed) < STANDING else ""}
+        | {"why": keep_figures(_why_standing(setup, reader, name)) if is_standing else ""}
         for name, vehicle in reader.vehicles.items()
         if vehicle.recent
-        for speed in [vehicle.recent[-1].speed]
+        for speed, yaw_rate in [(vehicle.recent[-1].speed, vehicle.recent[-1].yaw_rate)]
+        for is_standing in [max(abs(speed), abs(yaw_rate)) < STANDING]
     ]
 
 
