@@ -97,6 +97,21 @@ def test_a_negative_torque_waits_for_the_network_too():
     assert found[9] != pytest.approx(100) and found[10] == pytest.approx(100)
 
 
+def test_a_session_can_change_to_a_vehicle_with_more_wheels():
+    weak = {"brake": {"tau_s": 0.1, "wheels": {"rear_left": {"gain": 0.5}}}}
+    vehicles, command = ["diff_drive", "generic_sedan"], [CmdL4(0.5), CmdL4(brake=0.3)]
+    changed = vdsim.make_vec_session("generic_sedan", num_envs=2, actuator=[None, weak])
+    changed.set_input(CmdL1(brake_torque=[9, 0, 0, 0]))
+    changed.tick()
+    changed.set_vehicle(vehicles)
+    fresh = vdsim.make_vec_session(vehicles, actuator=[None, weak])
+    fresh.set_cascade_gains(changed.cascade_gains())
+    for cars in (changed, fresh):
+        cars.set_input(command)
+        cars.tick(50)
+    assert changed.wheels() == fresh.wheels() and changed.state()[0].vx > 0.4
+
+
 def test_stuck_brakes_do_not_follow_a_new_split():
     car = rolling(faults=[{"type": "actuator_stuck", "channel": "brake", "start_s": 0.1}])
     torques(car, CmdL1(brake_torque=[600, 600, 0, 0]), 20)

@@ -400,8 +400,7 @@ class Simulation:
                 )
         self.cars[index], self.revision = car, self.revision + 1
         self.commands.configure(index)
-        differ = car.actuator.brake.wheels or car.actuator.throttle.wheels
-        buffers.wheels.configure(index, build_wheel_channels(car, self.timing) if differ else {})
+        self._lay_wheels(index, car)
         carrier.layout = self.layouts[index]
         carrier.sensor_delay_s = sensors_of(car).sensor_delay_s
         self.instruments.configure(index, sensors_of(car), self.layouts[index].wheel_names)
@@ -412,9 +411,15 @@ class Simulation:
             carried[name].configure(params)
             self._busy |= {carried[name]: None} if carried[name].is_busy else {}
 
+    def _lay_wheels(self, index: int, car: CarParams) -> None:
+        differ = car.actuator.brake.wheels or car.actuator.throttle.wheels
+        models = build_wheel_channels(car, self.timing) if differ else {}
+        if self.wheel_buffers.configure(index, 2 * len(car.model.axles), models):
+            self._buffers.kernel_of.cache_clear()
+            self._run = self._buffers.kernel_of(0)
+
     def _build(self, index: int, car: CarParams) -> tuple[CarModel, Any]:
         model = build_model(car, self.timing, on_terrain=self.world.scene.terrain is not None)
-        self._buffers.wheels.check(car)
         model.sensing, model.ideal_drive = int(self._sensing), int(self._ideal_drive)
         model.odometer_scale = self._scales[index] if self._scales else 0.0
         with under_key("model"):
