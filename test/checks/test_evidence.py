@@ -5,6 +5,7 @@ from helpers import Sim, failures, one_car
 
 from vdsim_ros import run_scenario
 from vdsim_ros.checks.monitor import Monitor
+from vdsim_ros.core.errors import SettingError
 from vdsim_ros.core.values import Joints, Odometry
 from vdsim_ros.plant.plant import Plant
 from vdsim_ros.scenario.loading import load_scenario
@@ -53,6 +54,28 @@ def test_the_built_in_drivers_commands_are_not_credited_to_a_controller():
 def test_a_function_beside_the_driver_is_credited_with_its_own_commands_alone(answer):
     result = run_scenario("demo", duration=1, controller=lambda car: answer)
     assert result.passed is bool(answer)
+
+
+@pytest.mark.parametrize(
+    ("link", "answers"), [({}, None), ({"inputs": ["speed"], "outputs": ["steer"]}, "curvature")]
+)
+def test_a_board_whose_every_axis_a_controller_wins_is_refused(link, answers):
+    car = {"driver": {"path": "straight"}, "hardware": {"mode": "controller", **link}}
+    scenario = one_car(car, duration_s=1, controllers={"mine": {"answers": answers}})
+    with pytest.raises(SettingError, match="would never drive, since its axes belong to mine"):
+        run_scenario(scenario, controller=lambda car: {"steer": 0, "speed": 5})
+
+
+def test_a_slow_function_keeps_its_axis_from_a_board_between_its_answers():
+    car = {"driver": {"path": "straight"}, "hardware": {"mode": "controller"}}
+    for entry in (
+        car,
+        {"hardware": {**car["hardware"], "inputs": ["speed"], "outputs": ["steer", "throttle"]}},
+    ):
+        mine = {"mine": {"answers": "steer", "period_s": 0.1}}
+        checks = [{"type": "signal", "value": "ego.steer", "min": 0.099, "after_s": 0.2}]
+        scenario = one_car(entry, duration_s=0.5, controllers=mine, checks=checks)
+        assert run_scenario(scenario, controller=lambda car: {"steer": 0.1}).checks[0].passed
 
 
 def test_a_link_fault_excuses_its_own_gap_and_no_other():

@@ -39,6 +39,18 @@ def test_the_stack_drives_a_lap_with_each_sketch_in_the_loop(ros, mode):
     assert passed == {"ego path_error", "ego arrival", "ego link"}
 
 
+def test_a_real_board_is_armed_only_once_a_function_or_an_fmu_has_started(ros):
+    (ros.folder / "slow.py").write_text(
+        "import time\ndef drive(car):\n    time.sleep(2.5 * (car.t == 0))\n"
+        "    return {'speed': 3, 'steer': 0}\n"
+    )
+    controllers = {"slow": {"function": "slow:drive"}}
+    scenario = one_car({"hardware": PATIENT}, duration_s=1.5, controllers=controllers)
+    with uno_on_pty("actuator", grace_ms=1000) as port:
+        run = ros.up(scenario, "--port", port, "--arm")
+        assert run.wait() == 0, run.output + run.log
+
+
 @pytest.mark.parametrize("mode", MODES)
 def test_the_same_lap_runs_on_the_emulated_board_in_simulated_time(tmp_path, mode):
     assert Sim(lap(tmp_path, mode)).run().passed

@@ -142,6 +142,32 @@ def test_a_fault_during_which_its_message_never_passes_fails_the_run(in_step):
     assert message == "was not tried: no such message passed while it lasted"
 
 
+@pytest.mark.parametrize(("start_s", "passes"), [(0.003, False), (0.0095, True)])
+@pytest.mark.parametrize("fault", [{"type": "link_cut"}, {"type": "link_drop", "message": "state"}])
+def test_a_steps_fault_between_two_ticks_fails_the_run(fault, start_s, passes):
+    step = {"after_s": 0.2, "fault": {**fault, "start_s": start_s, "duration_s": 0.001}}
+    failed = failures(Sim(one_car({"hardware": TEXT}, duration_s=0.3, steps=[step])).run())
+    expected = {"steps.0": "taken at 0.2 s, but its fault lay between two ticks"}
+    assert failed == ({} if passes else expected)
+
+
+def test_a_stopped_controller_is_told_to_stand_although_its_target_is_frozen():
+    told = {**TEXT, "send": {"state": {"line": "S {target_speed}"}}}
+    given = scenario(told, type="link_freeze", field="target_speed", start_s=0.2)
+    given["faults"][0]["duration_s"] = 1
+    given["vehicles"]["ego"]["driver"] = {"path": "straight", "speed": 5}
+    sim, lines = Sim(given), []
+    bridge = sim.runner.parts[0]
+    device = bridge._memory.device
+    exchange = device.exchange
+    device.exchange = lambda data, now: lines.extend(data.splitlines()) or exchange(data, now)
+    sim.drive(0.4)
+    assert float(lines[-1].split()[1]) > 0
+    bridge.set_armed(False)
+    sim.drive(0.02)
+    assert lines[-1] == b"S 0.0000"
+
+
 def test_a_sweep_finds_how_long_a_message_may_be_lost(tmp_path):
     path = write_scenario(tmp_path, scenario(type="link_drop", message="command"))
     done = vdsim(

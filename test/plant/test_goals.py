@@ -144,6 +144,21 @@ def test_no_arrival_comes_of_a_move(place, passes):
     assert ("was moved toward it" in told(result)["steps.0"].message) != passes
 
 
+@pytest.mark.parametrize(
+    ("back", "yaw", "passes"), [(0.01, 1, False), (0.01, -1, True), (2, 1, True)]
+)
+def test_no_heading_comes_of_a_turn_by_hand(back, yaw, passes):
+    trip = Trip(scenario({"goal": {"x": 4, "y": 0, "yaw": 1}}))
+
+    def report():
+        if trip.time == 1:
+            trip.plant.move("ego", trip.plant.truth("ego").xy[0] - back, 0, yaw)
+        return "" if trip.time > 1 else None
+
+    trip.report = report
+    assert told(trip.run())["steps.0"].passed == passes
+
+
 def test_a_recorded_trip_resimulates_and_its_report_has_the_goals(tmp_path):
     fault = {"fault": {"type": "friction", "value": 0.5}, "when": "ego.x > 4", "timeout_s": 3}
     checks = [{"type": "goal_time", "max": 9}]
@@ -166,6 +181,25 @@ def test_a_check_can_say_from_which_step_a_controller_owes_commands(first_s, pas
     trip = Trip(scenario({"name": "go", "after_s": 12}, checks=checks, duration_s=14))
     trip.law = lambda: FORWARD if trip.time >= first_s else None
     assert trip.run().passed == passes
+
+
+@pytest.mark.parametrize(
+    "checks",
+    [
+        [{"after": "go"}, {"after_s": 5}],
+        [{"after": "go", "after_s": 4}, {"after": "next"}],
+        [{"after": "late", "min": 0}],
+        [{"after_s": 5, "min": 0}],
+    ],
+)
+def test_the_earliest_start_counts_and_a_gap_that_is_allowed_later_gives_none(checks):
+    steps = [{"name": "go", "after_s": 1}, {"name": "next", "after_s": 1}]
+    checks = [{"type": "commanded", **check} for check in checks]
+    given = scenario(*steps, {"name": "late", "after_s": 3}, checks=checks, duration_s=6)
+    for first_s, passes in ((0, True), (4.9, False)):
+        trip = Trip(given)
+        trip.law = lambda trip=trip, first_s=first_s: FORWARD if trip.time >= first_s else None
+        assert trip.run().passed == passes
 
 
 @pytest.mark.parametrize(

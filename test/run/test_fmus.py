@@ -96,6 +96,19 @@ def test_arrays_whole_numbers_and_units_of_its_own_in_fmi_3(wheels):
         run_scenario(driven_by(wheels, **mapped))
 
 
+def test_after_a_reset_it_is_told_nothing_from_before(cruise):
+    late = {"sensors": {"enabled": True, "gnss_pos": {"delay_s": 0.2}}}
+    sim = Sim(
+        driven_by(cruise, late, inputs={"v": "speed", "aim": "latitude"}), "ego/cmd/actuators"
+    )
+    sim.drive(0.3)
+    sim.plant.reset()
+    sim.drive(0.3)
+    steering = [sample.position[1] for sample in sim.seen["ego/cmd/actuators"]]
+    sim.runner.run(stop=lambda: True)
+    assert steering[30:] == steering[:30] and steering[0] == 0 < steering[29]
+
+
 def test_it_is_told_the_drivers_targets_and_keeps_the_wheel_between_its_steps(cruise):
     entry, inputs = {"driver": {"path": "demo_circuit"}}, {"v": "speed", "aim": "target_speed"}
     sim = Sim(driven_by(cruise, entry, inputs=inputs, period_s=0.1), "ego/truth/demand")

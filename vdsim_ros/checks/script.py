@@ -29,6 +29,7 @@ class StepsTaken(Measure):
         self.inputs += (topics.GOALS,) * bool(scenario.plan_topics())
         self._goals: dict[str, Status] = {}
         self._steps, self.timed_out, self.ends_at = scenario.steps, False, math.inf
+        self._dt = nanoseconds(scenario.control_dt)
         self._stamps: list[int] = []
         self.first: dict[str, int] = {}
         self.latest: dict[str, int] = {}
@@ -72,7 +73,9 @@ class StepsTaken(Measure):
     def _flaw(self, number: int, now: int) -> str:
         """Why a step that was taken has shown nothing, if it has not."""
         step, stamp = self._steps[number], self._stamps[number]
-        delay = nanoseconds(step.fault.start_s) if step.fault else 0
+        delay = -(-nanoseconds(step.fault.start_s) // self._dt) * self._dt if step.fault else 0
+        if step.fault and not step.fault.is_active(delay):
+            return "its fault lay between two ticks"
         if (step.fault or step.command or step.set) and stamp + delay >= now:
             return "the run ended before it could act"
         goal = self._goals.get(step.label(number))

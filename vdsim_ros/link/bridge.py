@@ -37,7 +37,7 @@ class Bridge(Part):
     """In real time a thread serves the port, from `open` or the first step until `close`.
 
     Otherwise the emulated board is stepped in memory, on simulated time. That of a foreign protocol
-    always is.
+    always is. With `slow_start` the first tick may take long, so the board is armed only after it.
     """
 
     def __init__(
@@ -53,10 +53,12 @@ class Bridge(Part):
         layout: Layout | None = None,
         detectors: Sequence[str] = (),
         assist_timeout_s: float = 0.1,
+        slow_start: bool = False,
     ) -> None:
         self.settings = settings = load(HardwareSettings, settings)
         self.name = f"{vehicle}/bridge"
         self.real_time, self._reference = real_time, reference
+        self._slow_start = slow_start and settings.port != EMULATED
         _check(settings, control_dt, real_time)
         own_seed = derive_seed(seed, self.name)
         spec = LinkSpec(settings, control_dt, own_seed, layout, detectors, assist_timeout_s)
@@ -146,7 +148,7 @@ class Bridge(Part):
                 self._memory.wait_until(self._board_now)
             self._now = now
             value, self._input = self._input, None
-            if value is not None:
+            if value is not None and (now or not self._slow_start):
                 sent = self._loop.signals(value)
                 if self._whole and sent is not None:
                     sent = self.protocol.wire_faults.frozen(self._whole[0], sent)

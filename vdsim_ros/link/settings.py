@@ -206,6 +206,11 @@ class HardwareSettings:
         """Whether a message or `inputs` is said to carry this signal to the board."""
         return signal in self.inputs or any(one.mentions(signal) for one in self.send.values())
 
+    def may_command(self, signal: str) -> bool:
+        """Whether the board is said to send this command, or nothing says what it sends."""
+        said = signal in self.outputs or any(one.mentions(signal) for one in self.receive.values())
+        return said or not (self.outputs or self.receive)
+
     def _check_can(self) -> None:
         if self.protocol == "can" and self.dbc is None:
             raise SettingError("dbc", "is required with protocol can")

@@ -13,6 +13,7 @@ from vdsim_ros.core.values import SECOND, WARN, Joints, Report, Status, nanoseco
 from vdsim_ros.engine.faults import FaultParams
 from vdsim_ros.link.settings import EMULATED
 from vdsim_ros.plant.excuses import LINK, Outage, Outages
+from vdsim_ros.scenario.controller_settings import ControllerParams
 from vdsim_ros.scenario.setup import Setup, Vehicle
 from vdsim_ros.sensors.settings import GROUPS
 
@@ -46,7 +47,8 @@ class Obligation(NamedTuple):
 
     A gap opens `patience` nanoseconds after the last supply. The first may take up to `grace`.
     An outage of one of its `sources` excuses a gap, if the supplier was heard within `lead` before
-    the outage and is back within `recovery` after it. `grace` counts from the step `begins_with`, if any.
+    the outage and is back within `recovery` after it. Each of its `starts` is a step, or None for the
+    run's start, and a time from then in the place of `grace`. The one that ends first counts.
     """
 
     name: str
@@ -61,11 +63,16 @@ class Obligation(NamedTuple):
     lead: float = 0
     recovery: float = 0
     unmeasured: tuple[str, ...] = ()  # the channels that a board moves and does not report
-    begins_with: str | None = None
+    starts: tuple[tuple[str | None, float], ...] = ()
 
     @property
     def check_type(self) -> Literal["commanded", "in_loop"]:
         return "in_loop" if self.source == "board" else "commanded"
+
+
+def axes_of(controller: ControllerParams) -> list[str]:
+    """Those that it owns."""
+    return [axis_of(controller.answers)] if controller.answers else [LATERAL, LONGITUDINAL]
 
 
 def list_obligations(setup: Setup) -> list[Obligation]:
@@ -75,7 +82,7 @@ def list_obligations(setup: Setup) -> list[Obligation]:
         topic = setup.names.our_topic((controller.reads or "").lstrip("/"))
         leaf = topic.removeprefix(f"{vehicle}/")
         read = _SENSORS_BEHIND.get(leaf, (leaf,))
-        for axis in [axis_of(answers)] if answers else [LATERAL, LONGITUDINAL]:
+        for axis in axes_of(controller):
             wait = _patience(setup.vehicles[vehicle], axis, controller.period_s or 0.0)
             wait = grace = max(wait, setup.dt)
             if wait == nanoseconds(_LONGEST_SILENCE_S):
@@ -94,14 +101,14 @@ def list_obligations(setup: Setup) -> list[Obligation]:
 
 
 def _with_time_to_start(setup: Setup, obligation: Obligation) -> Obligation:
-    """That which the `after` and the `after_s` of the earliest listed check give."""
-    checks = (c for c in setup.scenario.checks if c.type == obligation.check_type)
-    own = [c for c in checks if c.vehicle in (None, obligation.vehicle)]
-    order = [None, *(step.name for step in setup.scenario.steps)]
-    if not (first := min(own, key=lambda c: (order.index(c.after), c.after_s), default=None)):
-        return obligation
-    grace = max(obligation.grace, nanoseconds(first.after_s))
-    return obligation._replace(grace=grace, begins_with=first.after)
+    """That which listed checks give by `after` and `after_s`. One that only allows a gap gives none."""
+    checks = (c for c in setup.scenario.checks if c.type == obligation.check_type and c.min != 0)
+    starts = [
+        (check.after, max(obligation.grace, nanoseconds(check.after_s)))
+        for check in checks
+        if check.vehicle in (None, obligation.vehicle)
+    ] or [(None, obligation.grace)]
+    return obligation._replace(grace=max(grace for _, grace in starts), starts=tuple(starts))
 
 
 def _period_s(vehicle: Vehicle, sensors: tuple[str, ...]) -> float:
@@ -173,7 +180,8 @@ class GapWatch:
         self.restart(0)
 
     def restart(self, now: int) -> None:
-        self._starts = {one.name: now for one in self.obligations if not one.begins_with}
+        self._first_due: dict[str, float] = {}
+        self._start_from(None, now)
         self._busy = dict.fromkeys(self._setup.scenario.plan_topics(), False)
         self._moving: set[str] = set()
         self._due: dict[str, float] = {}
@@ -188,7 +196,12 @@ class GapWatch:
 
     def step_taken(self, name: str | None, now: int) -> None:
         if name:
-            self._starts |= {one.name: now for one in self.obligations if one.begins_with == name}
+            self._start_from(name, now)
+
+    def _start_from(self, step: str | None, now: int) -> None:
+        for one in self.obligations:
+            for due in (now + grace for after, grace in one.starts if after == step):
+                self._first_due[one.name] = min(due, self._first_due.get(one.name, due))
 
     def set_busy(self, vehicle: str, busy: bool) -> None:
         """A stack that takes goals owes commands only during one, and from its first command to move
@@ -255,13 +268,13 @@ class GapWatch:
         before, heard = self.open.get(obligation.name), self._heard.get(obligation.name)
         if before == UNEXCUSED:
             return UNEXCUSED
-        started = self._starts.get(obligation.name, math.inf)
+        first_due = self._first_due.get(obligation.name)
         resting = obligation.vehicle in self._busy and obligation.vehicle not in self._moving
-        if (resting and obligation.source == "controller") or (heard is None and started > now):
+        expected = first_due if heard is None else heard + obligation.lead
+        if expected is None or (resting and obligation.source == "controller"):
             return IDLE
-        if heard is None and now - started <= obligation.grace:
+        if heard is None and now <= expected:
             return START
-        expected = started + obligation.grace if heard is None else heard + obligation.lead
         until = self._excused_until.get(obligation.name, -1) if before in (FAULT, PAUSE) else -1
         excuse, outages = before or UNEXCUSED, self._outages.latest
         causes = [

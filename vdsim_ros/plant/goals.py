@@ -11,7 +11,9 @@ from vdsim_ros.scenario.step_settings import GoalParams
 if TYPE_CHECKING:
     from vdsim_ros.plant.plant import Plant
 
-Place = tuple[float, float]
+Place = tuple[float, float, float]
+"""x, y and yaw."""
+_ON_THE_SPOT = 1.0  # m, within which a move is a turn
 
 
 class OpenGoal(NamedTuple):
@@ -21,6 +23,16 @@ class OpenGoal(NamedTuple):
     params: GoalParams
     sent: int
     deadline: float
+
+
+def _errors(goal: GoalParams, place: Place) -> tuple[float, float]:
+    """In distance and in heading."""
+    return math.dist(place[:2], (goal.x, goal.y)), abs(wrap(place[2] - goal.yaw))
+
+
+def _helps(goal: GoalParams, before: Place, after: Place) -> bool:
+    (far, askew), (distance, heading) = _errors(goal, before), _errors(goal, after)
+    return distance < far or (heading < askew and distance < far + _ON_THE_SPOT)
 
 
 class Goals:
@@ -58,7 +70,11 @@ class Goals:
     def note_move(self, vehicle: str, place: Place) -> None:
         """The vehicle is about to be put there."""
         if vehicle in self._plant.setup.scenario.plan_topics():
-            self._moves.setdefault(vehicle, []).append((self._plant.truth(vehicle).xy, place))
+            self._moves.setdefault(vehicle, []).append((self._place_of(vehicle), place))
+
+    def _place_of(self, vehicle: str) -> Place:
+        truth = self._plant.truth(vehicle)
+        return (*truth.xy, truth.yaw)
 
     def look(self) -> None:
         for vehicle, goal in list(self.open.items()):
@@ -68,11 +84,10 @@ class Goals:
                 self._end(vehicle, "timed out")
 
     def _end(self, vehicle: str, failure: str) -> None:
-        goal, truth = self.open.pop(vehicle), self._plant.truth(vehicle)
-        place, moves = (goal.params.x, goal.params.y), self._moves.pop(vehicle, [])
-        if not failure and any(math.dist(b, place) < math.dist(a, place) for a, b in moves):
+        goal, moves = self.open.pop(vehicle), self._moves.pop(vehicle, [])
+        if not failure and any(_helps(goal.params, *move) for move in moves):
             failure = f"does not count, as {vehicle} was moved toward it, and ended"
-        distance, heading = math.dist(truth.xy, place), abs(wrap(truth.yaw - goal.params.yaw))
+        distance, heading = _errors(goal.params, self._place_of(vehicle))
         time = (self._plant.now - goal.sent) / SECOND
         where = f"after {time:g} s, {distance:.3g} m and {heading:.3g} rad from its pose"
         figures = {"distance": distance, "heading": heading, "time": time}

@@ -153,7 +153,7 @@ class Plant(Part):
 
     def move(self, name: str, x: float, y: float, yaw: float, keeps_totals: bool = True) -> None:
         """Put a vehicle at a pose, at rest until its next command. Its lap is void."""
-        self.steps.goals.note_move(name, (x, y))
+        self.steps.goals.note_move(name, (x, y, yaw))
         self.simulation.move(list(self.vehicles).index(name), x, y, yaw, keeps_totals)
         self.vehicles[name].restart(self.now)
         self.vehicles[name].arbiter.park()

@@ -24,8 +24,9 @@ class InProcessController(Part):
         self._topic = f"{self.vehicle}/{assist.TOPIC if self.assists else 'cmd/actuators'}"
         sent = (self._topic, f"{self.vehicle}/cmd/path")
         self.outputs = [topic for topic in plant.inputs if topic.name in sent]
-        has_driver = plant.setup.vehicles[self.vehicle].entry.driver
-        self._repeats = has_driver and not self.assists  # or the driver would win between answers
+        entry = plant.setup.vehicles[self.vehicle].entry
+        has_rival = entry.driver or (entry.hardware and entry.hardware.drives)
+        self._repeats = has_rival and not self.assists  # or that would win between answers
         self._last: Outbox = []
 
     def answer(self, now: int) -> Outbox:

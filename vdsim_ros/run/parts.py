@@ -4,9 +4,11 @@ from vdsim_ros.actuators.user import UserStage
 from vdsim_ros.checks.monitor import Monitor
 from vdsim_ros.control.drivers import PathDriver, TableDriver
 from vdsim_ros.control.follower import PathFollower
+from vdsim_ros.control.orders import NAMES, axis_of, torque_names
 from vdsim_ros.core.errors import SettingError, in_file, under_key
 from vdsim_ros.core.part import Part
 from vdsim_ros.link.bridge import Bridge
+from vdsim_ros.plant.gaps import LATERAL, LONGITUDINAL, axes_of
 from vdsim_ros.plant.signals import Signals
 from vdsim_ros.run.formations import formation_parts
 from vdsim_ros.scenario.setup import Setup, Vehicle
@@ -33,6 +35,20 @@ def _check_wire_faults(setup: Setup, parts: list[Part]) -> None:
         if fault.message or fault.field:
             with under_key(key):
                 bridges[f"{fault.vehicle}/bridge"].check_fault(fault.on_wire(0))
+
+
+def _refuse_overruled_board(setup: Setup, vehicle: Vehicle) -> None:
+    """A controller wins its axes from a board, which with none left would only seem to be tested."""
+    link, every = vehicle.entry.hardware, setup.scenario.commanders()
+    rivals = {name: own for name, own in every.items() if own.vehicle == vehicle.name}
+    if not (link and link.drives and rivals):
+        return
+    taken = {axis for own in rivals.values() for axis in axes_of(own)}
+    names = (*NAMES, *torque_names(vehicle.layout.wheel_joints))
+    axes = {axis_of(name) for name in names if link.may_command(name)} & {LATERAL, LONGITUDINAL}
+    if axes and axes <= taken:
+        problem = f"would never drive, since its axes belong to {' and '.join(rivals)}"
+        raise SettingError("", f"{problem}; leave it one with `answers`, or use `role: assist`")
 
 
 def needs_ros(setup: Setup) -> str:
@@ -94,7 +110,9 @@ def _parts_of(setup: Setup, vehicle: Vehicle, real_time: bool, arm: bool) -> lis
     elif vehicle.table:
         raise SettingError("driver.commands", "cannot be played while a board drives the vehicle")
     if entry.hardware:
+        starts_code = any(own.is_in_process for own in scenario.controllers.values())
         with under_key("hardware"):
+            _refuse_overruled_board(setup, vehicle)
             if entry.hardware.port != "emulated" and scenario.ros.real_time_factor != 1:
                 raise SettingError(
                     "port", "needs ros.real_time_factor to be 1", entry.hardware.port
@@ -111,6 +129,7 @@ def _parts_of(setup: Setup, vehicle: Vehicle, real_time: bool, arm: bool) -> lis
                     layout=vehicle.layout,
                     detectors=list(entry.object_detectors),
                     assist_timeout_s=entry.commands.assist_timeout_s,
+                    slow_start=starts_code and not scenario.ros.virtual_time,
                 )
             )
     for equipment in entry.equipment().values():

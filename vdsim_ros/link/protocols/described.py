@@ -152,7 +152,8 @@ class DescribedProtocol(ForeignProtocol):
         if not self.is_live and not (self.signals and self._is_harmless(message)):
             return False
         faults, carrier = self.wire_faults, message.carrier
-        signals = faults.frozen(carrier, self.signals)
+        # A frozen target must not outlast a stop, which tells the board to stand.
+        signals = faults.frozen(carrier, self.signals) if self.is_live else self.signals
         if not faults.active:
             self.send(self._encode(message, signals))
         elif faults.hit(DROP, carrier):

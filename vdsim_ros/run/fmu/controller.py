@@ -101,6 +101,7 @@ class FmuController(InProcessController):
     def restart(self) -> None:
         super().restart()
         self._fmu.restart()
+        self._readings.values |= dict.fromkeys(self._sent, 0.0)
         if self._follower:
             self._follower.restart()
 
