@@ -5,6 +5,11 @@
 With --plain, the paper's method crosses the same fields with three point agents instead. The exit
 status is 1 if cars miss a target: 99 % arrive, none touches anything, none takes more than twice
 the time of the shortest route, and all are within 1 m of their shape on clear ground.
+
+The shortest route is that of a car with no turning circle that may graze the discs, at a steady
+8 m/s. Ground is clear when every car is over 25 m from every disc for the last 10 s and the next
+5 s, and has driven straight for 2 s. The shape error is the furthest that a car is from a rigid
+triangle laid over the cars.
 """
 
 import statistics
