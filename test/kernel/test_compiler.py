@@ -1,6 +1,9 @@
 """Kernels take buffers of any length, and give the same answer compiled and interpreted."""
 
 import functools
+import os
+import subprocess
+import sys
 from typing import Annotated
 
 import numpy as np
@@ -71,3 +74,28 @@ def test_a_damaged_kernel_cache_is_rebuilt(tmp_path, monkeypatch, caplog):
         compiler.kernel_on(add_up, totals.data, np.ones(1, np.uint8))(0, 1.0)
         assert totals.copy_out().tolist() == [(201.0, 1)]
         assert caplog.text.count("Compiling") == compiles
+
+
+def test_a_users_own_numba_code_works_after_a_kernel_was_compiled_in_its_process(tmp_path):
+    code = """
+import math, numba, numpy as np
+from vdsim_ros.kernel.compiler import kernel_on
+from vdsim_ros.kernel.jit import jittable
+
+@jittable
+def entry(numbers: list[float]) -> None:
+    numbers[0] = max(math.hypot(3.0, 4.0), abs(numbers[0]) % 7) + len(numbers[1:])
+
+kernel_on(entry, numbers := np.zeros(2))()
+
+@numba.njit
+def own(count):
+    numbers = np.ones(count)
+    return [max(math.hypot(3.0, 4.0), abs(numbers[0]) % 7) + len(numbers[1:])][0], numbers
+
+print(numbers[0], *own(2))
+"""
+    (tmp_path / "own.py").write_text(code)
+    variables = os.environ | {"XDG_CACHE_HOME": str(tmp_path), "VDSIM_INTERPRET": ""}
+    done = subprocess.run([sys.executable, tmp_path / "own.py"], env=variables, capture_output=True)
+    assert done.stdout.split() == [b"6.0", b"6.0", b"[1.", b"1.]"], done.stderr

@@ -73,6 +73,7 @@ class VDSimPlant:
             port("tires").read_list,
             port("command").write,
         )
+        self._steer, self._force = (port("command", key).write for key in ("lateral", "forward"))
         self.reset()
 
     @property
@@ -92,6 +93,7 @@ class VDSimPlant:
         if self._simulation.cars[0] is not self._car:
             self._simulation.configure(0, self._car)
         self._simulation.start({0: Start("plant", 0, start, at_center=True)})
+        self._has_modes = False
         return self._observe()
 
     def step(self, u: Sequence[float]) -> dict[str, Any]:
@@ -105,7 +107,11 @@ class VDSimPlant:
             raise InputError(
                 f"u must be two finite numbers, [delta, fx_total], got {u!r}"
             ) from None
-        self._command(0, force_command(steer, force, 1))
+        if not self._has_modes:
+            self._command(0, force_command(steer, force, 1))
+            self._has_modes = True
+        self._steer(0, steer)
+        self._force(0, force)
         self._simulation.tick()
         return self._observe()
 
@@ -114,6 +120,7 @@ class VDSimPlant:
 
     def restore(self, snapshot: Snapshot) -> dict[str, Any]:
         restore_snapshot(self._simulation, snapshot)
+        self._has_modes = False
         return self._observe()
 
     def _observe(self) -> dict[str, Any]:

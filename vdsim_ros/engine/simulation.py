@@ -28,6 +28,7 @@ from vdsim_ros.engine.own_code import OwnCode
 from vdsim_ros.engine.records import CarModel
 from vdsim_ros.engine.status import Status
 from vdsim_ros.engine.threads import spread, usable_cores
+from vdsim_ros.kernel.compiler import with_numbers
 from vdsim_ros.kernel.records import pack
 from vdsim_ros.kernel.store import Column
 from vdsim_ros.sensors import model as groups
@@ -133,7 +134,7 @@ class Simulation:
         self._edges: dict[int, float] = {}
         self._roads: dict[int, tuple[object, Plane]] = {}
         self._busy: dict[Equipment, None] = {}
-        self._run = buffers.kernel_of(0)
+        self._bind_kernel()
         self._lay_road(0, scene.params, seed)
         for index, car in enumerate(cars):
             self._lay_car(index, car, like=index - 1 if index and car is cars[index - 1] else None)
@@ -154,7 +155,7 @@ class Simulation:
         """Measure `progress` along this line, which is by default the track's."""
         self.line = line
         self._buffers.set_line(line, width)
-        self._run = self._buffers.kernel_of(0)
+        self._bind_kernel()
 
     def configure(self, index: int, car: CarParams) -> None:
         """Change a car's settings and keep its state. Nothing changes if they are refused."""
@@ -212,8 +213,8 @@ class Simulation:
                 if (ticks := count) > 1:
                     ticks = int(min(count, _MOST_TICKS, self._next_edge - self._now - 1))
                 self._now += ticks
-                if self._threads == 1:
-                    self._run(0, len(self.cars), kernel.TICK, kernel.EVERY_SUBSTEP, ticks)
+                if self._threads == 1 == ticks:
+                    self._one_tick()
                 else:
                     self._share(kernel.TICK, ticks)
             count -= ticks
@@ -281,6 +282,11 @@ class Simulation:
             if not any(self.progress.read(index)):
                 self._locate(index)
         self._busy = dict.fromkeys(item for item in self.all_equipment() if item.is_busy)
+
+    def _bind_kernel(self) -> None:
+        self._run = self._buffers.kernel_of(0)
+        whole = (0, len(self.cars), kernel.TICK, kernel.EVERY_SUBSTEP, 1)
+        self._one_tick = with_numbers(self._run, *whole)
 
     def _tick_in_stages(self) -> None:
         """Faults begin and end after the standard sensors have sampled, and before the equipment does."""

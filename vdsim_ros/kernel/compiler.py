@@ -63,6 +63,16 @@ def kernel_on(entry: Entry, *buffers: Any) -> Entry:
     return bound
 
 
+def with_numbers(bound: Any, *numbers: float) -> Callable[[], None]:
+    """A kernel of `kernel_on` with its numbers given too, which halves the cost of a call."""
+    if not hasattr(bound, "buffers"):  # it is interpreted, or wrapped in Python
+        return functools.partial(bound, *numbers)
+    given = (kind(one) for kind, one in zip(bound.func.argtypes[1:], numbers, strict=True))
+    call: Any = functools.partial(bound.func, *bound.args, *given)
+    call.buffers = bound.buffers
+    return call
+
+
 @functools.cache
 def _arguments(entry: Entry) -> tuple[tuple[np.dtype, ...], list[type]]:
     """The types of its buffers, and of its numbers."""
@@ -136,6 +146,8 @@ def _compile(entry: Entry, dtypes: tuple[np.dtype, ...], numbers: list[type]) ->
     """A C function of a table with each buffer's address and length, and of the numbers."""
     import numba
 
+    from vdsim_ros.kernel.shortcut import optimising_only
+
     if numba.version_info.short < (
         0,
         56,
@@ -155,7 +167,9 @@ def _compile(entry: Entry, dtypes: tuple[np.dtype, ...], numbers: list[type]) ->
     )
     kinds = [numba.int64 if kind is int else numba.float64 for kind in numbers]
     signature = numba.void(numba.types.CPointer(numba.intp), *kinds)
-    return numba.cfunc(signature, error_model="numpy")(call)
+    call.__qualname__ = _SYMBOL
+    with optimising_only(_SYMBOL):
+        return numba.cfunc(signature, error_model="numpy")(call)
 
 
 @functools.cache

@@ -106,6 +106,7 @@ class Store:
         if kind in (int, float):
             items = functools.cache(lambda index, count: view[index, :count].data.tolist)
             port.read, port.read_list = view.data.__getitem__, lambda *where: items(*where)()
+            port.write = view.data.__setitem__ if kind is float and view.ndim == 1 else port.write
         elif _is_flat(kind) and len(view):
             layout, stride = _layout_of(kind), self.data.itemsize
             memory = self.data.view(np.uint8).data[view.ctypes.data - self.data.ctypes.data :]

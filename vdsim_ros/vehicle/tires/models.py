@@ -20,7 +20,7 @@ from vdsim_ros.vehicle.tires.records import (
     TireFit,
     TireModel,
 )
-from vdsim_ros.vehicle.tires.similarity import secant_slope
+from vdsim_ros.vehicle.tires.similarity import secant_slopes
 
 _FULL_ROLLING = 3.0  # times the low speed: from here on, a file's forces at zero slip are whole
 
@@ -59,9 +59,10 @@ def _similarity(model: TireModel, fit: TireFit, contact: TireContact) -> tuple[f
     slip = math.sqrt(along * along + across * across) / contact.mu
     overload = contact.load / fit.static_load - 1.0
     load = contact.load * max(1.0 - model.load_sensitivity * overload, 0.3)
+    lengthwise, sideways = secant_slopes(model.longitudinal, model.lateral, slip)
     return (
-        load * secant_slope(model.longitudinal, slip) * along,
-        -load * secant_slope(model.lateral, slip) * across,
+        load * lengthwise * along,
+        -load * sideways * across,
     )
 
 

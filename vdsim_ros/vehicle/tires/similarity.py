@@ -12,13 +12,14 @@ from vdsim_ros.vehicle.records import Chassis, Curve, Wheel, WheelMotion
 
 
 @jittable
-def secant_slope(curve: Curve, slip: float) -> float:
-    """The curve's value at `slip`, divided by `slip`."""
+def secant_slopes(one: Curve, other: Curve, slip: float) -> tuple[float, float]:
+    """Each curve's value at `slip`, divided by `slip`. The processor works on both at once."""
     if slip < 1e-9:
-        return curve.peak
-    x = slip / curve.shape
-    bent = x - curve.curvature * (x - math.atan(x))
-    return curve.peak * math.sin(curve.shape * math.atan(bent)) / slip
+        return one.peak, other.peak
+    x, y = slip / one.shape, slip / other.shape
+    x, y = x - one.curvature * (x - math.atan(x)), y - other.curvature * (y - math.atan(y))
+    x, y = one.shape * math.atan(x), other.shape * math.atan(y)
+    return one.peak * math.sin(x) / slip, other.peak * math.sin(y) / slip
 
 
 @jittable
@@ -34,8 +35,9 @@ def tire_slip_forces(
     slip = math.sqrt(along * along + across * across) / state.mu
     overload = state.load / wheel.static_load - 1.0
     load = state.load * max(1.0 - chassis.load_sensitivity * overload, 0.3)
-    state.secant = load * secant_slope(chassis.longitudinal, slip) * wheel.slip_gain_x * per_speed
-    side = secant_slope(chassis.lateral, slip) * across
+    lengthwise, sideways = secant_slopes(chassis.longitudinal, chassis.lateral, slip)
+    state.secant = load * lengthwise * wheel.slip_gain_x * per_speed
+    side = sideways * across
     state.fy, used = -load * side, side / chassis.lateral.peak
     state.grip = (
         load * chassis.longitudinal.peak * math.sqrt(max(state.mu * state.mu - used * used, 0.0))

@@ -1,0 +1,45 @@
+"""Halve the time that numba takes over a kernel.
+
+numba optimises each function together with all that it calls, and loads machine code for it. Only the
+code of the whole kernel is wanted, so here it does neither for the parts. That means switching off some
+of its private methods, which is done only in the versions that are known to have them.
+"""
+
+import contextlib
+import gc
+from collections.abc import Iterator
+from typing import Any
+from unittest.mock import patch
+
+import numba
+from numba.core.codegen import JITCodeLibrary, JITCPUCodegen
+from numba.core.compiler_lock import global_compiler_lock
+
+_NEWEST_KNOWN = (0, 68)
+
+
+def _nothing(*arguments: Any) -> None:
+    pass
+
+
+@contextlib.contextmanager
+def optimising_only(name: str) -> Iterator[None]:
+    """Within it, only the function with this qualified name is optimised, and none can be called."""
+    with global_compiler_lock, contextlib.ExitStack() as undone:
+        if numba.version_info.short <= _NEWEST_KNOWN:
+            optimise = JITCodeLibrary._optimize_final_module
+            for owner, method, instead in (
+                (
+                    JITCodeLibrary,
+                    "_optimize_final_module",
+                    lambda own: own.name == name and optimise(own),
+                ),
+                (JITCodeLibrary, "_finalize_specific", _nothing),
+                (JITCPUCodegen, "_add_module", _nothing),
+                (JITCPUCodegen, "set_env", _nothing),
+            ):
+                undone.enter_context(patch.object(owner, method, instead))
+        if gc.isenabled():  # collections take a tenth of the time, and free little
+            gc.disable()
+            undone.callback(gc.enable)
+        yield
