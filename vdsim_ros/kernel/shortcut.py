@@ -14,6 +14,8 @@ from unittest.mock import patch
 import numba
 from numba.core.codegen import JITCodeLibrary, JITCPUCodegen
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import cpu_target
+from numba.core.runtime import rtsys
 
 _NEWEST_KNOWN = (0, 68)
 
@@ -27,6 +29,9 @@ def optimising_only(name: str) -> Iterator[None]:
     """Within it, only the function with this qualified name is optimised, and none can be called."""
     with global_compiler_lock, contextlib.ExitStack() as undone:
         if numba.version_info.short <= _NEWEST_KNOWN:
+            rtsys.initialize(
+                cpu_target.target_context
+            )  # users' own numba code must be able to call it
             optimise = JITCodeLibrary._optimize_final_module
             for owner, method, instead in (
                 (
