@@ -94,6 +94,11 @@ class CarParams:
                             raise SettingError(name, "this name is in use on the vehicle already")
                         taken.add(name)
 
+    def is_like(self, other: "CarParams") -> bool:
+        """Whether one model does for both, wherever they start and whoever drives them."""
+        names = attrs.fields_dict(CarParams)
+        return self is other or all(getattr(self, name) == getattr(other, name) for name in names)
+
     def check_wheel(self, name: str, *, actuated: bool) -> None:
         """For a wheel whose sensor or, if `actuated`, whose brake or drive differs from the rest."""
         if name not in (names := self.model.wheel_names()):

@@ -137,7 +137,9 @@ class Simulation:
         self._bind_kernel()
         self._lay_road(0, scene.params, seed)
         for index, car in enumerate(cars):
-            self._lay_car(index, car, like=index - 1 if index and car is cars[index - 1] else None)
+            alike = index and car.is_like(cars[index - 1])
+            alike = alike and len(set(odometer_scales[index - 1 : index + 1])) < 2
+            self._lay_car(index, car, like=index - 1 if alike else None)
         beams = sum(p.points * (min(p.rate_hz * dt, 1.0) or 1.0) for p in cars[0].lidars.values())
         self._work = math.inf if threads else count * (timing.substeps + beams / _BEAMS_PER_SUBSTEP)
         self._threads = (

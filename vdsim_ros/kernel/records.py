@@ -5,6 +5,7 @@ times faster than numpy's records would.
 """
 
 import collections
+import copyreg
 import functools
 import typing
 from collections.abc import Callable
@@ -72,7 +73,13 @@ def dtype_of(cls: type) -> np.dtype:
 @_per_class
 def view_of(cls: type) -> Any:
     """The named tuple that holds a copy of a flat record."""
-    return collections.namedtuple(cls.__name__, fields(cls))
+    view = collections.namedtuple(cls.__name__, fields(cls))  # type: ignore[misc]
+    copyreg.pickle(view, lambda own: (_view_again, (cls, *own)))  # it has no name to be found by
+    return view
+
+
+def _view_again(cls: type, *values: Any) -> Any:
+    return view_of(cls)(*values)
 
 
 def pack(record: Any) -> tuple[Any, ...]:

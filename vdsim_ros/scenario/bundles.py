@@ -17,17 +17,14 @@ _WITHHELD = "(not recorded)"
 Plain = dict[str, Any]
 
 
-def bundle_text(
-    name: str, settings: Plain, contents: Contents, folders: Sequence[Path], *, keep_paths: bool
-) -> str:
+def bundle_text(name: str, settings: Plain, contents: Contents, folders: Sequence[Path]) -> str:
     """`settings` are changed in place. A file in a class's `args` is named from one of `folders`."""
     short = _ShortNames()
-    if not keep_paths:
-        _shorten_files(settings, short)
-        _withhold_addresses(settings)
-        settings = _without_local_arguments(settings, folders)
+    _shorten_files(settings, short)
+    _withhold_addresses(settings)
+    settings = _without_local_arguments(settings, folders)
     content = {"format": BUNDLE_FORMAT, "version": __version__, "name": name, "scenario": settings}
-    tables = contents.texts(str if keep_paths else short.__getitem__)
+    tables = contents.texts(short.__getitem__)
     return json.dumps(content | {"tables": tables}, default=_name_object)
 
 

@@ -16,7 +16,7 @@ class Contents:
         self._used: dict[tuple[str, str, str], Callable[[], str]] = {}
 
     def keep(self, kind: str, name: str, as_text: Callable[[], str], columns: str = "") -> None:
-        """`as_text` is called only if the run is recorded."""
+        """`as_text` is called only if the run is recorded. A sweep pickles it, so it is no lambda."""
         self._used[kind, name, columns] = as_text
 
     def has(self, kind: str, name: str, columns: str = "") -> bool:

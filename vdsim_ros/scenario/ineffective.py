@@ -3,6 +3,7 @@
 import fnmatch
 import logging
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -18,9 +19,27 @@ from vdsim_ros.vehicle.ineffective import vehicle_rules
 _MOST_KEYS = 4
 
 
+class Rules:
+    """A scenario's rules, filed by the groups that start their patterns, so a key meets only its own."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        self._by_start: dict[str, list[tuple[int, str, str]]] = defaultdict(list)
+        for number, (patterns, reason) in enumerate(_rules(scenario)):
+            for pattern in patterns.split():
+                start = f"{pattern}.".partition("*")[0].rpartition(".")[0]
+                self._by_start[start].append((number, pattern, reason))
+
+    def why_ineffective(self, key: str) -> str:
+        """The reason of the first rule that covers this dotted key, or nothing."""
+        parts = key.split(".")
+        starts = (".".join(parts[:count]) for count in range(len(parts) + 1))
+        near = sorted(rule for start in starts for rule in self._by_start.get(start, ()))
+        return next((reason for _, pattern, reason in near if _covers(pattern, key)), "")
+
+
 def why_ineffective(scenario: Scenario, key: str) -> str:
     """Why the setting at this dotted key has no effect on a run, or nothing if it may have one."""
-    return _match(list(_rules(scenario)), key)
+    return Rules(scenario).why_ineffective(key)
 
 
 def warn_of_ineffective(setup: Setup) -> None:
@@ -34,10 +53,10 @@ def warn_of_ineffective(setup: Setup) -> None:
 
 def ineffective_warnings(scenario: Scenario, written: Iterable[str]) -> Iterator[str]:
     """One line for each reason why some of these dotted keys have no effect."""
-    rules = list(_rules(scenario))
+    rules = Rules(scenario)
     by_reason: dict[str, list[str]] = {}
     for key in written:
-        if (reason := _match(rules, key)) and not _is_default(scenario, key):
+        if (reason := rules.why_ineffective(key)) and not _is_default(scenario, key):
             by_reason.setdefault(reason, []).append(key)
     for reason, keys in by_reason.items():
         more = f" and {len(keys) - _MOST_KEYS} more" if keys[_MOST_KEYS:] else ""
@@ -45,13 +64,10 @@ def ineffective_warnings(scenario: Scenario, written: Iterable[str]) -> Iterator
         yield f"warning: {subject} no effect: {reason}"
 
 
-def _match(rules: list[Rule], key: str) -> str:
-    for patterns, reason in rules:
-        for pattern in patterns.split():
-            near = key.startswith(pattern.partition("*")[0]) and key != f"{pattern}.enabled"
-            if near and fnmatch.fnmatchcase(f"{key}.", f"{pattern}.*"):
-                return reason
-    return ""
+def _covers(pattern: str, key: str) -> bool:
+    start, star, rest = f"{pattern}.".partition("*")  # only the rest is compiled, once for a fleet
+    near = f"{key}.".startswith(start) and key != f"{pattern}.enabled"
+    return near and fnmatch.fnmatchcase(f"{key}."[len(start) :], f"{star}{rest}*")
 
 
 def _rules(scenario: Scenario) -> Iterator[Rule]:

@@ -197,11 +197,11 @@ def _whole_groups_first(changes: dict[str, Any]) -> dict[str, Any]:
 
 def _written_keys(data: Any, folder: Path) -> list[str]:
     """Every key in the scenario, its overrides and the user's own preset files."""
-    keys = list(leaf_keys(data))
+    keys, known = list(leaf_keys(data)), bundled("presets")
     for name, entry in data["vehicles"].items() if isinstance(data.get("vehicles"), dict) else ():
         for key, cls in _PRESETS if isinstance(entry, dict) else ():
             given = entry[key].get("preset") if isinstance(entry.get(key), Mapping) else None
-            if given and str(given).removesuffix(".yaml") not in bundled("presets"):
+            if given and str(given).removesuffix(".yaml") not in known:
                 with under_key(where := f"vehicles.{name}.{key}"):
                     keys += leaf_keys(expand_preset(cls, {"preset": given}, folder), f"{where}.")
     return list(dict.fromkeys(keys))
@@ -271,6 +271,7 @@ def _expand(data: Any, folder: Path) -> Any:
         if isinstance(data.get(key), Mapping | list) and len(data[key]) > limit:
             raise SettingError(key, f"must be at most {limit}", len(data[key]))
     models: dict[str, Any] = {}
+    presets: dict[tuple[str, str], Any] = {}
     interfaces: Counter[Path] = Counter()
     for name, entry in (
         data["vehicles"].items() if isinstance(data.get("vehicles"), Mapping) else ()
@@ -282,7 +283,9 @@ def _expand(data: Any, folder: Path) -> Any:
                 entry["model"] = models[given]
             for key, cls in _PRESETS:
                 with under_key(f"vehicles.{name}.{key}"):
-                    entry[key] = expand_preset(cls, entry.get(key), folder)
+                    if (named := (key, repr(entry.get(key)))) not in presets:
+                        presets[named] = expand_preset(cls, entry.get(key), folder)
+                    entry[key] = presets[named]
             if isinstance(link := entry.get("hardware"), Mapping) and isinstance(
                 link.get("dbc"), str
             ):

@@ -1,5 +1,6 @@
 """The map, the track and the terrain that a world names, from files or from a recording."""
 
+import functools
 import json
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -54,7 +55,7 @@ class SceneFiles:
             else:
                 file = self.files[f"terrain.{key}"] = find("terrain", name, self._folder)
                 read = relief_file(file)
-        self._contents.keep("terrain", name, lambda: read.text)
+        self._contents.keep("terrain", name, functools.partial(getattr, read, "text"))
         return read.relief
 
     def _track(self, name: str, params: SceneParams) -> "RaceTrack":
@@ -74,7 +75,8 @@ class SceneFiles:
         else:
             text = self._contents.recorded("outline", name, chosen)
             outline = track_files.outline_from_text(text, name)
-        self._contents.keep("outline", name, lambda: track_files.outline_as_text(outline), chosen)
+        as_text = functools.partial(track_files.outline_as_text, outline)
+        self._contents.keep("outline", name, as_text, chosen)
         track = track_files.track_of(outline, source)
         if reading:
             self.notes.append(f"{reading}; {track.describe()}")
@@ -88,5 +90,5 @@ class SceneFiles:
         else:
             self.files["map"] = find("maps", name, self._folder)
             occupancy = read_map(self.files["map"])
-        self._contents.keep("map", name, lambda: map_as_text(occupancy))
+        self._contents.keep("map", name, functools.partial(map_as_text, occupancy))
         return occupancy

@@ -16,6 +16,7 @@ from vdsim_ros.core.values import nanoseconds
 from vdsim_ros.engine.car import build_model
 from vdsim_ros.engine.faults import faulty_car
 from vdsim_ros.engine.outlines import Placement, outline_at, overlaps, scripted_box
+from vdsim_ros.engine.records import CarModel
 from vdsim_ros.scenario.bundles import bundle_text, table_holders, tires
 from vdsim_ros.scenario.catalog import bundled, config_folder
 from vdsim_ros.scenario.check_settings import LAP_CHECKS, CheckParams
@@ -49,19 +50,30 @@ class Vehicle:
     """`laps` is infinite if the driver never stops. `course` is None if its laps are not timed.
 
     `behind` is how far behind the track's start it stands, unless it has a start of its own.
+    It shares the model of the vehicle `before` it, if they are alike.
     """
 
     def __init__(
-        self, name: str, scenario: Scenario, tables: TableFiles, scene: Scene, behind: float
+        self,
+        name: str,
+        scenario: Scenario,
+        tables: TableFiles,
+        scene: Scene,
+        behind: float,
+        before: "Vehicle | None" = None,
     ) -> None:
         self.name = name
         self.entry: VehicleEntry = scenario.vehicles[name]
-        model = build_model(self.entry, scenario, on_terrain=scene.terrain is not None)
-        chassis, self.detailed = model.chassis, bool(model.detailed)
-        self.free_body = bool(model.free_body)
-        self.chassis, self.gears = chassis, chassis.gearbox.count
-        self.layout = Layout(self.entry.model)
-        self.layout.understeer = chassis.understeer  # which is 0 at level K
+        self._model: CarModel
+        self.layout: Layout
+        if before and self.entry.is_like(before.entry):
+            self._model, self.layout = before._model, before.layout
+        else:
+            self._model = build_model(self.entry, scenario, on_terrain=scene.terrain is not None)
+            self.layout = Layout(self.entry.model)
+            self.layout.understeer = self._model.chassis.understeer  # which is 0 at level K
+        self.detailed, self.free_body = bool(self._model.detailed), bool(self._model.free_body)
+        self.chassis, self.gears = self._model.chassis, self._model.chassis.gearbox.count
         self.path: Path | None = None
         self.table: CommandTable | None = None
         if (driver := self.entry.driver) and driver.path is not None:
@@ -173,10 +185,11 @@ class Setup:
         self.scene_files = SceneFiles(folder, contents)
         self.scene, behind = self.scene_files.load(scenario.world), 0.0
         self.tables.notes += self.scene_files.notes
+        vehicle: Vehicle | None = None
         for name in scenario.vehicles:
             with under_key(f"vehicles.{name}"):
                 vehicle = self.vehicles[name] = Vehicle(
-                    name, scenario, self.tables, self.scene, behind
+                    name, scenario, self.tables, self.scene, behind, vehicle
                 )
                 behind += vehicle.on_grid * _GRID_LENGTHS * vehicle.layout.length
                 for channel, user in self.vehicles[name].user_stages().items():
@@ -206,10 +219,12 @@ class Setup:
 
     def _read_paths(self) -> None:
         """Drivers' paths come first, because a check of the same path takes its driver's columns."""
+        model, wheelbase = None, 0.0
         for name, entry in self.scenario.vehicles.items():
             if (driver := entry.driver) and driver.path is not None:
                 with under_key(f"vehicles.{name}.driver.path"):
-                    wheelbase = Layout(entry.model).wheelbase
+                    if entry.model != model:
+                        model, wheelbase = entry.model, Layout(entry.model).wheelbase
                     self.tables.path(driver.path, driver.closed, driver.columns, wheelbase)
         for index, check in enumerate(self.scenario.checks):
             if check.path:
@@ -242,15 +257,10 @@ class Setup:
         if self.code:
             search_in(self.code_folders())
 
-    def bundle(self, *, keep_paths: bool = False) -> str:
-        """JSON from which `load_bundle` rebuilds this setup, with no other file.
-
-        It can be run with its links and commands only if it is made to `keep_paths`.
-        """
+    def bundle(self) -> str:
+        """JSON from which `load_bundle` rebuilds this setup, with no other file."""
         name, settings = FilePath(self.source).stem, dump(self.scenario)
-        return bundle_text(
-            name, settings, self._contents, self.code_folders(), keep_paths=keep_paths
-        )
+        return bundle_text(name, settings, self._contents, self.code_folders())
 
     def portable(self) -> Any:
         """The resolved settings, with tables named so that a copy saved anywhere finds them."""

@@ -1,5 +1,6 @@
 """The tables that a scenario names: paths and commands. The numbers used are kept, for bags."""
 
+import functools
 import json
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path as FilePath
@@ -132,9 +133,7 @@ class TableFiles:
             wanted = (*meanings, *map(str, columns.values()))
             selection = select(self._table(name, wanted), columns, meanings)
             use = _Use(selection.table.source, read(selection), selection)
-        self._contents.keep(
-            kind, name, lambda: json.dumps(use.numbers, default=np.ndarray.tolist), chosen
-        )
+        self._contents.keep(kind, name, functools.partial(_as_json, use.numbers), chosen)
         return use
 
     def _table(self, name: str, wanted: tuple[str, ...]) -> Table:
@@ -262,3 +261,7 @@ def _check_commands(named: dict[str, float], gears: int) -> None:
                 "a unit goes in the header, as in `steer [deg]` or `brake [%]`"
             )
     orders.make_order(named, (), gears)
+
+
+def _as_json(numbers: Numbers) -> str:
+    return json.dumps(numbers, default=np.ndarray.tolist)

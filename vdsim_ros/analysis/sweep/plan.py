@@ -16,7 +16,7 @@ from vdsim_ros.core.inputs import Inputs
 from vdsim_ros.files.yaml_files import parse_yaml
 from vdsim_ros.run.parts import check_fmus, check_user_stages, make_parts, needs_ros
 from vdsim_ros.scenario.controller_settings import is_node_parameter
-from vdsim_ros.scenario.ineffective import warn_of_ineffective, why_ineffective
+from vdsim_ros.scenario.ineffective import Rules, warn_of_ineffective
 from vdsim_ros.scenario.loading import CASES_LEFT_OUT, load_scenario, load_settings, parse_overrides
 from vdsim_ros.scenario.settings import Scenario
 from vdsim_ros.scenario.setup import Setup
@@ -35,15 +35,17 @@ class StackRun(NamedTuple):
 
 
 class Job(NamedTuple):
-    """`bundle` is the whole scenario. `reads` has the digests of the files that its worker reads."""
+    """`work` is the loaded scenario, which can be run once, or else how its nodes are started.
+
+    `reads` has the digests of the files that its worker reads.
+    """
 
     basis: Basis
     reads: dict[str, str]
-    bundle: str
+    work: Setup | StackRun
     scenario: str
     folder: str
     overrides: list[str]
-    stack: StackRun | None
 
 
 def parse_axis(text: str) -> tuple[str, list[Any]]:
@@ -116,14 +118,14 @@ class Plan:
             raise InputError(f"this sweep has {count} runs, and the limit is {MAX_RUNS}")
         first = {key: values[0] for key, values in axes}
         self._tried = [  # a slip shows now, and not an hour in
-            self.load(first | {key: value}).scenario
+            Rules(self.load(first | {key: value}).scenario)
             for key, values in axes
             for value in (values if len(values) <= 50 else (values[0], values[-1]))
         ]
         for key in self.axes:
             self.refuse_ineffective(key)
         self.base.written = [
-            key for key in self.base.written if self._is_ineffective(key, self._tried)
+            key for key in self.base.written if all(r.why_ineffective(key) for r in self._tried)
         ]
         if has_cases and CASES_LEFT_OUT in (notes := self.base.tables.notes):
             notes.remove(CASES_LEFT_OUT)
@@ -131,16 +133,13 @@ class Plan:
 
     def refuse_ineffective(self, key: str, more: Sequence[Scenario] = ()) -> None:
         """Raises InputError for a setting that no variant can feel. `more` are further variants."""
-        scenarios = [*self._tried, *more] or [self.base.scenario]
-        reason = why_ineffective(scenarios[0], key) if self._is_ineffective(key, scenarios) else ""
+        every = [*self._tried, *map(Rules, more)] or [Rules(self.base.scenario)]
+        reasons = [rules.why_ineffective(key) for rules in every]
+        reason = reasons[0] if all(reasons) else ""
         if key.startswith("ros.") and not self._stack(self.base):
             reason = "these runs do not use ROS"
         if reason:
             raise InputError(f"{key}: has no effect, so it cannot be swept: {reason}")
-
-    @staticmethod
-    def _is_ineffective(key: str, scenarios: Sequence[Scenario]) -> bool:
-        return all(why_ineffective(scenario, key) for scenario in scenarios)
 
     def variants(self) -> list[Variant]:
         return [
@@ -175,11 +174,10 @@ class Plan:
         return Job(
             Basis.of(setup.scenario, files, stack),
             files if stack else {file: files[file] for file in dbc_files(setup)},
-            "" if stack else setup.bundle(keep_paths=True),
+            stack or setup,
             str(Path(setup.source).absolute()),
             str(setup.folder),
             self._settings(variant),
-            stack,
         )
 
     def quick_basis(self, variant: Variant) -> Basis | None:

@@ -22,7 +22,6 @@ from vdsim_ros.core.inputs import digest_of
 from vdsim_ros.core.plugins import search_in
 from vdsim_ros.run.runner import Runner
 from vdsim_ros.scenario import ineffective
-from vdsim_ros.scenario.loading import load_bundle
 
 _cancelled: Any = threading.Event()
 
@@ -38,17 +37,15 @@ def execute(job: Job) -> dict[str, Any] | None:
         ineffective.__name__
     ).disabled = True  # the sweep has warned once, for every run
     try:
-        if job.stack:
-            result = _as_stack(job, job.stack)
+        if isinstance(job.work, StackRun):
+            result = _as_stack(job, job.work)
         else:
-            setup = load_bundle(job.bundle, job.scenario, run_code=True)
-            setup.folder = Path(job.folder)  # where its functions are
-            result = Runner(setup).run(stop=_cancelled.is_set)
+            result = Runner(job.work).run(stop=_cancelled.is_set)
     except (InputError, RunError) as error:
         result = RunResult(0.0, 0.0, [], str(error))
     figures = {key: value for key, value in result.to_dict().items() if key != "real_time_factor"}
     figures["fingerprint"] = result.fingerprint
-    if job.stack:  # whose nodes load the program anew
+    if isinstance(job.work, StackRun):  # whose nodes load the program anew
         program = program_digest()
     same_files = all(digest_of(file) == digest for file, digest in job.reads.items())
     figures["key"] = job.basis.key if same_files and program == job.basis.program else ""
@@ -60,8 +57,8 @@ def draw(job: Job, page: str) -> None:
     logging.getLogger(ineffective.__name__).disabled = True
     search_in([job.folder])
     with contextlib.suppress(Exception):  # the run's own failure, which is known already
-        if job.stack:
-            _as_stack(job, job.stack, page)
+        if isinstance(job.work, StackRun):
+            _as_stack(job, job.work, page)
         else:
             run_scenario(job.scenario, job.overrides, report=page)
 
