@@ -130,7 +130,9 @@ def run_setup(
     )
 
 
-def draw_report(bag: Path, page: Path) -> None:
+def draw_report(
+    bag: Path, page: Path, progress: Callable[[float, float], None] | None = None
+) -> None:
     from vdsim_ros.view import write_report
 
-    write_report(bag, page)
+    write_report(bag, page, progress=progress)

@@ -2,8 +2,10 @@
 
 import dataclasses
 import functools
+import itertools
+import operator
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,12 @@ from vdsim_ros.bags.metadata import Channel
 LONGEST_ARRAY = 2000
 _JOINT_STATE = "sensor_msgs/msg/JointState"
 _IDL_PART = re.compile(r"^={80}\nIDL: .*\n", re.MULTILINE)
+
+Run = tuple[str, Sequence[str | int]]
+"""What the names of some neighbouring cells start with, and how each goes on."""
+Form = tuple[Run, ...]
+_Group = tuple[tuple[str, ...], Callable[[Any], Any], bool]
+_groups: dict[type, list[_Group]] = {}
 
 
 def decode(channel: Channel, data: bytes) -> Any:
@@ -31,36 +39,76 @@ def flatten(message: Any) -> dict[str, Any]:
     A joint state's numbers go by joint, as in `position.steer`. Of an array longer than
     LONGEST_ARRAY, only `<field>.length` is given.
     """
-    cells: dict[str, Any] = {}
+    form, cells = cells_of(message)
+    return dict(zip(names_in(form), cells, strict=True))
+
+
+def cells_of(message: Any) -> tuple[Form, list[Any]]:
+    """The same cells in a row, and the form that names them. Most messages of a topic share one."""
+    form: list[Run] = []
+    cells: list[Any] = []
     if message.__msgtype__ != _JOINT_STATE:
-        _add(cells, "", message)
-        return cells
-    _add(cells, "header.", message.header)
+        _add(form, cells, "", message)
+        return tuple(form), cells
+    _add(form, cells, "header.", message.header)
     for field in ("position", "velocity", "effort"):
-        for index, number in enumerate(getattr(message, field).tolist()):
-            joint = message.name[index] if index < len(message.name) else index
-            key = f"{field}.{joint}"
-            cells[f"{key}.{index}" if key in cells else key] = number
-    return cells
+        numbers = getattr(message, field).tolist()
+        form.append((f"{field}.", _joint_labels(tuple(message.name), len(numbers))))
+        cells += numbers
+    return tuple(form), cells
 
 
-def _add(cells: dict[str, Any], prefix: str, value: Any) -> None:
-    if hasattr(value, "__msgtype__"):
-        for name in _field_names(value.__class__):
-            _add(cells, f"{prefix}{name}.", getattr(value, name))
-    elif not isinstance(value, list | np.ndarray):
-        cells[prefix[:-1]] = value
-    elif len(value) > LONGEST_ARRAY:
-        cells[f"{prefix}length"] = len(value)
-    else:
-        for index, item in enumerate(value if isinstance(value, list) else value.tolist()):
-            _add(cells, f"{prefix}{index}.", item)
+@functools.lru_cache(maxsize=64)
+def names_in(form: Form) -> list[str]:
+    return [f"{prefix}{name}" for prefix, names in form for name in names]
 
 
-@functools.cache
-def _field_names(kind: Any) -> list[str]:
-    fields = dataclasses.fields(kind)
-    return [field.name for field in fields if field.default is dataclasses.MISSING]
+@functools.lru_cache(maxsize=256)
+def _joint_labels(names: tuple[str, ...], count: int) -> tuple[str, ...]:
+    labels: list[str] = []
+    taken: set[str] = set()
+    for index in range(count):
+        joint = names[index] if index < len(names) else str(index)
+        labels.append(f"{joint}.{index}" if joint in taken else joint)
+        taken.add(labels[-1])
+    return tuple(labels)
+
+
+def _add(form: list[Run], cells: list[Any], prefix: str, message: Any) -> None:
+    if (groups := _groups.get(type(message))) is None:
+        groups = _groups[type(message)] = list(_group_fields(message))
+    for names, get, is_array in groups:
+        value = get(message)
+        if not is_array:
+            form.append((prefix, names))
+            cells += value if names[1:] else [value]
+        elif len(value) > LONGEST_ARRAY:
+            form.append((f"{prefix}{names[0]}.", ("length",)))
+            cells.append(len(value))
+        elif len(value) and hasattr(value[0], "__msgtype__"):
+            for index, item in enumerate(value):
+                _add(form, cells, f"{prefix}{names[0]}.{index}.", item)
+        else:
+            form.append((f"{prefix}{names[0]}.", range(len(value))))
+            cells += value if isinstance(value, list) else value.tolist()
+
+
+def _group_fields(message: Any) -> Iterator[_Group]:
+    """Each array alone, and the single values between two arrays together."""
+    for is_array, fields in itertools.groupby(_fields(message, ""), operator.itemgetter(1)):
+        names = tuple(name for name, _ in fields)
+        for own in zip(names) if is_array else [names]:
+            yield own, operator.attrgetter(*own), is_array
+
+
+def _fields(message: Any, prefix: str) -> Iterator[tuple[str, bool]]:
+    """The dotted name of each field, and whether it is an array."""
+    for field in dataclasses.fields(message):
+        if field.default is dataclasses.MISSING:  # or else it is a constant
+            if hasattr(value := getattr(message, field.name), "__msgtype__"):
+                yield from _fields(value, f"{prefix}{field.name}.")
+            else:
+                yield prefix + field.name, isinstance(value, list | np.ndarray)
 
 
 def _stores(channel: Channel) -> Iterator[Any]:

@@ -3,24 +3,27 @@
 import contextlib
 import csv
 import fnmatch
+import functools
+import io
+import operator
 import pickle
 import re
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
-from vdsim_ros.bags.decoding import LONGEST_ARRAY, decode, flatten
+from vdsim_ros.bags.decoding import LONGEST_ARRAY, Form, cells_of, decode, names_in
 from vdsim_ros.bags.metadata import Channel
 from vdsim_ros.bags.ordering import in_order_of_time
-from vdsim_ros.bags.reader import Bag
 from vdsim_ros.bags.survey import Survey
 from vdsim_ros.core.errors import InputError, RunError, suggest
 from vdsim_ros.core.values import SECOND
 from vdsim_ros.files.outputs import OutputKind, check_outputs, writing_text
 from vdsim_ros.files.tables import as_text
 
-_LONGEST_NAME = 200
+_LONGEST_NAME, _HELD_CHARACTERS, _MOST_LAYOUTS = 200, 200_000, 16
+_BLANK, _TIME = -2, -1  # the last of a message's texts
 _EXPORT = OutputKind("an exported topic", rb"t(,[^\n]*)?\r\n-?\d+\.\d{9}[,\r]")
 
 
@@ -36,43 +39,69 @@ def matching(names: Iterable[str], patterns: Sequence[str]) -> set[str]:
     return picked
 
 
+class _Layout(NamedTuple):
+    """`pick` puts the texts of a message in the order of the columns, of which it reaches `width`."""
+
+    pick: Callable[[list[str]], Any]
+    width: int
+    no_numbers: list[int]
+
+
 class _TopicTable:
     """Columns may appear at any row, so rows wait in a temporary file until all are known."""
 
     def __init__(self, path: Path) -> None:
         self.path, self.rows, self.undecoded = path, 0, 0
         self.columns: dict[str, int] = {}
-        self._batch: list[list[Any]] = []
+        self._batch: list[tuple[str, int]] = []  # each row's text, and how many columns it reaches
+        self._held = 0
+        self._layouts: dict[tuple[type, Form], _Layout] = {}
 
-    def add(self, stamp: int, cells: dict[str, Any], spool: Path) -> None:
-        for key in cells:
-            self.columns.setdefault(key, len(self.columns))
+    def add(self, stamp: int, message: Any, spool: Path) -> None:
+        form, cells = cells_of(message)
+        if (layout := self._layouts.get(key := (type(message), form))) is None:
+            if len(self._layouts) >= _MOST_LAYOUTS:
+                self._layouts.clear()
+            layout = self._layouts[key] = self._lay_out(form, cells)
+        pick, width, no_numbers = layout
+        texts = list(map(repr, cells))
+        for index in no_numbers:
+            texts[index] = _text(cells[index])
         seconds, rest = divmod(abs(stamp), SECOND)
-        time = f"{'-' * (stamp < 0)}{seconds}.{rest:09d}"
-        self._batch.append([time, *(_cell(cells.get(key, "")) for key in self.columns)])
-        self.rows += 1
-        if len(self._batch) * len(self.columns) > 20_000:
-            with (spool / self.path.name).open("ab") as file:
-                pickle.dump(self._batch, file)
-            self._batch = []
+        texts += ("", f"{'-' * (stamp < 0)}{seconds}.{rest:09d}")
+        row = ",".join(pick(texts)) if width else texts[_TIME]
+        self._batch.append((row, width))
+        self.rows, self._held = self.rows + 1, self._held + len(row)
+        if self._held > _HELD_CHARACTERS:
+            self._put_aside(spool)
 
     def write(self, spool: Path) -> None:
+        self._put_aside(spool)
+        count = len(self.columns)
+        with (spool / self.path.name).open("rb") as file, writing_text(self.path) as out:
+            csv.writer(out).writerow(["t", *map(as_text, self.columns)])
+            for batch in _batches(file):
+                out.writelines(f"{row}{',' * (count - width)}\r\n" for row, width in batch)
+
+    def _lay_out(self, form: Form, cells: list[Any]) -> _Layout:
+        places = {
+            self.columns.setdefault(name, len(self.columns)): index
+            for index, name in enumerate(names_in(form))
+        }
+        width = max(places, default=-1) + 1
+        pick = operator.itemgetter(_TIME, *(places.get(index, _BLANK) for index in range(width)))
+        return _Layout(pick, width, [i for i, c in enumerate(cells) if type(c) not in (int, float)])
+
+    def _put_aside(self, spool: Path) -> None:
         with (spool / self.path.name).open("ab") as file:
             pickle.dump(self._batch, file)
-        with (
-            (spool / self.path.name).open("rb") as file,
-            writing_text(self.path) as out,
-        ):
-            writer = csv.writer(out)
-            writer.writerow(["t", *map(as_text, self.columns)])
-            for batch in _batches(file):
-                writer.writerows(row + [""] * (len(self.columns) + 1 - len(row)) for row in batch)
+        self._batch, self._held = [], 0
 
 
 def export_csv(
-    bag: Bag, channels: Iterable[Channel], folder: Path, *, force: bool = False
+    survey: Survey, channels: Iterable[Channel], folder: Path, *, force: bool = False
 ) -> list[str]:
-    """Write a file for each topic. Returns a line for each, and for what was left out."""
+    """Write a file for each topic of a surveyed bag. Returns a line for each, and for each loss."""
     sheets: dict[Channel, _TopicTable] = {}
     taken: set[str] = set()
     for channel in channels:
@@ -85,12 +114,12 @@ def export_csv(
     check_outputs(outputs, force=force)
     try:
         with tempfile.TemporaryDirectory(prefix="vdsim-") as spool:
-            for channel, stamp, data in in_order_of_time(bag.messages(), Survey.of(bag).disorder):
+            for channel, stamp, data in in_order_of_time(survey.bag.messages(), survey.disorder):
                 if sheet := sheets.get(channel):
                     if (message := decode(channel, data)) is None:
                         sheet.undecoded += 1
                     else:
-                        sheet.add(stamp, flatten(message), Path(spool))
+                        sheet.add(stamp, message, Path(spool))
             for sheet in sheets.values():
                 if sheet.rows:
                     sheet.write(Path(spool))
@@ -112,13 +141,14 @@ def _account(channel: Channel, sheet: _TopicTable) -> Iterable[str]:
             yield f"{channel.name}: of arrays over {LONGEST_ARRAY} items, only {key} is given"
 
 
-def _cell(value: Any) -> Any:
-    return (
-        as_text(value) if isinstance(value, str) else int(value) if type(value) is bool else value
-    )
+@functools.lru_cache(maxsize=256)
+def _text(cell: str | bool) -> str:
+    words = as_text(cell) if isinstance(cell, str) else int(cell)
+    csv.writer(line := io.StringIO()).writerow(["", words])
+    return line.getvalue()[1:-2]
 
 
-def _batches(file: IO[bytes]) -> Iterable[list[list[Any]]]:
+def _batches(file: IO[bytes]) -> Iterable[list[tuple[str, int]]]:
     with contextlib.suppress(EOFError):
         while True:
             yield pickle.load(file)

@@ -68,7 +68,8 @@ def read_mcap(
 
 
 def _records(path: Path, file: IO[bytes], lost: Callable[[str], None]) -> Iterator[Any]:
-    stream = StreamReader(file, emit_chunks=True, record_size_limit=path.stat().st_size).records
+    size = path.stat().st_size
+    stream = StreamReader(file, emit_chunks=True, record_size_limit=size).records
     sound = chunked = MAGIC_SIZE  # where the last record ended, and the last chunk
     complete = decodable = False
     while True:
@@ -87,6 +88,7 @@ def _records(path: Path, file: IO[bytes], lost: Callable[[str], None]) -> Iterat
             raise InputError(f"its chunks need the codec {codec!r}; zstd and lz4 are known")
         decodable = True  # from here on, a strange codec is damage
         yield from _unpack(record, lost)
+        _skip_message_indexes(file, size)
     if later := [entry for entry in _index(path) if entry.chunk_start_offset >= chunked]:
         lost("is damaged part way, and the rest is read by its index")
         for entry in later:
@@ -97,6 +99,17 @@ def _records(path: Path, file: IO[bytes], lost: Callable[[str], None]) -> Iterat
         lost("breaks off, unfinished or damaged; what came later is lost")
         file.seek(sound)
         yield from _salvage(file)
+
+
+def _skip_message_indexes(file: IO[bytes], size: int) -> None:
+    """They follow each chunk. We read every message, so parsing them would only take time."""
+    stream = ReadDataStream(file)
+    while (start := file.tell()) + _RECORD_HEAD <= size:
+        opcode, end = stream.read1(), start + _RECORD_HEAD + stream.read8()
+        if opcode != Opcode.MESSAGE_INDEX or end > size:
+            file.seek(start)
+            return
+        file.seek(end)
 
 
 def _index(path: Path) -> list[Any]:

@@ -20,7 +20,7 @@ _SUFFIXES = (".mcap", ".db3", ".mcap.zstd", ".db3.zstd")
 _MCAP, _SQLITE, _ZSTD, _ROS1 = b"\x89MCAP", b"SQLite format 3", b"\x28\xb5\x2f\xfd", b"#ROSBAG"
 _SPLIT = re.compile(r"(.*)_([0-9]+)(\.mcap|\.db3)(?:\.zstd)?")
 _MOST_NOTES = 20
-_PROGRESS_MESSAGES = 20_000
+_PROGRESS_MESSAGES = 1000
 
 
 def is_bag(path: Path) -> bool:

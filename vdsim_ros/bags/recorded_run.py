@@ -1,7 +1,8 @@
 """What a bag holds of one of our runs: its scenario, its namespace and its verdicts."""
 
+import functools
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from vdsim_ros.bags.decoding import decode
@@ -14,6 +15,7 @@ from vdsim_ros.core import topics, values
 from vdsim_ros.core.errors import InputError
 from vdsim_ros.messages.decode import DECODERS
 from vdsim_ros.messages.names import KINDS, TYPE_NAMES, Namespace
+from vdsim_ros.messages.packed import UNPACKERS
 
 _SCENARIO = f"/{topics.SCENARIO.name}"
 
@@ -28,6 +30,28 @@ def value_of(bag: Bag, channel: Channel, data: bytes) -> Any:
             pass
     bag.lose(f"{channel.name}: has messages that cannot be decoded")
     return None
+
+
+def value_reader(bag: Bag, channel: Channel) -> Callable[[bytes], Any]:
+    """`value_of` for the many messages of one topic.
+
+    The nodes' quick unpackers check little, so one takes only messages of a length at which it has
+    agreed with the bag's own definition.
+    """
+    if not (unpack := UNPACKERS.get(KINDS.get(channel.type, object))):
+        return functools.partial(value_of, bag, channel)
+    agreed: set[int] = set()
+
+    def read(data: bytes) -> Any:
+        quick = unpack(data)
+        if len(data) in agreed and quick.stamp:  # bytes that do not fit give no stamp
+            return quick
+        value = value_of(bag, channel, data)
+        if value and quick.stamp and json.dumps(value) == json.dumps(quick):
+            agreed.add(len(data))
+        return value
+
+    return read
 
 
 class RecordedRun:
@@ -99,9 +123,9 @@ class RecordedRun:
         }
 
 
-def describe(bag: Bag) -> dict[str, Any]:
-    """What `vdsim info` shows."""
-    survey = Survey(bag)
+def describe(bag: Bag, survey: Survey | None = None) -> dict[str, Any]:
+    """What `vdsim info` shows. A new `survey` of the bag is filled on the way."""
+    survey = survey or Survey(bag)
     runs: dict[str, RecordedRun] = {}
     for channel, stamp, data in bag.messages():
         survey.add(channel, stamp, data)

@@ -1,5 +1,6 @@
 """Count a bag's messages, rates and gaps in one pass, in memory that does not grow with it."""
 
+import functools
 import math
 from collections import defaultdict
 from typing import Any
@@ -14,6 +15,11 @@ _FEWEST_FOR_GAPS = 10
 _BINS_PER_OCTAVE = 16
 
 
+@functools.lru_cache(maxsize=256)
+def _bin_of(interval: int) -> int:
+    return int(math.log2(interval) * _BINS_PER_OCTAVE)
+
+
 class TopicFigures:
     """`known` says whether the topic's first message could be decoded."""
 
@@ -26,7 +32,7 @@ class TopicFigures:
     def add(self, stamp: int) -> None:
         self.count += 1
         if (interval := stamp - self.last) > 0:
-            self._intervals[int(math.log2(interval) * _BINS_PER_OCTAVE)] += 1
+            self._intervals[_bin_of(interval)] += 1
             if interval > self.longest:
                 self.longest, self.longest_from = interval, self.last
             self.last = stamp

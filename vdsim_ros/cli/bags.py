@@ -44,17 +44,19 @@ def info(
     from vdsim_ros.bags.export import export_csv, matching
     from vdsim_ros.bags.reader import Bag
     from vdsim_ros.bags.recorded_run import describe
+    from vdsim_ros.bags.survey import Survey
 
     with progress_line(bag.name, "messages") as show:
-        source = Bag(bag, show)
-        found = describe(source)
-        names = {topic["name"] for topic in found["topics"] if topic["messages"]}
-        if topics:
-            names = matching(names, topics)
-            found["topics"] = [topic for topic in found["topics"] if topic["name"] in names]
-        if folder:
-            chosen = [channel for channel in source.channels.values() if channel.name in names]
-            found["exported"] = export_csv(source, chosen, folder, force=force)
+        survey = Survey(source := Bag(bag, show))
+        found = describe(source, survey)
+    names = {topic["name"] for topic in found["topics"] if topic["messages"]}
+    if topics:
+        names = matching(names, topics)
+        found["topics"] = [topic for topic in found["topics"] if topic["name"] in names]
+    if folder:
+        chosen = [channel for channel in source.channels.values() if channel.name in names]
+        with progress_line(f"exporting {bag.name}", "messages") as source.progress:
+            found["exported"] = export_csv(survey, chosen, folder, force=force)
     if as_json:
         click.echo(json.dumps(found))
     else:

@@ -79,7 +79,7 @@ def fit(log: Path, out: Path | None, plot: Path | None, as_json: bool, **given: 
     Each NAME is a column's name or number. In a bag it is TOPIC:FIELD, such as
     /ego/imu:angular_velocity.z or /ego/joint_states:steer.
     """
-    from vdsim_ros.analysis.fit import output
+    from vdsim_ros.analysis.fit import output, solver
     from vdsim_ros.scenario.catalog import load_vehicle
 
     given = {key: value for key, value in given.items() if value is not None}
@@ -103,15 +103,15 @@ def fit(log: Path, out: Path | None, plot: Path | None, as_json: bool, **given: 
         load_vehicle(given["model"])  # whose bases and tyres are then known as inputs
     output.check_outputs(out, plot, vehicle=not of_actuator, force=given["force"])
     options = {key: given[key] for key in ("holdout", "model", "level") if key in given}
-    if of_actuator:
-        from vdsim_ros.analysis.fit.actuator import fit_actuator
+    with progress_line(log.name, "runs") as show, solver.counting_runs(show):
+        if of_actuator:
+            from vdsim_ros.analysis.fit.actuator import fit_actuator
 
-        result = fit_actuator(source, given.get("channel", "steer"), fixed, **options)
-    else:
-        from vdsim_ros.analysis.fit.vehicle import fit_vehicle
+            result = fit_actuator(source, given.get("channel", "steer"), fixed, **options)
+        else:
+            from vdsim_ros.analysis.fit.vehicle import fit_vehicle
 
-        with progress_line(log.name, "runs") as show:
-            result = fit_vehicle(source, fixed, progress=show, **options)
+            result = fit_vehicle(source, fixed, **options)
     figures = result.to_dict() | {
         "columns": source.describe(),
         "scenario": output.write_yaml(result, out) if out else None,

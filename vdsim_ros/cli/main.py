@@ -1,5 +1,7 @@
 """The `vdsim` command: its subcommands, and how errors become exit statuses."""
 
+import atexit
+import gc
 import os
 import sys
 
@@ -9,6 +11,8 @@ from vdsim_ros.cli import bags, fit, link, running, suites, sweep
 from vdsim_ros.core.errors import InputError, RunError
 from vdsim_ros.core.inputs import Inputs
 from vdsim_ros.core.version import __version__
+
+_OBJECTS_PER_COLLECTION = 200_000  # more than the imports make, and a command makes few cycles
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -30,6 +34,8 @@ for _module in (running, link, bags, fit, sweep, suites):
 
 def main(arguments: list[str] | None = None) -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    atexit.register(gc.freeze)  # or leaving would search all that was made for cycles
     try:
         vdsim.main(arguments, prog_name="vdsim")
     except (InputError, RunError) as error:

@@ -1,22 +1,22 @@
 """`vdsim run`, `vdsim up` and `vdsim check`."""
 
 import contextlib
-import gc
 import json
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from vdsim_ros.cli.terminal import finish, progress_line, say
+from vdsim_ros.cli.terminal import Show, finish, progress_line, say
 from vdsim_ros.core.errors import InputError, SettingError
 from vdsim_ros.core.signals import stop_requests
 
 if TYPE_CHECKING:
     from vdsim_ros.bags.run_files import RunFiles
     from vdsim_ros.checks.results import RunResult
+    from vdsim_ros.scenario.setup import Setup
 
 Decorator = Callable[[Any], Any]
 set_option = click.option(
@@ -77,17 +77,6 @@ _OUTPUT_OPTIONS: list[Decorator] = [
     view_option,
 ]
 
-_OBJECTS_PER_COLLECTION = 50_000  # a run makes few cycles
-
-
-@contextlib.contextmanager
-def _no_collection() -> Iterator[None]:
-    """For imports. What they make lasts, so it is never searched for cycles."""
-    gc.set_threshold(0)
-    yield
-    gc.freeze()
-    gc.set_threshold(_OBJECTS_PER_COLLECTION)
-
 
 def with_options(options: list[Decorator]) -> Decorator:
     def decorate(command: Any) -> Any:
@@ -109,8 +98,17 @@ def _files(scenario: str, given: dict[str, Any]) -> "RunFiles":
     from vdsim_ros.analysis.runs import draw_report
     from vdsim_ros.bags.run_files import RunFiles
 
+    def draw(bag: Path, page: Path) -> None:
+        with progress_line(page.name, "messages") as show:
+            draw_report(bag, page, show)
+
     outputs = (given["junit"], given["record"], given["report"])
-    return RunFiles(Path(scenario).stem, *outputs, given["force"], draw_report)
+    return RunFiles(Path(scenario).stem, *outputs, given["force"], draw)
+
+
+def _of_run(show: Show, setup: "Setup") -> Show:
+    """With no duration, a run's end is only the time at which it would give up."""
+    return lambda time, end: show(time, end if setup.scenario.duration_s else 0)
 
 
 def _outlive(view: str) -> Callable[[], None]:
@@ -131,10 +129,9 @@ def run(scenario: str, as_json: bool, **given: Any) -> None:
 
     SCENARIO is a path or a bundled name, such as demo.
     """
-    with _no_collection():
-        from vdsim_ros.analysis.runs import run_setup
-        from vdsim_ros.plant.laps import print_laps
-        from vdsim_ros.scenario.loading import load_scenario
+    from vdsim_ros.analysis.runs import run_setup
+    from vdsim_ros.plant.laps import print_laps
+    from vdsim_ros.scenario.loading import load_scenario
 
     print_laps()
     close_page = _outlive(given["view"])
@@ -144,7 +141,6 @@ def run(scenario: str, as_json: bool, **given: Any) -> None:
     ):  # a stage may print
         setup = load_scenario(scenario, _overrides(given))
         with stop_requests() as stop, progress_line(scenario, "s") as show:
-            hidden_end = not setup.scenario.duration_s
             result, _ = run_setup(
                 setup,
                 files,
@@ -152,11 +148,10 @@ def run(scenario: str, as_json: bool, **given: Any) -> None:
                 humble=given["humble"],
                 stop=stop,
                 view=given["view"],
-                progress=lambda t, end: show(t, 0 if hidden_end else end),
+                progress=_of_run(show, setup),
             )
     if stop():
         close_page()
-    gc.freeze()  # or leaving would search all that the run made for cycles
     finish(result, as_json)
 
 
@@ -212,12 +207,13 @@ def up(scenario: str, as_json: bool, **given: Any) -> None:
             scenario, _overrides(given), list(given["ports"]), gate=bool(given["junit"]), **flags
         )
         with _files(scenario, given) as files, progress_line(scenario, "s") as show:
-            options.record = str(files.begin(options.load()) or "")
+            options.record = str(files.begin(setup := options.load()) or "")
             nodes = {key: given[key] for key in ("only", "without")}
 
             def once(own: StackOptions) -> "RunResult":
                 namespace = given["namespace"]
-                return run_stack(own, namespace, stop=stop, progress=show, say=print, **nodes)
+                progress = _of_run(show, setup)
+                return run_stack(own, namespace, stop=stop, progress=progress, say=print, **nodes)
 
             count = given["repeat"]
             result = files.finish(repeat_runs(options, count, once) if count else once(options))

@@ -160,7 +160,10 @@ def _run_members(members: list[Any], folder: Path, given: dict[str, Any]) -> lis
                     jobs.append(member.plan.job(row["variant"]))
                     pages[len(results)] = str(folder.absolute() / f"failure-{len(jobs)}.html")
                 results.append(result | {"report": None})
-        list((map if given["scheduler"] else executor.map)(draw, jobs, pages.values()))
+        with progress_line("reports of failures", "runs") as show:
+            drawn = (map if given["scheduler"] else executor.map)(draw, jobs, pages.values())
+            for done, _ in enumerate(drawn, 1):
+                show(done, len(jobs))
     for number, page in pages.items():
         results[number]["report"] = Path(page).name if Path(page).exists() else None
     return results

@@ -1,6 +1,7 @@
 """What commands show while they work, and when they are done."""
 
 import contextlib
+import functools
 import json
 import sys
 import time
@@ -10,14 +11,21 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
+    from rich.progress import Progress
+
     from vdsim_ros.checks.results import RunResult
 
-_PLAIN_PERIOD_S = 5.0
+Show = Callable[[float, float], None]
+_FIRST_PAUSE_S, _LONGEST_PAUSE_S = 10.0, 300.0
 
 
 def say(text: str, *, err: bool = False) -> None:
+    click.echo(_printable(text), err=err)
+
+
+def _printable(text: str) -> str:
     """Names from a file cannot steer the terminal."""
-    click.echo("".join(c if c.isprintable() else "?" for c in text), err=err)
+    return "".join(c if c.isprintable() else "?" for c in text)
 
 
 def say_columns(rows: Sequence[Sequence[str]]) -> None:
@@ -26,34 +34,79 @@ def say_columns(rows: Sequence[Sequence[str]]) -> None:
         say("  ".join(map(str.ljust, row, widths)).rstrip())
 
 
+class _Pace:
+    """Puts work into words. Its time left follows from its mean pace since it last began."""
+
+    def __init__(self, unit: str, now: float) -> None:
+        self._unit, self._began, self._latest = unit, now, now
+        self._done = self._total = 0.0
+
+    def note(self, done: float, total: float, now: float) -> None:
+        if done < self._done:  # as for the next of several runs
+            self._began = self._latest
+        if done != self._done:
+            self._latest = now
+        self._done, self._total = done, total
+
+    def amount(self) -> str:
+        return f"{self._done:.0f}{f' of {self._total:.0f}' if self._total else ''} {self._unit}"
+
+    def words(self) -> str:
+        if not 0 < self._done < self._total:
+            return self.amount()
+        left = (self._latest - self._began) * (self._total / self._done - 1)
+        unit, size = ("s", 1) if left < 100 else ("min", 60) if left < 6000 else ("h", 3600)
+        return f"{self.amount()}, about {max(left / size, 1):.0f} {unit} left"
+
+
+def progress_line(label: str, unit: str) -> contextlib.AbstractContextManager[Show]:
+    """Gives `show(done, total)`; a total of 0 is unknown. These may nest."""
+    label, pace = _printable(label), _Pace(unit, time.monotonic())
+    return _bar(label, pace) if sys.stderr.isatty() else contextlib.nullcontext(_log(label, pace))
+
+
+def _log(label: str, pace: _Pace) -> Show:
+    """A log gets a line only if there is news, and ever more seldom."""
+    pause, said = _FIRST_PAUSE_S, pace.amount()
+    due = time.monotonic() + pause
+
+    def show(done: float, total: float) -> None:
+        nonlocal pause, said, due
+        pace.note(done, total, now := time.monotonic())
+        if now > due and done and pace.amount() != said:
+            pause, said = min(2 * pause, _LONGEST_PAUSE_S), pace.amount()
+            due = now + pause
+            click.echo(f"{label}: {pace.words()}", err=True)
+
+    return show
+
+
 @contextlib.contextmanager
-def progress_line(label: str, unit: str) -> Iterator[Callable[[float, float], None]]:
-    """Yields `show(done, total)`; a total of 0 is unknown. A log gets a line every few seconds."""
-    if not sys.stderr.isatty():
-        due = time.monotonic() + _PLAIN_PERIOD_S
+def _bar(label: str, pace: _Pace) -> Iterator[Show]:
+    bars = _bars()
+    task = bars.add_task(label, total=None, words="")
 
-        def plain(done: float, total: float) -> None:
-            nonlocal due
-            if time.monotonic() > due:
-                due = time.monotonic() + _PLAIN_PERIOD_S
-                click.echo(
-                    f"{label}: {done:.0f}{f' of {total:.0f}' if total else ''} {unit}", err=True
-                )
+    def show(done: float, total: float) -> None:
+        pace.note(done, total, time.monotonic())
+        bars.update(task, completed=done, total=total or None, words=pace.words())
 
-        yield plain
-        return
+    bars.start()
+    try:
+        yield show
+    finally:
+        bars.remove_task(task)
+        if not bars.tasks:
+            bars.stop()
+
+
+@functools.cache
+def _bars() -> "Progress":
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
-    name, amount = (
-        TextColumn("{task.description}", markup=False),
-        TextColumn(f"{{task.completed:.0f}} {unit}"),
-    )
-    with Progress(
-        name, BarColumn(), amount, TimeElapsedColumn(), console=Console(stderr=True), transient=True
-    ) as bar:
-        task = bar.add_task(label, total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total or None)
+    name, words = TextColumn("{task.description}", markup=False), TextColumn("{task.fields[words]}")
+    columns = (name, BarColumn(), TimeElapsedColumn(), words)
+    return Progress(*columns, console=Console(stderr=True), transient=True)
 
 
 def finish(result: "RunResult", as_json: bool) -> None:

@@ -9,6 +9,7 @@ from vdsim_ros.core.values import SECOND, Joints
 
 LITTLE_ENDIAN = b"\0\1\0\0"
 _START = len(LITTLE_ENDIAN)
+_AFTER_STAMP = _START + 8
 
 
 def joints_packer() -> Callable[[Joints], bytes]:
@@ -46,22 +47,38 @@ def text_bytes(text: str) -> bytes:
 
 def unpack_joints(message: bytes) -> Joints:
     """Bytes that are no such message give one with no names, which nothing accepts."""
-    order, data = "<" if message[1:2] == b"\1" else ">", message[_START:]
+    order = "<" if message[1:2] == b"\1" else ">"
     try:
-        seconds, nanoseconds, size = struct.unpack_from(order + "iII", data)
-        at = 12 + size + -size % 4
-        (count,), at = struct.unpack_from(order + "I", data, at), at + 4
-        names = []
-        for _ in range(count):
-            (size,), at = struct.unpack_from(order + "I", data, at), at + 4
-            names.append(data[at : at + size - 1].decode(errors="replace"))
-            at += size + -size % 4
-        columns = []
+        latest = _latest_of(order, len(message))
+        text, names = latest[0]
+        if not (text and message.startswith(text, _AFTER_STAMP)):
+            text, names = latest[0] = _read_names(order, message)
+        seconds, nanoseconds = struct.unpack_from(order + "iI", message, _START)
+        columns, at = [], _AFTER_STAMP + len(text)
         for _ in range(3):
-            (count,), at = struct.unpack_from(order + "I", data, at), at + 4
-            at += -at % 8 if count else 0
-            columns.append(struct.unpack_from(f"{order}{count}d", data, at))
+            (count,), at = struct.unpack_from(order + "I", message, at), at + 4
+            at += (_START - at) % 8 if count else 0
+            columns.append(struct.unpack_from(f"{order}{count}d", message, at) if count else ())
             at += 8 * count
     except struct.error:
         return Joints(0, ())
-    return Joints(seconds * SECOND + nanoseconds, names, *columns)
+    return Joints(seconds * SECOND + nanoseconds, list(names), *columns)
+
+
+@functools.lru_cache(maxsize=256)
+def _latest_of(order: str, length: int) -> list[tuple[bytes, list[str]]]:
+    """A place for the names of the latest message of this length, which the next mostly has too."""
+    return [(b"", [])]
+
+
+def _read_names(order: str, message: bytes) -> tuple[bytes, list[str]]:
+    """The bytes of the frame and of the names, and the names."""
+    (size,) = struct.unpack_from(order + "I", message, _AFTER_STAMP)
+    at = _AFTER_STAMP + 4 + size + -size % 4
+    (count,), at = struct.unpack_from(order + "I", message, at), at + 4
+    names = []
+    for _ in range(count):
+        (size,), at = struct.unpack_from(order + "I", message, at), at + 4
+        names.append(message[at : at + size - 1].decode(errors="replace"))
+        at += size + -size % 4
+    return message[_AFTER_STAMP:at], names

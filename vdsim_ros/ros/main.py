@@ -3,6 +3,7 @@
 Signals are caught before the slow imports, so that an early Ctrl-C is a clean exit too.
 """
 
+import gc
 import importlib
 import os
 import signal
@@ -31,6 +32,7 @@ class _Restart(Exception):
 
 def main(executable: str, arguments: list[str] | None = None) -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.disable()  # until the host is made, for what a node makes before then lasts
     with stop_requests(then_ignore=True) as stopping:
         import rclpy
 
@@ -114,6 +116,8 @@ def _run(node: Any, executable: str, stopping: Callable[[], bool]) -> int:
         if alone_on_network and names.taken_in_graph(node, [full]):
             raise names.refusal([full], domain)
         host = host_class(node, name, namespace, wiring, stopping)
+        gc.freeze()
+        gc.enable()
         try:
             if executable != PLANT:
                 guard_parameters(node)

@@ -108,13 +108,13 @@ class WholeCanvas(Canvas):
         self._budget, self._held = int(share * CHART_SAMPLES), 0
         self._per_track = int(share * _POSES) // max(tracks, 1)
         self._per_sensor = int(share * _SEEN_POINTS) // max(sensors, 1)
-        self._lines: dict[Line, Series] = {}
+        self._lines: dict[tuple[str, Chart, str], Series] = {}
         self._tracks: dict[tuple[str, str], Frames[tuple[float, ...]]] = {}
         self._seen: dict[DrawnSensor, Frames[tuple[float, Seen]]] = {}
 
     def plot(self, subject: str, chart: Chart, label: str, time: float, value: float) -> None:
         if abs(value) < _LARGEST_VALUE:
-            if (series := self._lines.get(key := Line(subject, chart, label))) is None:
+            if (series := self._lines.get(key := (subject, chart, label))) is None:
                 series = self._lines[key] = Series()
             series.add(time, value)
             self._held += 1
@@ -155,8 +155,8 @@ class WholeCanvas(Canvas):
         if any(series.count > len(series) for series in self._lines.values()):
             self._thin()  # so that the end of the run is no denser than the rest
         lines = [
-            (line, dict(zip("tv", series.points(), strict=True)) | {"of": series.count})
-            for line, series in self._lines.items()
+            (Line(*key), dict(zip("tv", series.points(), strict=True)) | {"of": series.count})
+            for key, series in self._lines.items()
         ]
         return {
             "charts": group_lines(lines),

@@ -1,13 +1,15 @@
 """The report: read a bag once, and fill the page's template."""
 
-from collections.abc import Iterable
+import functools
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from vdsim_ros.bags.metadata import Channel
 from vdsim_ros.bags.reader import Bag, Progress
-from vdsim_ros.bags.recorded_run import RecordedRun, value_of
+from vdsim_ros.bags.recorded_run import RecordedRun, value_of, value_reader
 from vdsim_ros.bags.run_files import REPORT
 from vdsim_ros.bags.survey import Survey
 from vdsim_ros.checks.verdicts import Verdict
@@ -94,12 +96,17 @@ def _of_run(run: RecordedRun, share: float) -> dict[str, Any]:
     )
     reader, survey = RunReader(canvas, setup, run.prefix[1:]), Survey(bag)
     ours = channels_of(run, setup, reader.topics.values())
+
+    @functools.cache
+    def use_of(channel: Channel) -> tuple[str | None, Callable[[bytes], Any]]:
+        return ours.get((channel.name, channel.type)), value_reader(bag, channel)
+
     for channel, stamp, data in bag.messages():
         survey.add(channel, stamp, data)
-        run.watch(channel, data)
-        if (topic := ours.get((channel.name, channel.type))) and (
-            value := value_of(bag, channel, data)
-        ):
+        topic, read = use_of(channel)
+        if not topic:
+            run.watch(channel, data)
+        elif value := read(data):
             reader.take(topic, value)
     reader.finish()
     about, vehicles = run.to_dict(), reader.vehicles.values()

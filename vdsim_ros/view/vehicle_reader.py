@@ -69,6 +69,7 @@ class VehicleReader:
 
     def __init__(self, canvas: Canvas, setup: Setup, vehicle: Vehicle) -> None:
         self._canvas, self._vehicle, self.name = canvas, vehicle, vehicle.name
+        self._plot = functools.partial(canvas.plot, self.name)
         self._dt, self._path = setup.scenario.control_dt, reference_path(setup, vehicle)
         terrain = setup.scene.terrain
         varied = setup.scenario.world.patches or (terrain and terrain.friction is not None)
@@ -145,9 +146,6 @@ class VehicleReader:
     def _see(self, sensor: DrawnSensor, time: float, reading: Any) -> None:
         is_cloud = isinstance(reading, values.Cloud)
         self._canvas.see(sensor, time, thin_cloud(reading) if is_cloud else reading)
-
-    def _plot(self, chart: Chart, label: str, time: float, value: float) -> None:
-        self._canvas.plot(self.name, chart, label, time, value)
 
     def _truth(self, time: float, truth: Odometry) -> None:
         self.recent.append(truth)

@@ -4,9 +4,11 @@ Standard errors come from the Jacobian at the optimum. Neighbouring residuals ar
 so each signal's share of the errors is widened by its residual's autocorrelation.
 """
 
+import contextlib
 import itertools
 import math
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextvars import ContextVar
 from typing import Any, NamedTuple
 
 import attrs
@@ -25,6 +27,7 @@ _VAGUE = 0.5  # standard error, as a share of the value
 _LEAST_EXPLAINED = 0.5
 _STEP = 1e-4
 _MOST_STEPS = 40
+_count_run: ContextVar[Callable[[], object]] = ContextVar("count_run", default=bool)
 
 
 class Parameter(NamedTuple):
@@ -220,6 +223,17 @@ def check_fixed(fixed: Mapping[str, float], parameters: Sequence[Parameter]) -> 
             raise InputError(f"--fix {name}: is not a parameter; {suggest(name, names)}")
 
 
+@contextlib.contextmanager
+def counting_runs(progress: Callable[[float, float], None]) -> Iterator[None]:
+    """Tell of each run of a model, in every search. How many a fit will need is not known."""
+    runs = itertools.count(1)
+    token = _count_run.set(lambda: progress(next(runs), 0))
+    try:
+        yield
+    finally:
+        _count_run.reset(token)
+
+
 def solve(
     model: Model,
     measured: np.ndarray,
@@ -246,6 +260,7 @@ def solve(
     def residual(point: np.ndarray) -> np.ndarray:
         if (key := point.tobytes()) not in latest:
             latest.clear()
+            _count_run.get()()
             latest[key] = (model(values_at(point)) - measured) / scale
         return latest[key]
 

@@ -6,7 +6,6 @@ lateral speed shows the sideslip too, and with it each axle's own stiffness.
 
 import functools
 import math
-from collections.abc import Callable
 
 import numpy as np
 
@@ -36,7 +35,6 @@ def fit_vehicle(
     holdout: float = HOLDOUT,
     model: str = "generic_sedan",
     level: str = "L1",
-    progress: Callable[[float, float], None] | None = None,
 ) -> Fit:
     """Each of the two fits is made if the log has its signals. With both, the lateral one is first."""
     car = FittedCar(model, level)
@@ -50,7 +48,7 @@ def fit_vehicle(
         fit = longitudinal.fit_longitudinal(log, car, sizes, along, holdout)
         fit.warnings += _assumptions(car, car.first_values(across), across)
         return fit
-    fit = _fit_lateral(log, car, across, holdout, progress)
+    fit = _fit_lateral(log, car, across, holdout)
     if asked or log.has("throttle"):
         changes = {k: v for k, v in fit.files[""].items() if k not in ("schema", "base")}
         try:
@@ -63,13 +61,7 @@ def fit_vehicle(
     return fit
 
 
-def _fit_lateral(
-    log: Log,
-    car: FittedCar,
-    fixed: Values,
-    holdout: float,
-    progress: Callable[[float, float], None] | None,
-) -> Fit:
+def _fit_lateral(log: Log, car: FittedCar, fixed: Values, holdout: float) -> Fit:
     model = car.model
     signals = log.read(
         {"steer": "rad", "speed": "m/s", "yaw_rate": "rad/s"}, LATERAL | {"bank": "rad"}, PEDALS
@@ -89,7 +81,7 @@ def _fit_lateral(
     replay, whole = (LogReplay(car, steer, speed, bank, span) for span in (times, yaw_rate.times))
     with in_file(f"{model}, with the fixed values (another --model may suit them better)"):
         replay(start)
-    search = _WeightedSearch(replay, start, fixed, progress)
+    search = _WeightedSearch(replay, start, fixed)
     best = search.fit(outputs)
     while misfits := search.misfits(best, outputs):
         for role, reason in misfits.items():
@@ -189,15 +181,8 @@ def _assumptions(car: FittedCar, start: Values, fixed: Values) -> list[str]:
 class _WeightedSearch:
     """Fits several signals at once, each weighed by how much its residual can be trusted."""
 
-    def __init__(
-        self,
-        replay: LogReplay,
-        start: Values,
-        fixed: Values,
-        progress: Callable[[float, float], None] | None,
-    ) -> None:
-        self._replay, self._start, self._fixed, self._progress = replay, start, fixed, progress
-        self._calls = 0
+    def __init__(self, replay: LogReplay, start: Values, fixed: Values) -> None:
+        self._replay, self._start, self._fixed = replay, start, fixed
         self._doubts = np.ones(1)
 
     def fit(self, outputs: dict[str, Signal]) -> Solution:
@@ -267,9 +252,6 @@ class _WeightedSearch:
         return found
 
     def _predict(self, values: Values, outputs: dict[str, Signal]) -> np.ndarray:
-        self._calls += 1
-        if self._progress:
-            self._progress(self._calls, 0)
         try:
             motion = self._replay(values)
         except SettingError:  # too stiff to integrate, so the search must turn back
