@@ -1,6 +1,7 @@
 """Where a sweep's runs happen: in this process, in local ones, or on a Dask cluster."""
 
 import contextlib
+import gc
 import logging
 import multiprocessing
 import os
@@ -43,6 +44,7 @@ def execute(job: Job) -> dict[str, Any] | None:
             result = Runner(job.work).run(stop=_cancelled.is_set)
     except (InputError, RunError) as error:
         result = RunResult(0.0, 0.0, [], str(error))
+    gc.collect(0)  # the run's buffers may be large, and a command seldom looks for cycles
     figures = {key: value for key, value in result.to_dict().items() if key != "real_time_factor"}
     figures["fingerprint"] = result.fingerprint
     if isinstance(job.work, StackRun):  # whose nodes load the program anew
