@@ -59,6 +59,13 @@ def test_scenarios_and_vehicle_files_load(page, tmp_path, monkeypatch):
             load_vehicle(data)
 
 
+def test_the_readmes_first_test_gives_the_result_that_it_shows(tmp_path):
+    (tmp_path / "brake.yaml").write_text(blocks(PAGES[0], "yaml")[0])
+    shutil.copy(ROOT / "config" / "suites" / "braking" / "aeb.py", tmp_path)
+    done, shown = vdsim("run", "brake.yaml", cwd=tmp_path), blocks(PAGES[0], "text")[0]
+    assert done.returncode == 0 and {*shown.splitlines()} <= {*done.stdout.splitlines()}
+
+
 @pages_with("sh")
 def test_commands_parse_and_those_that_stand_alone_run(page, tmp_path):
     """Those that need ROS, a board or the reader's own files are run by the tests of their feature."""

@@ -22,6 +22,7 @@ _PATH_POINTS, _MOST_PER_PATH = 20_000, 4000
 _LONGEST_SIDE = 4096  # pixels of a picture
 _FREE, _UNKNOWN, _WALL = (0, 0, 0, 0), (128, 138, 155, 40), (104, 116, 136, 255)
 _LOWLAND, _HIGHLAND, _SLIPPERY = (120, 180, 110, 35), (150, 95, 40, 150), (53, 182, 224)
+_BILINEAR = 2  # Pillow's number for it, whose name differs among its versions
 _HEIGHT_BANDS, _FRICTION_SHADES, _LONGEST_TERRAIN = 10, 8, 1024
 
 
@@ -132,7 +133,7 @@ def _resampled(grid: np.ndarray) -> np.ndarray:
 
     rows, columns = (max(side * _LONGEST_TERRAIN // max(grid.shape), 1) for side in grid.shape)
     image = Image.fromarray(grid.astype(np.float32))
-    return np.asarray(image.resize((columns, rows), Image.Resampling.BILINEAR))
+    return np.asarray(image.resize((columns, rows), _BILINEAR))
 
 
 def _picture(

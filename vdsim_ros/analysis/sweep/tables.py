@@ -57,42 +57,47 @@ def write_csv(rows: list[Row], path: Path) -> None:
 
 def write_plot(rows: list[Row], path: Path) -> None:
     """Each check's value against the first varied setting, with its limits. Failures are crosses."""
-    import matplotlib
     from matplotlib.figure import Figure
 
     header, lines = tabulate(rows)
     places, rows = [place for place, *_ in lines], _with_distinct_checks(rows)
     if not all(isinstance(place, int | float) for place in places):
-        places = list(map(str, places))
+        places = list(map(_no_math, places))
     samples = list({check["name"]: check for row in rows for check in row["checks"]}.values())[
         :_MOST_PANELS
     ]
-    with matplotlib.rc_context({"text.parse_math": False}):
-        figure = Figure(figsize=(7, 1 + 2 * max(len(samples), 1)), layout="constrained")
-        panels = figure.subplots(max(len(samples), 1), sharex=True, squeeze=False)[:, 0]
-        for panel, sample in zip(panels, samples, strict=False):
-            points = [
-                (place, check)
-                for place, row in zip(places, rows, strict=True)
-                for check in row["checks"]
-                if check["name"] == sample["name"] and check["value"] is not None
-            ]
-            panel.xaxis.update_units(places)  # names keep the order in which they were swept
-            for passed, style in ((True, "oC0"), (False, "xC3")):
-                if own := [(x, check["value"]) for x, check in points if check["passed"] == passed]:
-                    panel.plot(*zip(*own, strict=True), style, markersize=5)
-            for label, own in _curves(rows, places, sample["name"]).items():
-                panel.plot(*zip(*own, strict=True), label=label, linewidth=1, zorder=1)
-            for limit in (sample["min"], sample["max"]):
-                if limit is not None:
-                    panel.axhline(limit, color="grey", linestyle="--")
-            panel.set_ylabel(sample["name"] + (f" [{sample['unit']}]" if sample["unit"] else ""))
-            panel.grid(alpha=0.3)
-        if panels[0].get_legend_handles_labels()[1]:
-            panels[0].legend(fontsize="small")
-        panels[-1].set_xlabel(short_title(header[0]))
-        with writing(path) as draft:
-            figure.savefig(draft, dpi=110)
+    figure = Figure(figsize=(7, 1 + 2 * max(len(samples), 1)), layout="constrained")
+    panels = figure.subplots(max(len(samples), 1), sharex=True, squeeze=False)[:, 0]
+    for panel, sample in zip(panels, samples, strict=False):
+        points = [
+            (place, check)
+            for place, row in zip(places, rows, strict=True)
+            for check in row["checks"]
+            if check["name"] == sample["name"] and check["value"] is not None
+        ]
+        panel.xaxis.update_units(places)  # names keep the order in which they were swept
+        for passed, style in ((True, "oC0"), (False, "xC3")):
+            if own := [(x, check["value"]) for x, check in points if check["passed"] == passed]:
+                panel.plot(*zip(*own, strict=True), style, markersize=5)
+        for label, own in _curves(rows, places, sample["name"]).items():
+            panel.plot(*zip(*own, strict=True), label=_no_math(label), linewidth=1, zorder=1)
+        for limit in (sample["min"], sample["max"]):
+            if limit is not None:
+                panel.axhline(limit, color="grey", linestyle="--")
+        panel.set_ylabel(
+            _no_math(sample["name"] + (f" [{sample['unit']}]" if sample["unit"] else ""))
+        )
+        panel.grid(alpha=0.3)
+    if panels[0].get_legend_handles_labels()[1]:
+        panels[0].legend(fontsize="small")
+    panels[-1].set_xlabel(_no_math(short_title(header[0])))
+    with writing(path) as draft:
+        figure.savefig(draft, dpi=110)
+
+
+def _no_math(label: object) -> str:
+    """matplotlib would take text between dollar signs for a formula."""
+    return str(label).replace("$", r"\$")
 
 
 def _with_distinct_checks(rows: list[Row]) -> list[Row]:
