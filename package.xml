@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>vdsim_ros</name>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <description>A hardware-in-the-loop vehicle simulator for ROS 2</description>
   <maintainer email="vdsim_ros@example.org">The vdsim_ros project</maintainer>
   <license>Apache-2.0</license>
