@@ -22,8 +22,8 @@ class ExtraTopics:
                 self.awaited.remove(name)
                 if (kind := ros_class(offer.type_name)) is None:
                     raise RunError(
-                        f"ros.record: {name} has the type {offer.type_name}, which is not an "
-                        "installed message"
+                        f"ros.record: {name} has the type {offer.type_name}, which is in no "
+                        "installed package's `msg` folder"
                     )
                 text = installed_definition(offer.type_name)
                 self._writer.add_topic(
