@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from vdsim_ros.control import assist
@@ -19,17 +19,6 @@ _OF_ODOM = ("speed", "lateral_speed", "x", "y", "z", "yaw_rate", "heading", "rol
 _OF_IMU = ("accel_x", "accel_y", "accel_z", "gyro_x", "gyro_y", "gyro_z")
 _OF_FIX = ("latitude", "longitude", "altitude", "gnss_valid")
 _OF_VELOCITY = ("velocity_east", "velocity_north", "velocity_up")
-_ODOMETRY: dict[str, Callable[[Odometry], float]] = {
-    "speed": lambda odom: odom.linear[0],
-    "lateral_speed": lambda odom: odom.linear[1],
-    "x": lambda odom: odom.position[0],
-    "y": lambda odom: odom.position[1],
-    "z": lambda odom: odom.position[2],
-    "yaw_rate": lambda odom: odom.yaw_rate,
-    "heading": lambda odom: odom.yaw,
-    "roll": lambda odom: to_euler(odom.orientation)[0],
-    "pitch": lambda odom: to_euler(odom.orientation)[1],
-}
 
 
 class SensorReadings:
@@ -56,7 +45,6 @@ class SensorReadings:
         self._asked = [name for name, signal in wanted.items() if signal.source == assist.ASKED]
         self._asked_by: Sequence[str] = ()
         self._unseen: set[str] = set()
-        self._from_odometry = [pair for pair in _ODOMETRY.items() if pair[0] in self.values]
         self._radii: dict[str, float] = {}
         if layout:
             for joint, corner in zip(layout.wheel_joints, layout.corners, strict=True):
