@@ -51,3 +51,20 @@ def test_a_goal_inside_a_wall_is_given_up_and_the_bag_has_the_plan_and_a_listed_
     listed = vdsim("info", ros.folder / "bag").stdout
     for topic in ("/plan", "/plant/goals", "/amcl_pose", "/particle_cloud"):
         assert re.search(rf"{topic}\s+\S+\s+[1-9]", listed), listed
+
+
+def test_a_reset_takes_the_goal_back_and_sends_it_again(ros):
+    require_packages("ros2launch", *NEEDS["nav2/scenario"])
+    from diagnostic_msgs.msg import DiagnosticArray
+    from std_srvs.srv import Trigger
+
+    goals = ros.collect(DiagnosticArray, "/plant/goals")
+    changes = ("--set=steps=[{goal: {x: 4, y: 0}, timeout_s: 200}]", "--set=checks=[]")
+    stack = ros.up(EXAMPLES / "nav2" / "scenario.yaml", *changes, "--set=ros.start_timeout_s=200")
+    ros.until(lambda: goals, 300)
+    assert ros.call(Trigger, "/plant/reset").success
+    ros.until(lambda: stack.process.poll() is not None, 300)
+    assert stack.wait() == 0 and "the plant was reset" in stack.output, stack.output
+    assert [len(report.status) for report in goals] == [1, 0, 1, 1]
+    (log,) = (ros.folder / "log").glob("vdsim_nav2*")
+    assert "Goal canceled" in log.read_text()

@@ -38,8 +38,11 @@ class Navigator:
 
     def send(self, goal: GoalParams) -> bool:
         """Whether Nav2 has accepted it."""
+        if self._asking in dict(take_responses(self._ask)) and self._id is None:
+            self._due = 0.0  # a cancelled one has ended
         if (answer := dict(take_responses(self._send)).get(self._sending)) is not None:
             self._due = 0.0 if answer.accepted else time.monotonic() + _AGAIN_S
+            self._id = self._id if answer.accepted else None
             if answer.accepted:
                 self._asking = send_request(self._ask, self._ask.srv_type.Request(goal_id=self._id))
                 return True
@@ -61,12 +64,13 @@ class Navigator:
         return "was given up by Nav2" + f" ({reason})" * bool(reason)
 
     def cancel(self) -> None:
-        """Take back any goal that has not ended."""
+        """Take back any goal that has not ended. The next waits, or Nav2 might drop both."""
+        self._sending, self._due = -1, 0.0
         if self._id is not None:
             request = self._cancel.srv_type.Request()
-            request.goal_info.goal_id = self._id
+            request.goal_info.goal_id, self._id = self._id, None
             send_request(self._cancel, request)
-        self._id, self._sending, self._asking, self._due = None, -1, -1, 0.0
+            self._due = time.monotonic() + _UNANSWERED_S
 
     def _request(self, goal: GoalParams) -> Any:
         """Its stamp is zero, which stands for the latest transform."""
