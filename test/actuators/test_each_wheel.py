@@ -108,7 +108,9 @@ def test_a_session_can_change_to_a_vehicle_with_more_wheels():
     fresh.set_cascade_gains(changed.cascade_gains())
     for cars in (changed, fresh):
         cars.set_input(command)
-        cars.tick(50)
+        cars.tick(25)
+        for _ in range(25):
+            cars.tick()
     assert changed.wheels() == fresh.wheels() and changed.state()[0].vx > 0.4
 
 

@@ -424,7 +424,7 @@ class Simulation:
         models = build_wheel_channels(car, self.timing) if differ else {}
         if self.wheel_buffers.configure(index, 2 * len(car.model.axles), models):
             self._buffers.kernel_of.cache_clear()
-            self._run = self._buffers.kernel_of(0)
+            self._bind_kernel()
 
     def _build(self, index: int, car: CarParams) -> tuple[CarModel, Any]:
         model = build_model(car, self.timing, on_terrain=self.world.scene.terrain is not None)
