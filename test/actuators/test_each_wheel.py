@@ -166,12 +166,49 @@ def test_a_snapshot_holds_each_wheels_chain_and_sensor(tmp_path):
         ({"channel": "brake", "wheel": "front_lft"}, "L2", "front_left"),
         ({"channel": "steer", "wheel": "front_left"}, "L2", "channel brake or throttle"),
         ({"channel": "brake", "wheel": "front_left"}, "L1", "needs level L2 or L3"),
+        ({"channel": "throttle", "wheel": "rear_left"}, "L2", "is not driven"),
+        ({"channel": "brake", "wheel": "rear_left"}, "L2", "has no brake"),
     ],
 )
 def test_a_fault_on_a_wheel_that_cannot_have_it_is_refused(fault, level, words):
-    scenario = one_car({"level": level}, faults=[{"type": "actuator_stuck", **fault}])
+    model = {"base": "generic_sedan", "differential": {"type": "open_front"}}
+    model["axles"] = {"rear": {"left": {"brake_torque": 0}}}
+    faults = [{"type": "actuator_stuck", **fault}]
+    scenario = one_car({"level": level, "model": model}, faults=faults)
     with pytest.raises(SettingError, match=f"faults.0.wheel.*{words}"):
         vdsim.run_scenario(scenario)
+
+
+def test_every_car_of_a_session_must_have_what_a_fault_names():
+    faults = [{"type": "actuator_stuck", "channel": "steer"}]
+    with pytest.raises(SettingError, match=r"faults\.0\.channel"):
+        vdsim.make_vec_session(["generic_sedan", "diff_drive"], faults=faults)
+    cars = vdsim.make_vec_session("generic_sedan", num_envs=2, faults=faults)
+    with pytest.raises(SettingError, match=r"faults\.0\.channel"):
+        cars.set_vehicle(["f1tenth", "diff_drive"])
+    assert [len(wheels) for wheels in cars.wheels()] == [4, 4]
+
+
+@pytest.mark.parametrize(
+    ("level", "names", "failed"),
+    [
+        ("K", ["front_left_brake"], ["level_limit"]),
+        ("L1", ["front_left_brake"], ["level_limit"]),
+        ("L1", ["front_right_wheel"], ["level_limit"]),
+        ("L1", ["front_left_brake", "front_right_brake"], []),
+        ("L2", ["front_left_brake"], []),
+    ],
+)
+def test_uneven_torques_pass_the_limit_of_a_level_with_no_left_and_right(
+    level, names, failed, caplog
+):
+    command = {"steer": 0} | dict.fromkeys(names, 300)
+    scenario = one_car({"level": level, "start": {"speed": 20}}, duration_s=1)
+    result = vdsim.run_scenario(scenario, controller=lambda car: command)
+    assert [check.type for check in result.checks if not check.passed] == failed
+    cars = vdsim.make_vec_session("generic_sedan", level=["L2", level])
+    cars.set_input_array(names, [[300] * len(names)] * 2)
+    assert caplog.text.count("only at level L2 or L3") == 2 * len(failed)
 
 
 def spins(car, ticks):

@@ -29,6 +29,19 @@ def after(command, ticks=200, robot="diff_drive", **options):
     return session
 
 
+@both
+def test_the_handbrake_stops_it(robot):
+    assert after(CmdL4(throttle=0.3, handbrake=1), robot=robot).state().x == 0
+
+
+@pytest.mark.parametrize("way", [1, -1])
+@pytest.mark.parametrize(("height", "tips"), [(0.06, False), (0.6, True)])
+def test_a_robot_tips_over_its_casters_and_not_when_the_others_lift(way, height, tips):
+    robot = make_sim_session({"base": "diff_drive", "com_height": height}, world={"grade": way / 4})
+    robot.set_input(CmdL6(speed=way))
+    assert any(robot.tick() or robot.status().tipped for _ in range(100)) == tips
+
+
 def square(folder):
     path = folder / "square.csv"
     path.write_text("x,y\n0,0\n1,0\n2,0\n3,0\n3,1\n3,2\n3,3\n2,3\n1,3\n")

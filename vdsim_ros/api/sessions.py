@@ -184,7 +184,7 @@ def make_vec_session(
         params = load(SceneParams, _paths_as_text(dump(world)))
     scene = SceneFiles(Path()).load(params)
     timing = load(TimingParams, {"control_dt": control_dt, "substep_dt": substep_dt})
-    planned = [_checked_fault(number, fault, cars[0]) for number, fault in enumerate(faults)]
+    planned = [_checked_fault(number, fault) for number, fault in enumerate(faults)]
     return VecSession(
         cars,
         scene,
@@ -197,10 +197,9 @@ def make_vec_session(
     )
 
 
-def _checked_fault(number: int, given: Any, car: CarParams) -> FaultParams:
+def _checked_fault(number: int, given: Any) -> FaultParams:
     with under_key(f"faults.{number}"):
         fault = load(FaultParams, given)
-        fault.check_sensor(car)
         if fault.vehicle or fault.type.startswith("link"):
             raise SettingError("", "can have no `vehicle` or link, since a session has none")
     return fault

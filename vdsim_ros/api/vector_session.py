@@ -13,7 +13,7 @@ from vdsim_ros.actuators.settings import ActuatorParams
 from vdsim_ros.control.ladder import Cmd, order_of
 from vdsim_ros.control.orders import check_numbers, torque_names
 from vdsim_ros.control.settings import CascadeGains
-from vdsim_ros.core.errors import InputError, suggest
+from vdsim_ros.core.errors import InputError, suggest, under_key
 from vdsim_ros.core.settings import load
 from vdsim_ros.engine.arrays import StateArrays, column_names
 from vdsim_ros.engine.car import CarParams, TimingParams, build_model
@@ -79,6 +79,7 @@ class VecSession:
         faults: Sequence[FaultParams] = (),
         ideal_drive: bool = False,
     ) -> None:
+        _check_faults(faults, cars)
         self._simulation = Simulation(
             cars,
             scene,
@@ -299,8 +300,17 @@ class VecSession:
         ]
         for car in cars:
             build_model(car, simulation.timing)
+        _check_faults(self._faults if field == "model" else (), cars)
         for index, car in enumerate(cars):
             simulation.configure(index, car)
+
+
+def _check_faults(faults: Sequence[FaultParams], cars: list[CarParams]) -> None:
+    """Each fault strikes every car, so each must have what it names."""
+    for index, car in enumerate(cars if faults else ()):
+        for number, fault in enumerate(() if index and car.is_like(cars[index - 1]) else faults):
+            with under_key(f"faults.{number}"):
+                fault.check_sensor(car)
 
 
 def spread_seeds(seed: Any, count: int) -> list[int]:

@@ -49,7 +49,7 @@ def lower_to_sides(
     if command.lateral_mode == CURVATURE:
         turn = command.lateral * speed * sides.skid
     out.brake = clamp(brake, 0.0, 1.0) if mode == PEDALS else 0.0
-    if out.brake:
+    if out.brake or out.handbrake:
         speed = turn = state.speed_goal = state.turn_goal = 0.0
     scale = sides.top_speed / max(abs(speed) + abs(turn) * sides.reach, sides.top_speed)
     faster, tighter = scale * speed - state.speed_goal, scale * turn - state.turn_goal

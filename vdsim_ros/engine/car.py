@@ -23,7 +23,7 @@ from vdsim_ros.sensors.object_detector import ObjectDetectorParams
 from vdsim_ros.sensors.sampled import SampledParams
 from vdsim_ros.sensors.settings import GROUPS, SensorParams
 from vdsim_ros.turret.settings import TurretParams
-from vdsim_ros.vehicle.build import build_chassis
+from vdsim_ros.vehicle.build import build_chassis, build_wheels
 from vdsim_ros.vehicle.settings import ChassisParams, Level
 
 MAX_SUBSTEPS = 10_000
@@ -99,15 +99,28 @@ class CarParams:
         names = attrs.fields_dict(CarParams)
         return self is other or all(getattr(self, name) == getattr(other, name) for name in names)
 
+    @property
+    def joins_wheels(self) -> bool:
+        """Whether its level has no left and right."""
+        return self.level in ("K", "L1")
+
     def check_wheel(self, name: str, *, actuated: bool) -> None:
         """For a wheel whose sensor or, if `actuated`, whose brake or drive differs from the rest."""
         if name not in (names := self.model.wheel_names()):
             raise SettingError("", f"must name a wheel; {suggest(name, names)}", name)
-        if actuated and self.level in ("K", "L1"):
+        if actuated and self.joins_wheels:
             problem = f"needs level L2 or L3, since {self.level} joins the wheels of an axle"
             raise SettingError("", problem, name)
         if actuated and self.model.axles[name.rpartition("_")[0]].caster:
             raise SettingError("", "is a caster, with no brake or drive", name)
+
+    def check_pedal(self, pedal: str, name: str) -> None:
+        """The `throttle` or the `brake` must reach the wheel with this name."""
+        wheel = build_wheels(self.model)[self.model.wheel_names().index(name)]
+        if pedal == "throttle" and not wheel.drive_share and not self.model.subsystems.drivetrain:
+            raise SettingError("", "is not driven, so the fault would have no effect", name)
+        if pedal == "brake" and not wheel.brake_torque:
+            raise SettingError("", "has no brake, so the fault would have no effect", name)
 
     def equipment(self) -> dict[str, EquipmentParams]:
         """The settings of each piece of equipment, by its name."""

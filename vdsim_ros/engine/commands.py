@@ -3,6 +3,7 @@
 import functools
 import itertools
 import logging
+import operator
 from collections import deque
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -18,6 +19,7 @@ from vdsim_ros.core.errors import InputError
 from vdsim_ros.core.geometry import clamp
 from vdsim_ros.core.values import Joints
 from vdsim_ros.engine.car import CarParams
+from vdsim_ros.engine.status import SIGNS, WOULD_YAW
 from vdsim_ros.kernel.store import Column, Store
 from vdsim_ros.sensors.equipment import Travel
 from vdsim_ros.vehicle.layout import Layout
@@ -52,7 +54,8 @@ class CommandSlots:
         self.pending: set[int] = set()  # the cars that `update` must visit before each tick
         self._motorless: set[str] = set()  # wheels whose torque is lost, until that has been said
         self._by_sides: set[int] = set()
-        self._warns_of_spin = True  # until it has
+        self._single_track: set[int] = set()  # the cars whose level has no left and right
+        self._warns_of_spin = self._warns_of_yaw = True  # until it has
         self._plan_for = functools.lru_cache(maxsize=16)(self._plan)
         self._shared_wheels = functools.cache(self._find_shared_wheels)
 
@@ -60,6 +63,8 @@ class CommandSlots:
         """The car has other settings."""
         self._shared_wheels.cache_clear()
         (self._by_sides.add if self._layouts[index].by_sides else self._by_sides.discard)(index)
+        is_joined = self._cars[index].joins_wheels
+        (self._single_track.add if is_joined else self._single_track.discard)(index)
         if travels := self._cars[index].extra_channels():
             self._travels[index] = travels
 
@@ -108,6 +113,10 @@ class CommandSlots:
             self._name_spin(np.flatnonzero((speed == 0) & (turn != 0)).tolist())
         if form.torques and self._motorless:
             self._name_lost_torque(itertools.compress(names, np.abs(rows).sum(axis=0)))
+        if form.torques and self._single_track and self._warns_of_yaw:
+            given = dict(zip(names, rows[list(self._single_track)].T, strict=True))
+            sides = [given.get(name, 0.0) for name in torques]  # an axle has four
+            self._name_lost_yaw(np.any(sides[i] != sides[i ^ 2]) for i in range(len(sides)))
         if form.positions and len(self._travels) < len(rows):
             raise InputError(f"'{min(form.positions)}' needs equipment that it can move")
         singly = self.reaction_ticks or form.positions or not targets
@@ -196,6 +205,8 @@ class CommandSlots:
             self._name_spin([index] * orders.asks_to_spin(self.held.view(index)))
         for wheel, pair in enumerate(torques):
             self._states.port("torques", "wheels", wheel).write(index, pair)
+        if torques and self._warns_of_yaw and index in self._single_track:
+            self._name_lost_yaw(map(operator.ne, torques[::2], torques[1::2]))
         if torques and self._motorless and self._cars[index].model.motors:
             joints = zip(self._layouts[index].wheel_joints, torques, strict=False)
             self._name_lost_torque(name for name, (drive, _) in joints if drive)
@@ -204,6 +215,11 @@ class CommandSlots:
         if not self._by_sides.issuperset(asked):
             _log.warning("a car cannot follow its command: %s", orders.CANNOT_SPIN)
             self._warns_of_spin = False
+
+    def _name_lost_yaw(self, uneven: Iterable[object]) -> None:
+        if any(uneven):
+            _log.warning("a car cannot follow its command: %s", SIGNS[WOULD_YAW])
+            self._warns_of_yaw = False
 
     def _name_lost_torque(self, driven: Iterable[str]) -> None:
         if lost := sorted(self._motorless.intersection(driven)):

@@ -101,6 +101,8 @@ class FaultParams:
         if self.wheel is not None:
             with under_key("wheel"):
                 car.check_wheel(self.wheel, actuated=bool(self.channel))
+                if self.channel:
+                    car.check_pedal(self.channel, self.wheel)
         carried = [
             name for name, item in car.equipment().items() if isinstance(item, SampledParams)
         ]

@@ -11,6 +11,7 @@ import numpy as np
 
 from vdsim_ros.actuators.chain import ChannelModel
 from vdsim_ros.actuators.wheels import WheelChain
+from vdsim_ros.control.cascade import WHEEL_TORQUES
 from vdsim_ros.engine import collision, status, substeps, wheel_actuators
 from vdsim_ros.engine.records import CarModel, CarState, Surroundings
 from vdsim_ros.engine.substeps import ACTUATE, ADVANCE, AZIMUTH, ELEVATION, FIND_SLIPS
@@ -248,6 +249,9 @@ def _judge(
         sign = status.planar_sign(chassis, state.motion)
         if not sign and status.would_slide(chassis, detail, state.motion):
             sign = status.WOULD_SLIDE
+        by_torques = state.command.forward_mode == WHEEL_TORQUES
+        if by_torques and not sign and status.would_yaw(chassis, state.motion, state.torques):
+            sign = status.WOULD_YAW
         status.note_sign(own, sign, status.TIPPING_S / model.cascade.dt)
     elif place.land.heights.columns:
         status.note_sign(own, status.FALLEN * state.detail.tipped, 0.0)

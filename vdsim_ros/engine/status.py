@@ -1,14 +1,16 @@
 """What has happened to a car: touching, tipping, leaving the track, and its progress along a line.
 
 The body of level L2 cannot lean, so it tips if every wheel of one side or end is unloaded. One lifted
-wheel is not enough. That of L3 has tipped once it leans too far from the road or, on terrain, has fallen
-over. K and L1 have no left and right, so their side force is held against the balance of a rigid car.
-That of K, which never slides, is also held against the grip of its tyres.
+wheel is not enough, and with more than two axles an end lifts only once the other end's axle bears it all.
+That of L3 has tipped once it leans too far from the road or, on terrain, has fallen over. K and L1 have no
+left and right, so their side force is held against the balance of a rigid car, and uneven torques cannot
+turn them. That of K, which never slides, is also held against the grip of its tyres.
 """
 
 import math
 
-from vdsim_ros.core.geometry import Quat, compose, inverse
+from vdsim_ros.control.cascade import WheelCommands
+from vdsim_ros.core.geometry import STANDING, Quat, compose, inverse
 from vdsim_ros.kernel.jit import jittable
 from vdsim_ros.kernel.records import Record
 from vdsim_ros.vehicle.detail.records import DetailModel
@@ -20,7 +22,8 @@ from vdsim_ros.world.track.surface import Triangle, triangle_at
 TIPPING_S = 0.25
 """A planar vehicle's sign of tipping counts once it has lasted this long."""
 TIPPED_LEAN = 0.9 * MAX_TILT
-STEADY, LEFT_UP, RIGHT_UP, FRONT_UP, REAR_UP, LEANING, FALLEN, WOULD_TIP, WOULD_SLIDE = range(9)
+STEADY, LEFT_UP, RIGHT_UP, FRONT_UP, REAR_UP, LEANING, FALLEN = range(7)
+WOULD_TIP, WOULD_SLIDE, WOULD_YAW = range(7, 10)
 SIGNS = (
     "",
     *(f"its {side} wheels are off the ground" for side in ("left", "right", "front", "rear")),
@@ -28,7 +31,9 @@ SIGNS = (
     "it fell over, and moves no more",
     "it corners hard enough to tip over, which needs level L2 or L3",
     "it corners harder than its tyres can grip, and sliding needs level L1 or above",
+    "its left and right wheels are given different torques, which turn it only at level L2 or L3",
 )
+_LEAST_YAW_MOMENT = 0.002  # of the weight times the wheelbase
 
 
 class Status(Record):
@@ -70,6 +75,10 @@ def planar_sign(chassis: Chassis, motion: Motion) -> int:
         left, right = (left + load, right) if corner.y > 0 else (left, right + load)
         front, rear = (front + load, rear) if corner.x > 0 else (front, rear + load)
         half_track += corner.share * chassis.wheels[corner.wheel].static_load * abs(corner.y)
+    if chassis.wheel_count > 4:
+        nose_up = chassis.com_height * motion.tire_x
+        front = -motion.press * chassis.wheels[chassis.wheel_count - 1].x - nose_up
+        rear = motion.press * chassis.wheels[0].x + nose_up
     for lifted, carried in enumerate((left, right, front, rear), LEFT_UP):
         if carried <= 0:
             return lifted
@@ -88,6 +97,19 @@ def would_slide(chassis: Chassis, details: list[DetailModel], motion: Motion) ->
         peak = details[0].mounts[index].fit.peak_y if len(details) else chassis.lateral.peak
         grip += corner.share * wheel.load * wheel.mu * peak
     return chassis.level == KINEMATIC and _side_force(chassis, motion) > grip
+
+
+@jittable
+def would_yaw(chassis: Chassis, motion: Motion, torques: WheelCommands) -> bool:
+    """Whether these commanded torques turn a moving car, and its level leaves that out."""
+    if chassis.level >= PLANAR or abs(motion.vx) < STANDING:
+        return False
+    moment = 0.0
+    for index in range(chassis.corner_count):
+        corner, given = chassis.corners[index], torques.wheels[index]
+        ahead = given.motor - math.copysign(max(given.brake, 0.0), motion.vx)
+        moment += corner.y * ahead / chassis.wheels[corner.wheel].radius
+    return abs(moment) > _LEAST_YAW_MOMENT * chassis.weight * chassis.wheelbase
 
 
 @jittable

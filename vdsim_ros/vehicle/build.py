@@ -30,6 +30,14 @@ _SUMMED = ("inertia", "spin_damping", "brake_torque", "handbrake_torque", "drive
 _AVERAGED = ("radius", "slip_gain_x", "slip_gain_y", "friction")
 
 
+def build_wheels(params: ChassisParams) -> list[Wheel]:
+    """Each wheel by itself, with its brake and its share of the drive."""
+    layout = placed.Layout(params)
+    wheels = _wheels(params, layout)
+    (_fit_motors if params.motors else _differential)(params, layout, wheels)
+    return wheels
+
+
 def build_chassis(
     params: ChassisParams, level: str, dt: float, *, free_body: bool = False
 ) -> Chassis:
