@@ -4,6 +4,7 @@ A later version may correct a result, so nothing here compares its physics with 
 """
 
 import json
+import math
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ from helpers import vdsim
 import vdsim_ros
 from vdsim_ros.analysis.sweep.journal import read_rows
 from vdsim_ros.analysis.sweep.tables import tabulate
+from vdsim_ros.view import write_report
 
 STORED, SCRIPTED = map(Path(__file__).with_name, ("format_1", "format_2"))
 
@@ -113,3 +115,36 @@ def test_a_scenario_with_cases_and_the_result_of_its_suite(tmp_path):
     result = json.loads(vdsim("test", *given, cwd=tmp_path).stdout)
     assert result["summary"] == "2 of 2 cases passed"
     assert not {"new", "gone"} & {how for how, _, _ in result["changes"]}
+
+
+def test_a_bag_with_a_goal_its_plan_and_a_users_topic(tmp_path):
+    assert (
+        vdsim("replay", SCRIPTED / "goal_bag", "--resimulate", "--tolerance", 0.05).returncode == 0
+    )
+    content = write_report(SCRIPTED / "goal_bag", tmp_path / "page.html")
+    states = content["drawing"]["states"]
+    assert [state["place"] for state in states["goal robot"]] == [(1.5, 0, 0), None]
+    assert states["plan robot"][0]["line"][-1] == pytest.approx((1.5, 0), abs=0.1)
+    assert states["plan robot"][-1]["line"] == []
+    assert (
+        vdsim("info", SCRIPTED / "goal_bag", "--csv", tmp_path, "--topic", "/amcl_pose").returncode
+        == 0
+    )
+    assert len((tmp_path / "amcl_pose.csv").read_text().splitlines()) == 6
+
+
+def test_a_scenario_a_bag_and_a_snapshot_of_a_robot_with_rings(tmp_path):
+    assert vdsim_ros.run_scenario(SCRIPTED / "robot.yaml").passed
+    assert (
+        vdsim("replay", SCRIPTED / "robot_bag", "--resimulate", "--tolerance", 0.05).returncode == 0
+    )
+    (seen,) = write_report(SCRIPTED / "robot_bag", tmp_path / "page.html")["drawing"]["seen"]
+    assert seen["name"] == "top" and seen["frames"]
+    lidar = {"beams": 16, "fov": 1, "rings": 4, "vertical_fov": [-0.2, 0.2], "z": 0.3}
+    sensors = {"wheel_speed": {"teeth": 48}}
+    session = vdsim_ros.make_sim_session("diff_drive", sensors=sensors, lidars={"top": lidar})
+    session.restore(vdsim_ros.Snapshot.load(SCRIPTED / "robot.npz"))
+    assert session.scan("top")[0] == pytest.approx([0.3 / math.sin(0.2)] * 16, abs=0.03)
+    yaw = session.state().yaw
+    session.tick()
+    assert session.state().yaw - yaw == pytest.approx(0.005, rel=0.05) and yaw > 0.4
