@@ -24,8 +24,6 @@ def formation_parts(setup: Setup) -> list[Part]:
     Each gives way to the formations listed before it, and to every vehicle that is in none.
     """
     scenario = setup.scenario
-    if not scenario.formations:
-        return []
     bodies = {name: Body(v.layout, v.entry.model.handling) for name, v in setup.vehicles.items()}
     obstacles = Discs.of([(disc.point(), disc.radius) for disc in scenario.world.obstacles])
     enlisted = {member for params in scenario.formations.values() for member in params.members}

@@ -10,7 +10,6 @@ from vdsim_ros.core.part import Part
 from vdsim_ros.link.bridge import Bridge
 from vdsim_ros.plant.gaps import LATERAL, LONGITUDINAL, axes_of
 from vdsim_ros.plant.signals import Signals
-from vdsim_ros.run.formations import formation_parts
 from vdsim_ros.scenario.setup import Setup, Vehicle
 
 
@@ -24,7 +23,11 @@ def make_parts(
             with under_key(f"vehicles.{name}"):
                 parts += _parts_of(setup, vehicle, real_time, arm)
         _check_wire_faults(setup, parts)
-        return parts + formation_parts(setup), Monitor(setup, endless=endless)
+        if setup.scenario.formations:
+            from vdsim_ros.run.formations import formation_parts
+
+            parts += formation_parts(setup)
+        return parts, Monitor(setup, endless=endless)
 
 
 def _check_wire_faults(setup: Setup, parts: list[Part]) -> None:
