@@ -113,16 +113,17 @@ def export_csv(
     outputs = [(sheet.path, _EXPORT) for sheet in sheets.values()]
     check_outputs(outputs, force=force)
     try:
-        with tempfile.TemporaryDirectory(prefix="vdsim-") as spool:
+        with tempfile.TemporaryDirectory(prefix="vdsim-") as place:
+            spool = Path(place)
             for channel, stamp, data in in_order_of_time(survey.bag.messages(), survey.disorder):
                 if sheet := sheets.get(channel):
                     if (message := decode(channel, data)) is None:
                         sheet.undecoded += 1
                     else:
-                        sheet.add(stamp, message, Path(spool))
+                        sheet.add(stamp, message, spool)
             for sheet in sheets.values():
                 if sheet.rows:
-                    sheet.write(Path(spool))
+                    sheet.write(spool)
     except OSError as error:
         raise RunError(f"{folder}: cannot be written: {error.strerror}") from None
     lines = [line for channel, sheet in sheets.items() for line in _account(channel, sheet)]
