@@ -43,8 +43,8 @@ class Sabotage:
             return order._replace(forward=first.forward, torques=first.torques)
         assert order.forward
         mode, amount, brake = order.forward
-        amounts = (
-            (brake, abs(amount)) if sign and mode in _BRAKING_APART else (sign * amount + 0.0, 0.0)
-        )
+        kept = brake if mode == cascade.ACCEL else 0.0  # `eased`, which only chooses the loop
+        swaps = sign and mode in _BRAKING_APART
+        amounts = (brake, abs(amount)) if swaps else (sign * amount + 0.0, kept)
         torques = [(held, abs(drive)) if sign else (0.0, 0.0) for drive, held in order.torques]
         return order._replace(forward=(mode, *amounts), torques=torques)

@@ -14,7 +14,7 @@ from vdsim_ros.ros.plant.readiness import Readiness
 from vdsim_ros.ros.wiring import PLANT, RECORDER, ROSBAG_NODE, VIEW, Wiring
 
 _SETTLING_S = 0.5
-_USERS_ROSBAG_S = 3.0
+_USERS_ROSBAG_S = 5.0
 
 
 class Startup:
@@ -46,7 +46,7 @@ class Startup:
         self._parameters = DeclaredParameters(endpoints.node, wiring.setup)
         self._settles = not self._lockstep or any(c.reads for c in self._controllers.values())
         self._unconnected_at = time.monotonic()
-        self._rosbag_deadline: float | None = None
+        self._rosbag_left, self._rosbag_deadline = 0, 0.0
 
     def absent(self) -> set[str]:
         absent = set(self.peers) - self.ready - {ROSBAG_NODE}
@@ -99,20 +99,21 @@ class Startup:
         return {name: t for name, t in self._assists.items() if not self._endpoints.senders(t)}
 
     def _awaits_rosbag(self) -> bool:
-        """One that the user has started may not want every topic, so it gets only a moment."""
+        """One that the user has started may not want every topic, so it counts once it stops asking."""
         if ROSBAG_NODE in self.peers:
-            return not self._rosbag_listens()
+            return bool(self._unrecorded())
         if not any(ROSBAG_NODE in name for name in self._endpoints.node.get_node_names()):
             return False
-        self._rosbag_deadline = self._rosbag_deadline or time.monotonic() + _USERS_ROSBAG_S
-        return time.monotonic() < self._rosbag_deadline and not self._rosbag_listens()
+        if (left := self._unrecorded()) != self._rosbag_left:
+            self._rosbag_left, self._rosbag_deadline = left, time.monotonic() + _USERS_ROSBAG_S
+        return bool(left) and time.monotonic() < self._rosbag_deadline
 
-    def _rosbag_listens(self) -> bool:
+    def _unrecorded(self) -> int:
         """`ros2 bag record --use-sim-time` subscribes to nothing until the clock has passed zero."""
         endpoints = self._endpoints
         endpoints.send([(topics.CLOCK.name, Clock(1))])
-        return all(
-            any(ROSBAG_NODE in node for node in endpoints.listeners(topic.name))
+        return sum(
+            not any(ROSBAG_NODE in node for node in endpoints.listeners(topic.name))
             for topic in self._published
             if topic.name in endpoints.publishers
         )
