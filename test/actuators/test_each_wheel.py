@@ -179,6 +179,15 @@ def test_a_fault_on_a_wheel_that_cannot_have_it_is_refused(fault, level, words):
         vdsim.run_scenario(scenario)
 
 
+def test_a_throttle_that_drives_nothing_takes_no_fault_and_no_setting_in_silence(caplog):
+    faults = [{"type": "actuator_stuck", "channel": "throttle"}]
+    result = vdsim.run_scenario(one_car({"model": "cart"}, faults=faults, duration_s=0.1))
+    assert not result.passed and "ego has no drive" in caplog.text
+    own = {"throttle": {"wheels": {"front_left": {"gain": 0.5}, "rear_left": {"gain": 0.5}}}}
+    vdsim.run_scenario(one_car({"model": "formula_student_2m", "actuator": own}, duration_s=0.1))
+    assert "front_left.gain has no effect: on ego, no motor drives that wheel" in caplog.text
+
+
 def test_every_car_of_a_session_must_have_what_a_fault_names():
     faults = [{"type": "actuator_stuck", "channel": "steer"}]
     with pytest.raises(SettingError, match=r"faults\.0\.channel"):

@@ -177,8 +177,8 @@ class FaultsFired(Measure):
                 untried[name] = (
                     "it lay between two ticks, or the plant was reset" if brief else early
                 )
-            elif fault.needs_turret and not self._scenario.vehicles[str(fault.vehicle)].turret:
-                untried[name] = f"{fault.vehicle} has no turret"
+            elif reason := fault.why_idle(self._scenario.vehicles):
+                untried[name] = reason
         for (vehicle, (number, *words)), acted in self._on_wires.items():
             label = " ".join(filter(None, (vehicle, *words)))
             name = f"faults.{number} ({label})" if number < len(self._scenario.faults) else label

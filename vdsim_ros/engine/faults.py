@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal, TypeVar
 
 import attrs
@@ -109,9 +109,13 @@ class FaultParams:
         if self.type.startswith("sensor") and self.sensor not in (names := [*GROUPS, *carried]):
             raise SettingError("sensor", f"must be one of {', '.join(names)}", self.sensor)
 
-    @property
-    def needs_turret(self) -> bool:
-        return (self.sensor or self.channel) in ("turret", "wind", "azimuth", "elevation")
+    def why_idle(self, cars: Mapping[str, CarParams]) -> str:
+        """What its vehicle lacks for it to act on, or nothing."""
+        name = str(self.vehicle)
+        if (self.sensor or self.channel) in ("turret", "wind", "azimuth", "elevation"):
+            return "" if cars[name].turret else f"{name} has no turret"
+        undriven = self.channel == "throttle" and cars[name].model.drive == "none"
+        return f"{name} has no drive" if undriven else ""
 
     def on_wire(self, number: int) -> wire_faults.WireFault:
         return wire_faults.WireFault(number, self.type, self.message or "", self.field or "")

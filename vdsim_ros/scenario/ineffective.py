@@ -88,8 +88,8 @@ def _rules(scenario: Scenario) -> Iterator[Rule]:
     for index, fault in enumerate(scenario.faults):
         if fault.start_s >= (scenario.duration_s or math.inf):
             yield f"faults.{index}", f"faults.{index} starts after the run has ended"
-        elif fault.needs_turret and not scenario.vehicles[str(fault.vehicle)].turret:
-            yield f"faults.{index}", f"{fault.vehicle} has no turret"
+        elif reason := fault.why_idle(scenario.vehicles):
+            yield f"faults.{index}", reason
     planned = {member for group in scenario.formations.values() for member in group.members}
     for name, entry in scenario.vehicles.items():
         rules = [*hardware_rules(entry.hardware, bool(entry.driver))] if entry.hardware else []

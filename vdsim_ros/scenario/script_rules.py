@@ -81,8 +81,8 @@ def _check_step(scenario: Scenario, step: StepParams) -> None:
     if step.fault:
         with under_key("fault"):
             scenario.check_fault(step.fault)
-            if step.fault.needs_turret and not scenario.vehicles[str(step.fault.vehicle)].turret:
-                raise SettingError("", f"would have no effect: {step.fault.vehicle} has no turret")
+            if reason := step.fault.why_idle(scenario.vehicles):
+                raise SettingError("", f"would have no effect: {reason}")
     reached = {"publish.topic": step.publish.topic} if step.publish else {}
     reached |= {"call.service": step.call.service} if step.call else {}
     for key, name in reached.items():

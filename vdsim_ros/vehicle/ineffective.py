@@ -61,6 +61,9 @@ def _of_details(model: ChassisParams, level: str) -> Iterator[Rule]:
         yield "model.engine model.differential", "other parts take the place of the engine"
     if model.motors:
         yield "model.gearbox model.drive", "each motor has its own wheels and `ratio`"
+        for name in model.wheel_names():
+            if model.motors.keys().isdisjoint((name, name.rpartition("_")[0])):
+                yield f"actuator.throttle.wheels.{name}", "no motor drives that wheel"
     if own.shift is not None:
         yield "model.gearbox.shift_*", "your shift policy chooses the gears"
     tires = {f"model.axles.{name}": [model.tire_of(axle)] for name, axle in model.axles.items()}
