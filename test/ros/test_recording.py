@@ -118,6 +118,10 @@ def test_a_recorder_that_waits_for_the_clock_gets_the_first_tick(ros, ours):
     recorder, truth = ros.add_node("rosbag2_recorder"), []
     parameters = ["-p", "scenario:=step_steer", "-p", "wait_for:=[rosbag2_recorder]"]
     alone = (sys.executable, "-m", "vdsim_ros.ros.main", "plant", "--ros-args", *parameters)
+    if (
+        not ours
+    ):  # the plant looks for a process with these words, before the graph tells of its node
+        ros.start(sys.executable, "-c", "import signal; signal.pause()", "ros2", "bag", "record")
     plant = ros.start(*alone) if ours else ros.up("step_steer", "--set=ros.real_time_factor=0.3")
     ros.until(lambda: clock and (clock[-1].clock.sec or clock[-1].clock.nanosec))
 

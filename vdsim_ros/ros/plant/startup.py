@@ -4,17 +4,15 @@ import time
 from collections.abc import Sequence
 
 from vdsim_ros.control import assist
-from vdsim_ros.core import topics
 from vdsim_ros.core.topics import Topic
-from vdsim_ros.core.values import Clock
 from vdsim_ros.ros.endpoints import Endpoints
 from vdsim_ros.ros.plant.answers import CURE
 from vdsim_ros.ros.plant.declared import DeclaredParameters
 from vdsim_ros.ros.plant.readiness import Readiness
+from vdsim_ros.ros.plant.rosbag import RosbagWait
 from vdsim_ros.ros.wiring import PLANT, RECORDER, ROSBAG_NODE, VIEW, Wiring
 
 _SETTLING_S = 0.5
-_USERS_ROSBAG_S = 5.0
 
 
 class Startup:
@@ -46,11 +44,11 @@ class Startup:
         self._parameters = DeclaredParameters(endpoints.node, wiring.setup)
         self._settles = not self._lockstep or any(c.reads for c in self._controllers.values())
         self._unconnected_at = time.monotonic()
-        self._rosbag_left, self._rosbag_deadline = 0, 0.0
+        self._rosbag = RosbagWait(endpoints, published, is_ours=ROSBAG_NODE in self.peers)
 
     def absent(self) -> set[str]:
         absent = set(self.peers) - self.ready - {ROSBAG_NODE}
-        if self._awaits_rosbag():
+        if self._rosbag.is_on():
             absent.add(ROSBAG_NODE)
         if unconnected := self.unconnected() | set(self._absent_assists()):
             self._unconnected_at = time.monotonic()
@@ -97,26 +95,6 @@ class Startup:
 
     def _absent_assists(self) -> dict[str, str]:
         return {name: t for name, t in self._assists.items() if not self._endpoints.senders(t)}
-
-    def _awaits_rosbag(self) -> bool:
-        """One that the user has started may not want every topic, so it counts once it stops asking."""
-        if ROSBAG_NODE in self.peers:
-            return bool(self._unrecorded())
-        if not any(ROSBAG_NODE in name for name in self._endpoints.node.get_node_names()):
-            return False
-        if (left := self._unrecorded()) != self._rosbag_left:
-            self._rosbag_left, self._rosbag_deadline = left, time.monotonic() + _USERS_ROSBAG_S
-        return bool(left) and time.monotonic() < self._rosbag_deadline
-
-    def _unrecorded(self) -> int:
-        """`ros2 bag record --use-sim-time` subscribes to nothing until the clock has passed zero."""
-        endpoints = self._endpoints
-        endpoints.send([(topics.CLOCK.name, Clock(1))])
-        return sum(
-            not any(ROSBAG_NODE in node for node in endpoints.listeners(topic.name))
-            for topic in self._published
-            if topic.name in endpoints.publishers
-        )
 
     def _readers(self, topic: str) -> list[str]:
         """The awaited nodes of the stack that read one of the plant's topics."""
