@@ -116,13 +116,15 @@ def sweep(
         total = len(plan.variants()) * (search.most_probes if search else 1)
         stop = stack.enter_context(stop_requests())
         at_once = len(plan.variants()) * (search.at_once if search else 1)
-        pool = stack.enter_context(workers(count_jobs([plan], at_once, given), given["scheduler"]))
+        jobs = count_jobs([plan], at_once, given)
+        pool = stack.enter_context(workers(jobs, given["scheduler"]))
         journal = stack.enter_context(contextlib.closing(Journal(folder)))
         show = stack.enter_context(progress_line(scenario, "runs"))
         sweeper = Sweeper(
             plan, journal, pool, stop, lambda done: show(done, total), given["reuse_code"]
         )
-        found = search.run(sweeper) if search else None
+        width = -(-(at_once if given["scheduler"] else jobs) // len(plan.variants()))
+        found = search.run(sweeper, width) if search else None
         rows = (
             sorted(sweeper.rows, key=lambda row: row["variant"][search.key])
             if search

@@ -65,11 +65,16 @@ class MarginSearch:
         plan.refuse_ineffective(self.key, ends)
         self._unit = spec_at(ends[-1], self.key).unit
 
-    def run(self, sweeper: Sweeper) -> Margin:
+    def run(self, sweeper: Sweeper, at_once: int) -> Margin:
+        """It scans `at_once` values at a time, and no further than the first failure."""
         self._try(sweeper, [0])
         if not self._tried[0].passed:
             return Margin(self.key, None, self._value(0), f"fails already at {self._words(0)}")
-        self._try(sweeper, sorted(self._scan))
+        order = [self._steps, *sorted(self._scan - {self._steps})]
+        for start in range(0, len(order), at_once):
+            self._try(sweeper, order[start : start + at_once])
+            if not all(self._tried[index].passed for index in order[1 : start + at_once]):
+                break
         while True:
             good, edge = self._bracket()
             if edge - good == 1:
