@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal
 
-import attrs
+import attr
 
 from vdsim_ros.core.settings import REQUIRED, dump
 from vdsim_ros.scenario.settings import Scenario
@@ -21,16 +21,16 @@ one kind are described once. [Scenarios](scenarios.md) explains how files and ov
 
 def inner_group(kind: Any) -> tuple[Any, str]:
     """The group that a field holds, if any, and the step in its key that leads there."""
-    if attrs.has(kind):
+    if attr.has(kind):
         return kind, ""
     step = {list: ".N", dict: ".NAME"}.get(typing.get_origin(kind), "")
-    return next(((inner, step) for inner in typing.get_args(kind) if attrs.has(inner)), (None, ""))
+    return next(((inner, step) for inner in typing.get_args(kind) if attr.has(inner)), (None, ""))
 
 
 def groups(cls: Any, key: str, seen: dict[Any, str]) -> Iterator[tuple[Any, str]]:
     seen[cls] = key
     yield cls, key
-    for field in attrs.fields(cls):
+    for field in attr.fields(cls):
         inner, step = inner_group(field.type)
         if inner and inner not in seen:
             yield from groups(inner, f"{key}.{field.name}{step}".lstrip("."), seen)
@@ -38,7 +38,7 @@ def groups(cls: Any, key: str, seen: dict[Any, str]) -> Iterator[tuple[Any, str]
 
 def row(field: Any, seen: dict[Any, str]) -> str:
     spec, (inner, _) = field.metadata["spec"], inner_group(field.type)
-    default = field.default.factory() if isinstance(field.default, attrs.Factory) else field.default
+    default = field.default.factory() if isinstance(field.default, attr.Factory) else field.default
     shown = "required" if default is REQUIRED else f"`{json.dumps(dump(default))}`"
     allowed = spec.bounds()
     if typing.get_origin(field.type) is Literal:
@@ -46,7 +46,7 @@ def row(field: Any, seen: dict[Any, str]) -> str:
     if inner:
         anchor = seen[inner].lower().replace(".", "")
         allowed = f"[a group](#{anchor})"
-        shown = shown if attrs.has(type(default)) and default != inner() else ""
+        shown = shown if attr.has(type(default)) and default != inner() else ""
     return f"| `{field.name}` | {'' if default is None else shown} | {spec.unit} | {allowed} | {spec.doc} |"
 
 
@@ -56,7 +56,7 @@ def page() -> str:
     for cls, key in list(groups(Scenario, "", seen)):
         lines += [f"## {f'`{key}`' if key else 'The top level'}\n"]
         lines += ["| Key | Default | Unit | Allowed | Meaning |", "|---|---|---|---|---|"]
-        lines += [*(row(field, seen) for field in attrs.fields(cls)), ""]
+        lines += [*(row(field, seen) for field in attr.fields(cls)), ""]
     return "\n".join(lines)
 
 

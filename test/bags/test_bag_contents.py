@@ -4,7 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
-import attrs
+import attr
 import numpy as np
 import pytest
 from helpers import one_car, vdsim, write_scenario
@@ -136,7 +136,7 @@ def test_files_of_one_name_stay_apart(tmp_path):
 def assert_track_survives(name):
     setup = load_scenario(one_car({"model": "f1tenth"}, world={"track": str(name)}))
     tracks = (one.scene.track for one in (setup, load_bundle(setup.bundle(), "bag")))
-    np.testing.assert_equal(*(attrs.asdict(track, recurse=False) for track in tracks))
+    np.testing.assert_equal(*(attr.asdict(track, recurse=False) for track in tracks))
 
 
 @pytest.mark.parametrize("name", ["cone_circuit", "indoor_circuit"])

@@ -17,8 +17,8 @@ print(*(run.checks[0].value for run in runs))
 def test_a_new_tyre_and_a_new_check(tmp_path):
     package = PackageCopy(tmp_path)
     settings, records, models = (f"vehicle/tires/{n}.py" for n in ("settings", "records", "models"))
-    glue = '@attrs.define\nclass Glue:\n    hold: float = setting(1.0, "", "Per unit of slip")\n'
-    package.insert(settings, "@attrs.define\nclass TireParams", glue)
+    glue = '@attr.define\nclass Glue:\n    hold: float = setting(1.0, "", "Per unit of slip")\n'
+    package.insert(settings, "@attr.define\nclass TireParams", glue)
     package.insert(settings, "    lugre: LuGre", '    glue: Glue = group(Glue, "A tyre")\n')
     package.insert(settings, '"lugre"] = setting', '"glue", ')
     package.insert(settings, '    "file": (),', '    "glue": ("glue",),\n')

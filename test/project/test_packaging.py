@@ -16,7 +16,7 @@ OPTIONAL = {"numba", "llvmlite", "rosbags", "mcap", "distributed", "zstandard", 
 OPTIONAL |= {"can", "cantools", "crccheck", "gymnasium", "rasterio", "asammdf", "pynmeagps", "fmpy"}
 OPTIONAL |= {"simulation_interfaces"}
 ROSDEP = {
-    "attrs": "python3-attrs",
+    "attr": "python3-attrs",
     "PIL": "python3-pil",
     "serial": "python3-serial",
     "yaml": "python3-yaml",

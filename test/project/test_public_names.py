@@ -9,7 +9,7 @@ import re
 import typing
 from pathlib import Path
 
-import attrs
+import attr
 import click
 
 import vdsim_ros
@@ -54,7 +54,7 @@ def python_names():
     returned += [session.state(), session.measured_state(), session.wheels()[0]]
     returned += [vdsim_ros.make_env("step_steer"), vdsim_ros.make_vec_env("step_steer")]
     returned.append(Transition(*Transition._fields))
-    yield from (f"environment option {name}" for name in attrs.fields_dict(EnvOptions))
+    yield from (f"environment option {name}" for name in attr.fields_dict(EnvOptions))
     yield from (f"environment info {key}" for key in vdsim_ros.make_env("step_steer").reset()[1])
     yield f"environment id {ENV_ID}"
     for name in vdsim_ros.__all__:
@@ -80,9 +80,9 @@ def python_names():
 def setting_names(cls, prefix, seen):
     """A group that occurs under several keys is spelt out once, and then referred to."""
     seen[cls] = prefix
-    for field in attrs.fields(cls):
+    for field in attr.fields(cls):
         key, kinds = prefix + field.name, (field.type, *typing.get_args(field.type))
-        inner = next((kind for kind in kinds if isinstance(kind, type) and attrs.has(kind)), None)
+        inner = next((kind for kind in kinds if isinstance(kind, type) and attr.has(kind)), None)
         yield f"setting {key}" + (f" as {seen[inner]}" if inner in seen else "")
         if typing.get_origin(field.type) is typing.Literal:
             yield from (f"setting {key} = {choice}" for choice in kinds[1:])
@@ -150,7 +150,7 @@ def all_names():
             for line in launch_arguments(file)
         ),
         *(f"executable {file.name}" for file in (ROOT / "scripts").iterdir() if file.is_file()),
-        *(f"parameter {name}" for name in attrs.fields_dict(StackOptions)),
+        *(f"parameter {name}" for name in attr.fields_dict(StackOptions)),
         *(
             f"bundled {kind} {name}"
             for kind in ("scenarios", "vehicles", "presets", "paths")

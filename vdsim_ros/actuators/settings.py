@@ -2,7 +2,7 @@
 
 from typing import Any
 
-import attrs
+import attr
 
 from vdsim_ros.core.errors import SettingError
 from vdsim_ros.core.settings import group, setting
@@ -10,7 +10,7 @@ from vdsim_ros.core.settings import group, setting
 MAX_FADE_POINTS = 16
 
 
-@attrs.define
+@attr.define
 class ChannelParams:
     """In order: dead zone, dead time, backlash, two lags, rate limit, saturation, user stage."""
 
@@ -47,7 +47,7 @@ class ChannelParams:
             raise SettingError("out_max", "must be at least out_min", self.out_max)
 
 
-@attrs.define
+@attr.define
 class FrictionParams:
     enabled: bool = setting(False, "", "A servo with LuGre friction replaces the lag")
     sigma0: float = setting(1e4, "N m/rad", "Bristle stiffness", above=0)
@@ -58,7 +58,7 @@ class FrictionParams:
     ws: float = setting(0.05, "rad/s", "Stribeck speed", low=1e-9)
 
 
-@attrs.define
+@attr.define
 class SteerParams(ChannelParams):
     friction: FrictionParams = group(FrictionParams, "A servo with friction, in place of the lag")
     inertia: float = setting(0.02, "kg m²", "Inertia of the servo", above=0)
@@ -66,7 +66,7 @@ class SteerParams(ChannelParams):
     servo_kd: float = setting(6.0, "N m s/rad", "Derivative gain of the servo", low=0)
 
 
-@attrs.define
+@attr.define
 class ThermalParams:
     enabled: bool = setting(False, "", "Whether hot brakes lose force")
     heat_coeff: float = setting(2.0, "K/m", "Heating per metre at full pedal", low=0, high=1e4)
@@ -89,7 +89,7 @@ class ThermalParams:
             raise SettingError("mu_T_scale", "must be as long as mu_T_temp", self.mu_T_scale)
 
 
-@attrs.define
+@attr.define
 class WheelChannelParams:
     """How one wheel's brake or drive differs from its channel."""
 
@@ -99,7 +99,7 @@ class WheelChannelParams:
     stuck: bool = setting(False, "", "This wheel's output stays where it is")
 
 
-@attrs.define
+@attr.define
 class PedalParams(ChannelParams):
     wheels: dict[str, WheelChannelParams] = setting(
         {}, "", "Wheels that differ from the rest, by name, such as `front_left`"
@@ -108,7 +108,7 @@ class PedalParams(ChannelParams):
     def of_wheel(self, name: str) -> "PedalParams":
         """One wheel's chain. Its gain comes on top of the channel's."""
         own = self.wheels[name]
-        return attrs.evolve(
+        return attr.evolve(
             self,
             gain=own.gain,
             dead_time_s=self.dead_time_s + own.dead_time_s,
@@ -117,12 +117,12 @@ class PedalParams(ChannelParams):
         )
 
 
-@attrs.define
+@attr.define
 class BrakeParams(PedalParams):
     thermal: ThermalParams = group(ThermalParams, "Brake fade")
 
 
-@attrs.define
+@attr.define
 class ActuatorParams:
     """One chain for each channel. Angles are in radians, and pedals go from 0 to 1."""
 
@@ -133,7 +133,7 @@ class ActuatorParams:
     elevation: ChannelParams = group(ChannelParams, "Angle above the horizontal, positive up")
 
 
-CHANNELS = tuple(attrs.fields_dict(ActuatorParams))
+CHANNELS = tuple(attr.fields_dict(ActuatorParams))
 # Every vehicle has these, and its equipment may use the rest.
 DRIVING_CHANNELS = ("steer", "throttle", "brake")
 PEDALS = ("throttle", "brake")  # each wheel has a chain of its own on these

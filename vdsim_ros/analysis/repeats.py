@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-import attrs
+import attr
 
 from vdsim_ros.checks.results import REPEAT, RunResult, told_apart
 from vdsim_ros.checks.verdicts import Verdict
@@ -34,7 +34,7 @@ def repeat_runs(
     with tempfile.TemporaryDirectory(prefix="vdsim-") as folder:
         trace = Path(folder, "trace")
         for number in range(1, count + 1):
-            result = run(attrs.evolve(options, trace=str(trace), bounded=True, gate=True))
+            result = run(attr.evolve(options, trace=str(trace), bounded=True, gate=True))
             if result.error:
                 return result._replace(error=f"run {number} of {count}: {result.error}")
             results.append(result)

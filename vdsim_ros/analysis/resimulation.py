@@ -9,7 +9,7 @@ from collections.abc import Callable
 from operator import attrgetter
 from typing import IO, Any
 
-import attrs
+import attr
 
 from vdsim_ros.bags.reader import Bag
 from vdsim_ros.bags.recorded_run import RecordedRun, value_of
@@ -35,7 +35,7 @@ _COLUMNS = ("t", "vehicle", "x", "y", "yaw", "recorded_x", "recorded_y", "record
 COMPARISON = OutputKind("a comparison of two trajectories", ",".join(_COLUMNS).encode())
 
 
-@attrs.define
+@attr.define
 class Departure:
     """One vehicle against its record. Times are in seconds, and None if it never happened."""
 
@@ -195,7 +195,7 @@ class Resimulation:
             "sim_time_s": self._plant.now / SECOND,
             "tolerance_m": self._tolerance,
             "changed": list(self._changed),
-            "vehicles": {name: attrs.asdict(departure) for name, departure in departures.items()},
+            "vehicles": {name: attr.asdict(departure) for name, departure in departures.items()},
             "notes": self._notes + run.bag.damage,
         }
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import attrs
+import attr
 
 from vdsim_ros.actuators.settings import ActuatorParams
 from vdsim_ros.api.vector_session import start_state
@@ -84,7 +84,7 @@ class VDSimPlant:
     def set_actuator(self, actuator: Any) -> None:
         """Replace the settings until the next reset, and keep what the channels remember."""
         self._simulation.configure(
-            0, attrs.evolve(self._car, actuator=load_preset(ActuatorParams, actuator))
+            0, attr.evolve(self._car, actuator=load_preset(ActuatorParams, actuator))
         )
 
     def reset(self, state: Sequence[float] | None = None) -> dict[str, Any]:

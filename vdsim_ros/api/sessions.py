@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import attrs
+import attr
 import numpy as np
 
 from vdsim_ros.actuators.settings import ActuatorParams
@@ -111,11 +111,11 @@ class SimSession:
         self._cars.restore(snapshot)
 
 
-@attrs.define
+@attr.define
 class DirectControlSessionOptions:
     """The references are the wheel torques, in N m, that count as full throttle and full brake."""
 
-    actuator: Any = attrs.Factory(ActuatorParams)
+    actuator: Any = attr.Factory(ActuatorParams)
     drive_torque_ref: float | None = None
     brake_torque_ref: float | None = None
 
@@ -176,8 +176,8 @@ def make_vec_session(
         if (identity := tuple(map(id, row))) not in made:
             car, model, own_tire, *rest = row
             parts = dict(zip(("sensors", "actuator", "network"), rest, strict=True))
-            made[identity] = attrs.evolve(
-                car, model=attrs.evolve(model, tire=own_tire or model.tire), **parts
+            made[identity] = attr.evolve(
+                car, model=attr.evolve(model, tire=own_tire or model.tire), **parts
             )
     cars = [made[tuple(map(id, row))] for row in zip(*columns, strict=True)]
     with under_key("world"):
@@ -234,5 +234,5 @@ def make_direct_control_session(
     **more: Any,
 ) -> SimSession:
     """One car for CmdL1: the wheel torques pass through the pedal channels of `options.actuator`."""
-    given = attrs.asdict(options or DirectControlSessionOptions(), recurse=False)
+    given = attr.asdict(options or DirectControlSessionOptions(), recurse=False)
     return make_sim_session(vehicle, tire, level, **(given | {"ideal_drive": True} | more))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any, TypeVar
 
-import attrs
+import attr
 import numpy as np
 
 from vdsim_ros.actuators.settings import ActuatorParams
@@ -118,7 +118,7 @@ class VecSession:
         for index in chosen:
             self._seeds[index], car = seeds[index], simulation.given[index]
             if car.actuator is not self._given[index].actuator:
-                simulation.configure(index, attrs.evolve(car, actuator=self._given[index].actuator))
+                simulation.configure(index, attr.evolve(car, actuator=self._given[index].actuator))
         simulation.start({i: Start("session", seeds[i], starts[i], self._faults) for i in chosen})
 
     def move(self, poses: Any, only: Sequence[int] | None = None) -> None:
@@ -260,7 +260,7 @@ class VecSession:
         self._replace(
             "model",
             [
-                attrs.evolve(c.model, gains=g)
+                attr.evolve(c.model, gains=g)
                 for c, g in zip(self._simulation.given, loaded, strict=True)
             ],
         )
@@ -271,7 +271,7 @@ class VecSession:
         self._replace(
             "model",
             [
-                attrs.evolve(v, gains=c.model.gains)
+                attr.evolve(v, gains=c.model.gains)
                 for c, v in zip(self._simulation.given, loaded, strict=True)
             ],
         )
@@ -295,7 +295,7 @@ class VecSession:
     def _replace(self, field: str, values: list[Any]) -> None:
         simulation = self._simulation
         cars = [
-            attrs.evolve(car, **{field: value})
+            attr.evolve(car, **{field: value})
             for car, value in zip(simulation.given, values, strict=True)
         ]
         for car in cars:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import NamedTuple
 
-import attrs
+import attr
 
 from vdsim_ros.checks import states
 from vdsim_ros.checks.arrivals import FormationArrival
@@ -140,7 +140,7 @@ def _guarded(setup: Setup, obligations: list[Obligation]) -> list[CheckParams]:
 
 def _expand(setup: Setup, params: CheckParams, obligations: list[Obligation]) -> list[Check]:
     scenario, kind = setup.scenario, KINDS[params.type]
-    params = attrs.evolve(
+    params = attr.evolve(
         params,
         min=kind.min if params.min is None else params.min,
         max=kind.max if params.max is None else params.max,
@@ -169,11 +169,11 @@ def _of_signals(params: CheckParams, signals: Signals) -> list[Check]:
     place = list(signals.checked).index
     if (text := params.value) is not None:
         if signals.checked[text].is_condition and (params.min, params.max) == (None, None):
-            params = attrs.evolve(params, min=1.0)
+            params = attr.evolve(params, min=1.0)
         return [Check(params.name or text, params, Signal(place(text), text))]
     if params.when is not None and params.expect is not None:
         measure = Response(place(params.when), place(params.expect), params)
-        params = attrs.evolve(params, max=params.within_s)
+        params = attr.evolve(params, max=params.within_s)
         return [Check(params.name or f"response to {params.when}", params, measure)]
     return []
 
@@ -199,7 +199,7 @@ def _of_obligations(
     return [
         Check(
             f"{params.name}: {obligation.name}" if params.name else obligation.name,
-            attrs.evolve(params, vehicle=obligation.vehicle),
+            attr.evolve(params, vehicle=obligation.vehicle),
             ObligationMet(obligation, setup.dt),
         )
         for obligation in obligations
@@ -213,7 +213,7 @@ def _of_subjects(setup: Setup, params: CheckParams) -> list[Check]:
     found: list[tuple[str, CheckParams, Measure]] = []
     for name in [params.vehicle] if params.vehicle else setup.vehicles:
         if make and not params.formation and (measure := make(setup, params, setup.vehicles[name])):
-            found.append((name, attrs.evolve(params, vehicle=name), measure))
+            found.append((name, attr.evolve(params, vehicle=name), measure))
     if kind in ("arrival", "slot_error") and not (params.vehicle or params.path):
         faults = [*setup.scenario.faults, *(s.fault for s in setup.scenario.steps if s.fault)]
         arrival = functools.partial(FormationArrival, excused={str(f.vehicle) for f in faults})
@@ -221,7 +221,7 @@ def _of_subjects(setup: Setup, params: CheckParams) -> list[Check]:
             arrival if kind == "arrival" else SlotError
         )
         found += [
-            (name, attrs.evolve(params, formation=name), of_formation(name, formation.members))
+            (name, attr.evolve(params, formation=name), of_formation(name, formation.members))
             for name, formation in setup.scenario.formations.items()
             if params.formation in (None, name)
         ]

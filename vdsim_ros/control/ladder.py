@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-import attrs
+import attr
 import numpy as np
 
 from vdsim_ros.control import orders
@@ -10,7 +10,7 @@ from vdsim_ros.control.path import Path
 from vdsim_ros.core.errors import InputError
 
 
-@attrs.define
+@attr.define
 class CmdL1:
     """Torques in N m for each wheel, front to rear and left first. An empty list is all zero."""
 
@@ -19,7 +19,7 @@ class CmdL1:
     steer: float = 0.0
 
 
-@attrs.define
+@attr.define
 class CmdL2:
     """Total torques in N m at the wheels, shared as the differentials and brakes share them."""
 
@@ -28,7 +28,7 @@ class CmdL2:
     steer: float = 0.0
 
 
-@attrs.define
+@attr.define
 class CmdL3:
     """Total force in N. A negative force brakes, and never reverses."""
 
@@ -36,7 +36,7 @@ class CmdL3:
     steer: float = 0.0
 
 
-@attrs.define
+@attr.define
 class CmdL4:
     """Pedals from 0 to 1. Gear is -1, 0 or 1 to n; None leaves it as it is."""
 
@@ -47,7 +47,7 @@ class CmdL4:
     handbrake: float = 0.0
 
 
-@attrs.define
+@attr.define
 class CmdL5:
     """Acceleration in m/s². A `yaw_rate` in rad/s takes the place of `steer`."""
 
@@ -56,7 +56,7 @@ class CmdL5:
     yaw_rate: float | None = None
 
 
-@attrs.define
+@attr.define
 class CmdL6:
     """Speed in m/s, negative to reverse. A `yaw_rate` in rad/s takes the place of `steer`."""
 
@@ -65,7 +65,7 @@ class CmdL6:
     yaw_rate: float | None = None
 
 
-@attrs.define
+@attr.define
 class CmdL7:
     """Speed in m/s, and curvature in 1/m."""
 
@@ -73,7 +73,7 @@ class CmdL7:
     curvature: float = 0.0
 
 
-@attrs.define
+@attr.define
 class CmdL8:
     """Speed in m/s along points (x, y). A path that ends near its start is a lap."""
 

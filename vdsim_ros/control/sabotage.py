@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-import attrs
+import attr
 
 from vdsim_ros.control import cascade
 from vdsim_ros.control.orders import Order
@@ -11,7 +11,7 @@ from vdsim_ros.core.settings import REQUIRED, setting
 _BRAKING_APART = (cascade.PEDALS, cascade.TORQUES)  # whose reverse is the other of two amounts
 
 
-@attrs.define
+@attr.define
 class SabotageParams:
     axis: Literal["lateral", "longitudinal"] = setting(REQUIRED, "", "The axis that is spoilt")
     how: Literal["zeroed", "reversed", "held"] = setting(

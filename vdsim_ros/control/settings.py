@@ -2,13 +2,13 @@
 
 from typing import Any
 
-import attrs
+import attr
 
 from vdsim_ros.core.errors import SettingError
 from vdsim_ros.core.settings import group, setting
 
 
-@attrs.define
+@attr.define
 class SpeedGains:
     kp: float = setting(0.8, "1/s", "Proportional gain", low=0)
     ki: float = setting(0.2, "1/s²", "Integral gain", low=0)
@@ -16,7 +16,7 @@ class SpeedGains:
     ax_clamp: float = setting(3.5, "m/s²", "Limit of the acceleration that it asks for", low=0)
 
 
-@attrs.define
+@attr.define
 class AccelGains:
     kp: float = setting(0.4, "s²/m", "Proportional gain", low=0)
     ki: float = setting(0.6, "s/m", "Integral gain", low=0)
@@ -32,7 +32,7 @@ class AccelGains:
     )
 
 
-@attrs.define
+@attr.define
 class CascadeGains:
     """Gains of the loops that turn speed, acceleration, yaw rate and paths into pedals and steering."""
 
@@ -44,7 +44,7 @@ class CascadeGains:
     yaw_ki: float = setting(0.05, "", "Yaw rate to steering, integral", low=0)
 
 
-@attrs.define
+@attr.define
 class NetworkParams:
     """The way from the cascade to the actuators. A lost or overtaken command holds the last one."""
 
@@ -53,7 +53,7 @@ class NetworkParams:
     drop_rate: float = setting(0.0, "", "Share of commands that are lost", low=0, high=1)
 
 
-@attrs.define
+@attr.define
 class CommandParams:
     longitudinal_timeout_s: float = setting(0.5, "s", "Then throttle off and brake on", above=0)
     lateral_timeout_s: float = setting(0.5, "s", "Then the steering is held", above=0)
@@ -70,7 +70,7 @@ class CommandParams:
     stamped_twist: bool = setting(True, "", "`cmd_vel` takes TwistStamped, or else Twist")
 
 
-@attrs.define
+@attr.define
 class HandlingParams:
     """How a driver or a planner handles this vehicle."""
 
@@ -83,7 +83,7 @@ class HandlingParams:
     filter_tau_s: float = setting(0.5, "s", "Smoothing of the measured position", low=0)
 
 
-@attrs.define
+@attr.define
 class DriverParams:
     path: str | None = setting(
         None,

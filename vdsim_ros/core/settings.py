@@ -17,12 +17,12 @@ import typing
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Literal, NamedTuple, TypeVar
 
-import attrs
+import attr
 
 from vdsim_ros.core.errors import SettingError, suggest, under_key
 
 T = TypeVar("T")
-REQUIRED: Any = attrs.NOTHING
+REQUIRED: Any = attr.NOTHING
 LARGEST = 1e12
 SMALLEST = 1e-12  # of a setting that must be above zero, for something divides by it
 _TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
@@ -59,13 +59,13 @@ def setting(
     """Declare one setting. A list or dict default is copied for each instance."""
     metadata = {"spec": Spec(unit, doc, low, above, high)}
     if isinstance(default, list | dict):
-        return attrs.field(factory=lambda: copy.deepcopy(default), metadata=metadata)
-    return attrs.field(default=default, metadata=metadata)
+        return attr.field(factory=lambda: copy.deepcopy(default), metadata=metadata)
+    return attr.field(default=default, metadata=metadata)
 
 
 def group(factory: Callable[[], Any], doc: str) -> Any:
     """Declare a nested group that is always present."""
-    return attrs.field(factory=factory, metadata={"spec": Spec("", doc)})
+    return attr.field(factory=factory, metadata={"spec": Spec("", doc)})
 
 
 def load(cls: type[T], data: object) -> T:
@@ -101,7 +101,7 @@ def load(cls: type[T], data: object) -> T:
 @functools.cache
 def _fields_of(cls: Any) -> tuple[dict[str, Callable[[Any], Any]], list[str]]:
     """The function that checks and converts each field's value, and the fields that are required."""
-    fields = attrs.fields(cls)
+    fields = attr.fields(cls)
     readers = {field.name: _reader(field.type, field.metadata["spec"]) for field in fields}
     return readers, [field.name for field in fields if field.default is REQUIRED]
 
@@ -110,8 +110,8 @@ def dump(value: Any) -> Any:
     """Settings as plain mappings, lists and scalars, which `load` reads back."""
     if type(value) in _SCALARS:
         return value
-    if attrs.has(type(value)):
-        return {field.name: dump(getattr(value, field.name)) for field in attrs.fields(type(value))}
+    if attr.has(type(value)):
+        return {field.name: dump(getattr(value, field.name)) for field in attr.fields(type(value))}
     if isinstance(value, dict):
         return {key: dump(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
@@ -144,9 +144,9 @@ def assign(data: Any, dotted: str, value: Any) -> Any:
 
 def leaves(settings: Any, prefix: str = "") -> Iterator[tuple[str, Any, Spec]]:
     """Dotted key, value and declaration of every setting that is not itself a group."""
-    for field in attrs.fields(type(settings)):
+    for field in attr.fields(type(settings)):
         value = getattr(settings, field.name)
-        if attrs.has(type(value)):
+        if attr.has(type(value)):
             yield from leaves(value, f"{prefix}{field.name}.")
         else:
             yield prefix + field.name, value, field.metadata["spec"]
@@ -156,9 +156,9 @@ def spec_at(settings: Any, dotted: str) -> Spec:
     """The declaration of the setting at a dotted key that exists, or of the list that holds it."""
     spec = Spec("", "")
     for key in dotted.split("."):
-        if attrs.has(type(settings)):
+        if attr.has(type(settings)):
             spec, settings = (
-                attrs.fields_dict(type(settings))[key].metadata["spec"],
+                attr.fields_dict(type(settings))[key].metadata["spec"],
                 getattr(settings, key),
             )
         else:
@@ -183,7 +183,7 @@ def _reader(kind: Any, spec: Spec) -> Callable[[Any], Any]:
     if origin in (types.UnionType, typing.Union):  # only ever `X | None`
         inner = _reader(arguments[0], spec)
         return lambda value: None if value is None else inner(value)
-    if attrs.has(kind):
+    if attr.has(kind):
         return functools.partial(load, kind)
     if origin is Literal:
         return functools.partial(_choice, arguments)

@@ -5,7 +5,7 @@ import math
 import typing
 from typing import Any, Literal
 
-import attrs
+import attr
 
 from vdsim_ros.actuators.chain import ChannelModel, build_channel
 from vdsim_ros.actuators.settings import CHANNELS, PEDALS, ActuatorParams
@@ -37,7 +37,7 @@ _TAKEN_NAMES = {  # under a vehicle, by its own topics, frames, nodes and sensor
 }
 
 
-@attrs.define
+@attr.define
 class VehicleParams(ChassisParams):
     """A vehicle file: the machine, and the gains and handling that suit it."""
 
@@ -46,7 +46,7 @@ class VehicleParams(ChassisParams):
     handling: HandlingParams = group(HandlingParams, "How drivers and planners handle it")
 
 
-@attrs.define
+@attr.define
 class CarParams:
     """One car: its vehicle file, level of detail, actuators, sensors and equipment."""
 
@@ -96,7 +96,7 @@ class CarParams:
 
     def is_like(self, other: "CarParams") -> bool:
         """Whether one model does for both, wherever they start and whoever drives them."""
-        names = attrs.fields_dict(CarParams)
+        names = attr.fields_dict(CarParams)
         return self is other or all(getattr(self, name) == getattr(other, name) for name in names)
 
     @property
@@ -145,7 +145,7 @@ class CarParams:
         """A copy in which one piece of equipment has other settings."""
         key, _, inner = self.equipment_key(name).partition(".")
         value: Any = getattr(self, key) | {name: params} if inner else params
-        return attrs.evolve(self, **{key: value})
+        return attr.evolve(self, **{key: value})
 
     def extra_channels(self) -> dict[str, Travel]:
         """The actuator channels that its equipment adds to the steering and the pedals."""
@@ -157,13 +157,13 @@ def equipment_keys() -> dict[str, type]:
     """The table of equipment: each field of `CarParams` that holds some, with its class of settings."""
     return {
         field.name: kind
-        for field in attrs.fields(CarParams)
+        for field in attr.fields(CarParams)
         for kind in typing.get_args(field.type)
         if isinstance(kind, type) and issubclass(kind, EquipmentParams)
     }
 
 
-@attrs.define
+@attr.define
 class TimingParams:
     """The length of a tick, and of the physics' steps within it."""
 

@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal, TypeVar
 
-import attrs
+import attr
 
 from vdsim_ros.actuators.settings import CHANNELS, PEDALS, WheelChannelParams
 from vdsim_ros.core.errors import SettingError, under_key
@@ -31,7 +31,7 @@ VALUE_RANGES = {
 }
 
 
-@attrs.define
+@attr.define
 class FaultParams:
     type: Literal[
         "sensor_outage",
@@ -162,8 +162,8 @@ def faulty_car(car: CarParams, faults: Iterable[FaultParams]) -> CarParams:
             group = _lay_on(
                 getattr(sensors, fault.sensor), WheelSensorParams, _faulty_sensor, fault
             )
-            car = attrs.evolve(
-                car, sensors=attrs.evolve(sensors, enabled=True, **{fault.sensor: group})
+            car = attr.evolve(
+                car, sensors=attr.evolve(sensors, enabled=True, **{fault.sensor: group})
             )
         elif fault.sensor:
             carried = _faulty_sensor(car.equipment()[fault.sensor], fault)
@@ -171,14 +171,14 @@ def faulty_car(car: CarParams, faults: Iterable[FaultParams]) -> CarParams:
         elif fault.channel:
             channel = getattr(car.actuator, fault.channel)
             channel = _lay_on(channel, WheelChannelParams, _faulty_channel, fault)
-            car = attrs.evolve(car, actuator=attrs.evolve(car.actuator, **{fault.channel: channel}))
+            car = attr.evolve(car, actuator=attr.evolve(car.actuator, **{fault.channel: channel}))
         elif fault.type.startswith("command"):
             network = copy.copy(car.network)
             if fault.type == "command_delay":
                 network.delay_s += value
             else:
                 network.drop_rate = 1 - (1 - network.drop_rate) * (1 - value)
-            car = attrs.evolve(car, network=network)
+            car = attr.evolve(car, network=network)
     return car
 
 
@@ -187,7 +187,7 @@ def _lay_on(params: Any, of_wheel: type, spoil: Callable[..., Any], fault: Fault
     if fault.wheel is None:
         return spoil(params, fault)
     own = spoil(params.wheels.get(fault.wheel, of_wheel()), fault)
-    return attrs.evolve(params, wheels=params.wheels | {fault.wheel: own})
+    return attr.evolve(params, wheels=params.wheels | {fault.wheel: own})
 
 
 def _faulty_channel(params: Any, fault: FaultParams) -> Any:
@@ -213,8 +213,8 @@ def faulty_road(road: Road, faults: Iterable[FaultParams]) -> Road:
     """A friction fault replaces the road's own value, and caps that of each patch."""
     for fault in faults:
         if fault.type == "friction" and fault.value:
-            patches = [attrs.evolve(patch, mu=min(patch.mu, fault.value)) for patch in road.patches]
-            road = attrs.evolve(road, mu=fault.value, patches=patches)
+            patches = [attr.evolve(patch, mu=min(patch.mu, fault.value)) for patch in road.patches]
+            road = attr.evolve(road, mu=fault.value, patches=patches)
     return road
 
 

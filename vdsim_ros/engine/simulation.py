@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-import attrs
+import attr
 
 from vdsim_ros.core.errors import InputError, suggest, under_key
 from vdsim_ros.core.seeds import stream
@@ -373,7 +373,7 @@ class Simulation:
                 self.configure(index, self.given[index])
 
     def _lay_road(self, group: int, params: RoadParams, seed: int) -> None:
-        fields = [getattr(params, name) for name in attrs.fields_dict(RoadParams)]
+        fields = [getattr(params, name) for name in attr.fields_dict(RoadParams)]
         wanted = (fields, params.roughness != "none" and seed)
         if wanted != self._roads.get(group, (None,))[0]:
             road = build_road(params, seed)

@@ -6,7 +6,7 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
-import attrs
+import attr
 import numpy as np
 
 from vdsim_ros.actuators.wheels import WheelChain
@@ -131,8 +131,8 @@ def _match_body(simulation: Simulation, index: int, is_free: bool) -> None:
     if car.level == "L3" and is_free != simulation.detailed[index]:
         if not is_free or car.model.body.dynamics:
             raise InputError("the snapshot is of a vehicle with another `body.dynamics`")
-        model = attrs.evolve(car.model, body=attrs.evolve(car.model.body, dynamics="free"))
-        simulation.configure(index, attrs.evolve(car, model=model))
+        model = attr.evolve(car.model, body=attr.evolve(car.model.body, dynamics="free"))
+        simulation.configure(index, attr.evolve(car, model=model))
 
 
 def _gather_columns(archive: Any, rest: dict[str, Any]) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-import attrs
+import attr
 
 from vdsim_ros.core.errors import SettingError
 from vdsim_ros.core.settings import REQUIRED, setting
@@ -11,7 +11,7 @@ from vdsim_ros.world.settings import Place
 Shape = Literal["triangle", "column", "line", "diamond", "matrix"]
 
 
-@attrs.define
+@attr.define
 class ShapeChange:
     at_s: float = setting(
         REQUIRED, "s", "Time of the change, from the start of the run", low=0, high=1e7
@@ -19,7 +19,7 @@ class ShapeChange:
     shape: Shape = setting(REQUIRED, "", "The shape from then on")
 
 
-@attrs.define
+@attr.define
 class FormationParams:
     members: list[str] = setting(REQUIRED, "", "Names from `vehicles`")
     shape: Shape = setting(

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import attrs
+import attr
 import numpy as np
 
 from vdsim_ros.core import topics
@@ -57,7 +57,7 @@ class CarsApart:
             raise InputError(
                 "randomize: a board, or equipment with actuators, must be in the scenario"
             )
-        given = attrs.asdict(entry.start) | {k.rpartition(".")[2]: v for k, v in pose.items()}
+        given = attr.asdict(entry.start) | {k.rpartition(".")[2]: v for k, v in pose.items()}
         usual = task.vehicle.start._asdict()
         start = Placement(**{k: usual[k] if v is None else v for k, v in given.items()})
         simulation.schedules[index].road = world

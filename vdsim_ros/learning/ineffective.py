@@ -4,7 +4,7 @@ import copy
 import logging
 from collections.abc import Iterator, Sequence
 
-import attrs
+import attr
 
 from vdsim_ros.scenario import ineffective
 from vdsim_ros.scenario.settings import Scenario
@@ -50,7 +50,7 @@ def is_under(key: str, groups: Sequence[str]) -> bool:
 
 
 def _with_duration(scenario: Scenario) -> Scenario:
-    return attrs.evolve(scenario, duration_s=scenario.duration_s or EPISODE_S)
+    return attr.evolve(scenario, duration_s=scenario.duration_s or EPISODE_S)
 
 
 def _rules(scenario: Scenario, observed: Sequence[str]) -> Iterator[tuple[list[str], str]]:

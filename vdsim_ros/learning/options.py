@@ -5,20 +5,20 @@ from collections.abc import Callable, Mapping, Sequence
 from numbers import Real
 from typing import Any
 
-import attrs
+import attr
 import numpy as np
 
 from vdsim_ros.core.errors import InputError, suggest
 from vdsim_ros.scenario.loading import Overrides
 
 
-@attrs.define(kw_only=True)
+@attr.define(kw_only=True)
 class EnvOptions:
     overrides: Overrides = ()
     actions: Sequence[str] | Mapping[str, Any] | None = None
     observations: Sequence[str] | None = None
     reward: Callable[[Any], Any] | None = None
-    randomize: Mapping[str, Any] = attrs.Factory(dict)
+    randomize: Mapping[str, Any] = attr.Factory(dict)
     random_start: bool = False
     step_s: float | None = None
 

@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Mapping
 from typing import Any
 
-import attrs
+import attr
 import numpy as np
 
 from vdsim_ros.core.errors import InputError, SettingError, in_file
@@ -48,7 +48,7 @@ class Task:
     def __init__(self, scenario: ScenarioSource, options: EnvOptions) -> None:
         self._source = copy.deepcopy(read_scenario(scenario))
         self._overrides = copy.deepcopy(parse_overrides(options.overrides))
-        self.options = attrs.evolve(
+        self.options = attr.evolve(
             options, overrides=self._overrides, randomize=dict(options.randomize)
         )
         self.setup = load_scenario(self._source, self._overrides)
@@ -80,8 +80,8 @@ class Task:
         """Whether episodes need more than independent cars in one scene, along one line."""
         entry, vehicle = self.vehicle.entry, f"vehicles.{self.name}"
         own = ["faults", "duration_s"]
-        own += [f"{vehicle}.{key}" for key in attrs.fields_dict(type(entry)) if key != "driver"]
-        own += [f"world.{key}" for key in attrs.fields_dict(RoadParams)]
+        own += [f"{vehicle}.{key}" for key in attr.fields_dict(type(entry)) if key != "driver"]
+        own += [f"world.{key}" for key in attr.fields_dict(RoadParams)]
         return bool(
             len(self.setup.vehicles) > 1
             or self.setup.scenario.actors

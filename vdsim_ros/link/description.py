@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
-import attrs
+import attr
 
 from vdsim_ros.core.errors import SettingError
 from vdsim_ros.core.settings import setting
@@ -29,7 +29,7 @@ def from_hexadecimal(given: Any) -> Any:
     return int(given, 16) if is_hexadecimal else given
 
 
-@attrs.define
+@attr.define
 class FieldSettings:
     """One number in a message. A bare name stands for `signal`, and a bare number for `constant`."""
 
@@ -79,7 +79,7 @@ class FieldSettings:
         return getattr(self, key) is not None
 
 
-@attrs.define
+@attr.define
 class MessageSettings:
     """One message of a described link. Each protocol takes only its own keys."""
 
@@ -113,7 +113,7 @@ class MessageSettings:
         return in_line or any(field.signal == signal for field in fields)
 
 
-@attrs.define
+@attr.define
 class VescSettings:
     """The gains are those of F1TENTH's vesc.yaml. The motor's figures are guessed for that car."""
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Literal
 
-import attrs
+import attr
 
 from vdsim_ros.core.errors import SettingError, suggest, under_key
 from vdsim_ros.core.plugins import check_reference
@@ -24,7 +24,7 @@ _MESSAGE_LISTS = ("send", "receive", "arm", "safe")
 _MOST_MESSAGES = 100
 
 
-@attrs.define
+@attr.define
 class ChannelSettings:
     """On the board, a channel's value is centre + direction * scale * the vehicle's value."""
 
@@ -41,7 +41,7 @@ class ChannelSettings:
             raise SettingError("high", f"must be above low ({self.low:g})", self.high)
 
 
-@attrs.define
+@attr.define
 class ServoSettings:
     """The defaults are guesses for a fast hobby servo with a potentiometer."""
 
@@ -51,7 +51,7 @@ class ServoSettings:
     noise_std: float = setting(0.0002, "", "Noise on the measured position", low=0, high=1)
 
 
-@attrs.define
+@attr.define
 class DeviceFaults:
     """All are off by default. They act from `start_s` on the board's clock, for `duration_s`."""
 
@@ -68,7 +68,7 @@ class DeviceFaults:
     version: int = setting(VERSION, "", "The protocol version that it speaks", low=0, high=255)
 
 
-@attrs.define
+@attr.define
 class DeviceSettings:
     servo: ServoSettings = group(ServoSettings, "The servo on each channel")
     faults: DeviceFaults = group(DeviceFaults, "Ways for the board to misbehave")
@@ -87,7 +87,7 @@ class DeviceSettings:
     )
 
 
-@attrs.define
+@attr.define
 class HardwareSettings:
     protocol: Any = setting(
         "vdsim", "", f'One of {", ".join(PROTOCOLS)}, or yours as `{{class: "module:Name"}}`'

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-import attrs
+import attr
 
 from vdsim_ros.core import topics
 from vdsim_ros.core.expressions import is_true
@@ -107,7 +107,7 @@ class Steps:
         plant.change(step.set, by_step=True)
         if step.fault:
             start_s = (plant.now - plant.started) / SECOND + step.fault.start_s
-            plant.add_fault(attrs.evolve(step.fault, start_s=start_s))
+            plant.add_fault(attr.evolve(step.fault, start_s=start_s))
 
     def _announce(self) -> None:
         statuses = [

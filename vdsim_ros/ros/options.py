@@ -1,13 +1,13 @@
 """How a stack is started. The same options are flags, launch arguments and node parameters."""
 
-import attrs
+import attr
 
 from vdsim_ros.core.settings import REQUIRED, setting
 from vdsim_ros.scenario.loading import load_scenario, parse_overrides
 from vdsim_ros.scenario.setup import Setup
 
 
-@attrs.define
+@attr.define
 class StackOptions:
     scenario: str = setting(REQUIRED, "", "A scenario file, or a bundled name")
     set: list[str] = setting([], "", "Overrides, each dotted.key=value")

@@ -4,7 +4,7 @@ import array
 from collections.abc import Callable, Iterable
 from typing import Any
 
-import attrs
+import attr
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.node import Node
 
@@ -22,7 +22,7 @@ def read_parameters(node: Node) -> tuple[StackOptions, dict[str, Any]]:
         for name, parameter in node.get_parameters_by_prefix("").items()
         if not name.startswith(_ROS_OWN)
     }
-    own = {key: given.pop(key) for key in attrs.fields_dict(StackOptions) if key in given}
+    own = {key: given.pop(key) for key in attr.fields_dict(StackOptions) if key in given}
     for key in ("set", "port"):
         if isinstance(own.get(key), str):
             own[key] = [own[key]]

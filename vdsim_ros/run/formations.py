@@ -2,7 +2,7 @@
 
 import itertools
 
-import attrs
+import attr
 
 from vdsim_ros.core.errors import SettingError, suggest, under_key
 from vdsim_ros.core.part import Part
@@ -35,7 +35,7 @@ def formation_parts(setup: Setup) -> list[Part]:
             _check_members(name, params, scenario, owners)
             _check_room(params, [bodies[member] for member in params.members], obstacles)
         if params.rviz_goal is None:
-            params = attrs.evolve(params, rviz_goal=not parts)
+            params = attr.evolve(params, rviz_goal=not parts)
         parts.append(FormationPlanner(name, params, bodies, senior, obstacles))
         senior = senior + params.members
     return parts

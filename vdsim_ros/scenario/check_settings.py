@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Literal
 
-import attrs
+import attr
 
 from vdsim_ros.core.errors import SettingError
 from vdsim_ros.core.settings import REQUIRED, setting
@@ -22,7 +22,7 @@ _NOT_FOR = {"signal": ("vehicle",), "response": ("vehicle", "max")}
 _ALL_OF_FORMAT_1 = {"name", "vehicle", "formation", "path", "min", "max", "after_s", "until_s"}
 
 
-@attrs.define
+@attr.define
 class CheckParams:
     """Passes if it got data, and all that it measured lies within `min` and `max`."""
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal
 
-import attrs
+import attr
 
 from vdsim_ros.core.errors import SettingError
 from vdsim_ros.core.settings import group, setting
@@ -16,7 +16,7 @@ _FMU_TIMEOUT_S = 5.0
 _PARAMETER_NAME = re.compile(r"\w+([./]\w+)*", re.ASCII)
 
 
-@attrs.define
+@attr.define
 class ReadyParams:
     nodes: list[str] = setting([], "", "These nodes are there")
     topics: list[str] = setting([], "", "These topics have a publisher")
@@ -29,7 +29,7 @@ class ReadyParams:
                 check_ros_name(key, name)
 
 
-@attrs.define
+@attr.define
 class ControllerParams:
     """One of your own nodes, or a whole stack. In lockstep, the plant waits for its answers."""
 

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-import attrs
+import attr
 
 from vdsim_ros.core.settings import Rule
 from vdsim_ros.link.ineffective import hardware_rules
@@ -132,14 +132,14 @@ def _of_rates(entry: VehicleEntry, tick_hz: float) -> Iterator[Rule]:
 
 def _is_default(settings: Any, key: str) -> bool:
     """Whether the key spells out what would hold anyway. A key such as `preset` never does."""
-    default: Any = attrs.NOTHING
+    default: Any = attr.NOTHING
     for part in key.split("."):
-        if attrs.has(type(settings)) and (field := attrs.fields_dict(type(settings)).get(part)):
-            made = isinstance(field.default, attrs.Factory)  # type: ignore[arg-type]
+        if attr.has(type(settings)) and (field := attr.fields_dict(type(settings)).get(part)):
+            made = isinstance(field.default, attr.Factory)  # type: ignore[arg-type]
             default = field.default.factory() if made else field.default  # type: ignore[union-attr]
             settings = getattr(settings, part)
         elif isinstance(settings, dict) and part in settings:
-            default, settings = attrs.NOTHING, settings[part]
+            default, settings = attr.NOTHING, settings[part]
         else:
             return False
     return bool(settings == default)

@@ -3,7 +3,7 @@
 import re
 from typing import Any, Literal
 
-import attrs
+import attr
 
 from vdsim_ros.core.errors import SettingError
 from vdsim_ros.core.settings import setting
@@ -18,7 +18,7 @@ def check_ros_name(key: str, name: str) -> None:
         raise SettingError(key, problem, name)
 
 
-@attrs.define
+@attr.define
 class InterfaceParams:
     """Every name is under the stack's namespace, whether or not it starts with a slash."""
 
@@ -68,7 +68,7 @@ class InterfaceParams:
             raise SettingError("joints", "must give each joint a name of its own", self.joints)
 
 
-@attrs.define
+@attr.define
 class WheelOdometryParams:
     radius_scale: float = setting(
         1.0, "", "The wheel radius that the odometry believes, over the true one", low=0.1, high=10

@@ -3,7 +3,7 @@
 import itertools
 from typing import Any, Literal
 
-import attrs
+import attr
 
 from vdsim_ros.control.orders import NAMES, POSITIONS
 from vdsim_ros.control.sabotage import SabotageParams
@@ -36,20 +36,20 @@ _MOST_RECORDED = 200
 _RESERVED = ("plant", "monitor", "recorder", "targets", "formations", "lockstep")
 
 
-@attrs.define
+@attr.define
 class OriginParams:
     latitude: float = setting(48.0, "°", "On WGS 84", low=-90, high=90)
     longitude: float = setting(11.0, "°", "On WGS 84", low=-180, high=180)
     altitude: float = setting(0.0, "m", "Above the ellipsoid", low=-1e4, high=1e5)
 
 
-@attrs.define
+@attr.define
 class WorldParams(SceneParams):
     contact: bool = setting(True, "", "Touching a wall, a vehicle or an obstacle fails the run")
     origin: OriginParams = group(OriginParams, "Where the map's origin lies, for GNSS")
 
 
-@attrs.define
+@attr.define
 class StartParams:
     x: float | None = setting(
         None, "m", "East; by default that of its path's start, else 0", low=-1e9, high=1e9
@@ -67,7 +67,7 @@ class StartParams:
     speed: float = setting(0.0, "m/s", "Negative starts in reverse", low=-200, high=200)
 
 
-@attrs.define
+@attr.define
 class VehicleEntry(CarParams):
     start: StartParams = group(StartParams, "Where base_link starts, and how fast")
     commands: CommandParams = group(CommandParams, "How the plant takes commands")
@@ -109,7 +109,7 @@ class VehicleEntry(CarParams):
             raise SettingError("hardware.protocol", problem, board.protocol)
 
 
-@attrs.define
+@attr.define
 class RosParams:
     clock: bool = setting(True, "", "Publish /clock")
     clock_rate_hz: float = setting(100.0, "Hz", "Of /clock, in simulated time", above=0, high=1e4)
@@ -142,7 +142,7 @@ class RosParams:
             check_ros_name("record", name)
 
 
-@attrs.define
+@attr.define
 class Scenario(TimingParams):
     schema: Literal["scenario_v1"] = setting("scenario_v1", "", "The format of this file")
     duration_s: float | None = setting(

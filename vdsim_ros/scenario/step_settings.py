@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-import attrs
+import attr
 
 from vdsim_ros.core.errors import SettingError
 from vdsim_ros.core.settings import REQUIRED, check_name, setting
@@ -22,7 +22,7 @@ def _checked_type(given: str, folder: str, example: str) -> str:
     return f"{parts[1]}/{folder}/{parts[3]}"
 
 
-@attrs.define
+@attr.define
 class PublishParams:
     topic: str = setting(REQUIRED, "", "One of your own topics")
     type: str = setting(REQUIRED, "", "Such as `std_msgs/msg/Bool`")
@@ -33,7 +33,7 @@ class PublishParams:
         self.type = _checked_type(self.type, "msg", "std_msgs/msg/Bool")
 
 
-@attrs.define
+@attr.define
 class CallParams:
     service: str = setting(REQUIRED, "", "One of your own services")
     type: str = setting(REQUIRED, "", "Such as `std_srvs/srv/SetBool`")
@@ -44,7 +44,7 @@ class CallParams:
         self.type = _checked_type(self.type, "srv", "std_srvs/srv/SetBool")
 
 
-@attrs.define
+@attr.define
 class GoalParams:
     x: float = setting(REQUIRED, "m", "East, in the map", low=-1e9, high=1e9)
     y: float = setting(REQUIRED, "m", "North, in the map", low=-1e9, high=1e9)
@@ -61,7 +61,7 @@ class GoalParams:
         return f"{self.namespace}/{leaf}".lstrip("/")
 
 
-@attrs.define
+@attr.define
 class StepParams:
     """It waits for the step before it, for `after_s` more, and until `when` holds. Then it acts."""
 

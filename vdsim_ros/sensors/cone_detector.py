@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 
-import attrs
+import attr
 import numpy as np
 
 from vdsim_ros.core.errors import SettingError
@@ -18,7 +18,7 @@ from vdsim_ros.world.collision.shapes import BIG_ORANGE, CONE_COLOURS, UNKNOWN_C
 _COLOURS = BIG_ORANGE - YELLOW + 1
 
 
-@attrs.define
+@attr.define
 class ConeDetectorParams(DetectorParams):
     colour_range: float | None = setting(
         None, "m", "Farther cones have the class `unknown`; by default none do", low=0, high=1e4

@@ -5,7 +5,7 @@ Places are complex numbers in the sensor's frame, ahead + i left.
 
 import math
 
-import attrs
+import attr
 import numpy as np
 
 from vdsim_ros.core.errors import SettingError
@@ -16,7 +16,7 @@ from vdsim_ros.sensors.sampled import SampledParams, SampledSensor
 _MOST_OBSERVED = 16
 
 
-@attrs.define
+@attr.define
 class DetectorParams(SampledParams):
     """The errors that are given at `range_max` grow in proportion to the range."""
 

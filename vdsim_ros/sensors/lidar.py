@@ -4,7 +4,7 @@ import functools
 import math
 from collections.abc import Iterable
 
-import attrs
+import attr
 import numpy as np
 
 from vdsim_ros.core.errors import InputError, SettingError
@@ -18,7 +18,7 @@ MAX_BEAMS, MAX_RINGS, MAX_POINTS = 20_000, 256, 2**19
 _USUAL_RISE = math.radians(15)
 
 
-@attrs.define
+@attr.define
 class LidarParams(SampledParams):
     """Beams run evenly from -fov/2 to fov/2, both included. So do rings, upward over `vertical_fov`."""
 
@@ -158,7 +158,7 @@ class Lidar(SampledSensor):
     def configure(self, params: LidarParams) -> None:
         carrier, layout = self.carrier, self.carrier.layout
         if params.z is None:
-            params = attrs.evolve(params, z=layout.height if params.rings else 0.0)
+            params = attr.evolve(params, z=layout.height if params.rings else 0.0)
         self.params = params
         vars(self).pop("_pattern", None)
         height = params.z if params.z and params.z > 0 else layout.corners[0].wheel.radius

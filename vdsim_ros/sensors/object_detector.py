@@ -4,7 +4,7 @@ import cmath
 import math
 from collections.abc import Iterable
 
-import attrs
+import attr
 import numpy as np
 
 from vdsim_ros.core import topics
@@ -16,7 +16,7 @@ from vdsim_ros.sensors.detector import Detector, DetectorParams
 from vdsim_ros.world.collision.outlines import Outline
 
 
-@attrs.define
+@attr.define
 class ObjectDetectorParams(DetectorParams):
     figures = ("range", "range_rate")
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from typing import Any, ClassVar
 
-import attrs
+import attr
 import numpy as np
 
 from vdsim_ros.core.geometry import fixed_rotation
@@ -17,7 +17,7 @@ from vdsim_ros.sensors.scanner import is_due
 from vdsim_ros.sensors.settings import MAX_DELAY_S, OutageParams
 
 
-@attrs.define
+@attr.define
 class SampledParams(EquipmentParams):
     """The settings that every such sensor has. A `sensor_*` fault that names it changes them.
 

@@ -1,6 +1,6 @@
 """Sensor settings. Names follow VDSim's guide, and every sensor is ideal by default."""
 
-import attrs
+import attr
 
 from vdsim_ros.core.errors import SettingError
 from vdsim_ros.core.geometry import Quat, fixed_rotation
@@ -9,7 +9,7 @@ from vdsim_ros.core.settings import REQUIRED, group, setting
 MAX_DELAY_S = 10.0
 
 
-@attrs.define
+@attr.define
 class MountParams:
     x: float = setting(0.0, "m", "Distance ahead of base_link", low=-100, high=100)
     y: float = setting(0.0, "m", "Distance to the left of base_link", low=-100, high=100)
@@ -22,13 +22,13 @@ class MountParams:
         return fixed_rotation(self.roll, self.pitch, self.yaw)
 
 
-@attrs.define
+@attr.define
 class OutageParams:
     start_s: float = setting(REQUIRED, "s", "When it begins, from the start of the run", low=0)
     duration_s: float = setting(REQUIRED, "s", "How long it lasts", above=0)
 
 
-@attrs.define
+@attr.define
 class SensorNoise:
     """In order: lag, bias, bias walk, wander, white noise, delay. Errors are in the reading's unit."""
 
@@ -44,12 +44,12 @@ class SensorNoise:
     frozen: bool = setting(False, "", "Repeats its last reading under new stamps")
 
 
-@attrs.define
+@attr.define
 class MountedSensor(SensorNoise):
     mount: MountParams = group(MountParams, "Where it sits, and how it is turned")
 
 
-@attrs.define
+@attr.define
 class WheelSensorParams:
     """How one wheel's sensor differs from the rest."""
 
@@ -59,7 +59,7 @@ class WheelSensorParams:
     frozen: bool = setting(False, "", "Repeats its last reading")
 
 
-@attrs.define
+@attr.define
 class WheelSpeedSensors(SensorNoise):
     teeth: int = setting(
         0, "", "Of a ring whose pulses are timed; 0 for the true spin", low=0, high=1_000_000
@@ -70,7 +70,7 @@ class WheelSpeedSensors(SensorNoise):
     )
 
 
-@attrs.define
+@attr.define
 class SensorParams:
     """Errors of each group of sensors."""
 
@@ -105,6 +105,6 @@ class SensorParams:
 
 
 GROUPS = tuple(
-    name for name, value in attrs.asdict(SensorParams()).items() if isinstance(value, dict)
+    name for name, value in attr.asdict(SensorParams()).items() if isinstance(value, dict)
 )
 STANDARD_GROUPS = tuple(name for name in GROUPS if name not in ("turret", "wind"))

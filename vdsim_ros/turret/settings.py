@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Literal
 
-import attrs
+import attr
 
 from vdsim_ros.core.errors import SettingError, suggest
 from vdsim_ros.core.geometry import Vec3
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 AXES = ("azimuth", "elevation")
 
 
-@attrs.define
+@attr.define
 class Offset:
     x: float = setting(0.0, "m", "Distance forward", low=-100, high=100)
     y: float = setting(0.0, "m", "Distance to the left", low=-100, high=100)
@@ -31,7 +31,7 @@ class Offset:
         return (self.x, self.y, self.z)
 
 
-@attrs.define
+@attr.define
 class Arc:
     """Angles from the hull. Azimuth is positive left, and an arc may pass behind: 1.5 to 4.8, say."""
 
@@ -61,7 +61,7 @@ class Arc:
             )
 
 
-@attrs.define
+@attr.define
 class TurretParams(EquipmentParams):
     gun: str = setting(REQUIRED, "", f"One of the game's: {', '.join(GUNS)}")
     target: str | None = setting(
@@ -142,7 +142,7 @@ class TurretParams(EquipmentParams):
         )
 
 
-@attrs.define
+@attr.define
 class TargetParams:
     """A simulated point that stands at x, y, z, or follows a path that is shifted by them."""
 

@@ -2,7 +2,7 @@
 
 import math
 
-import attrs
+import attr
 
 from vdsim_ros.core.errors import SettingError, suggest
 from vdsim_ros.core.geometry import GRAVITY
@@ -168,8 +168,8 @@ def _fit_motors(params: ChassisParams, layout: placed.Layout, wheels: list[Wheel
         regen_coast=sum(m.regen_coast * m.max_torque * m.ratio for m in motors) / pull,
         regen_brake=sum(m.regen_brake * m.max_torque * m.ratio for m in motors) / pull,
     )
-    return attrs.evolve(
-        params, engine=engine, gearbox=attrs.evolve(params.gearbox, final_drive=ratio)
+    return attr.evolve(
+        params, engine=engine, gearbox=attr.evolve(params.gearbox, final_drive=ratio)
     )
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-import attrs
+import attr
 
 from vdsim_ros.core.settings import Rule
 from vdsim_ros.vehicle.settings import ChassisParams, WheelParams
@@ -44,7 +44,7 @@ def vehicle_rules(model: ChassisParams, level: str) -> Iterator[Rule]:
 
 def _of_overrides(model: ChassisParams) -> Iterator[Rule]:
     axles = model.axles.values()
-    for key in attrs.fields_dict(WheelParams):
+    for key in attr.fields_dict(WheelParams):
         if all(key in axle.wheel or (key in axle.left and key in axle.right) for axle in axles):
             yield f"model.wheel.{key}", "every axle gives its own, under `axles`"
     if all(any(axle.tire.get(key) is not None for key in TIRE_SOURCES) for axle in axles):

@@ -2,7 +2,7 @@
 
 from typing import Any, ClassVar, Literal
 
-import attrs
+import attr
 
 from vdsim_ros.core.errors import SettingError, suggest, under_key
 from vdsim_ros.core.plugins import check_user
@@ -17,7 +17,7 @@ MAX_CURVE_POINTS = 16
 Level = Literal["K", "L1", "L2", "L3"]
 
 
-@attrs.define
+@attr.define
 class WheelParams:
     radius: float = setting(0.32, "m", "Rolling radius", low=0.005, high=5)
     width: float = setting(0.22, "m", "Tyre width, for drawing", above=0, high=5)
@@ -45,7 +45,7 @@ class WheelParams:
     friction: float = setting(1.0, "", "Scales the road's friction", low=0.01, high=5)
 
 
-@attrs.define
+@attr.define
 class KinematicsParams:
     """How an axle's wheels move with their travel. The tables add to `wheel.camber` and `toe`."""
 
@@ -67,7 +67,7 @@ class KinematicsParams:
             raise SettingError("travel", "needs a table of `camber` or of `toe`")
 
 
-@attrs.define
+@attr.define
 class SubsystemParams:
     """Users' own classes, each as {class: "module:Name", args: {}}."""
 
@@ -76,12 +76,12 @@ class SubsystemParams:
     shift: Any = setting(None, "", "In place of the automatic gearbox's choice of gear")
 
     def check(self) -> None:
-        for key, given in attrs.asdict(self, recurse=False).items():
+        for key, given in attr.asdict(self, recurse=False).items():
             with under_key(key):
                 check_user(given)
 
 
-@attrs.define
+@attr.define
 class AxleParams:
     x: float = setting(REQUIRED, "m", "Distance ahead of the centre of mass", low=-50, high=50)
     track: float = setting(1.55, "m", "Distance between the wheel centres", low=0.01, high=20)
@@ -98,7 +98,7 @@ class AxleParams:
     kinematics: KinematicsParams = group(KinematicsParams, "Camber, toe and the roll centre, at L3")
 
 
-@attrs.define
+@attr.define
 class EngineParams:
     type: Literal["combustion", "electric"] = setting(
         "combustion", "", "An electric motor has one ratio, no clutch, and regenerates"
@@ -133,7 +133,7 @@ class EngineParams:
             raise SettingError("curve_torque", "must be as long as curve_speed", self.curve_torque)
 
 
-@attrs.define
+@attr.define
 class GearboxParams:
     automatic: bool = setting(
         True, "", "Shift by itself; any forward gear command then means drive"
@@ -166,7 +166,7 @@ class GearboxParams:
             raise SettingError("ratios", f"must have 1 to {MAX_GEARS} falling values", self.ratios)
 
 
-@attrs.define
+@attr.define
 class DifferentialParams:
     type: Literal[
         "limited_slip_4w",
@@ -196,7 +196,7 @@ class DifferentialParams:
     )
 
 
-@attrs.define
+@attr.define
 class SidesParams:
     track_scale: float = setting(
         1.0,
@@ -210,7 +210,7 @@ class SidesParams:
     )
 
 
-@attrs.define
+@attr.define
 class InertiaParams:
     roll: float = setting(500.0, "kg m²", "Of the sprung mass, about its own centre", low=1e-9)
     pitch: float = setting(2000.0, "kg m²", "Of the sprung mass, about its own centre", low=1e-9)
@@ -224,7 +224,7 @@ class InertiaParams:
     )
 
 
-@attrs.define
+@attr.define
 class BodyParams:
     length: float = setting(
         4.6, "m", "Overall length, centred between the outer axles", above=0, high=100
@@ -246,7 +246,7 @@ class BodyParams:
     )
 
 
-@attrs.define
+@attr.define
 class AeroParams:
     area: float = setting(2.2, "m²", "Frontal area", low=0)
     drag: float = setting(0.3, "", "Drag coefficient", low=0, high=10)
@@ -255,7 +255,7 @@ class AeroParams:
     air_density: float = setting(1.225, "kg/m³", "Density of the air", low=0, high=10)
 
 
-@attrs.define
+@attr.define
 class ChassisParams:
     """Mass, axles, tyres and drivetrain."""
 

@@ -7,7 +7,7 @@ import itertools
 import math
 from typing import TYPE_CHECKING, Any
 
-import attrs
+import attr
 import numpy as np
 
 from vdsim_ros.control.path import Path
@@ -55,8 +55,8 @@ def scenery(setup: Setup) -> dict[str, Any]:
             for name, actor in scenario.actors.items()
         ],
         "paths": [_polyline(points, most) for points in paths.values()],
-        "discs": [attrs.asdict(disc) for disc in scenario.world.obstacles],
-        "patches": [attrs.asdict(patch) for patch in scenario.world.patches],
+        "discs": [attr.asdict(disc) for disc in scenario.world.obstacles],
+        "patches": [attr.asdict(patch) for patch in scenario.world.patches],
         "places": [
             {"formation": name, "goal": key == "goal", "x": place.x, "y": place.y}
             for name, formation in scenario.formations.items()

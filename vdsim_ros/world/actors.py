@@ -5,7 +5,7 @@ import math
 from collections.abc import Mapping
 from typing import Literal
 
-import attrs
+import attr
 import numpy as np
 
 from vdsim_ros.core.errors import SettingError, suggest
@@ -29,7 +29,7 @@ _RANGES = {
 }
 
 
-@attrs.define
+@attr.define
 class ActorStart:
     x: float | None = setting(None, "m", "East, of its middle", low=-FARTHEST, high=FARTHEST)
     y: float | None = setting(None, "m", "North, of its middle", low=-FARTHEST, high=FARTHEST)
@@ -37,7 +37,7 @@ class ActorStart:
     speed: float = setting(0.0, "m/s", "It keeps this until a step says more", low=0, high=_FASTEST)
 
 
-@attrs.define
+@attr.define
 class ActorParams:
     kind: Literal["car", "truck", "pedestrian", "cyclist"] = setting(
         "car", "", "Its class and size"

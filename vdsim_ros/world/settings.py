@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-import attrs
+import attr
 
 from vdsim_ros.core.errors import SettingError
 from vdsim_ros.core.settings import REQUIRED, group, setting
@@ -13,7 +13,7 @@ FARTHEST = 1e9  # m
 MAX_OBSTACLES = 10_000
 
 
-@attrs.define
+@attr.define
 class Place:
     x: float = setting(REQUIRED, "m", "East", low=-FARTHEST, high=FARTHEST)
     y: float = setting(REQUIRED, "m", "North", low=-FARTHEST, high=FARTHEST)
@@ -22,13 +22,13 @@ class Place:
         return complex(self.x, self.y)
 
 
-@attrs.define
+@attr.define
 class Obstacle(Place):
     radius: float = setting(REQUIRED, "m", "Radius of the disc", above=0, high=1e6)
     height: float = setting(2.0, "m", "As a lidar with rings sees it", above=0, high=1e4)
 
 
-@attrs.define
+@attr.define
 class ImpactParams:
     restitution: float = setting(
         0.2, "", "Speed of parting, as a share of the speed of approach", low=0, high=1
@@ -36,7 +36,7 @@ class ImpactParams:
     friction: float = setting(0.3, "", "Coulomb friction between touching bodies", low=0, high=3)
 
 
-@attrs.define
+@attr.define
 class TerrainParams:
     heights: str = setting(REQUIRED, "", "A grey image of 8 or 16 bits, or a GeoTIFF; north is up")
     resolution: float | None = setting(
@@ -65,7 +65,7 @@ class TerrainParams:
             raise SettingError("origin", "must be [x, y]", self.origin)
 
 
-@attrs.define
+@attr.define
 class SceneParams(RoadParams):
     """The road, and everything on it but the vehicles."""
 

@@ -35,15 +35,15 @@ def write_posts(folder, *places):
     write_scenario(folder, one_car(entry, duration_s=1, world={"obstacles": posts}))
 
 
-@pytest.mark.parametrize(("posts", "sign"), [([6], 1), ([6, 20], 1), ([-6], -1)])
+@pytest.mark.parametrize(("posts", "sign"), [([6], 1), ([6, 14], 1), ([-6], -1)])
 def test_a_margin_ends_at_the_first_failure_and_names_a_pass_beyond_it(tmp_path, posts, sign):
     write_posts(tmp_path, *posts)
     status, found = margin(
         tmp_path, "--margin", f"{POSITION}=0:{20 * sign}:1", "--require", 10 * sign
     )
     assert status == 1
-    assert [found[key] * sign for key in ("passes", "fails", "passes_again")] == [4, 5, 8]
-    assert f"fails at {5 * sign} m, but passes again at {8 * sign} m" in found["summary"]
+    assert [found[key] * sign for key in ("passes", "fails", "passes_again")] == [4, 5, 20]
+    assert f"fails at {5 * sign} m, but passes again at {20 * sign} m" in found["summary"]
 
 
 def test_the_required_value_is_tried_although_the_scan_steps_over_it(tmp_path):

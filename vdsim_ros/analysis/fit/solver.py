@@ -11,7 +11,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from typing import Any, NamedTuple
 
-import attrs
+import attr
 import numpy as np
 from scipy.optimize import least_squares
 
@@ -124,7 +124,7 @@ def settle(
     return best, unknown
 
 
-@attrs.define
+@attr.define
 class Fit:
     """The first `split` samples of `measured` were fitted. `baseline` is a naive model's answer.
 
@@ -151,10 +151,10 @@ class Fit:
     files: dict[str, Any]
     entry: dict[str, str]
     warnings: list[str]
-    others: dict[str, dict[str, Any]] = attrs.Factory(dict)
+    others: dict[str, dict[str, Any]] = attr.Factory(dict)
     unknown: Sequence[str] = ()
     written_rms: float | None = None
-    steady_errors: Values = attrs.Factory(dict)
+    steady_errors: Values = attr.Factory(dict)
     quantity: str = "Response"
     longitudinal: "Fit | None" = None
 

@@ -13,7 +13,7 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
-import attrs
+import attr
 import numpy as np
 
 from vdsim_ros.core.errors import InputError, install_advice
@@ -62,11 +62,11 @@ def read_mdf(path: Path, wanted: Collection[str]) -> Table:
     return _Channels(str(path), headings, rows, sampled=True, columns=columns)
 
 
-@attrs.define(slots=False, eq=False)
+@attr.define(slots=False, eq=False)
 class _Channels(Table):
     """Its numbers are kept by column, and its rows only count the times."""
 
-    columns: dict[int, np.ndarray] = attrs.Factory(dict)
+    columns: dict[int, np.ndarray] = attr.Factory(dict)
 
     def cells(self, index: int) -> list[str]:
         if index not in self.columns:

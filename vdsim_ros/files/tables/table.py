@@ -4,7 +4,7 @@ import functools
 import itertools
 from collections.abc import Sequence
 
-import attrs
+import attr
 import numpy as np
 
 from vdsim_ros.core.errors import InputError, suggest
@@ -22,7 +22,7 @@ from vdsim_ros.files.units import to_si
 _SAMPLE_CELLS = 20_000
 
 
-@attrs.define(slots=False, eq=False)
+@attr.define(slots=False, eq=False)
 class Table:
     """`rows` holds the cells by line number, and `headings` is empty if there is no header.
 
@@ -35,7 +35,7 @@ class Table:
     headings: list[Heading]
     rows: dict[int, list[str]]
     separator: str = ","
-    remarks: list[str] = attrs.Factory(list)
+    remarks: list[str] = attr.Factory(list)
     preamble: str = ""
     first_column: int = 0
     sampled: bool = False

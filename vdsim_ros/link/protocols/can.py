@@ -5,7 +5,7 @@ from collections.abc import Collection, Hashable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import attrs
+import attr
 
 from vdsim_ros.core.errors import InputError, SettingError, suggest, under_key
 from vdsim_ros.files.text import OTHER_CODE_PAGE, read_text
@@ -182,7 +182,7 @@ class CanMessage(DescribedMessage):
                 (signal.minimum or 0) - margin * 0.999,
                 (signal.maximum or 0) + margin * 0.999,
             )
-            settings = attrs.evolve(
+            settings = attr.evolve(
                 settings,
                 low=low if settings.low is None else settings.low,
                 high=high if settings.high is None else settings.high,

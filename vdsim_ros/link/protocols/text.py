@@ -9,7 +9,7 @@ import re
 import string
 from collections.abc import Iterator, Sequence
 
-import attrs
+import attr
 
 from vdsim_ros.core.errors import SettingError, suggest, under_key
 from vdsim_ros.link.description import FieldSettings, MessageSettings
@@ -97,7 +97,7 @@ class TextMessage(DescribedMessage):
         elif key in catalog and not any(
             map(settings.has, ("signal", "constant", "counter", "checksum"))
         ):
-            settings = attrs.evolve(settings, signal=key)
+            settings = attr.evolve(settings, signal=key)
         if not number_format[-1:].isalpha():
             is_whole = settings.constant is not None and settings.constant % 1 == 0
             counts = settings.counter or settings.checksum or is_whole

@@ -5,7 +5,7 @@ each unbroken run of numbers is taken for a publisher. A jump is a loss only unt
 seemed to break goes on, for then it was another publisher that had joined.
 """
 
-import attrs
+import attr
 
 from vdsim_ros.core.values import SECOND
 
@@ -13,7 +13,7 @@ _MOST_RUNS = 16
 _STILL_THERE = SECOND
 
 
-@attrs.define
+@attr.define
 class _Run:
     last: int
     sent: int

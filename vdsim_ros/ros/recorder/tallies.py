@@ -8,14 +8,14 @@ import time
 from collections import defaultdict, deque
 from collections.abc import Mapping
 
-import attrs
+import attr
 
 from vdsim_ros.core.values import Joints
 
 _UNDER_WAY_S = 0.3  # how long a message may lag behind the tally that counts it
 
 
-@attrs.define
+@attr.define
 class _Account:
     """`got` counts the messages sent up to the wall time `until`, and `later` has the others' times.
 
@@ -24,7 +24,7 @@ class _Account:
 
     until: int = 0
     got: int = 0
-    later: list[int] = attrs.Factory(list)
+    later: list[int] = attr.Factory(list)
     due: int = 0
     unheard: int | None = None
 

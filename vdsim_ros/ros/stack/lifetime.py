@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-import attrs
+import attr
 
 from vdsim_ros.checks.results import RunResult
 from vdsim_ros.core.errors import InputError, RunError
@@ -52,7 +52,7 @@ class Stack:
             path = tempfile.mkdtemp(prefix="vdsim-")
             held.callback(shutil.rmtree, path, ignore_errors=True)
             self.folder = RunFolder(path)
-            options = attrs.evolve(options, run_folder=path)
+            options = attr.evolve(options, run_folder=path)
             self.processes = plan_stack(setup, options, namespace, only, without)
             hazardous = may_move_board(setup, [process.name for process in self.processes])
             self.reach = choose_reach(environment, network=options.network, hazardous=hazardous)

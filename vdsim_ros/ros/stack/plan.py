@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import attrs
+import attr
 
 from vdsim_ros.bags.writer import check_new_folder
 from vdsim_ros.core.errors import InputError, SettingError, in_file, install_advice, suggest
@@ -106,7 +106,7 @@ def plan_stack(
     chosen = _choose([*names, *(process.name for process in others)], only, without)
     others = [process for process in others if process.name in chosen]
     names = [name for name in names if name in chosen]
-    options = attrs.evolve(options, wait_for=awaited, relaying=names if RECORDER in names else [])
+    options = attr.evolve(options, wait_for=awaited, relaying=names if RECORDER in names else [])
     arguments = _ros_arguments({key: value for key, value in dump(options).items() if value})
     return [
         *(

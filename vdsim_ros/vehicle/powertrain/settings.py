@@ -2,14 +2,14 @@
 
 from typing import ClassVar
 
-import attrs
+import attr
 
 from vdsim_ros.core.errors import SettingError
 from vdsim_ros.core.settings import REQUIRED, setting
 from vdsim_ros.vehicle.curves import check_table
 
 
-@attrs.define
+@attr.define
 class MotorParams:
     """An electric motor with its inverter and its fixed gear. Figures are at the motor's shaft."""
 
@@ -41,7 +41,7 @@ class MotorParams:
         check_table(self, "curve_speed", "curve_torque")
 
 
-@attrs.define
+@attr.define
 class BatteryParams:
     """An open-circuit voltage that depends on the charge, behind a resistance."""
 

@@ -2,7 +2,7 @@
 
 import math
 
-import attrs
+import attr
 
 from vdsim_ros.vehicle.curves import build_lookup
 from vdsim_ros.vehicle.records import Curve
@@ -34,7 +34,7 @@ def build_tire(tire: TireParams) -> TireModel:
         ageing=_ageing(tire),
     )
     if own := getattr(model, tire.kind, None):
-        setattr(model, tire.kind, type(own)(**attrs.asdict(getattr(tire, tire.kind))))
+        setattr(model, tire.kind, type(own)(**attr.asdict(getattr(tire, tire.kind))))
     if file := file_of(tire):
         model.formula, model.formula_side = file.formula, file.side
         model.formula_sign = -math.copysign(1.0, file.formula.pky1 * file.formula.pky2)

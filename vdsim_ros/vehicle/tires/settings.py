@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
 
-import attrs
+import attr
 
 from vdsim_ros.core.errors import InputError, SettingError, under_key
 from vdsim_ros.core.plugins import check_user
@@ -37,7 +37,7 @@ def contents_title(file: str) -> str:
     return f"$ {file!a}\n"
 
 
-@attrs.define
+@attr.define
 class MagicFormula:
     """force / load = D sin(C atan(B s - E (B s - atan(B s)))) at slip s."""
 
@@ -47,14 +47,14 @@ class MagicFormula:
     E: float = setting(0.97, "", "Curvature factor", low=-10, high=1)
 
 
-@attrs.define
+@attr.define
 class LateralFormula(MagicFormula):
     B: float = setting(8.0, "", "Stiffness factor", above=0, high=100)
     C: float = setting(1.3, "", "Shape factor", low=1, high=2)
     E: float = setting(-1.0, "", "Curvature factor", low=-10, high=1)
 
 
-@attrs.define
+@attr.define
 class LinearTireParams:
     cornering_stiffness: float | None = setting(
         None, "N/rad", "Of one tyre; by default that of `lateral` at the static load", above=0
@@ -67,7 +67,7 @@ class LinearTireParams:
     )
 
 
-@attrs.define
+@attr.define
 class LuGreTireParams:
     stiffness_x: float = setting(180.0, "1/m", "Of the bristles, per unit of load", low=1, high=1e5)
     stiffness_y: float = setting(130.0, "1/m", "The same, sideways", low=1, high=1e5)
@@ -80,7 +80,7 @@ class LuGreTireParams:
     )
 
 
-@attrs.define
+@attr.define
 class RelaxationParams:
     longitudinal: float | None = setting(
         None, "m", "By default none, unless a tyre file asks for its own", low=0, high=10
@@ -88,7 +88,7 @@ class RelaxationParams:
     lateral: float | None = setting(None, "m", "The same, for the slip angle", low=0, high=10)
 
 
-@attrs.define
+@attr.define
 class TireHeatParams:
     enabled: bool = setting(False, "", "Let sliding and rolling heat the tyre")
     start: float | None = setting(None, "°C", "By default the ambient", low=-60, high=300)
@@ -106,7 +106,7 @@ class TireHeatParams:
         check_table(self, "temperatures", "grip")
 
 
-@attrs.define
+@attr.define
 class TireWearParams:
     enabled: bool = setting(False, "", "Let sliding wear the tyre")
     life: float = setting(5e7, "J", "Work of sliding that wears it out", above=0)
@@ -114,7 +114,7 @@ class TireWearParams:
     grip_loss: float = setting(0.3, "", "Share of friction lost when worn out", low=0, high=0.99)
 
 
-@attrs.define
+@attr.define
 class TireParams:
     """A tyre: one of the built-in models, a Magic Formula `file`, or a `user`'s class."""
 

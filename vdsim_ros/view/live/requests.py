@@ -9,7 +9,7 @@ import json
 from collections.abc import Callable
 from typing import Any, get_args
 
-import attrs
+import attr
 
 from vdsim_ros.actuators.settings import DRIVING_CHANNELS
 from vdsim_ros.core import topics, values
@@ -63,7 +63,7 @@ class Requests:
     def offers(self) -> dict[str, Any]:
         """What this run lets a page do."""
         controls, vehicles = self._controls, self._setup.vehicles
-        kinds = get_args(attrs.fields_dict(FaultParams)["type"].type)
+        kinds = get_args(attr.fields_dict(FaultParams)["type"].type)
         return {
             "fixed_pace": controls.fixed_pace,
             "no_changes": controls.no_changes,

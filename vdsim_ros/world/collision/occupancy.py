@@ -15,7 +15,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-import attrs
+import attr
 import numpy as np
 
 from vdsim_ros.core.errors import InputError, SettingError, in_file, suggest
@@ -66,7 +66,7 @@ class OccupancyMap(NamedTuple):
         return bool((self.cells[tuple(where[:, inside])] == OCCUPIED).any())
 
 
-@attrs.define
+@attr.define
 class MapFileParams:
     image: str = setting(REQUIRED, "", "The picture, from this file's folder")
     resolution: float = setting(REQUIRED, "m", "Side of a cell", low=1e-3, high=1e3)
@@ -134,7 +134,7 @@ def _known_keys(content: Any, path: Path) -> dict[str, Any]:
         raise SettingError("", "must be a Nav2 map file, with `image`, `resolution` and `origin`")
     if "track" in content and "image" not in content:
         raise SettingError("", "is a track, so give it as `track`")
-    known = attrs.fields_dict(MapFileParams)
+    known = attr.fields_dict(MapFileParams)
     for key in content:
         if key not in known:
             logging.getLogger(__name__).warning(

@@ -8,7 +8,7 @@ class's spectrum, within about 10 %, in every direction.
 import math
 from typing import Annotated, Literal, NamedTuple
 
-import attrs
+import attr
 import numpy as np
 
 from vdsim_ros.core.errors import SettingError
@@ -24,7 +24,7 @@ PROFILE_STEP = 0.05
 _FAR = 1e9
 
 
-@attrs.define
+@attr.define
 class PatchParams:
     """A rectangle in the map. A side that is left out is open, so `{y1: 0}` is a split surface."""
 
@@ -41,13 +41,13 @@ class PatchParams:
             raise SettingError("y1", "must be above y0", self.y1)
 
 
-@attrs.define
+@attr.define
 class WindParams:
     x: float = setting(0.0, "m/s", "Toward the east", low=-100, high=100)
     y: float = setting(0.0, "m/s", "Toward the north", low=-100, high=100)
 
 
-@attrs.define
+@attr.define
 class RoadParams:
     mu: float = setting(1.0, "", "Friction outside the patches", low=0.01, high=3)
     patches: list[PatchParams] = setting([], "", "Areas of other friction; later ones lie on top")
@@ -149,7 +149,7 @@ def build_road(params: RoadParams, seed: int) -> Road:
     plane.air_x, plane.air_y, _ = (axes.T @ (params.wind.x, params.wind.y, 0.0)).tolist()
     plane.qx, plane.qy, plane.qz, plane.qw = plane_tilt(params)
     road = Road(mu=params.mu, plane=plane, patch_count=len(params.patches))
-    road.patches[: road.patch_count] = [Patch(**attrs.asdict(patch)) for patch in params.patches]
+    road.patches[: road.patch_count] = [Patch(**attr.asdict(patch)) for patch in params.patches]
     if params.roughness != "none":
         road.rough, road.profile = 1, _profile(params.roughness, seed)
     return road

@@ -3,7 +3,7 @@
 import cmath
 import math
 
-import attrs
+import attr
 import numpy as np
 
 from vdsim_ros.core.errors import InputError
@@ -19,7 +19,7 @@ _Pair = tuple[int, int]  # a blue cone and a yellow one
 _Edges = tuple[np.ndarray, np.ndarray, bool]  # left, right, and whether they are closed
 
 
-@attrs.define
+@attr.define
 class ConeFile:
     """What a cone file says. `lanes` are the left and right edges, where it gives them in order."""
 
@@ -27,7 +27,7 @@ class ConeFile:
     start: tuple[float, float, float] | None = None
     lanes: tuple[np.ndarray, np.ndarray] | None = None
     closed: bool | None = None
-    gates: list[tuple[complex, complex]] = attrs.Factory(list)
+    gates: list[tuple[complex, complex]] = attr.Factory(list)
 
     def places(self, *kinds: int) -> np.ndarray:
         """The cones of these classes. Those within a centimetre of each other count once."""
@@ -234,7 +234,7 @@ def _skidpad(given: ConeFile) -> RaceTrack | None:
     track = track_of_widths(centre, halves, halves, closed=False)
     crossings = polyline.distances(centre)[29:510:120].tolist()
     marks = [TimingMark(along, complex(middle), complex(ahead)) for along in crossings]
-    return attrs.evolve(
+    return attr.evolve(
         track, start=(x, y, yaw), marks=marks, cones=given.cones, cone_penalty_s=_SKIDPAD_CONE_S
     )
 

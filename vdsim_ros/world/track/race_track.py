@@ -6,7 +6,7 @@ import itertools
 import math
 from typing import NamedTuple
 
-import attrs
+import attr
 import numpy as np
 
 from vdsim_ros.world.collision.occupancy import FREE, OCCUPIED, UNKNOWN, OccupancyMap
@@ -36,7 +36,7 @@ class TimingMark(NamedTuple):
     direction: complex
 
 
-@attrs.define(slots=False, eq=False)
+@attr.define(slots=False, eq=False)
 class RaceTrack:
     """Lines are as in `polyline`. `left[i]` and `right[i]` face each other across the track.
 
@@ -49,7 +49,7 @@ class RaceTrack:
     closed: bool
     start: tuple[float, float, float]
     marks: list[TimingMark]
-    cones: list[Cone] = attrs.Factory(list)
+    cones: list[Cone] = attr.Factory(list)
     cone_penalty_s: float = 2.0
 
     @functools.cached_property

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-import attrs
+import attr
 import numpy as np
 
 from vdsim_ros.core.errors import InputError, suggest
@@ -32,7 +32,7 @@ _FSSIM_STARTS = ("starting_pose_front_wing", "starting_pose_cg")
 _SAME_CONE = 0.05  # m; a cone's base is 0.23 m wide
 
 
-@attrs.define
+@attr.define
 class CentreLine:
     """Points as complex numbers, and the width to each side of each."""
 
@@ -89,7 +89,7 @@ def outline_as_text(outline: Outline) -> str:
     def plain(value: Any) -> Any:
         return value.tolist() if isinstance(value, np.ndarray) else [value.real, value.imag]
 
-    return json.dumps(attrs.asdict(outline, recurse=False), default=plain)
+    return json.dumps(attr.asdict(outline, recurse=False), default=plain)
 
 
 def outline_from_text(text: str, source: str) -> Outline:
