@@ -6,7 +6,6 @@ of its private methods, which is done only in the versions that are known to hav
 """
 
 import contextlib
-import gc
 from collections.abc import Iterator
 from typing import Any
 from unittest.mock import patch
@@ -44,7 +43,4 @@ def optimising_only(name: str) -> Iterator[None]:
                 (JITCPUCodegen, "set_env", _nothing),
             ):
                 undone.enter_context(patch.object(owner, method, instead))
-        if gc.isenabled():  # collections take a tenth of the time, and free little
-            gc.disable()
-            undone.callback(gc.enable)
         yield
