@@ -43,6 +43,7 @@
   <exec_depend>python3-serial</exec_depend>
   <exec_depend>python3-tornado</exec_depend>
   <exec_depend>python3-transforms3d</exec_depend>
+  <exec_depend>python3-ujson</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
 
   <test_depend>launch_testing</test_depend>

@@ -57,6 +57,7 @@ setup(
         "scipy>=1.10",
         "tornado>=6.4",
         "transforms3d>=0.4.1",
+        "ujson>=5.1",
         "zstandard",
     ],
     extras_require={
@@ -75,6 +76,7 @@ setup(
             "types-psutil",
             "types-pyserial",
             "types-PyYAML",
+            "types-ujson",
         ],
         "test": [
             "pytest<9",

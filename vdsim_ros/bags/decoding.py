@@ -127,17 +127,20 @@ def _standard(distribution: str) -> Any:
 
 @functools.cache
 def _defined(type_name: str, definition: str) -> Any:
+    """Definitions that agree share a store, so that a header's decoder is compiled only once."""
     from rosbags.typesys import Stores, get_types_from_idl, get_types_from_msg, get_typestore
 
     if not definition:
         return None
-    store = get_typestore(Stores.EMPTY)
     try:
         if len(parts := _IDL_PART.split(definition)) > 1:
-            for part in parts[1:]:
-                store.register(get_types_from_idl(part))
+            types = {k: v for part in parts[1:] for k, v in get_types_from_idl(part).items()}
         else:
-            store.register(get_types_from_msg(definition, type_name))
+            types = get_types_from_msg(definition, type_name)
+        store = _standard("EMPTY")
+        if any(store.fielddefs.get(name, own) != own for name, own in types.items()):
+            store = get_typestore(Stores.EMPTY)
+        store.register({name: own for name, own in types.items() if name not in store.fielddefs})
     except Exception:  # as above, for bad text
         return None
     return store

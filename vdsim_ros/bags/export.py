@@ -5,8 +5,8 @@ import csv
 import fnmatch
 import functools
 import io
+import marshal
 import operator
-import pickle
 import re
 import tempfile
 from collections.abc import Callable, Iterable, Sequence
@@ -19,11 +19,12 @@ from vdsim_ros.bags.ordering import in_order_of_time
 from vdsim_ros.bags.survey import Survey
 from vdsim_ros.core.errors import InputError, RunError, suggest
 from vdsim_ros.core.values import SECOND
+from vdsim_ros.files.numbers import number_row
 from vdsim_ros.files.outputs import OutputKind, check_outputs, writing_text
 from vdsim_ros.files.tables import as_text
 
 _LONGEST_NAME, _HELD_CHARACTERS, _MOST_LAYOUTS = 200, 200_000, 16
-_BLANK, _TIME = -2, -1  # the last of a message's texts
+_BLANK = -1  # the place of an empty cell, after those of a message
 _EXPORT = OutputKind("an exported topic", rb"t(,[^\n]*)?\r\n-?\d+\.\d{9}[,\r]")
 
 
@@ -40,9 +41,12 @@ def matching(names: Iterable[str], patterns: Sequence[str]) -> set[str]:
 
 
 class _Layout(NamedTuple):
-    """`pick` puts the texts of a message in the order of the columns, of which it reaches `width`."""
+    """`pick` puts a message's cells in the order of the columns, after a blank for the time.
 
-    pick: Callable[[list[str]], Any]
+    They reach `width` columns, and `no_numbers` are the places among them that hold text.
+    """
+
+    pick: Callable[[list[Any]], Any]
     width: int
     no_numbers: list[int]
 
@@ -64,12 +68,13 @@ class _TopicTable:
                 self._layouts.clear()
             layout = self._layouts[key] = self._lay_out(form, cells)
         pick, width, no_numbers = layout
-        texts = list(map(repr, cells))
+        cells.append("")
+        ordered, texts = list(pick(cells)), []
         for index in no_numbers:
-            texts[index] = _text(cells[index])
+            texts.append(_text(ordered[index]))
+            ordered[index] = None
         seconds, rest = divmod(abs(stamp), SECOND)
-        texts += ("", f"{'-' * (stamp < 0)}{seconds}.{rest:09d}")
-        row = ",".join(pick(texts)) if width else texts[_TIME]
+        row = f"{'-' * (stamp < 0)}{seconds}.{rest:09d}{number_row(ordered, '%s') % tuple(texts)}"
         self._batch.append((row, width))
         self.rows, self._held = self.rows + 1, self._held + len(row)
         if self._held > _HELD_CHARACTERS:
@@ -89,12 +94,14 @@ class _TopicTable:
             for index, name in enumerate(names_in(form))
         }
         width = max(places, default=-1) + 1
-        pick = operator.itemgetter(_TIME, *(places.get(index, _BLANK) for index in range(width)))
-        return _Layout(pick, width, [i for i, c in enumerate(cells) if type(c) not in (int, float)])
+        order = [_BLANK, *(places.get(index, _BLANK) for index in range(width))]
+        pick = operator.itemgetter(*order) if width else lambda _: [""]
+        ordered = enumerate(pick([*cells, ""]))
+        return _Layout(pick, width, [i for i, cell in ordered if type(cell) not in (int, float)])
 
     def _put_aside(self, spool: Path) -> None:
         with (spool / self.path.name).open("ab") as file:
-            pickle.dump(self._batch, file)
+            file.write(marshal.dumps(self._batch))
         self._batch, self._held = [], 0
 
 
@@ -152,4 +159,4 @@ def _text(cell: str | bool) -> str:
 def _batches(file: IO[bytes]) -> Iterable[list[tuple[str, int]]]:
     with contextlib.suppress(EOFError):
         while True:
-            yield pickle.load(file)
+            yield marshal.load(file)

@@ -148,10 +148,8 @@ def _compile(entry: Entry, dtypes: tuple[np.dtype, ...], numbers: list[type]) ->
 
     from vdsim_ros.kernel.shortcut import optimising_only
 
-    if numba.version_info.short < (
-        0,
-        56,
-    ):  # as on Ubuntu 22.04; arrays of records in records need this
+    # Ubuntu 22.04's version needs this for arrays of records in records.
+    if numba.version_info.short < (0, 56):
         numba.types.Record.bitwidth = property(lambda record: 8 * record.size)
     for function in JITTABLE:
         _register(function)

@@ -28,9 +28,8 @@ def optimising_only(name: str) -> Iterator[None]:
     """Within it, only the function with this qualified name is optimised, and none can be called."""
     with global_compiler_lock, contextlib.ExitStack() as undone:
         if numba.version_info.short <= _NEWEST_KNOWN:
-            rtsys.initialize(
-                cpu_target.target_context
-            )  # users' own numba code must be able to call it
+            # Users' own numba code must be able to call the runtime.
+            rtsys.initialize(cpu_target.target_context)
             optimise = JITCodeLibrary._optimize_final_module
             for owner, method, instead in (
                 (

@@ -65,7 +65,7 @@ class Line:
         """x, y and the unit direction. An open line goes straight on past its ends."""
         if self.closed:
             distance %= self.length
-        own = self.rows[self.segment_at(distance)]
+        own: Any = view_of(Segment)._make(self._table[self.segment_at(distance)].tolist())
         return *point_on(own, distance), own.cos, own.sin
 
     def places_at(self, distances: np.ndarray) -> np.ndarray:
