@@ -146,7 +146,7 @@ def _compile(entry: Entry, dtypes: tuple[np.dtype, ...], numbers: list[type]) ->
     """A C function of a table with each buffer's address and length, and of the numbers."""
     import numba
 
-    from vdsim_ros.kernel.shortcut import optimising_only
+    from vdsim_ros.kernel.shortcut import optimising_only, with_deep_stack
 
     # Ubuntu 22.04's version needs this for arrays of records in records.
     if numba.version_info.short < (0, 56):
@@ -167,7 +167,7 @@ def _compile(entry: Entry, dtypes: tuple[np.dtype, ...], numbers: list[type]) ->
     signature = numba.void(numba.types.CPointer(numba.intp), *kinds)
     call.__qualname__ = _SYMBOL
     with optimising_only(_SYMBOL):
-        return numba.cfunc(signature, error_model="numpy")(call)
+        return with_deep_stack(numba.cfunc(signature, error_model="numpy"), call)
 
 
 @functools.cache

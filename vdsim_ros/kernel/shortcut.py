@@ -6,7 +6,7 @@ of its private methods, which is done only in the versions that are known to hav
 """
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 from unittest.mock import patch
 
@@ -40,6 +40,18 @@ def optimising_only(name: str) -> Iterator[None]:
                 (JITCodeLibrary, "_finalize_specific", _nothing),
                 (JITCPUCodegen, "_add_module", _nothing),
                 (JITCPUCodegen, "set_env", _nothing),
+                (numba.types.Record, "__repr__", object.__repr__),  # for errors that it then drops
             ):
                 undone.enter_context(patch.object(owner, method, instead))
         yield
+
+
+def with_deep_stack(work: Callable[[Any], Any], argument: Any) -> Any:
+    """Python maps and unmaps a block of its stack whenever a call crosses the end of the last one.
+
+    numba's recursion does so very often. This function's frame is made so large that all fits behind it.
+    """
+    return work(argument)
+
+
+with_deep_stack.__code__ = with_deep_stack.__code__.replace(co_stacksize=2**17)
