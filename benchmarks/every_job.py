@@ -7,6 +7,7 @@ start, and memory is the peak of the largest process. It fails if either grows o
 --against, the same large job is also run by another checkout.
 """
 
+import multiprocessing
 import os
 import subprocess
 import sys
@@ -15,7 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import click
-from jobs import JOBS, ROOT, Job
+from jobs import JOBS, ROOT, Commands, Job
 
 LARGER, MOST_GROWTH = 10, 12
 
@@ -25,12 +26,18 @@ class Cost(NamedTuple):
     memory_mb: float
 
 
+def commands_of(name: str, size: int) -> Commands:
+    return next(job for job in JOBS if job.name == name).commands(size)
+
+
 def cost(job: Job, size: int, checkout: Path) -> Cost:
     """A run that fails its checks has done the work too, but one that is refused has not."""
     variables = os.environ | {"PYTHONPATH": str(checkout), "OPENBLAS_NUM_THREADS": "1"}
     with tempfile.TemporaryDirectory() as folder, open(f"{folder}/log", "w+") as log:
         os.chdir(folder)
-        for words in job.commands(size):
+        with multiprocessing.Pool(1) as apart:  # a command's peak starts at that of this process
+            commands = apart.apply(commands_of, (job.name, size))
+        for words in commands:
             command = [sys.executable, *map(str, words)]
             process = subprocess.Popen(command, env=variables, stdout=log, stderr=log)
             _, status, used = os.wait4(process.pid, 0)
