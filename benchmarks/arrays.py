@@ -1,7 +1,6 @@
-"""Sessions stepped with arrays: beside f1tenth_gym, beside an earlier release, and on two cores.
+"""Sessions stepped with arrays: beside f1tenth_gym and on two cores.
 
     python benchmarks/arrays.py lidar F1TENTH_GYM_CHECKOUT MAP.yaml CENTRE_LINE.csv
-    python benchmarks/arrays.py release CHECKOUT_OF_0.1.0
     python benchmarks/arrays.py cores
 
 A step gives a command, advances 10 ms and reads the state, and the scan if there is a lidar. Each
@@ -10,7 +9,6 @@ figure is the median of rounds that alternate. Times are CPU time, except for `c
 
 import os
 import statistics
-import subprocess
 import sys
 import time
 import types
@@ -98,47 +96,19 @@ def lidar(checkout: str, map_file: str, centre_line: str) -> bool:
 
 
 def sedans(**options: object) -> Callable[[], object]:
-    """With arrays where the package has them, and otherwise with a command and a state for each car."""
     cars = vdsim.make_vec_session(
         "generic_sedan", actuator="actuator.generic_sedan", num_envs=CARS, **options
     )
     cars.reset({"vx": 15})
     rows = np.c_[np.linspace(-0.02, 0.02, CARS), np.full(CARS, 15.0)]
-    if hasattr(cars, "state_array"):
-        names = ("steer", "speed")
-        return lambda: (cars.set_input_array(names, rows), cars.tick(), cars.state_array())
-    return lambda: (
-        cars.set_input([vdsim.CmdL6(speed, steer) for steer, speed in rows.tolist()]),
-        cars.tick(),
-        np.array(cars.state()),
-    )
-
-
-def serve() -> bool:
-    """One round for each line of input, with whichever package is on the path."""
-    step = sedans()
-    for _ in sys.stdin:
-        print(timed(step, 20, CARS), flush=True)
-    return True
-
-
-def release(checkout: str) -> bool:
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
-    command, step = [sys.executable, __file__, "serve"], sedans(threads=1)
-    with subprocess.Popen(command, env=os.environ | {"PYTHONPATH": checkout}, **pipes) as old:
-
-        def theirs() -> float:
-            old.stdin.write("\n")
-            return float(old.stdout.readline())
-
-        costs = medians({"the release": theirs, "now": lambda: timed(step, 20, CARS)})
-    return judge(f"{CARS} cars against the release", costs["the release"] / costs["now"], 2)
+    names = ("steer", "speed")
+    return lambda: (cars.set_input_array(names, rows), cars.tick(), cars.state_array())
 
 
 def cores() -> bool:
     """By the clock, so run it on an idle machine.
 
-    Rounds of 20 steps are judged, as in the other modes. When single steps alternate, each session
+    Rounds of 20 steps are judged, as in the other mode. When single steps alternate, each session
     finds that the other has filled the processor's caches, which is the worst case.
     """
     steps = [sedans(threads=count) for count in (1, 2)]
@@ -150,7 +120,7 @@ def cores() -> bool:
 
 
 if __name__ == "__main__":
-    modes = {mode.__name__: mode for mode in (lidar, release, cores, serve)}
+    modes = {mode.__name__: mode for mode in (lidar, cores)}
     if len(sys.argv) < 2 or sys.argv[1] not in modes:
         sys.exit(__doc__)
     sys.exit(not modes[sys.argv[1]](*sys.argv[2:]))

@@ -425,7 +425,6 @@ def test_a_peer_that_never_reads_does_not_block_the_node(name):
 INTERRUPTED = """
 import signal, sys, time
 from test_link_every_protocol import running, step
-signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in the background ignores it
 with running(*sys.argv[1:], arm=True) as bridge:
     while True:
         step(bridge)
