@@ -20,6 +20,8 @@ from vdsim_ros.analysis.sweep.plan import Plan
 from vdsim_ros.bags.reader import Bag
 from vdsim_ros.core.errors import InputError, RunError
 from vdsim_ros.run.fmu.archive import read_archive
+from vdsim_ros.run.runner import Runner
+from vdsim_ros.scenario.loading import load_scenario
 
 AT_SPEED = [{"type": "speed", "min": 9, "max": 10, "after_s": 5}]
 
@@ -300,3 +302,15 @@ def test_each_type_of_number_passes_through_the_reference_feedthrough(references
     fmu = references / str(version) / "Feedthrough.fmu"
     got, _ = commands(driven_by(fmu, top={"duration_s": 1}, inputs=inputs, outputs=outputs))
     assert got[-1] == pytest.approx([1000, 1000, 1, 1000][: len(outputs)])
+
+
+@pytest.mark.parametrize("mishap", ["", "os._exit(0)"])
+def test_a_run_leaves_its_caller_every_core(cruise, monkeypatch, mishap):
+    monkeypatch.setattr("vdsim_ros.run.fmu.same_core._TURNS", 16)
+    monkeypatch.setattr("vdsim_ros.run.fmu.same_core._QUICK_S", math.inf)
+    cores, seen = os.sched_getaffinity(0), set()
+    runner = Runner(load_scenario(driven_by(cruise, params={"mishap": mishap})))
+    result = runner.run(lambda: seen.add(len(os.sched_getaffinity(0))))
+    assert result.passed == (not mishap)
+    assert seen == {1, len(cores)}
+    assert os.sched_getaffinity(0) == cores

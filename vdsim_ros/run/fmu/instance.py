@@ -21,6 +21,7 @@ from vdsim_ros.core.errors import RunError, SettingError
 from vdsim_ros.core.values import SECOND
 from vdsim_ros.run.fmu.archive import Archive
 from vdsim_ros.run.fmu.loaded import Loaded
+from vdsim_ros.run.fmu.same_core import SameCore
 from vdsim_ros.run.fmu.variables import Wire
 from vdsim_ros.run.fmu.watchdog import Watchdog
 
@@ -54,7 +55,7 @@ class Instance:
         self._period, self._timeout_s = period, timeout_s
         self._request = struct.Struct(f"<c{len(inputs)}d")
         self._answer = struct.Struct(f"<c{len(outputs)}d")
-        self._process, self._steps = 0, 0
+        self._process, self._steps, self._same_core = 0, 0, SameCore()
         self.name_process: Callable[[str], object] = str  # called in the child
         self._folder = tempfile.TemporaryDirectory(prefix="vdsim-fmu-")
         self._unpacked = Path(self._folder.name, "fmu")
@@ -64,6 +65,7 @@ class Instance:
         """Set the inputs, take one step, and read the outputs. Both are in the signals' units."""
         if not self._process:
             self._begin()
+        self._same_core.turn(self._process)
         answer = self._ask(self._request.pack(_STEP, *values))
         if answer[:1] != _STEP:
             time, problem = self._steps * self._period / SECOND, self._end(answer)
@@ -112,6 +114,7 @@ class Instance:
         """What went wrong, if anything did, by its last answer or else by its exit."""
         process, self._process = self._process, 0
         self._watchdog.close()
+        self._same_core.let_go(process)
         if answer != _END:
             _kill(process)  # one that is ending keeps its own status
         status = os.waitstatus_to_exitcode(os.waitpid(process, 0)[1])
