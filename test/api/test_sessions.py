@@ -276,6 +276,44 @@ def test_a_snapshot_replays_bit_for_bit_also_from_a_file(tmp_path):
     assert onward(fresh) == expected
 
 
+@pytest.mark.parametrize("ticks", [10, 20, 30, 40, 50], ids="taken at tick {}".format)
+@pytest.mark.parametrize(
+    "fault",
+    [
+        {"type": "friction", "value": 0.1},
+        {"type": "command_delay", "value": 0.1},
+        {"type": "actuator_gain", "channel": "brake", "wheel": "front_left", "value": 0},
+        {"type": "sensor_delay", "sensor": "wheel_speed", "wheel": "rear_left", "value": 0.1},
+        {"type": "sensor_outage", "sensor": "gnss_pos"},
+        {"type": "sensor_freeze", "sensor": "scan"},
+    ],
+    ids=lambda fault: fault["type"],
+)
+def test_a_restored_snapshot_meets_its_faults_at_their_own_times(fault, ticks):
+    def make():
+        faults = [fault | {"start_s": 0.2, "duration_s": 0.2}]
+        world = {"obstacles": [{"x": 20, "y": 0, "radius": 3}]}
+        return vdsim.make_vec_session([VP, VP], faults=faults, world=world, lidars={"scan": {}})
+
+    def onward(cars):
+        return [
+            cars.tick() or (cars.state(), cars.measured_state(), cars.scan("scan").tolist())
+            for _ in range(60)
+        ]
+
+    cars = make()
+    cars.tick(5)
+    cars.reset({"vx": 10}, only=[1])
+    cars.move([(0, 1, 0)], only=[0])
+    cars.set_input([vdsim.CmdL4(throttle=1, steer=0.1), vdsim.CmdL4(brake=0.5)])
+    cars.tick(ticks)
+    snapshot = cars.snapshot()
+    expected = onward(cars)
+    for restored in (cars, make()):
+        restored.restore(snapshot)
+        assert onward(restored) == expected
+
+
 def test_a_snapshot_that_does_not_fit_is_refused(tmp_path):
     with pytest.raises(ValueError, match="other vehicles"):
         busy_session("L2").restore(busy_session().snapshot())

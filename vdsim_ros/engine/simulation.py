@@ -278,6 +278,13 @@ class Simulation:
             item.step()
             self._busy |= {item: None} if item.is_busy else {}
 
+    def wind_faults(self, run_ticks: Sequence[int]) -> None:
+        """Put the faults where they are once each car has run for so many ticks."""
+        for group, schedule in enumerate(self.schedules):
+            schedule.started = self._now - run_ticks[group]
+            if schedule.faults:
+                self._lay_faults(group)
+
     def resume(self) -> None:
         """The cars' states have been replaced, so bring what follows from them up to date."""
         for index in range(len(self.cars)):

@@ -92,6 +92,7 @@ def restore_snapshot(simulation: Simulation, snapshot: Snapshot, needs: str = "s
         )
     for index in list(simulation.detailed):
         _match_body(simulation, index, bool(snapshot.states["plane"]["own"][index]))
+    simulation.wind_faults((snapshot.states["tick"] + snapshot.states["moved_at"]).tolist())
     cones, columns = rest.get("bodies") or _NO_BODIES
     simulation.world.set_state(cones)
     simulation.states.copy_in(snapshot.states)
