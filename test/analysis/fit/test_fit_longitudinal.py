@@ -119,6 +119,12 @@ def test_a_log_without_a_throttle_says_that_its_speed_was_given(tmp_path):
     assert log.read_text().startswith("t,steer")
 
 
+def test_a_robot_is_not_matched_to_steering_that_it_would_ignore(tmp_path):
+    log = save(tmp_path / "a.csv", t=TIMES, steer=0.1 + 0 * TIMES, speed=1 + 0 * TIMES)
+    with pytest.raises(InputError, match="no steered axle"):
+        match(log, "--model", "skid_rover")
+
+
 def test_an_mdf_log_is_matched_as_its_table_is(tmp_path, true):
     from asammdf import MDF, Signal
 

@@ -11,6 +11,7 @@ from vdsim_ros.control import cascade
 from vdsim_ros.core.errors import InputError
 from vdsim_ros.engine.car import CarParams, TimingParams
 from vdsim_ros.engine.simulation import Simulation, Start
+from vdsim_ros.vehicle.settings import ChassisParams
 from vdsim_ros.world.settings import SceneParams
 from vdsim_ros.world.world import Scene
 
@@ -44,6 +45,11 @@ def tick_times(first: float, last: float, dt: float) -> np.ndarray:
             f"the log must span at most {MOST_SAMPLES * dt:g} s, got {last - first:g} s"
         )
     return first + np.arange(ticks + 1) * dt
+
+
+def check_steered(model: ChassisParams) -> None:
+    if model.by_sides:
+        raise InputError("a vehicle with no steered axle cannot follow a log of steering")
 
 
 class LoggedCar:

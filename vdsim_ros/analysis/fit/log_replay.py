@@ -15,7 +15,7 @@ import numpy as np
 from scipy.interpolate import Akima1DInterpolator
 from scipy.ndimage import uniform_filter1d
 
-from vdsim_ros.analysis.fit.command_replay import LoggedCar, tick_times
+from vdsim_ros.analysis.fit.command_replay import LoggedCar, check_steered, tick_times
 from vdsim_ros.analysis.fit.logs import Signal
 from vdsim_ros.analysis.fit.solver import Values, rounded
 from vdsim_ros.control.cascade import force_command
@@ -63,8 +63,7 @@ class FittedCar:
 
     def __init__(self, model: str, level: str) -> None:
         self.base, self.level, self.model = load_vehicle(model), level, model
-        if self.base.by_sides:
-            raise InputError("a vehicle with no steered axle cannot be fitted to a log of steering")
+        check_steered(self.base)
         self._plain = dump(self.base)
         axles = sorted(self.base.axles, key=lambda name: -self.base.axles[name].x)
         if len(axles) != 2:

@@ -4,7 +4,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vdsim_ros.analysis.fit.command_replay import PEDALS, LoggedCar, tick_times, with_pedals_at_rest
+from vdsim_ros.analysis.fit.command_replay import (
+    PEDALS,
+    LoggedCar,
+    check_steered,
+    tick_times,
+    with_pedals_at_rest,
+)
 from vdsim_ros.analysis.fit.log_replay import WIDEST_STEER
 from vdsim_ros.analysis.fit.logs import Log, Signal
 from vdsim_ros.analysis.fit.readings import LATERAL
@@ -32,6 +38,7 @@ class _Sample(NamedTuple):
 
 def match(log: Log, car: CarParams) -> Overlay:
     """The model gets the steering and the pedals or, from a log without a throttle, the speed."""
+    check_steered(car.model)
     optional = PEDALS | {role: unit for role, unit in _UNITS.items() if role != "speed"}
     signals = with_pedals_at_rest(log.read({"steer": "rad", "speed": "m/s"}, optional))
     notes, speed = list(log.notes), signals["speed"]
