@@ -4,6 +4,8 @@ import pytest
 from helpers import PATIENT, one_car
 
 from vdsim_ros import run_scenario
+from vdsim_ros.bags.decoding import decode
+from vdsim_ros.bags.reader import Bag
 from vdsim_ros.scenario.catalog import config_folder
 
 BRAKING = config_folder() / "suites" / "braking" / "braking_car.yaml"
@@ -37,6 +39,30 @@ def test_steps_and_a_function_give_the_ticks_and_the_values_of_a_run(ros, mode):
     assert stack.wait() == 0, stack.log + stack.output
     assert steps_of(stack.result) == steps_of(expected)
     assert stack.result["checks"] == expected["checks"]
+
+
+@pytest.mark.parametrize(
+    ("role", "driver", "topic"),
+    [
+        ("drive", None, "/ego/cmd/actuators"),
+        ("drive", {"path": "straight", "speed": 5}, "/ego/cmd/actuators"),
+        ("assist", {"path": "straight", "speed": 5}, "/ego/cmd/assist"),
+    ],
+)
+def test_the_bag_of_a_stack_holds_each_command_of_a_function(ros, role, driver, topic):
+    (ros.folder / "own.py").write_text("def steer(car):\n    return {'steer': 0.0123}\n")
+    own = {"function": "own:steer", "role": role} | (
+        {} if role == "assist" else {"answers": "steer"}
+    )
+    scenario = one_car({"driver": driver}, duration_s=1, control_dt=0.1, controllers={"own": own})
+    stack = ros.up(scenario, "--lockstep", "--record", str(ros.folder / "bag"))
+    assert stack.wait() == 0, stack.log + stack.output
+    stamps = [
+        stamp
+        for channel, stamp, data in Bag(ros.folder / "bag").messages()
+        if channel.name == topic and decode(channel, data).position.tolist() == [0.0123]
+    ]
+    assert stamps == [tick * 100_000_000 for tick in range(10)]
 
 
 def test_the_example_assist_passes_as_a_node_and_lockstep_refuses_it(ros):

@@ -12,6 +12,7 @@ from vdsim_ros.plant.broadcast import Broadcast
 from vdsim_ros.plant.inputs import plant_inputs
 from vdsim_ros.plant.plant import Plant
 from vdsim_ros.ros.options import StackOptions
+from vdsim_ros.run.in_process import topics_of
 from vdsim_ros.run.parts import make_parts
 from vdsim_ros.scenario.controller_settings import ControllerParams
 from vdsim_ros.scenario.setup import Setup
@@ -42,6 +43,7 @@ class Wiring:
     """`parts` are in stepping order, with the monitor last.
 
     `relays` maps each topic that only users publish to the node that passes it on to the recorder.
+    The plant also passes on what its functions and FMUs send, on the topics `answered`.
     """
 
     def __init__(self, setup: Setup, options: StackOptions) -> None:
@@ -63,6 +65,12 @@ class Wiring:
         for node, topic in [*((PLANT, t) for t in self.plant_inputs.values()), *requests]:
             if node in options.relaying and topic.name not in self.makers:
                 self.relays.setdefault(topic.name, node)
+        self.answered = {
+            name: self.plant_inputs[name]
+            for params in setup.scenario.controllers.values()
+            if params.is_in_process and PLANT in options.relaying
+            for name in topics_of(params)
+        }
 
     def published(self) -> list[Topic]:
         """What the plant and the parts publish."""

@@ -11,6 +11,12 @@ from vdsim_ros.plant.plant import Plant
 from vdsim_ros.scenario.controller_settings import ControllerParams
 
 
+def topics_of(params: ControllerParams) -> tuple[str, str]:
+    """Where a function or an FMU sends its commands, and any path."""
+    leaf = assist.TOPIC if params.role == "assist" else "cmd/actuators"
+    return f"{params.vehicle}/{leaf}", f"{params.vehicle}/cmd/path"
+
+
 class InProcessController(Part):
     """It answers `every` so many nanoseconds, and its answer applies from that tick on."""
 
@@ -21,8 +27,7 @@ class InProcessController(Part):
         self._torque_set = frozenset(self.torques)
         self.every = nanoseconds(params.period_s or 0.0) or plant.setup.dt
         self.held = contextlib.ExitStack()
-        self._topic = f"{self.vehicle}/{assist.TOPIC if self.assists else 'cmd/actuators'}"
-        sent = (self._topic, f"{self.vehicle}/cmd/path")
+        self._topic, self._path_topic = sent = topics_of(params)
         self.outputs = [topic for topic in plant.inputs if topic.name in sent]
         entry = plant.setup.vehicles[self.vehicle].entry
         has_rival = entry.driver or (entry.hardware and entry.hardware.drives)

@@ -115,6 +115,6 @@ class PythonController(InProcessController):
             if self.assists:
                 raise RunError(f"{self.name} gave a path, which an assist cannot do")
             points = [(x, y, 0.0) for x, y, *_ in command.path]
-            outbox.append((f"{self.vehicle}/cmd/path", Route(now, points)))
+            outbox.append((self._path_topic, Route(now, points)))
         given = command if isinstance(command, Mapping) else named_values_of(command, self.torques)
         return [*outbox, self.command(now, list(given), [float(one) for one in given.values()])]

@@ -24,7 +24,7 @@ from vdsim_ros.ros.plant.services import PlantServices
 from vdsim_ros.ros.plant.startup import Startup
 from vdsim_ros.ros.plant.virtual_time import VirtualTime
 from vdsim_ros.ros.virtual_time.page import name_process
-from vdsim_ros.ros.wiring import MONITOR, PLANT, ROSBAG_NODE, done_topic
+from vdsim_ros.ros.wiring import MONITOR, PLANT, ROSBAG_NODE, done_topic, relay_topic
 from vdsim_ros.run.python_controllers import function_parts
 from vdsim_ros.scenario.settings import RosParams
 
@@ -45,6 +45,9 @@ class PlantHost(Host):
             endpoints.advertise(topic)
         for topic in self.plant.inputs:
             self.subscribe(topic, reliable=lockstep, depth=100)
+        self._relays = {name: relay_topic(topic) for name, topic in self.wiring.answered.items()}
+        for topic in self._relays.values():
+            endpoints.advertise(topic)
         endpoints.subscribe(topics.VERDICTS._replace(latched=False), reliable=True)
         self.wiring.check_steps(self._broadcast.topics)
         self.reads = self.wiring.reads(self._broadcast.topics)
@@ -122,6 +125,8 @@ class PlantHost(Host):
                 raise RunError(f"{function.name} failed: {describe_failure(error)}") from error
             for topic, value in answer:
                 self.plant.receive(topic, value)
+                if topic in self._relays:
+                    self.endpoints.send([(self._relays[topic].name, value)])
         self._outside.exchange()
         self.plant.advance()
 

@@ -47,6 +47,9 @@ class RecorderHost(Host):
                     self._names[source.name] = name
                     text = installed_definition(kind) if kind.startswith(_NOT_STANDARD) else None
                     self._writer.add_topic(name, kind, latched=topic.latched, definition=text)
+        for name, topic in wiring.answered.items():
+            endpoints.subscribe(relay_topic(topic), reliable=True, raw=True, depth=_DEPTH)
+            self._names[relay_topic(topic).name] = endpoints.namespace.topic(name)
         listed = map(endpoints.namespace.outside, self.scenario.ros.record)
         extra = (name for name in listed if name not in self._names.values())
         self._extras = ExtraTopics(endpoints, self._writer, extra)
@@ -54,6 +57,7 @@ class RecorderHost(Host):
         self._makers |= {
             relay_topic(t).name: wiring.relays[t.name] for t in read if t.name in wiring.relays
         }
+        self._makers |= {relay_topic(topic).name: PLANT for topic in wiring.answered.values()}
         self._opener = topics.truth(next(iter(wiring.setup.vehicles))).name
         self._opened: list[int] = []
         self._stamps: list[int] = []
