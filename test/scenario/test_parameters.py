@@ -66,3 +66,19 @@ def test_a_slip_in_parameters_or_cases_is_named(change, words):
 def test_an_override_of_a_parameter_that_is_not_there_is_refused():
     with pytest.raises(InputError, match="did you mean 'car'"):
         load_scenario(SCENARIO, ["parameters.cra=1"])
+
+
+def test_an_override_replaces_a_key_that_holds_dots_and_keeps_its_type():
+    controllers = {"node": {"command": "node", "params": {"pid.p": 2.0}}}
+    given = {"vehicles": {"ego": None}, "controllers": controllers}
+    params = load_scenario(given, ["controllers.node.params.pid.p=3"]).scenario.controllers["node"]
+    assert repr(params.params) == "{'pid.p': 3.0}"
+
+
+def test_an_override_reaches_into_a_sensor_that_is_given_by_its_preset_alone():
+    def lidar(given, *overrides):
+        scenario = load_scenario({"vehicles": {"ego": {"lidars": {"top": given}}}}, overrides)
+        return scenario.scenario.vehicles["ego"].lidars["top"]
+
+    short = lidar("lidar.velodyne_vlp16", "vehicles.ego.lidars.top.z=1.5")
+    assert short == lidar({"preset": "lidar.velodyne_vlp16", "z": 1.5})

@@ -126,9 +126,15 @@ def merge(base: Any, over: Any) -> Any:
     return {**base, **{key: merge(base.get(key), value) for key, value in over.items()}}
 
 
+def first_key(data: Any, dotted: str) -> tuple[str, str]:
+    """The key of `data` with which a dotted one begins, and the rest. The last may hold dots itself."""
+    key, _, rest = dotted.partition(".")
+    return (dotted, "") if isinstance(data, Mapping) and dotted in data else (key, rest)
+
+
 def assign(data: Any, dotted: str, value: Any) -> Any:
     """A copy of plain `data` with one dotted key set. A number picks an item of a list."""
-    key, _, rest = dotted.partition(".")
+    key, rest = first_key(data, dotted)
     with under_key(key):
         if isinstance(data, list):
             if not (key.isdecimal() and int(key) < len(data)):
@@ -153,7 +159,7 @@ def leaves(settings: Any, prefix: str = "") -> Iterator[tuple[str, Any, Spec]]:
 
 
 def spec_at(settings: Any, dotted: str) -> Spec:
-    """The declaration of the setting at a dotted key that exists, or of the list that holds it."""
+    """The declaration of the setting at a dotted key, or of the list or mapping that takes it."""
     spec = Spec("", "")
     for key in dotted.split("."):
         if attr.has(type(settings)):
@@ -161,8 +167,10 @@ def spec_at(settings: Any, dotted: str) -> Spec:
                 attr.fields_dict(type(settings))[key].metadata["spec"],
                 getattr(settings, key),
             )
+        elif isinstance(settings, list):
+            settings = settings[int(key)]
         else:
-            settings = settings[int(key) if isinstance(settings, list) else key]
+            settings = (settings or {}).get(key)
     return spec
 
 

@@ -2,7 +2,7 @@
 
 import functools
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -168,10 +168,14 @@ def _default_axles() -> Any:
     return dump(VehicleParams())["axles"]
 
 
+def spelt_out(given: Any) -> Any:
+    """A preset's name alone is short for a mapping with that `preset`."""
+    return {"preset": given} if isinstance(given, str | os.PathLike) else given
+
+
 def expand_preset(cls: type, given: Any, folder: Path) -> Any:
     """Plain settings, with the file that `preset` names laid underneath."""
-    if isinstance(given, str | os.PathLike):
-        given = {"preset": given}
+    given = spelt_out(given)
     if not (isinstance(given, Mapping) and "preset" in given):
         return given
     with under_key("preset"):
@@ -190,15 +194,21 @@ def expand_preset(cls: type, given: Any, folder: Path) -> Any:
     return merge(body, {key: value for key, value in given.items() if key != "preset"})
 
 
+def named_sensors(entry: Mapping[str, Any]) -> Iterator[tuple[str, type, Mapping[str, Any]]]:
+    """Each key of a vehicle that holds sensors by name, their class, and their plain settings."""
+    for key, cls in equipment_keys().items():
+        if issubclass(cls, SampledParams) and isinstance(given := entry.get(key), Mapping):
+            yield key, cls, given
+
+
 def expand_equipment(entry: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     """A vehicle's plain settings, with the preset of each named sensor laid underneath."""
     expanded = dict(entry)
-    for key, cls in equipment_keys().items():
-        if issubclass(cls, SampledParams) and isinstance(given := entry.get(key), Mapping):
-            expanded[key] = {}
-            for name, item in given.items():
-                with under_key(f"{key}.{name}"):
-                    expanded[key][name] = expand_preset(cls, item, folder)
+    for key, cls, given in named_sensors(entry):
+        expanded[key] = {}
+        for name, item in given.items():
+            with under_key(f"{key}.{name}"):
+                expanded[key][name] = expand_preset(cls, item, folder)
     return expanded
 
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from vdsim_ros.actuators.settings import ActuatorParams
 from vdsim_ros.core.errors import InputError, SettingError, in_file, suggest, under_key
 from vdsim_ros.core.inputs import Inputs
-from vdsim_ros.core.settings import assign, load
+from vdsim_ros.core.settings import assign, first_key, load
 from vdsim_ros.engine.car import VehicleParams
 from vdsim_ros.files.yaml_files import parse_yaml, read_yaml
 from vdsim_ros.scenario.bundles import BUNDLE_FORMAT
@@ -22,6 +22,8 @@ from vdsim_ros.scenario.catalog import (
     expand_vehicle,
     find,
     locate,
+    named_sensors,
+    spelt_out,
 )
 from vdsim_ros.scenario.controller_settings import is_node_parameter
 from vdsim_ros.scenario.interfaces import expand_interface, fill_lidar_misses
@@ -243,13 +245,14 @@ def _override(data: Any, overrides: dict[str, Any]) -> Any:
 
 
 def _value_at(data: Any, dotted: str) -> Any:
-    for key in dotted.split("."):
+    while dotted:
+        key, dotted = first_key(data, dotted)
         data = data.get(key) if isinstance(data, Mapping) else None
     return data
 
 
 def _long_form(data: Mapping[str, Any]) -> Mapping[str, Any]:
-    """Spell out `model: name` and `actuator: id`, so that keys can be set inside them."""
+    """Spell out `model: name`, `actuator: id` and the like, so that keys can be set inside them."""
     if not isinstance(data.get("vehicles"), Mapping):
         return data
     vehicles = {}
@@ -262,6 +265,8 @@ def _long_form(data: Mapping[str, Any]) -> Mapping[str, Any]:
             for key in ("model", "actuator", "sensors", "interface"):
                 if isinstance(entry.get(key), str | os.PathLike):
                     entry[key] = {"base" if key == "model" else "preset": entry[key]}
+            for key, _, sensors in named_sensors(entry):
+                entry[key] = {name: spelt_out(sensor) for name, sensor in sensors.items()}
         vehicles[name] = entry
     return {**data, "vehicles": vehicles}
 

@@ -27,6 +27,20 @@ def test_a_margin_ends_where_the_setting_stops_changing_the_run(tmp_path, steps,
     assert margin(tmp_path, *search, "--require", 8)[0] == 0
 
 
+@pytest.mark.parametrize("key", ["parameters.mu", "steps.1.set.world.mu"])
+def test_a_parameter_and_a_setting_of_a_step_have_the_margin_of_their_physics(tmp_path, key):
+    """Locked wheels slow the car by about mu g, so 0.5 s takes 2 m/s off from a mu of 0.5 on."""
+    friction = "${mu}" if key == "parameters.mu" else 1.0
+    steps = [{"command": {"ego": {"brake": 1, "steer": 0}}}, {"set": {"world.mu": friction}}]
+    checks = [{"type": "speed", "max": 8, "after_s": 0.5}]
+    scenario = one_car({"start": {"speed": 10}}, duration_s=0.6, steps=steps, checks=checks)
+    if key == "parameters.mu":
+        scenario["parameters"] = {"mu": 1.0}
+    write_scenario(tmp_path, scenario)
+    status, found = margin(tmp_path, "--margin", f"{key}=0.9:0.1:0.2")
+    assert (status, found["passes"], found["fails"]) == (0, 0.5, 0.3)
+
+
 def write_posts(folder, *places):
     """A car that starts within 1.4 m of a post's y drives into it."""
     (folder / "go.csv").write_text("t,speed,steer\n0,10,0\n1,10,0\n")
