@@ -321,3 +321,32 @@ def test_without_autoreset_an_ended_episode_must_be_reset():
     envs.reset(options={"reset_mask": ended})
     first, second = envs.step(np.zeros((2, 2)))[4]["time"]
     assert first == 0.05 < second
+
+
+def test_an_assist_and_another_vehicles_function_act_in_an_episode(tmp_path):
+    (tmp_path / "own.py").write_text(
+        "def limit(car, top):\n    return {'speed': top}\n\n\n"
+        "def flee(car):\n    return {'speed': 10, 'steer': 0}\n"
+    )
+    (tmp_path / "a.yaml").write_text(
+        """
+        duration_s: 8
+        vehicles: {ego: {start: {speed: 5}}, ahead: {start: {x: 15, speed: 5}}}
+        controllers:
+          replaced: {command: no_such_program, vehicle: ego}
+          limiter: {function: "own:limit", role: assist, vehicle: ego, params: {top: 5.0}}
+          flee: {function: "own:flee", vehicle: ahead}
+        """
+    )
+    top = {"controllers.limiter.params.top": {"choice": [4.0]}}
+    env = make_env(tmp_path / "a.yaml", observations=["vx"], randomize=top)
+    env.reset(seed=0)
+    speed, _, crashed, timed_out, _ = drive(env, [0, 1])[-1]
+    assert (crashed, timed_out) == (False, True)
+    assert speed[0] == pytest.approx(4, abs=0.2)
+
+
+def test_an_assist_that_is_a_node_is_refused_and_not_left_out():
+    assist = {"abs": {"command": "abs_node", "role": "assist"}}
+    with pytest.raises(InputError, match=r"controllers\.abs: is a ROS node"):
+        make_env({"vehicles": {"ego": None}, "controllers": assist})

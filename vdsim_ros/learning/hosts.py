@@ -13,6 +13,7 @@ from vdsim_ros.core.values import Joints
 from vdsim_ros.engine.arrays import StateArrays
 from vdsim_ros.engine.outlines import Placement, outline_at, overlaps
 from vdsim_ros.engine.simulation import Simulation, Start
+from vdsim_ros.learning.ineffective import kept_controllers
 from vdsim_ros.learning.task import PATH_LENGTHS, Task, line_of
 from vdsim_ros.run.runner import Runner
 from vdsim_ros.scenario.settings import Scenario
@@ -89,7 +90,7 @@ class CarsApart:
 
 
 class WholeScenario(CarsApart):
-    """One episode at a time on the plant, with the other vehicles' drivers and any emulated board."""
+    """One episode at a time on the plant, with any other drivers, assists and emulated boards."""
 
     def __init__(self, task: Task) -> None:
         self._task = task
@@ -99,7 +100,8 @@ class WholeScenario(CarsApart):
     def start(
         self, index: int, seed: int, changes: Mapping[str, Any], pose: Mapping[str, float]
     ) -> Scenario:
-        setup = self._task.load({**changes, **pose, "seed": seed, "controllers": {}})
+        setup = self._task.load({**changes, **pose, "seed": seed})
+        setup.scenario.controllers = kept_controllers(setup.scenario)
         self.close()
         runner = self._runner = Runner(setup)
         self._parts, left_out = runner.parts, (runner.monitor.name, f"{self._task.name}/driver")

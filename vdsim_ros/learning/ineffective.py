@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 import attr
 
 from vdsim_ros.scenario import ineffective
+from vdsim_ros.scenario.controller_settings import ControllerParams
 from vdsim_ros.scenario.settings import Scenario
 from vdsim_ros.scenario.setup import Setup
 from vdsim_ros.sensors.settings import STANDARD_GROUPS
@@ -49,6 +50,12 @@ def is_under(key: str, groups: Sequence[str]) -> bool:
     return any(f"{key}.".startswith(f"{group}.") for group in groups)
 
 
+def kept_controllers(scenario: Scenario) -> dict[str, ControllerParams]:
+    """Those whose place the policy does not take: its vehicle's assist, and other vehicles' own."""
+    first, every = next(iter(scenario.vehicles)), scenario.controllers.items()
+    return {name: own for name, own in every if own.vehicle != first or own.role == "assist"}
+
+
 def _with_duration(scenario: Scenario) -> Scenario:
     return attr.evolve(scenario, duration_s=scenario.duration_s or EPISODE_S)
 
@@ -58,11 +65,18 @@ def _rules(scenario: Scenario, observed: Sequence[str]) -> Iterator[tuple[list[s
     own = f"vehicles.{name}"
     yield ["seed"], "each episode has a seed of its own"
     yield ["checks", "stop_when_done"], "an environment does not judge the scenario's checks"
-    with_ros = [f"{own}.{key}" for key in ("commands", "interface", "wheel_odometry")]
-    yield ["ros", "controllers", *with_ros], "an environment has no ROS topics"
+    is_assisted = name in scenario.assisted()
+    groups = ["interface", "wheel_odometry"] + ["commands"] * (not is_assisted)
+    with_ros = [f"{own}.{key}" for key in groups]
+    yield ["ros", *with_ros], "an environment has no ROS topics"
     driving = ("speed", "laps", "reaction_time_s", "commands")
     keys = [f"{own}.model.handling", *(f"{own}.driver.{key}" for key in driving)]
+    keys += [
+        f"controllers.{key}" for key in scenario.controllers.keys() - kept_controllers(scenario)
+    ]
     yield keys, "the policy takes the place of the driver"
+    if is_assisted:  # which may read any sensor
+        return
     sensors = {key: f"{own}.{entry.equipment_key(key)}" for key in entry.named_sensors()}
     if not entry.hardware:  # a board may read them
         sensors |= {group: f"{own}.sensors.{group}" for group in STANDARD_GROUPS}

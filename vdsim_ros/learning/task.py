@@ -9,7 +9,12 @@ import attr
 import numpy as np
 
 from vdsim_ros.core.errors import InputError, SettingError, in_file
-from vdsim_ros.learning.ineffective import is_under, warn_of_ineffective, why_ineffective
+from vdsim_ros.learning.ineffective import (
+    is_under,
+    kept_controllers,
+    warn_of_ineffective,
+    why_ineffective,
+)
 from vdsim_ros.learning.options import EnvOptions, is_range
 from vdsim_ros.link.settings import EMULATED
 from vdsim_ros.run.parts import check_user_stages
@@ -86,6 +91,7 @@ class Task:
             len(self.setup.vehicles) > 1
             or self.setup.scenario.actors
             or self.setup.scenario.steps
+            or kept_controllers(self.setup.scenario)
             or entry.hardware
             or entry.extra_channels()
             or not all(is_under(key, own) for key in self._samplers)
@@ -142,9 +148,11 @@ class Task:
                 if entry.hardware and entry.hardware.port != EMULATED:
                     problem = "must be `emulated`, as an environment does not keep real time"
                     raise SettingError(f"vehicles.{name}.hardware.port", problem)
-            for name, controller in scenario.controllers.items():
-                if controller.vehicle != self.name:
-                    problem = "is a ROS node; in an environment, give its vehicle a `driver`"
+            for name, controller in kept_controllers(scenario).items():
+                if not controller.is_in_process:
+                    problem = (
+                        "is a ROS node; in an environment, use a `driver`, `function` or `fmu`"
+                    )
                     raise SettingError(f"controllers.{name}", problem)
 
     def _try(self, key: str, given: Any) -> None:
