@@ -4,6 +4,9 @@ import json
 import struct
 import types
 
+import pytest
+
+from vdsim_ros.bags.decoding import decode, flatten
 from vdsim_ros.bags.metadata import Channel
 from vdsim_ros.bags.recorded_run import value_of, value_reader
 from vdsim_ros.core.values import Joints
@@ -38,3 +41,9 @@ def test_a_bag_that_defines_the_type_in_its_own_way_is_believed():
     swapped = swapped.replace("float64[] _", "float64[] effort")
     values, _ = read_both_ways(swapped, [joints_packer()(Joints(7, ["a"], [1.0], [], [2.0]))] * 3)
     assert values[-1].position == [2.0]
+
+
+@pytest.mark.parametrize("definition", ["", "byte data"], ids=["standard", "the bag's own"])
+def test_a_byte_is_read_without_a_sign(definition):
+    channel = Channel("/flags", "std_msgs/msg/Byte", definition=definition)
+    assert flatten(decode(channel, b"\x00\x01\x00\x00\xf0")) == {"data": 240}

@@ -122,7 +122,16 @@ def _stores(channel: Channel) -> Iterator[Any]:
 def _standard(distribution: str) -> Any:
     from rosbags.typesys import Stores, get_typestore
 
-    return get_typestore(Stores[distribution])
+    store = get_typestore(Stores[distribution])
+    store.fielddefs = {name: _with_unsigned_bytes(own) for name, own in store.fielddefs.items()}
+    return store
+
+
+def _with_unsigned_bytes(part: Any) -> Any:
+    """The library reads a `byte` with a sign, as in ROS 1. In ROS 2 it is from 0 to 255."""
+    if part == ("byte", 0):
+        return ("uint8", 0)
+    return type(part)(map(_with_unsigned_bytes, part)) if type(part) in (list, tuple) else part
 
 
 @functools.cache
@@ -137,6 +146,7 @@ def _defined(type_name: str, definition: str) -> Any:
             types = {k: v for part in parts[1:] for k, v in get_types_from_idl(part).items()}
         else:
             types = get_types_from_msg(definition, type_name)
+        types = {name: _with_unsigned_bytes(own) for name, own in types.items()}
         store = _standard("EMPTY")
         if any(store.fielddefs.get(name, own) != own for name, own in types.items()):
             store = get_typestore(Stores.EMPTY)
