@@ -40,12 +40,17 @@ def failures(result):
     return {check.name: check.message for check in result.verdicts()[1:] if not check.passed}
 
 
-def states_sent(**fault):
-    """Speed, x, count and whether the sum is right, in each `state` from 0.49 s to 0.6 s."""
-    sim, lines = Sim(scenario(**fault)), []
-    device = sim.runner.parts[0]._memory.device
+def overheard(sim):
+    """A list that gets each line which reaches the board."""
+    device, lines = sim.runner.parts[0]._memory.device, []
     exchange = device.exchange
     device.exchange = lambda data, now: lines.extend(data.splitlines()) or exchange(data, now)
+    return lines
+
+
+def states_sent(**fault):
+    """Speed, x, count and whether the sum is right, in each `state` from 0.49 s to 0.6 s."""
+    lines = overheard(sim := Sim(scenario(**fault)))
     sim.drive(0.49)
     lines.clear()
     sim.drive(0.12)
@@ -73,6 +78,16 @@ def test_a_fault_spoils_only_what_it_names_and_only_while_it_lasts(fault, differ
     *columns, intact = zip(*states_sent(**fault), strict=True)
     assert tuple(len(set(column)) for column in columns) == different
     assert intact == (True, *[fault["type"] != "link_checksum"] * 10, True)
+
+
+def test_a_freeze_from_the_start_holds_the_value_of_the_start_after_a_reset_too():
+    frozen = scenario(type="link_freeze", field="x", start_s=0)
+    lines = overheard(sim := Sim(frozen, overrides=["vehicles.ego.start.speed=10"]))
+    assert sim.drive(0.5).x > 2
+    sim.plant.reset()
+    lines.clear()
+    sim.drive(0.05)
+    assert {float(line.split()[2]) for line in lines if line[:1] == b"S"} == {0}
 
 
 @pytest.mark.parametrize("name", ["binary", "can"])

@@ -212,6 +212,7 @@ class Bridge(Part):
         with self._lock:
             self._loop.restart()
             self.protocol.restart()
+            self.protocol.wire_faults.restart()
             self._outbox, self._now, self._health_due = [], None, 0
 
     def prepare(self) -> None:

@@ -74,6 +74,10 @@ class WireFaults:
         self.acted: dict[str, float] = {}
         self._last: dict[int, Mapping[str, float]] = {}  # by the identity of their carrier
 
+    def restart(self) -> None:
+        """A freeze must not bring back a value from before a reset."""
+        self._last.clear()
+
     def hit(
         self, kind: str, carrier: Carrier, held: Container[str] | None = None
     ) -> list[WireFault]:
