@@ -16,10 +16,10 @@ from vdsim_ros.cli import terminal
 def log_of(monkeypatch, capsys):
     """The lines that a log gets, for rows of the time, the amount done and the total."""
 
-    def log(rows):
+    def log(rows, unit="runs"):
         clock = types.SimpleNamespace(now=0.0)
         monkeypatch.setattr(terminal, "time", types.SimpleNamespace(monotonic=lambda: clock.now))
-        with terminal.progress_line("cases", "runs") as show:
+        with terminal.progress_line("cases", unit) as show:
             for clock.now, done, total in rows:
                 show(done, total)
         return capsys.readouterr().err.splitlines()
@@ -45,6 +45,11 @@ def test_work_with_no_known_end_promises_none(log_of):
 
 def test_the_pace_is_measured_afresh_when_the_count_starts_again(log_of):
     assert log_of([(9, 10, 10), (11, 1, 10)]) == ["cases: 1 of 10 runs, about 18 s left"]
+
+
+def test_the_start_of_a_stack_is_no_part_of_its_pace(log_of):
+    rows = [(30, 0, 100), (40, 1, 100), (61, 22, 100)]
+    assert log_of(rows, "s") == ["cases: 1 of 100 s", "cases: 22 of 100 s, about 78 s left"]
 
 
 def test_a_terminal_shows_a_bar_within_another():

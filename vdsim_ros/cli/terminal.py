@@ -39,11 +39,15 @@ class _Pace:
 
     def __init__(self, unit: str, now: float) -> None:
         self._unit, self._began, self._latest = unit, now, now
-        self._done = self._total = 0.0
+        self._first = self._done = self._total = 0.0
 
     def note(self, done: float, total: float, now: float) -> None:
         if done < self._done:  # as for the next of several runs
-            self._began = self._latest
+            self._began, self._first = self._latest, 0.0
+        if (
+            self._unit == "s" and not self._done
+        ):  # the wait for a first tick says nothing of the pace
+            self._began, self._first = now, done
         if done != self._done:
             self._latest = now
         self._done, self._total = done, total
@@ -52,9 +56,10 @@ class _Pace:
         return f"{self._done:.0f}{f' of {self._total:.0f}' if self._total else ''} {self._unit}"
 
     def words(self) -> str:
-        if not 0 < self._done < self._total:
+        if not self._first < self._done < self._total:
             return self.amount()
-        left = (self._latest - self._began) * (self._total / self._done - 1)
+        pace = (self._latest - self._began) / (self._done - self._first)
+        left = pace * (self._total - self._done)
         unit, size = ("s", 1) if left < 100 else ("min", 60) if left < 6000 else ("h", 3600)
         return f"{self.amount()}, about {max(left / size, 1):.0f} {unit} left"
 

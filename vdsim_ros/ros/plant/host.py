@@ -101,6 +101,9 @@ class PlantHost(Host):
         super().close()
 
     def _publish(self) -> Outbox:
+        # A new subscriber must get the same first message, whether or not a recorder was there before.
+        if self.scenario.ros.virtual_time:
+            self._choose_topics(_TOPICS_PER_POLL)
         outbox = self._broadcast.publish()
         for part in self._functions:
             read = {topic.name for topic in part.inputs}
@@ -155,7 +158,7 @@ class PlantHost(Host):
 
     def poll(self, moment: float) -> None:
         super().poll(moment)
-        self._choose_topics(min(len(self._broadcast.topics), _TOPICS_PER_POLL))
+        self._choose_topics(_TOPICS_PER_POLL)
         self._refuse_second_plant()
         self.input_types.poll()
         self._outside.poll()
@@ -179,7 +182,7 @@ class PlantHost(Host):
     def _choose_topics(self, count: int) -> None:
         """Look at the next topics, and make only those that are latched or have a subscriber."""
         publishers, changed = self.endpoints.publishers, set()
-        for topic in itertools.islice(self._outputs, count):
+        for topic in itertools.islice(self._outputs, min(count, len(self._broadcast.topics))):
             publisher = publishers.get(topic.name)
             heard = topic.latched or bool(publisher and publisher.get_subscription_count())
             if heard != (topic.name in self._heard):

@@ -24,7 +24,7 @@ from vdsim_ros.ros.stack.guard import KEEPER, MARK, Guard, python_call
 from vdsim_ros.ros.stack.logs import ControllerLog, tail_of
 from vdsim_ros.ros.stack.plan import plan_stack
 from vdsim_ros.ros.virtual_time.clock import Clock
-from vdsim_ros.ros.wiring import MONITOR, PLANT, RECORDER
+from vdsim_ros.ros.wiring import MONITOR, PLANT, RECORDER, VIEW
 
 _PROBE_LIMIT_S = 60
 
@@ -74,6 +74,7 @@ class Stack:
             if virtual:
                 self._variables |= own_ports(domain, Path(path))
                 timed = [process.name for process in self.processes if process.name != KEEPER]
+                timed.sort(key=(VIEW, RECORDER).__contains__)  # last, so they disturb nothing
                 files = {name: log.path for name, log in self.logs.items()}
                 clock = Clock(setup, Path(path), timed, files)
                 self._clock = held.enter_context(contextlib.closing(clock))
