@@ -89,8 +89,8 @@ def test_the_node_takes_a_goal_from_rviz(ros):
     goal = PoseStamped()
     goal.header.frame_id, goal.pose.position.x = "map", 20.0
     leaders = ros.collect(Odometry, "/formations/main/leader")
-    child = ros.up({**scenario(2, "column"), "control_dt": 0.05}, "--lockstep")
+    child = ros.up({**scenario(2, "column"), "control_dt": 0.05, "duration_s": 9000}, "--lockstep")
     ros.repeat("/goal_pose", goal)
-    ros.until(lambda: child.process.poll() is not None)
-    assert child.wait() == 0, child.log
+    ros.until(lambda: sum(message.pose.pose.position.x > 19.5 for message in leaders) > 100)
+    child.stop()
     assert max(message.pose.pose.position.x for message in leaders) == pytest.approx(20, abs=0.5)

@@ -67,7 +67,7 @@ def test_a_pause_that_the_user_asked_for_passes_and_the_time_in_the_loop_is_told
     from std_srvs.srv import SetBool
 
     reports = ros.collect(DiagnosticArray, "/diagnostics")
-    stack, _ = armed_bench(ros, board, duration_s=6)
+    stack, _ = armed_bench(ros, board, duration_s=10)
     ros.call(SetBool, "/plant/pause", data=True)
     ros.until(lambda: any("the simulation stopped" in s.message for r in reports for s in r.status))
     ros.call(SetBool, "/plant/pause", data=False)

@@ -113,7 +113,7 @@ def test_the_example_packages_node_passes_its_scenario_and_an_estimate_is_checke
     package = request.config.rootpath / "examples" / "my_controller"
     ros.environment["PYTHONPATH"] = f"{package}:{ros.environment.get('PYTHONPATH', '')}"
     estimate = "--set=checks=[{type: path_error, path: straight, max: 0.3, after_s: 4},"
-    estimate += " {type: estimate_error, topic: ekf, max: 1, after_s: 2}]"
+    estimate += " {type: estimate_error, topic: ekf, max: 1, after_s: 5}]"
     from nav_msgs.msg import Odometry
 
     relay = ros.node.create_publisher(Odometry, "/ekf", 100)

@@ -142,7 +142,7 @@ def test_the_users_own_topics_are_recorded_with_their_definitions_if_they_are_li
     listed = {"record": ["/shape", "never"]}
     ros.repeat("/shape", SolidPrimitive(type=2, dimensions=[1.5]))
     ros.repeat("/unlisted", SolidPrimitive())
-    stack = ros.up(one_car(duration_s=1, ros=listed), "--record", "bag")
+    stack = ros.up(one_car(duration_s=6, ros=listed), "--record", "bag")  # discovery can take 3 s
     ros.until(lambda: stack.process.poll() is not None)
     assert stack.wait() == 0 and "ros.record: nobody published /never" in stack.log
     bag = Bag(ros.folder / "bag")
