@@ -130,6 +130,30 @@ def test_each_sides_speed_passes_the_network_and_its_own_chain():
     assert (state.vx, state.yaw_rate) == pytest.approx((0.3, 0.2 / 0.287), rel=0.01)
 
 
+@pytest.mark.parametrize(
+    ("limits", "forward", "backward"),
+    [
+        ({"out_max": 0.3}, 0.3, 0.3),
+        ({"out_min": 0, "out_max": 0.3}, 0.3, 0.3),
+        ({"out_min": 0, "out_max": 0.3, "wheels": {"drive_left": {"tau_s": 0.01}}}, 0.3, 0.3),
+        ({"out_min": -0.2}, 0.5, 0.2),
+    ],
+)
+def test_the_throttles_limits_hold_in_both_directions(limits, forward, backward):
+    top = Layout(vdsim.load_vehicle("diff_drive")).top_speed
+    speeds = [after(CmdL6(v * top), actuator={"throttle": limits}).state().vx for v in (0.5, -0.5)]
+    assert speeds == pytest.approx([forward * top, -backward * top], rel=0.01)
+
+
+@both
+def test_a_rolling_start_keeps_its_speed_until_the_first_command_arrives(robot):
+    session = make_sim_session(robot, network={"delay_s": 0.2})
+    session.reset({"vx": 0.5})
+    session.set_input(CmdL6(0.5))
+    session.tick(15)
+    assert session.state().vx == pytest.approx(0.5, rel=0.01)
+
+
 @both
 @pytest.mark.parametrize("level", ["L2", "L3"])
 def test_wild_driving_stays_finite_and_mirrors(robot, level):
@@ -260,6 +284,7 @@ def test_an_environment_acts_by_yaw_rate_and_speed(tmp_path):
     ("entry", "top", "words"),
     [
         ({"level": "L1"}, {}, "needs level L2 or L3"),
+        ({"actuator": {"throttle": {"out_min": 0.1}}}, {}, "throttle.out_min: must allow 0"),
         ({"hardware": {}}, {}, "hardware.channels: 'steer' has no meaning"),
         ({"hardware": {"mode": "controller"}}, {}, "hardware.protocol: sends `steer`"),
         ({}, {"faults": [{"type": "actuator_stuck", "channel": "steer"}]}, "faults.0.channel"),

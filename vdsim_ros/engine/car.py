@@ -191,13 +191,36 @@ def sensors_of(car: CarParams) -> SensorParams:
     return car.sensors if car.sensors.enabled else SensorParams()
 
 
+def actuators_of(car: CarParams) -> ActuatorParams:
+    """The actuator settings that are in force.
+
+    With no steered axle, a wheel's throttle is signed. Its limits then hold in both directions, and
+    only a negative `out_min` is a limit of its own, on reverse.
+    """
+    if not car.model.by_sides:
+        return car.actuator
+    throttle = car.actuator.throttle
+    with under_key("actuator.throttle"):
+        if throttle.user is not None:
+            problem = (
+                "needs one throttle, and each wheel of a vehicle with no steered axle has its own"
+            )
+            raise SettingError("user", problem)
+        for key, sign in (("out_min", 1), ("out_max", -1)):
+            if sign * (limit := getattr(throttle, key)) > 0:
+                problem = "must allow 0, or a vehicle with no steered axle could never stop"
+                raise SettingError(key, problem, limit)
+    low = max(throttle.out_min or -math.inf, -throttle.out_max)
+    return attr.evolve(car.actuator, throttle=attr.evolve(throttle, out_min=low))
+
+
 def build_wheel_channels(
     car: CarParams, timing: TimingParams
 ) -> dict[tuple[int, int], ChannelModel]:
     """The chains of wheels that differ from the rest, by the numbers of the pedal and of the wheel."""
     found = {}
     for number, pedal in enumerate(PEDALS):
-        channel = getattr(car.actuator, pedal)
+        channel = getattr(actuators_of(car), pedal)
         for name in channel.wheels:
             with under_key(f"actuator.{pedal}.wheels.{name}"):
                 car.check_wheel(name, actuated=True)
@@ -216,14 +239,11 @@ def build_model(car: CarParams, timing: TimingParams, *, on_terrain: bool = Fals
         chassis = build_chassis(car.model, car.level, timing.substep, free_body=bool(free))
     with under_key("network"):
         network = build_network(car.network, timing.control_dt)
-    if car.model.by_sides and car.actuator.throttle.user is not None:
-        problem = "needs one throttle, and each wheel of a vehicle with no steered axle has its own"
-        raise SettingError("actuator.throttle.user", problem)
-    channels = []
+    actuators, channels = actuators_of(car), []
     for name in CHANNELS:
         with under_key(f"actuator.{name}"):
             channels.append(
-                build_channel(getattr(car.actuator, name), timing.substep, timing.substeps)
+                build_channel(getattr(actuators, name), timing.substep, timing.substeps)
             )
     for name in car.sensors.wheel_speed.wheels:
         with under_key(f"sensors.wheel_speed.wheels.{name}"):

@@ -35,6 +35,8 @@ def start(road: Road, model: CarModel, state: CarState) -> None:
     state.cascade.last_speed, state.demand.gear = state.motion.vx, state.motion.drive.gear
     state.command.gear = state.demand.gear or 1
     state.cascade.speed_goal, state.cascade.turn_goal = state.motion.vx, state.motion.yaw_rate
+    if model.chassis.sides.top_speed:  # until the network brings the first demand
+        state.demand.direct = WHEEL_SPEEDS
     state.command.azimuth, state.command.elevation = state.demand.azimuth, state.demand.elevation
     rest_at(state.channels[AZIMUTH], state.demand.azimuth)
     rest_at(state.channels[ELEVATION], state.demand.elevation)
