@@ -24,7 +24,7 @@ from vdsim_ros.files.outputs import OutputKind, check_outputs, writing_text
 from vdsim_ros.files.tables import as_text
 
 _LONGEST_NAME, _HELD_CHARACTERS, _MOST_LAYOUTS = 200, 200_000, 16
-_BLANK = -1  # the place of an empty cell, after those of a message
+_BLANK, _HOLE = -2, -1  # the places of an empty text and of None, after the cells of a message
 _EXPORT = OutputKind("an exported topic", rb"t(,[^\n]*)?\r\n-?\d+\.\d{9}[,\r]")
 
 
@@ -41,14 +41,14 @@ def matching(names: Iterable[str], patterns: Sequence[str]) -> set[str]:
 
 
 class _Layout(NamedTuple):
-    """`pick` puts a message's cells in the order of the columns, after a blank for the time.
+    """Of a message's cells, `numbers` gives a row with a hole for the time, each text and each blank.
 
-    They reach `width` columns, and `no_numbers` are the places among them that hold text.
+    `texts` gives what fills the holes. The row reaches `width` columns.
     """
 
-    pick: Callable[[list[Any]], Any]
+    numbers: Callable[[list[Any]], Any]
+    texts: Callable[[list[Any]], Any]
     width: int
-    no_numbers: list[int]
 
 
 class _TopicTable:
@@ -67,14 +67,11 @@ class _TopicTable:
             if len(self._layouts) >= _MOST_LAYOUTS:
                 self._layouts.clear()
             layout = self._layouts[key] = self._lay_out(form, cells)
-        pick, width, no_numbers = layout
-        cells.append("")
-        ordered, texts = list(pick(cells)), []
-        for index in no_numbers:
-            texts.append(_text(ordered[index]))
-            ordered[index] = None
+        numbers, texts, width = layout
+        cells += "", None
+        line = number_row(numbers(cells), "%s") % tuple(map(_text, texts(cells)))
         seconds, rest = divmod(abs(stamp), SECOND)
-        row = f"{'-' * (stamp < 0)}{seconds}.{rest:09d}{number_row(ordered, '%s') % tuple(texts)}"
+        row = f"{'-' * (stamp < 0)}{seconds}.{rest:09d}{line}"
         self._batch.append((row, width))
         self.rows, self._held = self.rows + 1, self._held + len(row)
         if self._held > _HELD_CHARACTERS:
@@ -95,9 +92,9 @@ class _TopicTable:
         }
         width = max(places, default=-1) + 1
         order = [_BLANK, *(places.get(index, _BLANK) for index in range(width))]
-        pick = operator.itemgetter(*order) if width else lambda _: [""]
-        ordered = enumerate(pick([*cells, ""]))
-        return _Layout(pick, width, [i for i, cell in ordered if type(cell) not in (int, float)])
+        numeric = {index for index, cell in enumerate(cells) if type(cell) in (int, float)}
+        numbers = [index if index in numeric else _HOLE for index in order]
+        return _Layout(_picker(numbers), _picker([i for i in order if i not in numeric]), width)
 
     def _put_aside(self, spool: Path) -> None:
         with (spool / self.path.name).open("ab") as file:
@@ -147,6 +144,10 @@ def _account(channel: Channel, sheet: _TopicTable) -> Iterable[str]:
     for key in sheet.columns:
         if key.endswith(".length"):
             yield f"{channel.name}: of arrays over {LONGEST_ARRAY} items, only {key} is given"
+
+
+def _picker(places: list[int]) -> Callable[[list[Any]], Any]:
+    return operator.itemgetter(*places) if places[1:] else lambda cells: [cells[places[0]]]
 
 
 @functools.lru_cache(maxsize=256)

@@ -14,13 +14,15 @@ from mcap.data_stream import ReadDataStream
 from mcap.exceptions import McapError
 from mcap.opcode import Opcode
 from mcap.reader import SeekingReader
-from mcap.stream_reader import MAGIC_SIZE, StreamReader, breakup_chunk
+from mcap.stream_reader import MAGIC_SIZE, StreamReader, get_chunk_data_stream
 
 from vdsim_ros.bags.metadata import Channel, is_latched
 from vdsim_ros.core.errors import InputError
 
 _LARGEST_CHUNK = 2**30
 _RECORD_HEAD = 9  # bytes of opcode and length
+_MESSAGE_HEAD = struct.Struct("<xQHIQQ")
+_DESCRIPTIONS: dict[int, Any] = {Opcode.SCHEMA: records.Schema, Opcode.CHANNEL: records.Channel}
 _CODECS = ("", "zstd", "lz4")
 _BROKEN = (
     *(McapError, struct.error, zstandard.ZstdError),
@@ -135,8 +137,29 @@ def _indexed(file: IO[bytes], entry: Any, lost: Callable[[str], None]) -> list[A
 def _unpack(chunk: Any, lost: Callable[[str], None]) -> list[Any]:
     if chunk.compression in _CODECS and chunk.uncompressed_size <= _LARGEST_CHUNK:
         with contextlib.suppress(*_BROKEN):
-            return list(breakup_chunk(chunk, validate_crc=True))
+            stream, size = get_chunk_data_stream(chunk, validate_crc=True)
+            return _split(stream.read(size))
     return _leave_out(chunk, lost)
+
+
+def _split(data: bytes) -> list[Any]:
+    """A chunk's records. The library's `breakup_chunk` makes a dozen calls for each message."""
+    found: list[Any] = []
+    start, size, message = 0, len(data), int(Opcode.MESSAGE)
+    while start < size:
+        if data[start] == message:
+            length, channel, number, logged, sent = _MESSAGE_HEAD.unpack_from(data, start)
+            body, end = start + _MESSAGE_HEAD.size, start + _RECORD_HEAD + length
+            found.append(records.Message(channel, logged, data[body:end], sent, number))
+        else:
+            body = start + _RECORD_HEAD
+            end = body + int.from_bytes(data[start + 1 : body], "little")
+            if kind := _DESCRIPTIONS.get(data[start]):
+                found.append(kind.read(ReadDataStream(io.BytesIO(data[body:end]))))
+        if not body <= end <= size:
+            raise ValueError("a record does not fit its chunk")
+        start = end
+    return found
 
 
 def _leave_out(chunk: Any, lost: Callable[[str], None]) -> list[Any]:
