@@ -104,16 +104,34 @@ def test_a_bag_matches_its_own_car_and_not_a_heavier_one(tmp_path):
     heavy = match(*words, tmp_path / "heavy.yaml", "--report", tmp_path / "page.html")
     assert own["commands"] == ["steer", "throttle"]
     for name in ("speed", "yaw_rate"):
-        assert own["errors"][name]["rms"] < 0.01 * own["errors"][name]["spread"]
+        assert own["errors"][name]["rms"] < 0.025 * own["errors"][name]["spread"]  # half a tick
         assert heavy["errors"][name]["rms"] > 0.05 * heavy["errors"][name]["spread"]
         assert f">{heavy['errors'][name]['rms']:.3g}<" in (tmp_path / "page.html").read_text()
 
 
+@pytest.mark.parametrize("throttle", ["throttle", "none"])
+def test_a_slow_log_matches_its_own_car_with_its_pedals_or_its_speed(tmp_path, throttle):
+    """Half a tick of lag is left, which is 2 %. Holding each sample would give ten times that."""
+    times = np.arange(0, 12, 0.01)
+    commands = {"t": times, "steer": 0.03 * np.sin(4 * times), "throttle": 0.8 * (times < 8)}
+    ego = {"start": {"speed": 5}, "driver": {"commands": str(save(tmp_path / "c.csv", **commands))}}
+    run_scenario({"vehicles": {"ego": ego}}, csv=tmp_path / "run.csv")
+    header, *rows = (tmp_path / "run.csv").read_text().splitlines(keepends=True)
+    (log := tmp_path / "slow.csv").write_text(header + "".join(rows[::10]))
+    errors = match(log, "--model", "generic_sedan", "--throttle", throttle)["errors"]
+    assert errors["yaw_rate"]["rms"] < 0.03 * errors["yaw_rate"]["spread"]
+    assert ("speed" in errors) == (throttle != "none")
+
+
 def test_a_log_without_a_throttle_says_that_its_speed_was_given(tmp_path):
-    log = save(tmp_path / "a.csv", t=TIMES, steer=0 * TIMES, speed=10 + 0 * TIMES)
+    columns = {"t": TIMES, "steer": 0.1 + 0 * TIMES, "speed": -2 + 0 * TIMES}
+    with pytest.raises(InputError, match="nothing to hold the model against"):
+        match(save(tmp_path / "a.csv", **columns), "--model", "generic_sedan")
+    log = save(tmp_path / "a.csv", **columns, yaw_rate=columns["speed"] * np.tan(0.1) / 2.7)
     found = match(log, "--model", "generic_sedan")
     assert found["commands"] == ["steer", "speed"]
-    assert "is told the speed" in found["warnings"][0]
+    assert found["errors"]["yaw_rate"]["rms"] < 0.005
+    assert "held at the logged speed" in found["warnings"][0]
     with pytest.raises(InputError, match=r"a\.csv"):
         match(log, "--model", "generic_sedan", "--report", log, "--force")
     assert log.read_text().startswith("t,steer")

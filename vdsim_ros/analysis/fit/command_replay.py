@@ -9,6 +9,7 @@ from vdsim_ros.analysis.fit.logs import MOST_SAMPLES, Signal
 from vdsim_ros.analysis.fit.solver import white_noise
 from vdsim_ros.control import cascade
 from vdsim_ros.core.errors import InputError
+from vdsim_ros.core.geometry import GRAVITY, clamp
 from vdsim_ros.engine.car import CarParams, TimingParams
 from vdsim_ros.engine.simulation import Simulation, Start
 from vdsim_ros.vehicle.settings import ChassisParams
@@ -16,9 +17,12 @@ from vdsim_ros.world.settings import SceneParams
 from vdsim_ros.world.world import Scene
 
 PEDALS = {"throttle": "1", "brake": "1"}
-_FIELDS = {"steer": "lateral", "throttle": "forward", "speed": "forward", "brake": "brake"}
+_FIELDS = {"steer": "lateral", "throttle": "forward", "brake": "brake"}
 _NOISE_WIDTH = 4.5  # standard deviations
 _PEDAL_SLACK = 0.05  # by which noise may take a pedal past its ends
+_FORCE_LAG_S = 0.5  # in which the force makes up for drag
+_ROLLING = 2.0  # m/s
+_MOST_GRIP = 0.2  # share of the weight's grip that the drive or the brakes may take
 
 
 def with_pedals_at_rest(signals: Mapping[str, Signal]) -> dict[str, Signal]:
@@ -60,6 +64,7 @@ class LoggedCar:
             [car], Scene(SceneParams()), TimingParams(control_dt=dt), sensing=sensing
         )
         simulation.start({0: Start("fit", 0, (0.0, 0.0, 0.0, speed, 0.0, 0.0))})
+        self._mass = car.model.mass
         port, corners = simulation.states.port, simulation.layouts[0].corners
         self.forward, self.gear = port("motion", "vx"), port("motion", "drive", "gear")
         corners = corners if car.level > "L1" and car.level != "K" else [corners[0], corners[-1]]
@@ -76,14 +81,28 @@ class LoggedCar:
             spin.write(0, spin.read(0) + gained / radius)
         return float(gained)
 
+    def follow(
+        self, steers: np.ndarray, speeds: np.ndarray, accels: np.ndarray, friction: float
+    ) -> Iterator[None]:
+        """A tick for each of these, held at its speed. The tyres carry the force that this takes."""
+        drag, gain = 0.0, self._mass / _FORCE_LAG_S
+        most = _MOST_GRIP * friction * self._mass * GRAVITY
+        inputs = (x.tolist() for x in (steers, speeds, self._mass * accels))
+        for index, (steer, speed, push) in enumerate(zip(*inputs, strict=True)):
+            gained, rolling = self.impose(speed), speed > _ROLLING
+            drag = clamp(drag + gained * gain, -most, most) if rolling and index else 0.0
+            force = clamp(push + drag, -most, most) if rolling else 0.0
+            self.simulation.commands.held.write(0, cascade.force_command(steer, force, gear=0))
+            self.simulation.tick()
+            yield
+
     def drive(self, commands: Mapping[str, Signal], times: np.ndarray) -> Iterator[int]:
         """Tick from each of `times` to the next, with each command held. Yields each time's index."""
         middles = (times[1:] + times[:-1]) / 2
         fields = {_FIELDS[role]: signal.held_at(middles) for role, signal in commands.items()}
-        mode = cascade.SPEED if "speed" in commands else cascade.PEDALS
         rows = np.zeros((len(middles), len(cascade.FIELD_NUMBERS)))
         for name, values in (
-            fields | {"lateral_mode": cascade.STEER, "forward_mode": mode, "gear": 1}
+            fields | {"lateral_mode": cascade.STEER, "forward_mode": cascade.PEDALS, "gear": 1}
         ).items():
             rows[:, cascade.FIELD_NUMBERS[name]] = values
         yield 0

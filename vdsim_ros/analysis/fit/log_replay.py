@@ -12,15 +12,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.interpolate import Akima1DInterpolator
-from scipy.ndimage import uniform_filter1d
 
 from vdsim_ros.analysis.fit.command_replay import LoggedCar, check_steered, tick_times
 from vdsim_ros.analysis.fit.logs import Signal
 from vdsim_ros.analysis.fit.solver import Values, rounded
-from vdsim_ros.control.cascade import force_command
 from vdsim_ros.core.errors import InputError
-from vdsim_ros.core.geometry import GRAVITY, clamp
+from vdsim_ros.core.geometry import GRAVITY
 from vdsim_ros.core.settings import dump, load, merge
 from vdsim_ros.engine.car import CarParams
 from vdsim_ros.scenario.catalog import load_vehicle
@@ -37,11 +34,7 @@ KNOWN = (
 WIDEST_STEER = 1.2
 _SHORTEST_TICK_S, _LONGEST_TICK_S = 0.01, 0.05
 _ENOUGH_TICKS = 8000  # a short log is run in finer ticks than its samples, up to about this many
-_SPAN_S = 0.4  # over which the logged speed gives an acceleration
-_FORCE_LAG_S = 0.5  # in which the force makes up for drag
 _SAME_CAR = 1.25  # times the mass of the vehicle file
-_ROLLING = 2.0  # m/s
-_MOST_GRIP = 0.2  # share of the weight's grip that the drive or the brakes may take
 _OF_THE_PLANT = (
     *KNOWN,
     "front_stiffness",
@@ -175,11 +168,8 @@ class LogReplay:
         self._dt = round(min(max(interval, _SHORTEST_TICK_S), _LONGEST_TICK_S), 3)
         self._grid = tick_times(0.0, times[-1], self._dt)
         self._middles = middles = self._grid[:-1] + self._dt / 2
-        # Straight lines between samples would shave the peaks of quick steering.
-        self._steer = Akima1DInterpolator(*steer)(middles.clip(steer.times[0], steer.times[-1]))
-        self._speeds = speed.at(middles)
-        ahead, behind = (speed.at(middles + shift) for shift in (_SPAN_S / 2, -_SPAN_S / 2))
-        self._accels = uniform_filter1d((ahead - behind) / _SPAN_S, round(_SPAN_S / self._dt))
+        self._steer, self._speeds = steer.smoothly_at(middles), speed.at(middles)
+        self._accels = speed.rate_at(middles, self._dt)
         self._slides = -GRAVITY * self._dt * np.sin(bank.at(middles) if bank else 0 * middles)
         self.widest = float(np.abs(steer.values).max())
         self._car = car
@@ -195,25 +185,15 @@ class LogReplay:
         values = values | {"com_height": self._car.height(values)}
         car = self._car.params(self._car.changes(values, self.widest, float))
         logged = LoggedCar(car, self._dt, float(self._speeds[0]))
-        simulation, port = logged.simulation, logged.simulation.states.port
-        turn = port("motion", "yaw_rate")
+        port = logged.simulation.states.port
+        turn, sideways = port("motion", "yaw_rate"), port("motion", "vy")
         steers = values["steer_gain"] * (self._steer - values["steer_offset"])
-        sideways = port("motion", "vy")
-        drag, gain = 0.0, values["mass"] / _FORCE_LAG_S
-        most = _MOST_GRIP * values["friction"] * values["mass"] * GRAVITY
+        ticks = logged.follow(steers, self._speeds, self._accels, values["friction"])
         rates, slips = [0.0], [0.0]
-        inputs = (
-            x.tolist() for x in (steers, self._speeds, values["mass"] * self._accels, self._slides)
-        )
-        for steer, speed, push, slide in zip(*inputs, strict=True):
-            gained = logged.impose(speed)
+        for slide in self._slides.tolist():
             if slide:  # half before the tick and half after it, which is right to second order
                 sideways.write(0, slips[-1] + slide / 2)
-            rolling = speed > _ROLLING
-            drag = clamp(drag + gained * gain, -most, most) if rolling and len(rates) > 1 else 0.0
-            force = clamp(push + drag, -most, most) if rolling else 0.0
-            simulation.commands.held.write(0, force_command(steer, force, gear=0))
-            simulation.tick()
+            next(ticks)
             rates.append(turn.read(0))
             slips.append(sideways.read(0) + slide / 2)
         yaw_rate, lateral_speed = np.array(rates), np.array(slips)

@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from scipy.interpolate import Akima1DInterpolator
+from scipy.ndimage import uniform_filter1d
 
 from vdsim_ros.bags.decoding import decode, flatten
 from vdsim_ros.bags.reader import Bag, is_bag
@@ -21,6 +23,7 @@ _MOST_REPEATS = 0.3
 _LARGEST = 1e9
 _LONGEST_PAUSE_S = 86400.0
 _NOTED_PAUSE = 50  # intervals
+_SPAN_S = 0.4  # over which a signal gives its rate of change
 _ROLES = (
     *("time", "command", "response", "steer", "speed", "yaw_rate"),
     *("lateral_accel", "lateral_speed", "bank", "throttle", "brake"),
@@ -37,6 +40,15 @@ class Signal(NamedTuple):
 
     def at(self, times: np.ndarray) -> np.ndarray:
         return np.asarray(np.interp(times, self.times, self.values))
+
+    def smoothly_at(self, times: np.ndarray) -> np.ndarray:
+        """Straight lines between samples would shave the peaks of quick steering."""
+        return np.asarray(Akima1DInterpolator(*self)(times.clip(self.times[0], self.times[-1])))
+
+    def rate_at(self, times: np.ndarray, dt: float) -> np.ndarray:
+        """The smoothed rate of change, at `times` that are `dt` apart."""
+        ahead, behind = (self.at(times + shift) for shift in (_SPAN_S / 2, -_SPAN_S / 2))
+        return np.asarray(uniform_filter1d((ahead - behind) / _SPAN_S, round(_SPAN_S / dt)))
 
     def held_at(self, times: np.ndarray) -> np.ndarray:
         """As a command is: each value lasts until the next."""

@@ -1,5 +1,7 @@
 """Replay a real drive's commands in the model, and hold what it did against what the car did."""
 
+from collections.abc import Iterator
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +23,7 @@ from vdsim_ros.engine.states import measured_state
 from vdsim_ros.view.overlay import Overlaid, Overlay
 
 _TICK_S = 0.01
+_REVERSING = 0.05  # of the top speed
 _UNITS = {"speed": "m/s", "yaw_rate": "rad/s"} | LATERAL
 
 
@@ -50,13 +53,20 @@ def match(log: Log, car: CarParams) -> Overlay:
     if widest > car.model.max_steer:
         notes.append(f"the steering reaches {widest:.3g} rad, past the model's max_steer")
     given = ("steer", *PEDALS) if "throttle" in signals else ("steer", "speed")
+    if not (measures := [role for role in _UNITS if role in signals and role not in given]):
+        raise InputError(
+            f"{log.path}: has nothing to hold the model against; name its --yaw-rate, or its "
+            "--throttle to compare the speed"
+        )
     if "speed" in given:
-        notes.append("without a throttle, the model is told the speed, so that error shows little")
+        notes.append("without a throttle, the model is held at the logged speed")
+    elif speed.values.min() < -_REVERSING * np.abs(speed.values).max():
+        notes.append("the car reverses, and the model does not; give --throttle none to follow it")
     commands = {role: signals[role] for role in given if role in signals}
     times = tick_times(0.0, speed.times[-1], _TICK_S)
     model = _run(car, commands, times, float(speed.values[0]))
     compared = []
-    for role in (role for role in _UNITS if role in signals):
+    for role in measures:
         measured, simulated = (
             signals[role].between(0.0, times[-1]),
             Signal(times, getattr(model, role)),
@@ -73,7 +83,15 @@ def match(log: Log, car: CarParams) -> Overlay:
 def _run(car: CarParams, commands: dict[str, Signal], times: np.ndarray, speed: float) -> Any:
     """A `_Sample` of columns. The yaw rate is the gyro's, which a fit may have given a lag."""
     logged, rows = LoggedCar(car, _TICK_S, speed, sensing=True), []
-    for _ in logged.drive(commands, times):
+    middles = times[:-1] + _TICK_S / 2
+    steers = commands["steer"].smoothly_at(middles)  # as the fit takes them
+    ticks: Iterator[object]
+    if held := commands.get("speed"):
+        speeds, accels = held.at(middles), held.rate_at(middles, _TICK_S)
+        ticks = chain([None], logged.follow(steers, speeds, accels, car.model.tire.lateral.D))
+    else:
+        ticks = logged.drive(commands | {"steer": Signal(times[:-1], steers)}, times)
+    for _ in ticks:
         true, read = logged.simulation.summary.view(0), measured_state(logged.simulation, 0)
         rows.append((true.x, true.y, true.yaw, true.vx, read.yaw_rate, true.ay, true.vy))
     return _Sample(*np.array(rows).T)
