@@ -109,6 +109,25 @@ def test_an_nmea_sentence_with_a_wrong_checksum_is_left_out(tmp_path):
     assert "2 sentences are damaged" in note
 
 
+def test_nmea_sentences_of_one_kind_may_trail_those_of_another(tmp_path):
+    _, *found = nmea_log().splitlines(keepends=True)
+    mixed = zip(found[4::2], found[1::2], strict=False)
+    path, _ = load(tmp_path / "lap.nmea", "".join(map("".join, mixed)), closed=True)
+    assert is_the_lap(path)
+
+
+def test_an_nmea_speed_may_be_in_km_h_alone(tmp_path):
+    positions = nmea_log().splitlines(keepends=True)[1::2]
+    log = sentence("GPVTG,,T,,M,,N,72.0,K,A").join(positions)
+    assert is_the_lap(load(tmp_path / "lap.nmea", log)[0])
+
+
+def test_an_nmea_log_without_checksums_says_so(tmp_path):
+    log = "".join(line.partition("*")[0] + "\n" for line in nmea_log().splitlines())
+    with pytest.raises(InputError, match="end without a checksum"):
+        load(tmp_path / "lap.nmea", log)
+
+
 def write_mdf(file, version, *groups):
     from asammdf import MDF, Signal
 
@@ -147,6 +166,35 @@ def test_an_mdf_sample_that_says_not_available_is_a_gap_and_no_speed(tmp_path, r
         log.append([Signal(EAST, TIMES, name="x"), Signal(NORTH, TIMES, name="y")])
         file = log.save(tmp_path / "a.mf4")
     assert is_the_lap(load(file)[0])
+
+
+def test_latitude_and_longitude_may_come_in_different_messages(tmp_path):
+    late = TIMES + 0.04
+    file = write_mdf(
+        tmp_path / "lap.mf4",
+        "4.10",
+        (TIMES, {"lat": (LATITUDES, "°N"), "speed": (20 + 0 * TIMES, "m/s")}),
+        (late, {"lon": (np.interp(late, TIMES, LONGITUDES), "deg")}),
+    )
+    with pytest.raises(InputError, match=r'`columns: \{latitude: "2 \[UNIT\]"\}`'):
+        load(file)
+    assert is_the_lap(load(file, columns={"latitude": "2 [deg]"})[0])
+
+
+@pytest.mark.parametrize(
+    ("times", "master", "words"),
+    [(TIMES % 20, ("t", 1), "goes back from 19.9 to 0 s"), (TIMES, ("s", 3), "a distance")],
+)
+def test_an_mdf_channel_without_a_steady_clock_stops_only_its_user(tmp_path, times, master, words):
+    from asammdf import MDF, Signal
+
+    with MDF() as log:
+        log.append([Signal(EAST, TIMES, name="x"), Signal(NORTH, TIMES, name="y")])
+        log.append([Signal(20 + 0 * TIMES, times, name="speed", master_metadata=master)])
+        file = log.save(tmp_path / "a.mf4")
+    with pytest.raises(InputError, match=words):
+        load(file)
+    assert load(file, columns={"speed": None})[0].length == pytest.approx(LAP, rel=2e-3)
 
 
 def test_each_command_of_an_mdf_log_holds_until_its_next_sample(tmp_path):

@@ -87,6 +87,8 @@ def read_waypoints(columns: Selection, placer: Placer) -> Waypoints:
         columns.assume("y", table.first_column + 1)
     names, unit = (("latitude", "longitude"), "deg") if geographic else (("x", "y"), "m")
     pairs = np.column_stack([columns.read(name, unit, gaps=True) for name in names])
+    if table.sampled:
+        pairs = _paired(pairs, table, zero_is_gap=geographic)
     rows = ~np.isnan(pairs).all(axis=1)
     if np.isnan(pairs[rows]).any() or not (rows.all() or geographic or table.width > 2):
         for name in names:
@@ -102,6 +104,21 @@ def read_waypoints(columns: Selection, placer: Placer) -> Waypoints:
         return Waypoints(placer.place(pairs[rows, 0], pairs[rows, 1], columns), rows)
     _refuse_degrees(pairs[rows], table.source)
     return Waypoints(pairs[rows], rows)
+
+
+def _paired(pairs: np.ndarray, table: Table, *, zero_is_gap: bool) -> np.ndarray:
+    """Two channels, which may come in different messages, at the times of the first."""
+    times, (first, second) = table.numbers(0, "s"), pairs.T
+    own, other = (~np.isnan(values) for values in (first, second))
+    if (own == other).all():
+        return pairs
+    if zero_is_gap:
+        own, other = own & (first != 0), other & (second != 0)
+    found = np.full_like(pairs, np.nan)
+    if other.any():
+        own &= (times[other][0] <= times) & (times <= times[other][-1])
+        found[own] = np.c_[first[own], np.interp(times[own], times[other], second[other])]
+    return found
 
 
 def read_speeds(columns: Selection, rows: np.ndarray) -> np.ndarray | None:

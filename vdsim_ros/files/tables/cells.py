@@ -13,6 +13,7 @@ _GROUPED = {  # by decimal mark
     ".": re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?"),
     ",": re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?"),
 }
+DISORDER_S = 2.0  # by which a logger may write a sample late; any more, and its clock was set back
 _DAY_S = 86400
 _OTHER_MARK = {".": ",", ",": "."}
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d\d(?:[.,]\d+)?)")

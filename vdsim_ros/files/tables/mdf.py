@@ -17,12 +17,14 @@ import attr
 import numpy as np
 
 from vdsim_ros.core.errors import InputError, install_advice
+from vdsim_ros.files.tables.cells import DISORDER_S
 from vdsim_ros.files.tables.names import heading, is_name, key
 from vdsim_ros.files.tables.table import Table
 
 _MOST_ROWS = 2_000_000
 _LEAST_CODE = 254  # "error" and "not available" are the two highest values of a byte or more
 _BUS_FRAMES = ("CAN_DataFrame", "LIN_Frame")
+_OTHER_MASTERS = {2: "an angle", 3: "a distance", 4: "an index"}  # by MDF 4's `sync_type`
 _Place = tuple[int, int]  # of a channel: its group, and its index there
 
 
@@ -46,8 +48,11 @@ def read_mdf(path: Path, wanted: Collection[str]) -> Table:
             if is_name(name) or keys & {key(name), key(heading(name).name), str(number)}
         }
         signals = {name: _physical(signal) for name, signal in signals.items()}
+    faults = {name: fault for name, signal in signals.items() if (fault := _clock_fault(signal))}
     signals = {
-        n: s for n, s in signals.items() if s.samples.ndim == 1 and s.samples.dtype.kind in "biuf"
+        n: s
+        for n, s in signals.items()
+        if s.samples.ndim == 1 and s.samples.dtype.kind in "biuf" and n not in faults
     }
     times = np.unique(np.concatenate([[], *(signal.timestamps for signal in signals.values())]))
     if len(times) > _MOST_ROWS:
@@ -59,19 +64,43 @@ def read_mdf(path: Path, wanted: Collection[str]) -> Table:
             column[np.searchsorted(times, signal.timestamps)] = signal.samples
         headings.append(heading(name, "" if signal is None else signal.unit))
     rows = {number: [""] for number in range(1, len(times) + 1)}
-    return _Channels(str(path), headings, rows, sampled=True, columns=columns)
+    by_column = {index: faults[n] for index, n in enumerate(channels.values(), 1) if n in faults}
+    return _Channels(str(path), headings, rows, sampled=True, columns=columns, faults=by_column)
 
 
 @attr.define(slots=False, eq=False)
 class _Channels(Table):
-    """Its numbers are kept by column, and its rows only count the times."""
+    """Its numbers are kept by column, and its rows only count the times.
+
+    `faults` say why a column has no times, which matters only to whoever asks for its numbers.
+    """
 
     columns: dict[int, np.ndarray] = attr.Factory(dict)
+    faults: dict[int, str] = attr.Factory(dict)
+
+    def numbers(
+        self, index: int, si_unit: str, unit: str | None = None, *, gaps: bool = False
+    ) -> np.ndarray:
+        if index in self.faults:
+            raise InputError(f"{self._place(index)}: {self.faults[index]}")
+        return super().numbers(index, si_unit, unit, gaps=gaps)
 
     def cells(self, index: int) -> list[str]:
         if index not in self.columns:
             return ["not a channel of numbers"] * len(self)
         return list(map(repr, self.columns[index].tolist()))
+
+
+def _clock_fault(signal: Any) -> str:
+    """Samples that a logger wrote a little out of order are only sorted."""
+    times, (master, kind) = signal.timestamps, signal.master_metadata or ("", 0)
+    if kind in _OTHER_MASTERS:
+        return f"is sampled by '{master}', {_OTHER_MASTERS[kind]}; export the log by time"
+    behind = np.maximum.accumulate(times) - times
+    if len(rows := np.flatnonzero(behind > DISORDER_S)):
+        before, after = times[rows[0]] + behind[rows[0]], times[rows[0]]
+        return f"its time goes back from {before:g} to {after:g} s; cut the log there"
+    return ""
 
 
 def _physical(raw: Any) -> Any:

@@ -83,9 +83,13 @@ class Selection:
     def unit(self, meaning: str, si_unit: str) -> str:
         """The unit that was chosen for a meaning's column, or that the file states, or nothing."""
         index = self.index(meaning)
-        return self._units.get(meaning) or (
-            "" if index is None else self.table.unit(index, si_unit)
-        )
+        try:
+            return self._units.get(meaning) or (
+                "" if index is None else self.table.unit(index, si_unit)
+            )
+        except InputError as error:
+            remedy = self.with_unit(meaning, "UNIT")
+            raise InputError(f"{error}; give the right unit with {remedy}") from None
 
     def words(self, meaning: str) -> list[str]:
         """The cells of a column that is there, as text."""
