@@ -238,6 +238,21 @@ def test_a_formation_of_them_passes_an_obstacle_and_arrives(robot, spacing, spee
     assert result.passed and "arrival" in [check.type for check in result.checks], failures(result)
 
 
+def test_it_skips_no_row_of_its_path_when_it_starts_facing_away(tmp_path):
+    (path := tmp_path / "rows.csv").write_text("x,y\n0,0\n4,0\n4,.1\n0,.1\n0,.4\n1,.4\n")
+    driver = {"path": str(path), "speed": 0.5, "closed": False}
+    ego = {"model": "diff_drive", "start": {"yaw": 3.14}, "driver": driver}
+    result = vdsim.run_scenario(one_car(ego))
+    assert result.passed and result.checks[0].value > 9.4 / 0.5
+
+
+@pytest.mark.parametrize("seed", [0, 3, 5])
+def test_it_finishes_its_lap_though_the_receivers_noise_exceeds_its_look_ahead(tmp_path, seed):
+    (path := tmp_path / "lap.csv").write_text("x,y\n0,0\n2,0\n2,2\n0,2\n0,0\n")
+    ego = {"model": "diff_drive", "sensors": "sensors.standard", "driver": {"path": str(path)}}
+    assert vdsim.run_scenario(one_car(ego), seed=seed).passed
+
+
 def test_a_described_board_drives_it_by_speed_and_yaw_rate(tmp_path):
     line = (
         "S,{speed:.3f},{heading:.3f},{target_speed:.3f},{target_heading:.3f},{drive_left_wheel:.2f}"

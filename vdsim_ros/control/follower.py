@@ -14,13 +14,14 @@ from vdsim_ros.control.settings import HandlingParams
 from vdsim_ros.control.speed_plan import SpeedProfile
 from vdsim_ros.control.turning import lateral_name, turning_of
 from vdsim_ros.core.geometry import GRAVITY
-from vdsim_ros.core.values import Odometry
+from vdsim_ros.core.values import UNKNOWN_VARIANCE, Odometry
 from vdsim_ros.kernel.compiler import compile_kernel, kernel_on
 from vdsim_ros.kernel.records import dtype_of, fields
 from vdsim_ros.kernel.store import Store
 from vdsim_ros.vehicle.layout import Layout
 
 _REVERSING = 1.0  # wheelbases a second, where the path gives no speed
+_SURELY = 5.0  # standard deviations
 _SHUNTING = 0.6  # share of `lookahead_min`, on a path that changes direction
 
 
@@ -93,12 +94,14 @@ class PathFollower:
         self.prepare()
         path, layout, handling = self._path, self._layout, self._handling
         self._cursor.begin(*odom.xy, odom.yaw)
+        variance = odom.pose_variance[0]
         habits = Habits(
             **{name: getattr(handling, name) for name in fields(Habits) if hasattr(handling, name)},
             nearest=handling.lookahead_min * (_SHUNTING if path.cusps else 1.0),
             wheelbase=layout.wheelbase,
             stopping_pedal=_pedal_for(handling.decel, layout),
             laps=self._laps,
+            overrun=_SURELY * math.sqrt(variance) if variance < UNKNOWN_VARIANCE else 0.0,
             dead_end=path.dead_end.start if path.dead_end else math.inf,
             plan_step=self._profile.step,
         )

@@ -81,12 +81,17 @@ class Path(Line):
         return x, y, math.atan2(leg.direction * (next_y - y), leg.direction * (next_x - x))
 
     def locate(self, x: float, y: float, yaw: float | None = None) -> float:
-        """The distance to the nearest point anywhere. `yaw` picks the branch at a crossing."""
+        """The distance to the nearest point anywhere. `yaw` picks the branch at a crossing.
+
+        A vehicle at the start of an open path is there whichever way it faces, or it would skip
+        ahead to a neighbouring stretch that runs its way.
+        """
         first = self.legs[0]  # the legs of a manoeuvre overlap, and it begins with the first
         course = None if yaw is None else yaw + math.pi * (first.direction < 0)
-        return self.nearest(
-            complex(x, y), course, first.end - SAME_PLACE if self.cusps else math.inf
-        )[0]
+        end = first.end - SAME_PLACE if self.cusps else math.inf
+        found = self.nearest(complex(x, y), course, end)[0]
+        from_start, from_found = (math.dist((x, y), self.at(d)[:2]) for d in (0.0, found))
+        return found if self.closed or from_start > from_found + SAME_PLACE else 0.0
 
 
 class Cursor(Place):

@@ -63,6 +63,7 @@ class Habits(Record):
     wheelbase: float
     stopping_pedal: float
     laps: float
+    overrun: float  # the least distance past the last lap, whose start a noisy reading gave
     dead_end: float  # the distance from which no driver can go on
     plan_step: float  # between two of the plan's speeds
 
@@ -148,7 +149,9 @@ def _to_next_stop(
     """Keep track of stopping and going on. Returns the distance in which to brake to rest."""
     habits, place, out = driver.habits, driver.place, driver.guidance
     # A lap ends on the move, a little past the line, so that the monitor sees it completed.
-    to_end = remaining(place, habits.laps) + (lookahead if place.closed else 0.0)
+    to_end = remaining(place, habits.laps) + (
+        max(lookahead, habits.overrun) if place.closed else 0.0
+    )
     to_pause = driver.pause - place.distance
     if min(to_end, to_pause) < 0.02 * habits.wheelbase + _PEDAL_LAG_S * speed:
         out.stopping = 1
