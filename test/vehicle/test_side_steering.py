@@ -220,7 +220,8 @@ def test_the_driver_takes_it_round_sharp_corners_to_the_end(robot, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("robot", "spacing", "speed"), [("diff_drive", 1, 0.4), ("skid_rover", 2, 1)]
+    ("robot", "spacing", "speed"),
+    [("diff_drive", 1, 0.4), ("diff_drive", 1, 8), ("skid_rover", 2, 1)],
 )
 def test_a_formation_of_them_passes_an_obstacle_and_arrives(robot, spacing, speed):
     starts = {"a": (0, 0), "b": (-0.87, 0.5), "c": (-0.87, -0.5)}

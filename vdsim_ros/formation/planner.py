@@ -5,6 +5,8 @@ import typing
 from collections.abc import Sequence
 from typing import Any
 
+import attr
+
 from vdsim_ros.core import topics
 from vdsim_ros.core.errors import suggest
 from vdsim_ros.core.geometry import Quat, Vec3, from_euler
@@ -31,6 +33,7 @@ from vdsim_ros.formation.tracks import Body, Track
 from vdsim_ros.world.settings import FARTHEST
 
 _REPORT = nanoseconds(0.1)
+_OF_TOP_SPEED = 0.9  # of a robot, which needs the rest to regain its slot
 _REMEMBER = 5 * SECOND  # how long a refusal stays in the diagnostics
 _FIGURES = ("arrived", "blocked", "members", "remaining_m", "slot_error_m", "single_file")
 
@@ -58,7 +61,10 @@ class FormationPlanner(Part):
         senior: Sequence[str],
         obstacles: Discs,
     ) -> None:
-        self.name, self._params, self._obstacles = f"formations/{name}/formation", params, obstacles
+        self.name, self._obstacles = f"formations/{name}/formation", obstacles
+        fastest = min(bodies[member].layout.top_speed for member in params.members)
+        self._params = attr.evolve(params, speed=min(params.speed, _OF_TOP_SPEED * fastest))
+        self._asked_speed = params.speed
         self._tracks = {key: Track(key, body, params.stale_s) for key, body in bodies.items()}
         self._senior = [self._tracks[key] for key in senior]
         self._by_topic = {topics.odom(key).name: track for key, track in self._tracks.items()}
@@ -156,6 +162,8 @@ class FormationPlanner(Part):
         notes += [f"{m.track.name} {m.trouble}, and is left out" for m in team.members if m.trouble]
         if team.top_speed < self._params.speed:
             notes.append(f"slots this close allow only {team.top_speed:.1f} m/s")
+        elif team.top_speed < self._asked_speed:
+            notes.append(f"its slowest member allows only {team.top_speed:.2g} m/s")
         level = ERROR if team.blocked else WARN if notes or team.navigator.problem else OK
         return [Status(self.name, level, "; ".join([_activity(team), *notes]))]
 
