@@ -43,6 +43,14 @@ def load(tmp_path):
     return load
 
 
+def test_a_track_in_degrees_or_in_unnamed_kilometres_is_refused(load):
+    line = "x,y,width\n" + "".join(f"{x / 10},0,8\n" for x in range(5))
+    for text in (line, cones((tag, 11 + x / 74e3, 48 + y / 111e3) for tag, x, y in STRIP)):
+        with pytest.raises(InputError, match="convert degrees to metres"):
+            load(text)
+    assert load(line.replace("x,", "x [km],")).centre[-1] == pytest.approx(400)
+
+
 @pytest.mark.parametrize("metres", [29.85, 28, 30.5])
 def test_a_dense_centre_line_with_a_gap_or_an_overlap_is_closed(load, metres):
     track = load(ring(metres))

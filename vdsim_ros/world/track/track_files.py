@@ -24,12 +24,14 @@ MAX_CONES = 5000
 MAX_POINTS = 50_000
 _CLASSES = {"blue": BLUE, "yellow": YELLOW, "unknown": UNKNOWN_CONE, "big_orange": BIG_ORANGE}
 _CLASSES |= {"orange": SMALL_ORANGE, "small_orange": SMALL_ORANGE, "large_orange": BIG_ORANGE}
+_CLASSES |= {"orange_small": SMALL_ORANGE, "orange_big": BIG_ORANGE, "orange_large": BIG_ORANGE}
 _NO_CONE = ("invisible", "timekeeping", "midpoint", "car_start")
 _MEANINGS = ("x", "y", "left", "right", "width", "class", "direction")
 _FSSIM_CONES = {"cones_left": BLUE, "cones_right": YELLOW}
 _FSSIM_CONES |= {"cones_orange": SMALL_ORANGE, "cones_orange_big": BIG_ORANGE}
 _FSSIM_STARTS = ("starting_pose_front_wing", "starting_pose_cg")
 _SAME_CONE = 0.05  # m; a cone's base is 0.23 m wide
+_LEAST_EXTENT = 0.25  # m, of any track
 
 
 @attr.define
@@ -76,6 +78,7 @@ def read_outline(
         reading = table.describe()
     if isinstance(outline, ConeFile):
         _check_count(len(outline.cones), source)
+        _check_extent(np.array([complex(cone.x, cone.y) for cone in outline.cones]), 0.0, source)
         listed, outline.cones = len(outline.cones), _each_once(outline.cones)
         if listed > len(outline.cones):
             reading += f"; cones that are listed again count once ({listed - len(outline.cones)})"
@@ -131,6 +134,16 @@ def _naming(source: str) -> Iterator[None]:
 def _check_count(count: int, source: str) -> None:
     if count > MAX_CONES:
         raise InputError(f"{source}: has {count} cones, and the limit is {MAX_CONES}")
+
+
+def _check_extent(places: np.ndarray, width: float, source: str) -> None:
+    """Degrees or kilometres that are read as metres give a course that is shorter than it is wide."""
+    extent = math.hypot(np.ptp(places.real), np.ptp(places.imag)) if len(places) else 0.0
+    if 0 < extent < max(width, _LEAST_EXTENT):
+        raise InputError(
+            f"{source}: read in metres, the whole track spans {extent:.3g} m, less than its width; "
+            "convert degrees to metres, or give units in the header, as in `x [km]` or `width [cm]`"
+        )
 
 
 def _spelling(name: object) -> str:
@@ -293,6 +306,7 @@ def _read_centre_line(columns: Selection, closed: bool | None) -> CentreLine:
         raise InputError(
             f"{table.source}: a centre line needs two different points, and a loop four"
         )
+    _check_extent(centre, float(np.median(left + right)), table.source)
     if closed is None:
         closed = polyline.is_loop(centre[kept], float(left[0] + right[0]))
         other = "false` would open" if closed else "true` would close"
