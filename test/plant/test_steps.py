@@ -127,6 +127,30 @@ def test_a_window_begins_after_a_step_and_ends_with_one(window, span):
     assert result.passed and [check.value for check in result.checks] == pytest.approx(span)
 
 
+@pytest.mark.parametrize(
+    ("kind", "command"),
+    [
+        ("stopping_distance", {"brake": 0.5}),
+        ("response_time", {"steer": 0.02}),
+        ("energy", {"speed": 20}),
+    ],
+)
+def test_a_change_counts_from_the_tick_of_its_step(kind, command):
+    steps = [GO, {"name": "it", "after_s": 1, "command": {"ego": command}}]
+    checks = [{"type": kind, "after": "it"}, {"type": kind, "after_s": 1}]
+    entry = {"model": "formula_student_2m"}
+    stepped, timed = run_scenario(scripted(*steps, checks=checks, entry=entry, duration_s=4)).checks
+    assert stepped.value == timed.value > 0
+
+
+@pytest.mark.parametrize("kind", ["contact", "commands", "tipping"])
+def test_a_window_that_ends_before_it_begins_shows_nothing(kind):
+    steps = [GO | {"name": "a"}, {"name": "b", "after_s": 0.1}]
+    check = {"type": kind, "name": "it", "after": "a", "after_s": 0.2, "until": "b"}
+    result = run_scenario(scripted(*steps, checks=[check], duration_s=0.5))
+    assert failures(result) == {"it": "got no data: the step b came before its window could begin"}
+
+
 def test_any_check_takes_such_a_window_and_the_guard_holds_outside_it():
     posts = {"obstacles": [{"x": x, "y": 0, "radius": 0.1} for x in (10, 30)]}
     checks = [{"type": "contact", "max": 1, "until": "past"}]

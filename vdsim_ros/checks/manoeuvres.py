@@ -110,10 +110,12 @@ class Manoeuvre(Measure):
             self.moved(self._vehicle, nanoseconds(self._motion[-1][0]))
 
     def moved(self, vehicle: str, stamp: int) -> None:
-        if vehicle == self._vehicle and self.window.after <= stamp < self.window.until:
+        has_begun = self.window.after <= stamp or self.window.opens_at(stamp)
+        if vehicle == self._vehicle and has_begun and stamp < self.window.until:
             self._broken = self._broken or f"it was moved at {stamp / SECOND:g} s, in mid-manoeuvre"
 
     def take(self, topic: str, value: Odometry | Joints, inside: bool) -> None:
+        inside = inside or self.window.opens_at(value.stamp)
         if inside and isinstance(value, Odometry):
             place = (*value.xy, value.yaw)
             self._motion.append((value.stamp / SECOND, *place, value.speed, value.yaw_rate))

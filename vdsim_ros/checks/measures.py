@@ -102,7 +102,7 @@ class EnergyUsed(Measure):
         total = value.positions()["energy"]
         if inside and self._last is not None:
             self._used = (self._used or 0.0) + total - self._last
-        self._last = total if inside else None
+        self._last = total if inside or self.window.opens_at(value.stamp) else None
 
     def finish(self) -> None:
         if self._used is not None:

@@ -232,6 +232,9 @@ class Monitor(Part):
             start = f"the step {params.after}" if window.after == math.inf else "`after_s`"
             message = f"got no data: the run ended {ended}, before {start}"
             return verdict._replace(passed=False, value=None, message=message)
+        if window.until < window.after:
+            message = f"got no data: the step {params.until} came before its window could begin"
+            return verdict._replace(passed=False, value=None, message=message)
         of_vehicles = KINDS[params.type].of_driving and not params.formation
         if of_vehicles and (idle := self._driving.undriven(params.vehicle, window)):
             since = f" from {params.after_s:g} s on" * bool(params.after_s)

@@ -48,7 +48,7 @@ class Response(Measure):
 
     def take(self, topic: str, value: Joints, inside: bool) -> None:
         triggered = is_true(value.position[self._trigger])
-        counts = inside or value.stamp + 1 == self.window.after  # a step may itself be the trigger
+        counts = inside or self.window.opens_at(value.stamp)  # a step may itself be the trigger
         if counts and triggered and not self._was_true and self._since is None:
             self._since, self._count = value.stamp, self._count + 1
         self._was_true = triggered

@@ -34,6 +34,10 @@ class Window(NamedTuple):
         within = self.after <= stamp <= self.until
         return within and not (self.waived and any(w.holds(stamp) for w in self.waived))
 
+    def opens_at(self, stamp: int) -> bool:
+        """Whether this is the tick of the step after which it begins, from which changes count."""
+        return stamp + 1 == self.after
+
     def first(self, start: float, end: float) -> float | None:
         """The first stamp that it holds from `start` up to, but not including, `end`."""
         stamp = max(start, self.after)
