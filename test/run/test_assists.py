@@ -91,6 +91,17 @@ def test_an_assist_that_dies_or_talks_nonsense_fails_the_run(written):
     assert "can only steer, drive and brake" in refused["ego commands"]
 
 
+@pytest.mark.parametrize(
+    ("answers", "stepped", "axis"),
+    [("steer", {"throttle": 0.25}, "longitudinal"), ("speed", {"steer": 0.01}, "lateral")],
+)
+def test_a_controller_cannot_take_the_axis_that_a_step_holds(written, answers, stepped, axis):
+    top = {"steps": [{"command": {"ego": stepped}}]}
+    sim = Sim(written("cruise", top=top, answers=answers))
+    assert f"a step holds the {axis} axis" in failures(sim.run())["ego commands"]
+    assert {name: getattr(sim.truth(), name) for name in stepped} == pytest.approx(stepped)
+
+
 def test_check_lists_a_function_and_does_not_import_it(written, tmp_path):
     done = vdsim("check", written("cruise", laws="open('ran', 'w')"), cwd=tmp_path)
     assert "runs the Python function 'laws:cruise from" in done.stdout

@@ -31,6 +31,7 @@ from vdsim_ros.core.values import (
 from vdsim_ros.vehicle.layout import Layout
 
 _RECENT = 2 * SECOND  # how long a refusal or a conflict stays in the diagnostics
+_STEP = "a step"
 
 
 class _Notice(NamedTuple):
@@ -43,6 +44,7 @@ class _Axis:
         self.name, self.timeout = name, nanoseconds(timeout_s)
         self.deadline: float = now + self.timeout
         self.expired, self._fed_at = False, now
+        self.is_reserved = False  # for steps
         self.source: Any = None
         self.conflict: _Notice | None = None
         self._seen: dict[Any, int] = {}
@@ -56,6 +58,10 @@ class _Axis:
             self._seen = {self.source: self._fed_at}
         self.source, self.deadline, self.expired = source, now + self.timeout, False
         self._fed_at = now
+
+    def refuse_if_reserved(self) -> None:
+        if self.is_reserved:
+            raise InputError(f"a step holds the {self.name} axis, so command only the other one")
 
 
 class Arbiter:
@@ -82,6 +88,7 @@ class Arbiter:
         self._lateral = _Axis("lateral", params.lateral_timeout_s, now)
         self._forward = _Axis("longitudinal", params.longitudinal_timeout_s, now)
         self._pedals: dict[str, tuple[int, float]] = {}
+        self._has_reserved = False
 
     def receive(self, topic: str, value: Any, now: int) -> None:
         """`topic` is the name under the vehicle, such as `cmd/steer`."""
@@ -89,6 +96,7 @@ class Arbiter:
             if isinstance(value, Route):
                 if problem := frame_problem(value.frame):
                     raise InputError(problem)
+                self._lateral.refuse_if_reserved()
                 self._hold(orders.Order(path=Path(np.array(value.points))))
                 self._lateral.feed((topic, None), now)
                 self._lateral.deadline = math.inf  # a path is held to its end
@@ -100,11 +108,14 @@ class Arbiter:
         except InputError as error:
             self.refuse(f"{topic}: {error}", now)
 
-    def keep(self, message: Joints, now: int) -> None:
-        """Take a checked command that never times out."""
-        order = self._take("a step", message, now)
-        for axis, given in ((self._lateral, order.lateral), (self._forward, order.forward)):
-            axis.deadline = math.inf if given else axis.deadline
+    def keep(self, message: Joints, now: int, *, reserve: bool) -> None:
+        """Take a step's checked command, which never times out. With `reserve`, no topic replaces it."""
+        for axis in self._axes_of(self._take(_STEP, message, now)):
+            axis.deadline, axis.is_reserved = math.inf, reserve
+        self._has_reserved |= reserve
+
+    def _axes_of(self, order: orders.Order) -> list[_Axis]:
+        return [self._lateral] * bool(order.lateral) + [self._forward] * bool(order.forward)
 
     def refuse(self, reason: str, now: int) -> None:
         self.refused += 1
@@ -177,6 +188,9 @@ class Arbiter:
         order = orders.make_order(values, self.torque_names, self._gears)
         if self._by_sides:
             orders.check_for_sides(order)
+        if self._has_reserved and topic != _STEP:
+            for axis in self._axes_of(order):
+                axis.refuse_if_reserved()
         self._hold(order)
         if isinstance(value, Drive):
             self.limits.take(value)

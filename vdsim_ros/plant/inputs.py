@@ -96,6 +96,7 @@ class VehicleInputs:
         if (sabotage := scenario.sabotage) and sabotage.vehicle == self.name:
             self._spoil[sabotage.role] = Sabotage(sabotage)
         self._take = take
+        self._is_shared = any(own.vehicle == self.name for own in scenario.commanders().values())
         self.arbiter = Arbiter(
             entry.commands,
             vehicle.layout,
@@ -138,7 +139,9 @@ class VehicleInputs:
         """A step belongs to the test, so its command is never sabotaged."""
         self._applied = self.applied(now)  # which has yet to be published
         spoil, self._spoil, values = self._spoil, {}, list(given.values())
-        self.arbiter.keep(Joints(now, list(given), values, (), values), now)
+        self.arbiter.keep(
+            Joints(now, list(given), values, (), values), now, reserve=self._is_shared
+        )
         self._spoil = spoil
 
     def _spoilt(self, order: orders.Order) -> None:
