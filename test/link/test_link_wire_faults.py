@@ -166,6 +166,13 @@ def test_a_steps_fault_between_two_ticks_fails_the_run(fault, start_s, passes):
     assert failed == ({} if passes else expected)
 
 
+@pytest.mark.parametrize("kind", ["link_drop", "link_checksum"])
+def test_the_emulated_board_never_learns_what_a_lost_message_carries(kind):
+    """Told no speed, it goes on accelerating past the 5 m/s at which it cruises."""
+    faults = [{"type": kind, "message": "state"}]
+    assert Sim(one_car({"hardware": TEXT}, duration_s=9, faults=faults)).drive(5).vx > 10
+
+
 def test_a_stopped_controller_is_told_to_stand_although_its_target_is_frozen():
     told = {**TEXT, "send": {"state": {"line": "S {target_speed}"}}}
     given = scenario(told, type="link_freeze", field="target_speed", start_s=0.2)

@@ -48,7 +48,7 @@ class DescribedDevice(FaultyDevice):
         heard = [*link.outgoing.values(), *link.safe.values(), *link.arming.values()]
         self._counts: dict[Any, float] = {}
         self._parser = link.make_parser(heard, lambda cause, number: None)
-        self._signals: dict[str, float] = {}
+        self._signals = {signal: 0.0 for one in link.outgoing.values() for signal in one.signals}
         self._sent: Counter[Any] = Counter()
         self._enabled_by: set[str] = set()
         self._report_at = self._request_at = self._time
