@@ -112,7 +112,10 @@ def audit(scenario: str, as_json: bool, **given: Any) -> None:
     caught, missed = map(verdicts.count, (auditing.CAUGHT, auditing.PASSES))
     summary = f"{caught} of {caught + missed} sabotages that changed the run were caught"
     summary = summary if caught + missed else "no sabotage changed the run, so nothing was shown"
-    content = {"passed": caught > 0 and not missed, "summary": summary, "sabotages": found}
+    if (untried := auditing.untried(plan.base.scenario, found)) and caught + missed:
+        summary += f", but none of {' or '.join(untried)} changed it, so that was not tested"
+    passed = caught > 0 and not (missed or untried)
+    content = {"passed": passed, "summary": summary, "sabotages": found}
     _finish(content, [*lines, summary], as_json)
 
 

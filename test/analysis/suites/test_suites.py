@@ -134,6 +134,30 @@ def test_an_assists_audit_leaves_the_steps_alone_and_does_not_count_what_changes
     ]
 
 
+LAWS = "def cruise(car): return {'steer': 0, 'speed': 10}\ndef silent(car): return None\n"
+CRUISE = one_car(
+    {"start": {"speed": 10}}, duration_s=1, controllers={"cruise": {"function": "laws:cruise"}}
+)
+
+
+def test_an_audit_fails_if_one_of_the_controllers_makes_no_difference(tmp_path):
+    (tmp_path / "laws.py").write_text(LAWS)
+    path = write_scenario(tmp_path, CRUISE | {"checks": [{"type": "speed", "min": 9.5}]})
+    idle = "--set=controllers.aeb={function: 'laws:silent', role: assist}"
+    done = vdsim("audit", path, idle, "--jobs", 1)
+    assert done.returncode == 1
+    assert "2 of 2 sabotages that changed the run were caught, but none of aeb" in done.stdout
+
+
+def test_a_controller_or_a_board_that_merely_took_part_passes_no_case(tmp_path):
+    (tmp_path / "laws.py").write_text(LAWS)
+    wired = CRUISE | one_car({"hardware": {"channels": ["steer"]}})
+    for kind in ("speed", "commanded", "link"):
+        write_scenario(tmp_path, wired | {"checks": [{"type": kind}]}, f"{kind}.yaml")
+    passed = {case["name"]: case["passed"] for case in suite(tmp_path, ".", "--jobs", 1)["cases"]}
+    assert passed == {"speed": False, "commanded": True, "link": True}
+
+
 @pytest.mark.parametrize(
     ("arguments", "status", "words"),
     [

@@ -38,7 +38,7 @@ class Member(NamedTuple):
             words = [f"#{number}"] * self.is_random + words
             failed = [f"{c['name']}: {c['message']}" for c in row["checks"] if not c["passed"]]
             problems = [*filter(None, [row["error"]]), *failed]
-            passed = row["passed"] and any(map(_can_fail, row["checks"] + row["evidence"]))
+            passed = row["passed"] and any(map(self._shows_something, row["checks"]))
             found.append(
                 {
                     "name": self.name + (f"[{', '.join(words)}]" if words else ""),
@@ -53,9 +53,11 @@ class Member(NamedTuple):
             )
         return found
 
-
-def _can_fail(check: dict[str, Any]) -> bool:
-    return (check["min"], check["max"]) != (None, None) or check["type"] in ("arrival", *LAP_CHECKS)
+    def _shows_something(self, check: dict[str, Any]) -> bool:
+        """The guard of a link, like the evidence, shows only that a board took part."""
+        if (kind := check["type"]) == "link":
+            return any(listed.type == kind for listed in self.plan.base.scenario.checks)
+        return (check["min"], check["max"]) != (None, None) or kind in ("arrival", *LAP_CHECKS)
 
 
 def _spelt(value: Any) -> str:
