@@ -24,6 +24,7 @@ from vdsim_ros.plant.inputs import JOINT_COMMANDS, POSE_REQUESTS, VehicleInputs,
 from vdsim_ros.plant.laps import LapWatch
 from vdsim_ros.plant.signals import Signals
 from vdsim_ros.plant.steps import Steps
+from vdsim_ros.scenario.ineffective import refuse_ineffective_steps
 from vdsim_ros.scenario.settings import VehicleEntry, WorldParams
 from vdsim_ros.scenario.setup import Setup
 from vdsim_ros.scenario.step_settings import StepParams
@@ -86,6 +87,7 @@ class Plant(Part):
             for number, step in enumerate(scenario.steps):
                 with under_key(f"steps.{number}"):
                     self._check_step(step)
+            refuse_ineffective_steps(scenario)
         self.signals, self.steps = Signals(setup, self), Steps(self)
         self.steps.restart()
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import attr
 
+from vdsim_ros.core.errors import SettingError
 from vdsim_ros.core.settings import Rule
 from vdsim_ros.link.ineffective import hardware_rules
 from vdsim_ros.scenario.settings import Scenario, VehicleEntry
@@ -17,6 +18,7 @@ from vdsim_ros.sensors.settings import GROUPS
 from vdsim_ros.vehicle.ineffective import vehicle_rules
 
 _MOST_KEYS = 4
+_SWITCHES = ("enabled", "wander_std")  # the live settings that give effect to those beside them
 
 
 class Rules:
@@ -40,6 +42,18 @@ class Rules:
 def why_ineffective(scenario: Scenario, key: str) -> str:
     """Why the setting at this dotted key has no effect on a run, or nothing if it may have one."""
     return Rules(scenario).why_ineffective(key)
+
+
+def refuse_ineffective_steps(scenario: Scenario) -> None:
+    """A step that sets what the run cannot feel would only seem to test it."""
+    if not (keys := [(n, key) for n, step in enumerate(scenario.steps) for key in step.set]):
+        return
+    rules = Rules(scenario)
+    groups = (key.rpartition(".")[0] for _, key in keys if key.endswith(_SWITCHES))
+    switched = tuple(f"{group.removesuffix('.friction')}." for group in groups)  # with its servo
+    for number, key in keys:
+        if not key.startswith(switched) and (reason := rules.why_ineffective(key)):
+            raise SettingError(f"steps.{number}.set.{key}", f"would have no effect: {reason}")
 
 
 def warn_of_ineffective(setup: Setup) -> None:
