@@ -286,6 +286,22 @@ def test_no_sabotage_reaches_a_physical_port():
         load_scenario(one_car({"hardware": {"port": "/dev/ttyACM9"}}, sabotage=sabotage))
 
 
+BIAS = {"vehicles.ego.sensors.imu_gyro.bias": 1}
+
+
+def test_a_step_may_set_what_another_switches_on():
+    steps = [GO | {"set": BIAS}, {"after_s": 0.1, "set": {"vehicles.ego.sensors.enabled": True}}]
+    checks = [signal("ego.measured.imu_gyro[2]", min=0.9, after_s=0.2)]
+    entry = {"sensors": {"enabled": False}}
+    assert run_scenario(scripted(*steps, checks=checks, entry=entry, duration_s=0.3)).passed
+
+
+def test_a_driver_waits_for_the_end_of_a_steps_fault():
+    stall = {"type": "actuator_gain", "channel": "throttle", "value": 0, "duration_s": 12}
+    driver = {"driver": {"path": "straight", "speed": 30}}
+    assert run_scenario(one_car(driver, steps=[{"fault": stall}], control_dt=0.05)).passed
+
+
 TURRET = {"turret": {"gun": "machine_gun"}}
 BOOL = {"type": "std_msgs/msg/Bool"}
 
@@ -309,6 +325,7 @@ BOOL = {"type": "std_msgs/msg/Bool"}
             {},
             r"steps\.0\.set.*cannot change while running",
         ),
+        ({"set": BIAS}, {"sensors": {"enabled": False}}, "would have no effect: .* switched off"),
         ({"fault": {"type": "sensor_outage", "sensor": "radar"}}, {}, r"steps\.0\.fault\.sensor"),
         ({"end": True, **GO}, {}, "cannot act in the step that ends"),
         ({"publish": {"topic": "/go", **BOOL}}, {}, "needs ROS nodes"),

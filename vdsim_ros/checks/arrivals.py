@@ -66,6 +66,10 @@ class PathArrival(Arrival):
             self._start_afresh(self._cursor.after_move())
             self._has_rolled = False
 
+    def hindered(self, until_s: float) -> None:
+        if self._watch:
+            self._watch.wait_until(until_s)
+
     def take(self, topic: str, value: Odometry, inside: bool) -> None:
         cursor, time_s, self._odom = self._cursor, value.stamp / SECOND, value
         if self.span:

@@ -150,7 +150,7 @@ def _arrival(setup: Setup, params: CheckParams, vehicle: Vehicle) -> Measure | N
         return None
     layout, hardware, watch = vehicle.layout, vehicle.entry.hardware, None
     if vehicle.path:
-        from_s = max((f.start_s + (f.duration_s or 0) for f in setup.scenario.faults), default=0.0)
+        from_s = max((fault.last_edge_s for fault in setup.scenario.faults), default=0.0)
         watch = ProgressWatch(layout, from_s, waits=bool(hardware and hardware.port != EMULATED))
     laps = vehicle.laps if math.isfinite(vehicle.laps) else 1.0
     return PathArrival(vehicle.name, path, laps, layout.length, path_corridor(path, layout), watch)

@@ -42,6 +42,9 @@ class Measure:
     def moved(self, vehicle: str, stamp: int) -> None:
         """This vehicle was put somewhere else, after the tick at `stamp`."""
 
+    def hindered(self, until_s: float) -> None:
+        """A step has injected a fault, which has ended by then or, if it never ends, has begun."""
+
     def is_lost(self, params: CheckParams) -> bool:
         """Whether it has broken these limits for good, by `ended_at`."""
         return self.span is not None and not params.allows(*self.span)

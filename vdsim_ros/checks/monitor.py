@@ -113,6 +113,9 @@ class Monitor(Part):
                     signal.take(topic, value, signal.window.holds(stamp))
         elif topic == _STEPS:
             set_windows(self.checks, self.steps.first, self.steps.latest)
+            until_s = self.steps.last_fault_edge_s()
+            for measure in self._measures:
+                measure.hindered(until_s)
 
     def restart(self) -> None:
         self._moves.add(self.now, "the plant was reset")

@@ -48,6 +48,11 @@ class StepsTaken(Measure):
         if self.timed_out or any(step.end for step, _ in taken):
             self.ends_at = value.stamp
 
+    def last_fault_edge_s(self) -> float:
+        """When the faults of the steps so far have all ended, or begun if they never end."""
+        taken = zip(self._steps, self._stamps, strict=False)
+        return max((at / SECOND + s.fault.last_edge_s for s, at in taken if s.fault), default=0.0)
+
     def verdicts(self, now: int) -> list[Verdict]:
         """One for each step. Only the first that was not reached fails, and any that showed nothing."""
         found = []

@@ -21,6 +21,9 @@ class ProgressWatch:
         self._best, self._started = -math.inf, not self._waits
         self._moved_s = self._gained_s = 0.0
 
+    def wait_until(self, time_s: float) -> None:
+        self._from_s = max(self._from_s, time_s)
+
     def why_stuck(self, time_s: float, place: tuple[float, float], cursor: Cursor) -> str:
         """The place and the reason, or nothing while it may still arrive."""
         least = _LEAST_MOVE * self._layout.wheelbase

@@ -125,6 +125,10 @@ class FaultParams:
         ends = [self.start_s + self.duration_s] if self.duration_s else []
         return [nanoseconds(time) for time in (self.start_s, *ends)]
 
+    @property
+    def last_edge_s(self) -> float:
+        return self.start_s + (self.duration_s or 0.0)
+
     def is_active(self, stamp: int) -> bool:
         start, *end = self.edges()
         return start <= stamp and not (end and end[0] <= stamp)
