@@ -73,6 +73,13 @@ def test_an_assist_wins_its_axis_while_it_is_fresh_and_then_hands_back(written):
     assert "pass mine: acted once, from 1.01 s, for 0.6 s in all" in result.lines()
 
 
+def test_a_command_that_timed_out_while_an_assist_steered_does_not_come_back(written):
+    laws = "def nudge(car): return {'steer': 0.01} if 0.2 < car.t < 1 else None"
+    sim = Sim(written("nudge", laws=laws, role="assist"))
+    sim.drive(0.3, speed=5, yaw_rate=-0.2)
+    assert sim.drive(1.2).steer == pytest.approx(0.01)
+
+
 def test_an_assist_may_stay_silent_but_drives_nothing(written):
     top = {"checks": [{"type": "speed", "max": 99}]}
     silent = run_scenario(
@@ -114,6 +121,7 @@ def test_check_lists_a_function_and_does_not_import_it(written, tmp_path):
         ("cruze", {}, "function: cannot be imported"),
         ("cruise", {"params": {"sped": 1}}, "cannot take a car and these `params`"),
         ("cruise", {"top": {"steps": PRESS}}, "give that `role: assist`"),
+        ("cruise", {"period_s": 0.8}, r"period_s: must be at most .*_timeout_s, 0\.5"),
         ("cruise", {"command": "true"}, "cannot be given with `function`"),
     ],
 )

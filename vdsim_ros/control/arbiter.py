@@ -89,6 +89,7 @@ class Arbiter:
         self._forward = _Axis("longitudinal", params.longitudinal_timeout_s, now)
         self._pedals: dict[str, tuple[int, float]] = {}
         self._has_reserved = False
+        self._by_angle = self._held().lateral_mode == cascade.STEER  # which an assist can hide
 
     def receive(self, topic: str, value: Any, now: int) -> None:
         """`topic` is the name under the vehicle, such as `cmd/steer`."""
@@ -99,6 +100,7 @@ class Arbiter:
                 self._lateral.refuse_if_reserved()
                 self._hold(orders.Order(path=Path(np.array(value.points))))
                 self._lateral.feed((topic, None), now)
+                self._by_angle = False
                 self._lateral.deadline = math.inf  # a path is held to its end
                 self.limits.cancel_steering()
             elif topic == orders.POSITIONS_TOPIC:
@@ -146,7 +148,7 @@ class Arbiter:
         if now > self._lateral.deadline and not self._lateral.expired:
             self._lateral.expired = True
             self.limits.cancel_steering()
-            if self._held().lateral_mode != cascade.STEER:
+            if not self._by_angle:
                 self._hold(orders.Order(lateral=(cascade.STEER, steering)))
 
     def needs_expiry(self, now: int) -> bool:
@@ -201,6 +203,7 @@ class Arbiter:
                 self.limits.cancel_speed(keep_gear=order.gear is not None)
         if order.lateral:
             self._lateral.feed(source, now)
+            self._by_angle = order.lateral[0] == cascade.STEER
         if order.forward:
             self._forward.feed(source, now)
         return order
