@@ -83,6 +83,19 @@ def test_an_assist_node_that_dies_fails_the_run(ros):
     assert stack.wait() == 1 and "brief exited" in stack.result["error"]
 
 
+def test_our_own_nodes_are_not_the_subscriber_that_a_step_waits_for(ros):
+    """Both the plant and the recorder listen, and no node of the user's does."""
+    go = {"topic": "/go", "type": "std_msgs/Bool", "message": {"data": True}}
+    scenario = one_car(
+        steps=[{"publish": go, "timeout_s": 5}, {"when": "topic('/go').data"}],
+        duration_s=6,
+        control_dt=0.1,
+        ros={"record": ["/go"]},
+    )
+    stack = ros.up(scenario, "--virtual-time", "--record", str(ros.folder / "bag"))
+    assert stack.wait() == 1 and "waited for a subscriber of /go" in stack.output
+
+
 @pytest.mark.parametrize("on", [True, False])
 def test_steps_publish_call_and_read_a_users_node_in_real_time_with_a_board(ros, on):
     (ros.folder / "echo.py").write_text(ECHO)

@@ -52,6 +52,12 @@ def quality(*, reliable: bool = True, latched: bool = False, depth: int = DEPTH)
     )
 
 
+def listeners_of(node: Node, topic: str) -> list[str]:
+    """The full name of the node of each subscription."""
+    found = node.get_subscriptions_info_by_topic(topic)
+    return [f"{info.node_namespace.rstrip('/')}/{info.node_name}" for info in found]
+
+
 class Endpoints:
     """A topic whose message package is not installed is left out, and its package is in `missing`.
 
@@ -168,8 +174,7 @@ class Endpoints:
 
     def listeners(self, name: str) -> set[str]:
         """The full names of the nodes that subscribe to one of our topics."""
-        found = self.node.get_subscriptions_info_by_topic(self.publishers[name].topic_name)
-        return {f"{info.node_namespace.rstrip('/')}/{info.node_name}" for info in found}
+        return set(listeners_of(self.node, self.publishers[name].topic_name))
 
     def unmatched(self, readers: dict[str, list[str]]) -> set[str]:
         """The nodes, of those that should read each of our topics, that do not do so yet."""

@@ -8,11 +8,14 @@ from typing import Any
 
 from vdsim_ros.core.errors import RunError, SettingError, in_file, suggest, under_key
 from vdsim_ros.plant.plant import Plant
-from vdsim_ros.ros.endpoints import Endpoints, quality
+from vdsim_ros.ros.endpoints import Endpoints, listeners_of, quality
 from vdsim_ros.ros.plant.navigator import Navigator
 from vdsim_ros.ros.users_topics import interface_of, offer_of
 from vdsim_ros.ros.wait_set import send_request, take_all, take_responses
+from vdsim_ros.ros.wiring import MONITOR, PLANT, RECORDER, VIEW
 from vdsim_ros.scenario.step_settings import ACTION
+
+_UNNAMED = "_NODE_NAME_UNKNOWN_"  # until discovery has told whose subscription it is
 
 
 def filled(message: Any, fields: Any) -> Any:
@@ -58,6 +61,7 @@ class Outside:
         self._messages: dict[int, tuple[Any, Any]] = {}
         self._calls: dict[int, tuple[Any, Any]] = {}
         self._navigators: dict[str, Navigator] = {}
+        self._our_nodes = {*map(endpoints.namespace.node, (PLANT, MONITOR, RECORDER, VIEW))}
         self._published = False
         self._request: int | None = None
         for number, step in enumerate(plant.setup.scenario.steps):
@@ -118,11 +122,19 @@ class Outside:
     def _publish(self, number: int) -> bool:
         if number in self._messages and not self._published:
             publisher, message = self._messages[number]
-            if not publisher.get_subscription_count():
+            if not self._reaches_a_user(publisher):
                 return False
             publisher.publish(message)
             self._published = True
         return True
+
+    def _reaches_a_user(self, publisher: Any) -> bool:
+        """Our own nodes may listen too, for a signal or a recording."""
+        if not (matched := publisher.get_subscription_count()):
+            return False
+        nodes = listeners_of(self._node, publisher.topic_name)
+        ours = sum(name in self._our_nodes or name.endswith(_UNNAMED) for name in nodes)
+        return bool(min(matched, len(nodes)) > ours)
 
     def _call(self, number: int) -> bool:
         if number not in self._calls:
