@@ -44,6 +44,11 @@ class _Source(NamedTuple):
     as_bytes: bool = False
 
 
+def _is_among(message: Any, others: list[Any]) -> bool:
+    """One that holds a NaN does not equal its copy."""
+    return message in others or repr(message) in map(repr, others)
+
+
 def quality(*, reliable: bool = True, latched: bool = False, depth: int = DEPTH) -> QoSProfile:
     return QoSProfile(
         depth=depth,
@@ -153,7 +158,7 @@ class Endpoints:
                 sent, number = info["source_timestamp"], info.get("publication_sequence_number")
                 if seen is not None:
                     same = seen.setdefault((sent, number), [])
-                    if same and (not self._shared_instants or message in same):
+                    if same and (not self._shared_instants or _is_among(message, same)):
                         continue
                     same.append(message if self._shared_instants else None)
                     if len(seen) > _REMEMBERED:
