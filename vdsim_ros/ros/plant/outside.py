@@ -3,6 +3,7 @@
 import functools
 import math
 import operator
+import time
 from collections.abc import Mapping
 from typing import Any
 
@@ -16,6 +17,7 @@ from vdsim_ros.ros.wiring import MONITOR, PLANT, RECORDER, VIEW
 from vdsim_ros.scenario.step_settings import ACTION
 
 _UNNAMED = "_NODE_NAME_UNKNOWN_"  # until discovery has told whose subscription it is
+_HEAD_START_S = 1e-6  # or else, on virtual time, what a step sends would race with the next tick
 
 
 def filled(message: Any, fields: Any) -> Any:
@@ -114,6 +116,7 @@ class Outside:
             steps.delivered = self._publish(number) and self._call(number) and self._send(number)
             if steps.delivered:
                 self._published, self._request = False, None
+            time.sleep(_HEAD_START_S)
 
     def _send(self, number: int) -> bool:
         goal = self._plant.setup.scenario.steps[number].goal
