@@ -1,5 +1,7 @@
 """A controller that lockstep cannot run: `planner` has a wall timer, and `tracker` a sleeping thread."""
 
+import itertools
+import math
 import random
 import sys
 import threading
@@ -30,6 +32,18 @@ def track(node):
     threading.Thread(target=send, daemon=True).start()
 
 
+def count(node):
+    """Each command has its number, and a NaN in a field that nobody reads."""
+    publisher, numbers = node.create_publisher(Twist, "/ego/cmd_vel", 10), itertools.count(1)
+
+    def send():
+        command = Twist()
+        command.linear.x, command.angular.x = next(numbers) / 100, math.nan
+        publisher.publish(command)
+
+    node.create_timer(0.05, send)
+
+
 def ponder(node):
     """Uses 0.12 s of CPU time at once."""
 
@@ -44,5 +58,5 @@ def ponder(node):
 if __name__ == "__main__":
     rclpy.init()
     node = rclpy.create_node(sys.argv[1])
-    {"planner": plan, "tracker": track, "thinker": ponder}[sys.argv[1]](node)
+    {"planner": plan, "tracker": track, "counter": count, "thinker": ponder}[sys.argv[1]](node)
     rclpy.spin(node)

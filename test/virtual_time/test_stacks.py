@@ -10,6 +10,7 @@ import pytest
 from helpers import VDSIM, one_car, write_scenario
 
 from vdsim_ros.analysis.runs import run_scenario
+from vdsim_ros.bags.reader import Bag
 
 RACER = f"{sys.executable} {Path(__file__).with_name('racer.py')}"
 VIRTUAL = {"ros": {"virtual_time": True}}
@@ -42,6 +43,13 @@ def test_our_own_parts_compute_what_they_do_in_one_process_and_are_recorded_whol
     assert run.wait() == 0, run.log
     assert values(run.result) == values(run_scenario(scenario).to_dict())
     assert (ros.folder / "report.html").exists()
+
+
+def test_a_command_that_holds_a_nan_is_recorded_once(ros):
+    ros.up(tracker(command=f"{RACER} counter"), "--record=bag").wait()
+    messages = Bag(ros.folder / "bag").messages()
+    sent = [data for channel, _, data in messages if channel.name == "/ego/cmd_vel"]
+    assert len(sent) == len({data[4:12] for data in sent}) >= 20
 
 
 def test_a_slow_observer_is_named_and_a_check_can_fail_it(ros):
