@@ -2,6 +2,7 @@
 
 import math
 import re
+from itertools import islice, zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ _CONE_LISTS = re.compile(r"^\s*(cones_)?(left|right):", re.MULTILINE)
 _STRETCH_S = 1.0  # over which a path's length is held against its speeds
 _FEWEST_STRETCHES = 5
 _AGREEMENT = 1.4  # a wheel that spins stays within this, and mph for km/h does not
+_SAME_UNIT = 0.1
 _SPEED_UNITS = ("m/s", "km/h", "mph", "knots")
 _FURTHEST = 100e3  # m from the origin; there a flat map is 4 m short
 
@@ -150,13 +152,28 @@ def hold_against_speeds(columns: Selection, waypoints: Waypoints, speeds: np.nda
     ]
     if not paces[0] or any(1 / _AGREEMENT < pace < _AGREEMENT for pace in paces):
         return
-    true = paces[0] * to_si(columns.unit("speed", "m/s"), "m/s")
-    likely = min(_SPEED_UNITS, key=lambda unit: abs(to_si(unit, "m/s") - true))
+    likely = _nearest_speed_unit(paces[0] * to_si(columns.unit("speed", "m/s"), "m/s"))
     raise InputError(
         f"{columns.table.source}: by its times, its positions move {paces[0]:.3g} times as fast as "
         f"its speeds say; give the right unit of one of them, as with "
         f"{columns.with_unit('speed', likely)}, or drive it as it is with `columns: {{time: null}}`"
     )
+
+
+def implied_speed_unit(table: Table, times: np.ndarray, speeds: np.ndarray) -> str:
+    """The unit that a log's positions show its `speeds` to have, or nothing. There is one for each row."""
+    try:
+        points, rows = read_waypoints(Selection(table, {}), Placer(OriginParams(), given=False))
+    except InputError:  # a log can do without its positions
+        return ""
+    known, timed = ~np.isnan(times + speeds), ~np.isnan(times[rows])
+    times, speeds = times[rows][timed], np.interp(times[rows][timed], times[known], speeds[known])
+    unit = _nearest_speed_unit(pace := _pace(points[timed], times, np.abs(speeds)))
+    return unit if math.isclose(pace, to_si(unit, "m/s"), rel_tol=_SAME_UNIT) else ""
+
+
+def _nearest_speed_unit(factor: float) -> str:
+    return min(_SPEED_UNITS, key=lambda unit: abs(to_si(unit, "m/s") - factor))
 
 
 def _pace(points: np.ndarray, times: np.ndarray, speeds: np.ndarray) -> float:
@@ -193,8 +210,8 @@ def _has_metres(columns: Selection) -> bool:
 
 
 def _refuse_cones(table: Table) -> None:
-    for index in range(table.width):
-        words = {cell.lower().removesuffix("_cone") for cell in table.cells(index)[:5000]}
+    for cells in zip_longest(*islice(table.rows.values(), 5000), fillvalue=""):
+        words = {cell.lower().removesuffix("_cone") for cell in cells}
         if {"blue", "yellow"} <= words:
             raise InputError(f"{table.source}: {CONES_ADVICE}")
 

@@ -93,6 +93,15 @@ def test_a_pedal_in_percent_without_its_unit_is_refused(tmp_path, true):
         fit(log)
 
 
+@pytest.mark.parametrize(("unit", "per_metre"), [("km/h", 3.6), ("mph", 2.237)])
+def test_a_speed_without_its_unit_is_held_against_the_positions(tmp_path, unit, per_metre):
+    still = dict.fromkeys(("y", "steer", "yaw_rate"), 0 * TIMES)
+    log = save(tmp_path / "a.csv", t=TIMES, x=10 * TIMES, speed=10 * per_metre + 0 * TIMES, **still)
+    with pytest.raises(InputError, match=f"--unit speed={unit}"):
+        fit(log)
+    assert match(log, "--model", "generic_sedan", "--unit", f"speed={unit}")["errors"]
+
+
 def test_a_bag_matches_its_own_car_and_not_a_heavier_one(tmp_path):
     commands = {"t": TIMES, "steer": 0.03 * chirp(TIMES, 0.2, 1), "throttle": 0.3 + 0 * TIMES}
     drive(tmp_path, {"start": {"speed": 15}}, tmp_path / "bag", **commands)

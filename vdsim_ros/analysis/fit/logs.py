@@ -16,6 +16,7 @@ from vdsim_ros.core.errors import InputError, suggest
 from vdsim_ros.core.values import SECOND
 from vdsim_ros.files.tables import Selection, Table, read_table
 from vdsim_ros.files.units import to_si
+from vdsim_ros.scenario.path_files import implied_speed_unit
 
 FEWEST_SAMPLES, MOST_SAMPLES = 40, 500_000
 _LONGEST_INTERVAL_S = 0.5
@@ -148,6 +149,8 @@ class Log:
                 values = self._column(columns, role, unit)
                 known = ~(np.isnan(values) | np.isnan(times))
                 found[role] = self._checked(role, Signal(times[known], values[known]))
+                if role == "speed":
+                    self._hold_against_positions(columns, times, values)
             except InputError as error:
                 if role in wanted:
                     raise
@@ -159,6 +162,18 @@ class Log:
                     "at its own times"
                 )
         return found
+
+    def _hold_against_positions(
+        self, columns: Selection, times: np.ndarray, speeds: np.ndarray
+    ) -> None:
+        """A speed with no unit is taken as SI, and a wrong one would pass for a gain of the steering."""
+        if "speed" in self._units or columns.unit("speed", "m/s") or not columns.table.header:
+            return
+        if (unit := implied_speed_unit(columns.table, times, speeds)) not in ("", "m/s"):
+            raise InputError(
+                f"{self.path}: its speed has no unit, and its positions move as if that were in "
+                f"{unit}; give the right one, as in --unit speed={unit}"
+            )
 
     def _times(self, columns: Selection) -> np.ndarray:
         table = columns.table
