@@ -73,7 +73,7 @@ def parse_nmea(text: str, source: str) -> Table:
 def _knots(sentence: Any) -> str:
     knots = getattr(sentence, "spd", getattr(sentence, "sogn", ""))
     if knots == "" and (kmh := getattr(sentence, "sogk", "")) != "":
-        knots = kmh * to_si("km/h", "m/s") / to_si("knots", "m/s")
+        knots = float(kmh) * to_si("km/h", "m/s") / to_si("knots", "m/s")
     return str(knots)
 
 
