@@ -180,6 +180,26 @@ def test_a_signal_or_a_response_that_was_not_shown_fails(check, words):
     assert words in failures(run_scenario(scripted(GO, BRAKE, STOP, checks=[check])))["it"]
 
 
+@pytest.mark.parametrize(
+    ("value", "lacking", "having", "world"),
+    [
+        ("ego.roll", "L2", "L3", {}),
+        ("ego.front_left_travel", "L2", "L3", {}),
+        ("ego.vy", "K", "L1", {}),
+        ("ego.yaw", "L1", "L2", {"patches": [{"y1": 0, "mu": 0.4}]}),
+    ],
+)
+def test_a_signal_that_the_level_does_not_model_shows_nothing(value, lacking, having, world):
+    answer = {"type": "response", "when": "t > 0", "expect": f"{value} < 1", "within_s": 1}
+    checks = [signal(f"abs({value})", max=1), answer]
+    low, high = (
+        run_scenario(scripted(GO, checks=checks, entry={"level": lv}, world=world, duration_s=0.1))
+        for lv in (lacking, having)
+    )
+    told = [f"{value} cannot be measured at level {lacking}" in m for m in failures(low).values()]
+    assert high.passed and told == [True, True]
+
+
 def test_a_reset_is_no_answer():
     check = {
         "type": "response",
@@ -224,6 +244,7 @@ def test_a_response_is_the_slowest_of_all_its_triggers():
 
 def test_every_signal_has_a_value_and_the_true_ones_are_those_of_the_csv(tmp_path):
     entry = {"object_detectors": {"radar": {}}, "hardware": {}, "sensors": "sensors.standard"}
+    entry["level"] = "L3"
     scenario = scripted(GO, entry=entry, actors={"a": {"start": {"x": 50}}}, duration_s=0.5)
     known = Signals(Sim(scenario).plant.setup)._sources
     names = [f"{owner}.{key}" for owner in ("ego", "a") for key in known(owner)]

@@ -12,7 +12,7 @@ from vdsim_ros.checks import states
 from vdsim_ros.checks.arrivals import FormationArrival
 from vdsim_ros.checks.computing import CpuLimit
 from vdsim_ros.checks.evidence import ObligationMet
-from vdsim_ros.checks.kinds import KINDS
+from vdsim_ros.checks.kinds import KINDS, unmodelled_signal
 from vdsim_ros.checks.measures import Measure, SlotError
 from vdsim_ros.checks.signals import Response, Signal
 from vdsim_ros.checks.verdicts import Verdict, judge
@@ -57,6 +57,8 @@ def listed_checks(setup: Setup) -> list[Check]:
     for index, params in enumerate(setup.scenario.checks):
         with under_key(f"checks.{index}"):
             own = _of_signals(params, signals) or _expand(setup, params, obligations)
+            if problem := unmodelled_signal(setup, params.value or params.expect or ""):
+                own[0].measure.void, own[0].measure.note = True, problem
             found += [check._replace(listed=True) for check in own]
     return found
 

@@ -1,6 +1,7 @@
 """The table of the kinds of check, and what each measures of one vehicle."""
 
 import math
+import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -27,6 +28,8 @@ from vdsim_ros.world.ground.road import plane_tilt
 
 _FAR = 1e8  # m, beyond which a patch's side is open
 _YAW_DYNAMICS = ("understeer_gradient", "response_time", "overshoot", "yaw_rate_ratio")
+_ON_THE_CENTRE_LINE = "its wheels are on the centre line, and cannot feel split friction"
+_TRUE_SIGNAL = re.compile(r"(?<![\w.])(\w+)\.(\w+)")
 Maker = Callable[[Setup, CheckParams, Vehicle], Measure | None]
 
 
@@ -88,9 +91,11 @@ def _peak_power(name: str) -> Measure:
 
 
 def _beyond_level(params: CheckParams, vehicle: Vehicle, reason: str) -> Measure:
-    return Unmeasurable(
-        f"{params.type} cannot be measured at level {vehicle.entry.level}: {reason}"
-    )
+    return Unmeasurable(_level_problem(params.type, vehicle, reason))
+
+
+def _level_problem(what: str, vehicle: Vehicle, reason: str) -> str:
+    return f"{what} cannot be measured at level {vehicle.entry.level}: {reason}"
 
 
 def _tilt(setup: Setup, params: CheckParams, vehicle: Vehicle) -> Measure:
@@ -117,15 +122,37 @@ def _level_limit(setup: Setup, params: CheckParams, vehicle: Vehicle) -> Measure
 
 def _manoeuvre(setup: Setup, params: CheckParams, vehicle: Vehicle) -> Measure:
     kind, level = params.type, vehicle.entry.level
-    split = any(p.y0 > -_FAR or p.y1 < _FAR for p in setup.scenario.world.patches)
     if kind in _YAW_DYNAMICS and vehicle.layout.by_sides:
         return Unmeasurable(f"{kind} cannot be measured on a vehicle with no steered axle")
     if kind in _YAW_DYNAMICS and level == "K":
         return _beyond_level(params, vehicle, "that level turns without slip or lag")
-    if kind in ("heading_change", "lateral_displacement") and split and level in ("K", "L1"):
-        reason = "its wheels are on the centre line, and cannot feel split friction"
-        return _beyond_level(params, vehicle, reason)
+    if kind in ("heading_change", "lateral_displacement") and _misses_split(setup, vehicle):
+        return _beyond_level(params, vehicle, _ON_THE_CENTRE_LINE)
     return Manoeuvre(kind, vehicle.name, vehicle.layout.turn_base)
+
+
+def _misses_split(setup: Setup, vehicle: Vehicle) -> bool:
+    split = any(p.y0 > -_FAR or p.y1 < _FAR for p in setup.scenario.world.patches)
+    return split and vehicle.entry.level in ("K", "L1")
+
+
+def unmodelled_signal(setup: Setup, text: str) -> str:
+    """Why a vehicle's level cannot measure a signal in this expression, or nothing."""
+    world = setup.scenario.world
+    is_level = not (world.terrain or world.grade or world.bank)
+    for name, leaf in _TRUE_SIGNAL.findall(text):
+        if not (vehicle := setup.vehicles.get(name)):
+            continue
+        level, reason = vehicle.entry.level, ""
+        if level != "L3" and (leaf.endswith("_travel") or (leaf in ("roll", "pitch") and is_level)):
+            reason = "only the body of level L3 moves on springs"
+        elif level == "K" and (leaf == "vy" or leaf.endswith("_alpha")):
+            reason = "that level turns without slip"
+        elif leaf in ("yaw", "yaw_rate") and _misses_split(setup, vehicle):
+            reason = _ON_THE_CENTRE_LINE
+        if reason:
+            return _level_problem(f"{name}.{leaf}", vehicle, reason)
+    return ""
 
 
 def _path_of(setup: Setup, params: CheckParams, vehicle: Vehicle) -> Path | None:
