@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from helpers import one_car
 
+from vdsim_ros import run_scenario
 from vdsim_ros.core.errors import InputError
 from vdsim_ros.scenario.loading import load_scenario
 
@@ -247,3 +248,45 @@ def test_how_far_a_path_may_reverse_depends_on_the_vehicle(tmp_path):
     for model, directions in (("generic_sedan", [1, -1]), ("f1tenth", [-1, 1])):
         path, _ = load(tmp_path / "a.csv", text, model=model)
         assert [leg.direction for leg in path.legs] == directions
+
+
+def laps_of(count, *, pits=False):
+    """A circle of 20 m radius, on a line that wanders by 0.3 m. The pits lie 15 m outside it."""
+    turned = np.linspace(0, 2 * math.pi * count, round(250 * count))
+    radii = 20 + 0.3 * np.sin(turned * 0.77)
+    if pits:
+        radii += 15 * np.clip(1 - np.minimum(turned, turned[-1] - turned), 0, 1) ** 2
+    return radii * np.cos(turned), radii * np.sin(turned)
+
+
+@pytest.mark.parametrize(
+    ("count", "pits"),
+    [(1.08, False), (1.5, False), (2, False), (3.4, False), (30, False), (3, True)],
+)
+def test_a_centre_line_of_several_laps_is_a_track_of_one(tmp_path, count, pits):
+    (file := tmp_path / "log.csv").write_text("x,y,width\n" + lines(*laps_of(count, pits=pits), 4))
+    track = load_scenario(one_car(world={"track": str(file)})).scene.track
+    assert track.closed
+    assert track.line.length == pytest.approx(40 * math.pi, rel=0.02)
+
+
+@pytest.mark.parametrize(
+    ("count", "driver", "laps"),
+    [(2, {}, 2), (2.5, {}, 2), (2, {"laps": 3}, 3), (3, {"laps": 2}, 2)],
+)
+def test_each_lap_of_a_path_is_counted_and_timed(tmp_path, count, driver, laps):
+    (file := tmp_path / "log.csv").write_text(lines(*laps_of(count)))
+    car = {"driver": {"path": str(file), "speed": 8, **driver}, "start": {"speed": 8}}
+    check = run_scenario(one_car(car, checks=[{"type": "lap_time"}])).checks[0]
+    assert f"of {laps} laps" in check.message
+    assert check.value == pytest.approx(40 * math.pi / 8, rel=0.08)  # it brakes in the last
+
+
+def test_a_line_that_goes_on_to_another_loop_is_one_lap(tmp_path):
+    x, y = laps_of(2)
+    eight = np.r_[20 - x, x[1:] - 20], np.r_[y, y[1:]]
+    path, _ = load(tmp_path / "skidpad.csv", lines(*eight))
+    assert path.one_lap().length == pytest.approx(160 * math.pi, rel=0.02)
+    twice = (np.r_[side[:250], side[500:750]] for side in eight)
+    path, _ = load(tmp_path / "eights.csv", lines(*(np.tile(side, 2) for side in twice)))
+    assert path.one_lap().length == pytest.approx(80 * math.pi, rel=0.02)

@@ -8,6 +8,7 @@ import numpy as np
 from vdsim_ros.control.path import Leg, Path, as_complex, turns_of
 from vdsim_ros.core.errors import InputError
 from vdsim_ros.world.track.polyline import before_overlap, is_loop
+from vdsim_ros.world.track.repeats import find_repeat
 
 STANDSTILL = 0.05  # m/s; a path's speed below this is 0
 CUSP = math.radians(150)  # with no negative speed to say so; a lesser turn is a sharp corner
@@ -29,7 +30,7 @@ def plan_path(
 
     In a `recorded` path, a negative speed where the path goes straight on is noise.
     """
-    remarks = []
+    remarks, may_lap = [], closed is not False
     if speeds is not None:
         speeds = np.where(np.abs(speeds) < STANDSTILL, 0.0, speeds)
         if not speeds.any():
@@ -54,6 +55,9 @@ def plan_path(
         count = int(np.r_[path.kept, len(points)][before_overlap(places)])
         path = _with_speeds(Path(points[:count], True), None if speeds is None else speeds[:count])
     path.set_legs(_legs(path, recorded, wheelbase))
+    if may_lap and len(path.legs) == 1 and (repeat := find_repeat(path.places)):
+        path.repeat = repeat
+        remarks.append(f"it {repeat.describe()}, which are counted and timed one by one")
     if path.speeds is not None:
         path.speeds = np.abs(path.speeds)
         _add_stops(path, path.speeds)

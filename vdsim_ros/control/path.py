@@ -11,6 +11,7 @@ from vdsim_ros.core.geometry import Quat, yaw_of
 from vdsim_ros.core.values import X, Y
 from vdsim_ros.world.track.line import SAME_PLACE as SAME_PLACE
 from vdsim_ros.world.track.line import Line
+from vdsim_ros.world.track.repeats import Repeat
 
 MAX_POINTS = 500_000
 
@@ -38,7 +39,8 @@ class Path(Line):
     """Repeated points are dropped. A path that ends near its start is closed unless told otherwise.
 
     It is one leg, driven forwards, until `legs.plan_path` gives it cusps and stops. Those are
-    distances along it. `dead_end` is a stretch whose speed is 0, which no driver can pass.
+    distances along it. `dead_end` is a stretch whose speed is 0, which no driver can pass. It has a
+    `repeat` if it goes round one lap more than once.
     """
 
     def __init__(self, points: np.ndarray, closed: bool | None = None) -> None:
@@ -62,6 +64,7 @@ class Path(Line):
         self.speeds: np.ndarray | None = None
         self.stops: list[float] = []
         self.dead_end: Leg | None = None
+        self.repeat: Repeat | None = None
         self.set_legs([Leg(0.0, self.length, 1)])
 
     def set_legs(self, legs: list[Leg]) -> None:
@@ -72,6 +75,21 @@ class Path(Line):
             for leg, then in zip(legs, following, strict=False)
             if leg.direction != then.direction
         ]
+
+    def one_lap(self) -> "Path":
+        """Itself, unless it holds several laps."""
+        if not self.repeat:
+            return self
+        return Path(np.c_[self.repeat.lap.real, self.repeat.lap.imag], closed=True)
+
+    def passes_for(self, laps: float) -> float:
+        """How many times a closed path is driven for so many laps."""
+        if not (self.repeat and self.closed and math.isfinite(laps)):
+            return laps
+        count = round(self.repeat.count + self.repeat.ends[0] / np.diff(self.repeat.ends)[0])
+        marks = np.r_[self.repeat.ends[:count] - self.repeat.ends[0], self.length]
+        whole, rest = divmod(laps, len(marks) - 1)
+        return whole + float(np.interp(rest, range(len(marks)), marks)) / self.length
 
     def start_pose(self, wheelbase: float) -> tuple[float, float, float]:
         """x, y and yaw of a vehicle that is about to drive the first leg."""

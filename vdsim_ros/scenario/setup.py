@@ -102,13 +102,15 @@ class Vehicle:
         usual = self._usual_start(scenario, tables, scene, behind, checks)
         x, y, yaw = (b if a is None else a for a, b in zip(given, usual, strict=True))
         self.start = Placement(x, y, yaw, start.speed)
+        self.course: LapCourse | None = None
+        run_up = 0.0
+        if scene.track or scene.occupancy or any(c.type in LAP_CHECKS for c in checks):
+            run_up = self._plan_laps(tables, scene, [c for c in checks if c.type in LAP_CHECKS])
         self.laps = math.inf if scenario.duration_s and not scenario.stop_when_done else 1.0
         if driver and self.path:
-            asked = max((check.laps or 0 for check in checks), default=0)
-            self.laps = driver.laps or asked or self.laps
-        self.course: LapCourse | None = None
-        if scene.track or scene.occupancy or any(c.type in LAP_CHECKS for c in checks):
-            self._plan_laps(tables, scene, [c for c in checks if c.type in LAP_CHECKS])
+            asked = driver.laps or max((check.laps or 0 for check in checks), default=0)
+            passes = self.path.passes_for
+            self.laps = passes(asked + run_up) if asked else self.laps + passes(run_up)
 
     def _usual_start(
         self,
@@ -132,7 +134,8 @@ class Vehicle:
                     return tables.path(check.path, None).start_pose(self.layout.wheelbase)
         return 0.0, 0.0, 0.0
 
-    def _plan_laps(self, tables: TableFiles, scene: Scene, checks: list[CheckParams]) -> None:
+    def _plan_laps(self, tables: TableFiles, scene: Scene, checks: list[CheckParams]) -> float:
+        """Set the course, and give the share of a lap that its driver covers before the line."""
         from vdsim_ros.scenario import courses
 
         names = sorted({check.path for check in checks if check.path})
@@ -140,14 +143,15 @@ class Vehicle:
             raise SettingError("", f"can be timed on one path, and its checks name {names}")
         path = tables.path(names[0], None) if names else None if scene.track else self.path
         if path:
-            self.course = courses.course_of_path(path, self.layout)
+            self.course = courses.course_of_path(path.one_lap(), self.layout)
         elif scene.track:
             self.course = courses.course_of_track(scene.track, self.layout)
         else:
             self.course = courses.course_of_start(self.start, scene, self.layout)
         timed = self.course if checks or scene.track else None
         if self.path and self.path.closed and timed and timed.closed:
-            self.laps += courses.laps_to_line(self.path, self.start, timed)
+            return courses.laps_to_line(self.path.one_lap(), self.start, timed)
+        return 0.0
 
     def user_stages(self) -> dict[str, object]:
         stages = {name: getattr(self.entry.actuator, name).user for name in CHANNELS}

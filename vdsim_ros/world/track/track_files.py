@@ -18,6 +18,7 @@ from vdsim_ros.world.settings import FARTHEST
 from vdsim_ros.world.track import polyline
 from vdsim_ros.world.track.cone_tracks import ConeFile, track_of_cones
 from vdsim_ros.world.track.race_track import Cone, RaceTrack, track_of_widths
+from vdsim_ros.world.track.repeats import find_repeat
 
 MAX_BYTES = 8 * 2**20
 MAX_CONES = 5000
@@ -306,7 +307,13 @@ def _read_centre_line(columns: Selection, closed: bool | None) -> CentreLine:
         raise InputError(
             f"{table.source}: a centre line needs two different points, and a loop four"
         )
-    _check_extent(centre, float(np.median(left + right)), table.source)
+    _check_extent(centre, width := float(np.median(left + right)), table.source)
+    if closed is not False and (repeat := find_repeat(centre[kept], width / 2)):
+        columns.remarks.append(
+            f"it {repeat.describe()}, of which the first is the track; `track_closed: false` would "
+            "make one open course of it all"
+        )
+        return CentreLine(repeat.lap, left[kept[repeat.rows]], right[kept[repeat.rows]], True)
     if closed is None:
         closed = polyline.is_loop(centre[kept], float(left[0] + right[0]))
         other = "false` would open" if closed else "true` would close"
