@@ -121,7 +121,6 @@ def test_check_lists_a_function_and_does_not_import_it(written, tmp_path):
         ("cruze", {}, "function: cannot be imported"),
         ("cruise", {"params": {"sped": 1}}, "cannot take a car and these `params`"),
         ("cruise", {"top": {"steps": PRESS}}, "give that `role: assist`"),
-        ("cruise", {"period_s": 0.8}, r"period_s: must be at most .*_timeout_s, 0\.5"),
         ("cruise", {"command": "true"}, "cannot be given with `function`"),
     ],
 )

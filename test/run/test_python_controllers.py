@@ -4,9 +4,12 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers import one_car
+from helpers import one_car, table_driver
 
 from vdsim_ros import CmdL1, CmdL6, CmdL8, run_scenario
+from vdsim_ros.core.values import Joints
+from vdsim_ros.run.runner import Runner
+from vdsim_ros.scenario.loading import load_scenario
 
 PACKAGE = Path(__file__).parents[2] / "examples" / "my_controller"
 FAST = one_car(duration_s=8, checks=[{"type": "speed", "min": 2, "after_s": 7}])
@@ -49,6 +52,23 @@ def test_several_functions_run_at_their_own_periods_and_see_only_what_is_measure
         run_scenario(scenario, controller=functions["steering"])
     with pytest.raises(ValueError, match="did you mean 'cruise'"):
         run_scenario(scenario, controller={"cruse": print})
+
+
+@pytest.mark.parametrize("has_driver", [False, True])
+def test_a_nodes_command_holds_between_its_answers_and_then_times_out(tmp_path, has_driver):
+    entry = table_driver(tmp_path, (0, 0.01, 0), (9, 0.01, 0)) if has_driver else {}
+    node = {"cruise": {"answers": "throttle", "period_s": 0.8}}
+    setup = load_scenario(one_car(entry, duration_s=9, controllers=node))
+    runner, pedal = Runner(setup, {"cruise": lambda car: None}), []
+    for tick in range(200):
+        if tick in (0, 80):  # before the driver's command, as in real time it may be
+            runner.plant.receive("ego/cmd/actuators", Joints(0, ["throttle"], [0.25]))
+        runner.answer()
+        runner.plant.advance()
+        applied = runner.plant.vehicles["ego"].applied(runner.plant.now).positions()
+        pedal.append(applied.get("throttle", 0.0))
+    assert pedal == [0.25] * 161 + [0.0] * 39
+    assert applied["steer"] == 0.01 * has_driver
 
 
 def test_the_example_packages_own_pytest_test_passes():

@@ -4,11 +4,15 @@ The plant is the witness, because only it knows which commands and feedback it r
 """
 
 import functools
+import itertools
 import math
 from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple
 
+import attr
+
 from vdsim_ros.control.orders import axis_of
+from vdsim_ros.control.settings import CommandParams
 from vdsim_ros.core.values import SECOND, WARN, Joints, Report, Status, nanoseconds
 from vdsim_ros.engine.faults import FaultParams
 from vdsim_ros.link.settings import EMULATED
@@ -73,6 +77,16 @@ class Obligation(NamedTuple):
 def axes_of(controller: ControllerParams) -> list[str]:
     """Those that it owns."""
     return [axis_of(controller.answers)] if controller.answers else [LATERAL, LONGITUDINAL]
+
+
+def outlasting(commands: CommandParams, controllers: Iterable[ControllerParams]) -> CommandParams:
+    """With timeouts that let no command of these controllers lapse between two of its answers."""
+    for controller in controllers:
+        for axis in {LATERAL, LONGITUDINAL}.intersection(axes_of(controller)):
+            key = f"{axis}_timeout_s"
+            longer: dict[str, Any] = {key: max(getattr(commands, key), controller.period_s or 0.0)}
+            commands = attr.evolve(commands, **longer)
+    return commands
 
 
 def list_obligations(setup: Setup) -> list[Obligation]:
@@ -174,6 +188,10 @@ class GapWatch:
                 self._by_vehicle.setdefault(obligation.vehicle, []).append(obligation)
         links = ((name, own.entry.hardware) for name, own in setup.vehicles.items())
         self._assisting = {name for name, link in links if link and link.assists}
+        self._owned: dict[str, list[Obligation]] = {}
+        for one in self.obligations:
+            if one.source == "controller" and one.axis in (LATERAL, LONGITUDINAL):
+                self._owned.setdefault(one.vehicle, []).append(one)
         self._is_ours = functools.lru_cache(maxsize=1024)(self._could_be_ours)
         self._paused_at: int | None = None
         self._turret_refused: dict[str, bool] = {}
@@ -215,6 +233,21 @@ class GapWatch:
             return vehicle in self._assisting
         return vehicle in self._by_vehicle and not topic.startswith("hardware/")
 
+    def yielded(self, vehicle: str, topic: str, value: Any, now: int) -> Any:
+        """A command of one of our parts, less each axis that a controller keeps commanding.
+
+        Otherwise ours would win between that one's answers, and whenever it came later in a tick.
+        """
+        if vehicle not in self._owned or not self._from_us(vehicle, topic, value):
+            return value
+        taken = {one.axis for one in self._owned[vehicle] if now < self._due.get(one.name, -1)}
+        kept = [axis_of(name) not in taken for name in value.names]
+        return Joints(value.stamp, *(tuple(itertools.compress(one, kept)) for one in value[1:]))
+
+    def _from_us(self, vehicle: str, topic: str, value: Any) -> bool:
+        unsigned = topic == "cmd/actuators" and type(value) is not FunctionCommand
+        return unsigned and self._is_ours(vehicle, tuple(value.names))
+
     def heard(self, vehicle: str, topic: str, value: Any, accepted: bool, now: int) -> None:
         """Fire control may have no angle to command, but it gives or withholds a permit each tick."""
         if topic == "hardware/link":  # an assist's gap opens the moment that its link stops
@@ -224,8 +257,7 @@ class GapWatch:
         if topic == "cmd/turret":
             self._turret_refused[vehicle] = not accepted
         names = command_names(topic, value) if accepted else ()
-        unsigned = topic == "cmd/actuators" and type(value) is not FunctionCommand
-        ours = unsigned and self._is_ours(vehicle, names)
+        ours = accepted and self._from_us(vehicle, topic, value)
         if names and self._busy.get(vehicle) and topic != "cmd/assist":
             (self._moving.discard if _asks_to_stand(value) else self._moving.add)(vehicle)
         for obligation in self._by_vehicle[vehicle]:

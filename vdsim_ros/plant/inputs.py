@@ -15,6 +15,7 @@ from vdsim_ros.core.geometry import STANDING
 from vdsim_ros.core.topics import MAP, Topic
 from vdsim_ros.core.values import ERROR, Joints, Status, nanoseconds
 from vdsim_ros.engine.simulation import Simulation
+from vdsim_ros.plant.gaps import outlasting
 from vdsim_ros.plant.joint_commands import JointCommands
 from vdsim_ros.plant.signals import Signals
 from vdsim_ros.scenario.interfaces import PLAIN
@@ -96,9 +97,10 @@ class VehicleInputs:
         if (sabotage := scenario.sabotage) and sabotage.vehicle == self.name:
             self._spoil[sabotage.role] = Sabotage(sabotage)
         self._take = take
-        self._is_shared = any(own.vehicle == self.name for own in scenario.commanders().values())
+        controllers = [own for own in scenario.commanders().values() if own.vehicle == self.name]
+        self._is_shared = bool(controllers)
         self.arbiter = Arbiter(
-            entry.commands,
+            outlasting(entry.commands, controllers),
             vehicle.layout,
             vehicle.gears,
             held,

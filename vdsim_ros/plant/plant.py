@@ -118,7 +118,8 @@ class Plant(Part):
         if topic in self._equipment_of:
             self._equipment_of[topic].receive(leaf, value)
         else:
-            self.vehicles[name].receive(leaf, value, self.now)
+            command = self.gaps.yielded(name, leaf, value, self.now)
+            self.vehicles[name].receive(leaf, command, self.now)
         if self.gaps.watches(name, leaf):
             self.gaps.heard(name, leaf, value, arbiter.refused == refused, self.now)
 

@@ -99,7 +99,6 @@ class FmuController(InProcessController):
         return [self.command(now, self._commands, given)]
 
     def restart(self) -> None:
-        super().restart()
         self._fmu.restart()
         self._readings.values |= dict.fromkeys(self._sent, 0.0)
         if self._follower:
