@@ -10,6 +10,9 @@ from vdsim_ros import run_scenario
 from vdsim_ros.analysis.resimulation import Resimulation
 from vdsim_ros.bags.reader import Bag
 from vdsim_ros.core.errors import InputError
+from vdsim_ros.link.readings import SensorReadings
+from vdsim_ros.link.settings import HardwareSettings
+from vdsim_ros.link.signals import outgoing
 
 LAWS = """
 calls = []
@@ -142,3 +145,22 @@ def test_a_functions_run_is_recorded_and_is_simulated_again_to_the_bit(
     assert run_scenario(written(function, **more), record=tmp_path / "bag").passed
     assert topic in {channel.name for channel, _, _ in Bag(tmp_path / "bag").messages()}
     assert Resimulation(Bag(tmp_path / "bag")).run()["identical"]
+
+
+def test_an_assist_is_told_the_torque_that_is_asked_of_each_wheel(written):
+    laws = "def half(car): return {k: v / 2 for k, v in car.asked.items()}"
+    steps = [{"command": {"ego": {"rear_left_wheel": 200, "front_right_brake": 60, "steer": 0}}}]
+    checks = [{"type": "signal", "value": "ego.asked.rear_left_wheel == 200", "after_s": 0.1}]
+    path = written("half", laws=laws, role="assist", top={"steps": steps, "checks": checks})
+    sim = Sim(path, "ego/cmd/asked", "ego/cmd/applied")
+    assert sim.run().passed
+    for topic, wanted in (("asked", (200, 60)), ("applied", (100, 30))):
+        last = sim.seen[f"ego/cmd/{topic}"][-1]
+        efforts = dict(zip(last.names, last.effort, strict=True))
+        assert (efforts["rear_left_wheel"], efforts["front_right_brake"]) == wanted
+    sent = outgoing(
+        HardwareSettings(mode="controller", role="assist"), sim.plant.simulation.layouts[0]
+    )
+    readings = SensorReadings("ego", sent, None)
+    readings.take("ego/cmd/asked", sim.seen["ego/cmd/asked"][-1])
+    assert readings.values["asked_front_right_brake"] == 60

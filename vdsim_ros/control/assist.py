@@ -1,6 +1,7 @@
 """An assist, such as an emergency brake, wins each axis while its command on that axis is fresh."""
 
-from collections.abc import Callable, Collection, Mapping
+import itertools
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 from vdsim_ros.control import orders
 from vdsim_ros.control.orders import Order
@@ -26,8 +27,8 @@ def in_force(values: Mapping[str, float]) -> tuple[dict[str, float], set[str]]:
 class Assist:
     """It stands between whoever drives, whose orders come to `ask`, and the car, which has `hold`."""
 
-    def __init__(self, hold: Callable[[Order], None], timeout: int) -> None:
-        self._hold, self._timeout = hold, timeout
+    def __init__(self, hold: Callable[[Order], None], timeout: int, torques: Sequence[str]) -> None:
+        self._hold, self._timeout, self._torque_names = hold, timeout, torques
         self.restart()
 
     def restart(self) -> None:
@@ -73,6 +74,7 @@ class Assist:
         if lateral := self._asked.lateral:
             found[orders.LATERAL_NAMES[lateral[0]]] = lateral[1]
         mode, *amounts = self._asked.forward or orders.COASTING
+        found |= zip(self._torque_names, itertools.chain(*self._asked.torques), strict=False)
         return found | orders.forward_values(int(mode), amounts)
 
     def _allowed(self, order: Order) -> Order:

@@ -96,7 +96,8 @@ def outgoing(
         for name in names
         if source != DRIVER or settings.drives
     }
-    for name, command in _ASKED.items() if settings.assists else ():
+    asked = {**_ASKED, **dict.fromkeys(torque_names(layout), _TORQUE)}
+    for name, command in asked.items() if settings.assists else ():
         found[ASKED + name] = LinkSignal(command.unit, assist.ASKED)
     for joint in layout.wheel_joints if layout else ():
         found[joint] = LinkSignal("rad/s", "joint_states")

@@ -91,7 +91,8 @@ class VehicleInputs:
         if name := scenario.assisted().get(self.name):
             own = scenario.controllers.get(name)  # a board is none of them
             timeout_s = max(entry.commands.assist_timeout_s, (own and own.period_s) or 0)
-            self._assist = assist.Assist(self._hold, nanoseconds(timeout_s))
+            torques = orders.torque_names(vehicle.layout.wheel_joints)
+            self._assist = assist.Assist(self._hold, nanoseconds(timeout_s), torques)
             take = self._assist.ask
         self._spoil: dict[str, Callable[[orders.Order], orders.Order]] = {}
         if (sabotage := scenario.sabotage) and sabotage.vehicle == self.name:

@@ -42,5 +42,7 @@ def _odometry(actor: Actor, now: int) -> Odometry:
 
 
 def _asked(inputs: VehicleInputs, now: int) -> Joints:
+    """A wheel's torque is an effort too, so that the message can be sent back as a command."""
     asked = inputs.asked()
-    return Joints(now, list(asked), list(asked.values()))
+    values, is_plain = list(asked.values()), asked.keys().isdisjoint(inputs.arbiter.torque_names)
+    return Joints(now, list(asked), values, (), () if is_plain else values)

@@ -171,7 +171,7 @@ class Signals:
             found["navigating"] = lambda plant: lambda: float(owner in plant.steps.goals.open)
         if owner in self._setup.scenario.assisted():
             found["assisted"] = lambda plant: lambda: float(plant.vehicles[owner].is_assisted)
-            for key in orders.NAMES:
+            for key in (*orders.NAMES, *orders.torque_names(vehicle.layout.wheel_joints)):
                 found[f"asked.{key}"] = functools.partial(_asked, owner, key)
         return found
 
