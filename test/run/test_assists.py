@@ -164,3 +164,18 @@ def test_an_assist_is_told_the_torque_that_is_asked_of_each_wheel(written):
     readings = SensorReadings("ego", sent, None)
     readings.take("ego/cmd/asked", sim.seen["ego/cmd/asked"][-1])
     assert readings.values["asked_front_right_brake"] == 60
+
+
+@pytest.mark.parametrize("until_s", [36, 999])
+def test_a_driver_waits_while_an_assist_holds_the_car_but_not_for_ever(tmp_path, until_s):
+    (tmp_path / "laws.py").write_text(
+        f"def hold(car): return {{'brake': 1}} if 2 < car.t < {until_s} else None"
+    )
+    (tmp_path / "line.csv").write_text("x,y\n0,0\n30,0")
+    controllers = {"aeb": {"function": "laws:hold", "role": "assist"}}
+    scenario = one_car({"driver": {"path": "line.csv"}}, controllers=controllers, control_dt=0.05)
+    result = run_scenario(write_scenario(tmp_path, scenario))
+    if until_s < 300:
+        assert result.passed and until_s < result.sim_time_s < until_s + 15
+    else:
+        assert "for 300 s, in which its assist has acted" in failures(result)["ego arrival"]

@@ -8,7 +8,7 @@ from vdsim_ros.control.path import Cursor, Path
 from vdsim_ros.control.progress import ProgressWatch
 from vdsim_ros.core import topics
 from vdsim_ros.core.geometry import STANDING
-from vdsim_ros.core.values import SECOND, Joints, Odometry
+from vdsim_ros.core.values import SECOND, Joints, Odometry, Report
 from vdsim_ros.formation import topics as formation_topics
 from vdsim_ros.scenario.check_settings import CheckParams
 
@@ -39,8 +39,11 @@ class PathArrival(Arrival):
         reach: float,
         corridor: float,
         watch: ProgressWatch | None = None,
+        *,
+        has_assist: bool = False,
     ) -> None:
-        super().__init__(topics.truth(vehicle))
+        super().__init__(topics.truth(vehicle), *[topics.ASSISTS] * has_assist)
+        self._is_assisted = self._was_assisted = False  # now, and since it last looked
         self._vehicle, self._path, self._laps = vehicle, path, laps
         self._reach, self._corridor, self._watch = reach, corridor, watch
         self._odom: Odometry | None = None
@@ -70,7 +73,11 @@ class PathArrival(Arrival):
         if self._watch:
             self._watch.wait_until(until_s)
 
-    def take(self, topic: str, value: Odometry, inside: bool) -> None:
+    def take(self, topic: str, value: Odometry | Report, inside: bool) -> None:
+        if isinstance(value, Report):
+            self._is_assisted = any(status.name == self._vehicle for status in value.statuses)
+            self._was_assisted |= self._is_assisted
+            return
         cursor, time_s, self._odom = self._cursor, value.stamp / SECOND, value
         if self.span:
             return
@@ -88,7 +95,9 @@ class PathArrival(Arrival):
             self.add(time_s)
             self.note, self.blocked = "", False
         elif not there:
-            reason = self._watch and self._watch.why_stuck(time_s, value.xy, cursor)
+            assisted, self._was_assisted = self._was_assisted, self._is_assisted
+            watch = self._watch
+            reason = watch and watch.why_stuck(time_s, value.xy, cursor, assisted=assisted)
             self.note, self.blocked = reason or _NEVER, bool(reason)
 
     def _start_afresh(self, cursor: Cursor) -> None:

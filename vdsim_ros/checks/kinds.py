@@ -180,7 +180,8 @@ def _arrival(setup: Setup, params: CheckParams, vehicle: Vehicle) -> Measure | N
         from_s = max((fault.last_edge_s for fault in setup.scenario.faults), default=0.0)
         watch = ProgressWatch(layout, from_s, waits=bool(hardware and hardware.port != EMULATED))
     laps = vehicle.laps if math.isfinite(vehicle.laps) else 1.0
-    return PathArrival(vehicle.name, path, laps, layout.length, path_corridor(path, layout), watch)
+    corridor, helped = path_corridor(path, layout), vehicle.name in setup.scenario.assisted()
+    return PathArrival(vehicle.name, path, laps, layout.length, corridor, watch, has_assist=helped)
 
 
 KINDS = {

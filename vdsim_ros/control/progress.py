@@ -5,12 +5,15 @@ import math
 from vdsim_ros.control.path import Cursor
 from vdsim_ros.vehicle.layout import Layout
 
-_STANDING_S, _WANDERING_S = 10.0, 30.0
+_STANDING_S, _WANDERING_S, _HELD_S = 10.0, 30.0, 300.0
 _LEAST_MOVE = 0.05  # wheelbases
 
 
 class ProgressWatch:
-    """It is patient until `from_s`, as during a fault. With `waits`, also until the first move."""
+    """It is patient until `from_s`, as during a fault. With `waits`, also until the first move.
+
+    While an assist acts, the vehicle may be waiting rightly, so it is given much longer.
+    """
 
     def __init__(self, layout: Layout, from_s: float, *, waits: bool) -> None:
         self._layout, self._from_s, self._waits = layout, from_s, waits
@@ -19,12 +22,14 @@ class ProgressWatch:
     def restart(self) -> None:
         self._place: tuple[float, float] | None = None
         self._best, self._started = -math.inf, not self._waits
-        self._moved_s = self._gained_s = 0.0
+        self._moved_s = self._gained_s = self._assisted_s = 0.0
 
     def wait_until(self, time_s: float) -> None:
         self._from_s = max(self._from_s, time_s)
 
-    def why_stuck(self, time_s: float, place: tuple[float, float], cursor: Cursor) -> str:
+    def why_stuck(
+        self, time_s: float, place: tuple[float, float], cursor: Cursor, *, assisted: bool
+    ) -> str:
         """The place and the reason, or nothing while it may still arrive."""
         least = _LEAST_MOVE * self._layout.wheelbase
         if self._place is None or math.dist(place, self._place) > least:
@@ -34,12 +39,16 @@ class ProgressWatch:
             self._best, self._gained_s = progress, time_s
         if time_s < self._from_s or not self._started:
             self._moved_s = self._gained_s = time_s
+        if assisted:
+            self._assisted_s = time_s
         stood_s, dead_end = time_s - self._moved_s, cursor.path.dead_end
         if dead_end and stood_s > 2 and cursor.distance > dead_end.start - self._layout.length:
             reason = f"the path's speed is 0 from {dead_end.start:.4g} m to {dead_end.end:.4g} m"
-        elif stood_s > _STANDING_S:
+        elif time_s - self._gained_s > _HELD_S and self._assisted_s > self._gained_s:
+            reason = f"it has got no further for {_HELD_S:g} s, in which its assist has acted"
+        elif min(stood_s, time_s - self._assisted_s) > _STANDING_S:
             reason = f"it has stood for {_STANDING_S:g} s, {self._why_standing(cursor)}"
-        elif time_s - self._gained_s > _WANDERING_S:
+        elif time_s - max(self._gained_s, self._assisted_s) > _WANDERING_S:
             radius = 1 / self._layout.max_curvature
             reason = (
                 f"it moves, but has got no further for {_WANDERING_S:g} s, and is {cursor.error:.2g} m "
