@@ -179,3 +179,26 @@ def test_a_driver_waits_while_an_assist_holds_the_car_but_not_for_ever(tmp_path,
         assert result.passed and until_s < result.sim_time_s < until_s + 15
     else:
         assert "for 300 s, in which its assist has acted" in failures(result)["ego arrival"]
+
+
+COUNTER = """
+made = []
+
+class Counter:
+    def __init__(self):
+        self.calls = 0
+        made.append(self)
+
+    def __call__(self, car):
+        self.calls += 1
+        return {"steer": len(made) / 100, "throttle": self.calls / 100}
+"""
+
+
+def test_a_reset_starts_a_class_and_its_module_anew(written):
+    sim = Sim(written("Counter", laws=COUNTER), "ego/cmd/actuators")
+    sim.drive(0.03)
+    sim.plant.reset()
+    sim.drive(0.03)
+    given = [list(command.position) for command in sim.seen["ego/cmd/actuators"]]
+    assert given == [[0.01, 0.01], [0.01, 0.02], [0.01, 0.03]] * 2

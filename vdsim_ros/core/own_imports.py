@@ -22,9 +22,14 @@ class OwnImports:
     _open: ClassVar[list["OwnImports"]] = []
 
     def __init__(self, folders: Sequence[object]) -> None:
+        self._places = [*map(str, folders)]
+        self.begin()
+
+    def begin(self) -> None:
+        """From now on, each of their modules is imported afresh."""
         for earlier in list(self._open):
             earlier.close()
-        self._path, self._known, self._places = [*sys.path], {*sys.modules}, [*map(str, folders)]
+        self._path, self._known = [*sys.path], {*sys.modules}
         sys.path[:0] = self._places
         importlib.invalidate_caches()
         self._open.append(self)

@@ -69,12 +69,10 @@ def function_parts(
         if any(params.function for params in setup.scenario.controllers.values()):
             imports = opened.enter_context(contextlib.closing(OwnImports(setup.code_folders())))
         for name, params in setup.scenario.controllers.items():
-            function: Any = given.get(name)
-            if params.function and not function:
-                with in_file(setup.source), under_key(f"controllers.{name}"):
-                    function = _with_params(params, imports)
-            if function:
+            if function := given.get(name):
                 found.append(PythonController(plant, name, params, function))
+            elif params.function:
+                found.append(NamedFunction(plant, name, params, imports))
             elif params.fmu:
                 from vdsim_ros.run.fmu.controller import FmuController
 
@@ -118,3 +116,26 @@ class PythonController(InProcessController):
             outbox.append((self._path_topic, Route(now, points)))
         given = command if isinstance(command, Mapping) else named_values_of(command, self.torques)
         return [*outbox, self.command(now, list(given), [float(one) for one in given.values()])]
+
+
+class NamedFunction(PythonController):
+    """One that the scenario names. A reset starts it anew, with the modules beside the scenario."""
+
+    def __init__(
+        self, plant: Plant, name: str, params: ControllerParams, imports: OwnImports
+    ) -> None:
+        def load() -> Any:
+            with in_file(plant.setup.source), under_key(f"controllers.{name}"):
+                return _with_params(params, imports)
+
+        super().__init__(plant, name, params, load())
+        self._load, self._imports, self._is_stale = load, imports, False
+
+    def answer(self, now: int) -> Outbox:
+        if self._is_stale:  # only now, so that functions of one module still share it
+            self._function, self._is_stale = self._load(), False
+        return super().answer(now)
+
+    def restart(self) -> None:
+        self._imports.begin()
+        self._is_stale = True
