@@ -220,3 +220,18 @@ def test_the_fullest_drawing_stays_under_ten_megabytes():
     charts = [{"t": times, "v": noise.normal(size=len(times))} for _ in range(lines)]
     track = {key: noise.normal(size=poses).cumsum() for key in canvases.TRACK_COLUMNS}
     assert 5e6 < len(pack({"charts": charts, "tracks": [track]})) < 10e6
+
+
+def test_a_robot_has_no_charts_of_steering_and_a_signal_points_to_its_own_vehicle(tmp_path):
+    scenario = {
+        "duration_s": 0.5,
+        "vehicles": {"car": {"start": {"y": 9}}, "robot": {"model": "diff_drive"}},
+        "steps": [{"command": {"car": {"speed": 1, "steer": 0}, "robot": {"speed": 0.2}}}],
+        "checks": [{"type": "signal", "value": "robot.speed", "max": 0.1}],
+    }
+    run_scenario(scenario, record=tmp_path / "bag")
+    content = write_report(tmp_path / "bag", tmp_path / "page.html")
+    charts, (check, *_) = content["drawing"]["charts"], content["drawing"]["checks"]
+    assert {chart["subject"] for chart in charts if chart["title"] == "Steering"} == {"car"}
+    assert "steer" not in content["lags"]["robot"]
+    assert (check["worst"]["vehicle"], round(check["worst"]["y"])) == ("robot", 0)

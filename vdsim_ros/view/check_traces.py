@@ -4,6 +4,7 @@ The checks' own measures do the measuring, so a chart cannot disagree with its v
 """
 
 import math
+import re
 from typing import Any, NamedTuple
 
 from vdsim_ros.checks import measures, states
@@ -251,7 +252,9 @@ def trace_of(canvas: Canvas, setup: Setup, number: int, check: Check) -> CheckTr
         kind = OvershootTrace
     vehicles = [check.params.vehicle] if check.params.vehicle else []
     if check.params.type in ("signal", "response"):
-        vehicles = list(setup.vehicles)[:1]
+        text = f"{check.params.value} {check.params.expect} {check.params.when}"
+        named = [word for word in re.findall(r"(?<![\w.])\w+", text) if word in setup.vehicles]
+        vehicles = (named or list(setup.vehicles))[:1]
     if check.params.formation:
         vehicles = list(setup.scenario.formations[check.params.formation].members)
     return kind(canvas, number, check, vehicles)

@@ -187,19 +187,26 @@ class VehicleReader:
     def _encoders(self, time: float, joints: Joints) -> None:
         self._plot(_STEER, "encoder", time, joints.positions().get("steer", math.nan))
 
+    def _channels(self, joints: Joints) -> dict[str, float]:
+        """Those that the vehicle has."""
+        named = joints.positions()
+        if self._vehicle.layout.by_sides:
+            named.pop("steer", None)
+        return named
+
     def _applied(self, time: float, applied: Joints) -> None:
-        self.commanded, self.commanded_at = applied.positions(), time
+        self.commanded, self.commanded_at = self._channels(applied), time
         self._follow("commanded", time, self.commanded)
 
     def _demand(self, time: float, demand: Joints) -> None:
         self._demanded = demand
-        self._follow("demanded", time, demand.positions())
+        self._follow("demanded", time, self._channels(demand))
 
     def _setpoint(self, time: float, setpoint: Joints) -> None:
-        self._follow("setpoint", time, setpoint.positions())
+        self._follow("setpoint", time, self._channels(setpoint))
 
     def _realised(self, time: float, joints: Joints) -> None:
-        realised = joints.positions()
+        realised = self._channels(joints)
         self._follow("realised", time, realised)
         self._plot(_STEER, "true", time, realised.get("steer", math.nan))
         if self._canvas.is_whole and self._demanded.stamp == joints.stamp:
