@@ -29,6 +29,18 @@ def test_it_gives_the_nearest_point_the_relative_velocity_the_class_and_the_id()
     assert nearest.position == pytest.approx((37 - REAR, -6))
 
 
+@pytest.mark.parametrize(
+    ("y", "ahead"),
+    [(0, 50 - 1.275 * 2**0.5), (-5.5, 50 + 4.725 / 2**0.5), (-7, 100)],
+    ids=["across the lane", "one corner in it", "beside it"],
+)
+def test_a_truck_that_stands_aslant_is_in_the_path_if_any_part_of_it_is(y, ahead):
+    truck = {"kind": "truck", "start": {"x": 50, "y": y, "yaw": np.pi / 4}}
+    (first,), (nearest,) = seen({"truck": truck})
+    assert first.points.shape == (1, 7) and first.points[0, 1] < -3
+    assert nearest.position[0] == pytest.approx(ahead, abs=0.01)
+
+
 def test_nothing_is_seen_beyond_its_range_or_its_field_of_view():
     (first,), (nearest,) = seen({"far": at(110), "behind": at(-20), "beside": at(5, 20)})
     assert not len(first.points) and nearest.position == (100, 0)

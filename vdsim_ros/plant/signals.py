@@ -206,7 +206,7 @@ def _of_actor(name: str, get: Callable[[Actor], float], plant: "Plant") -> Gette
 
 def _figures(index: int, name: str, plant: "Plant") -> Sequence[float]:
     sensor: Any = plant.simulation.equipment[index][name]
-    return list(sensor.figures_of(sensor.reading()))
+    return list(sensor.read_figures())
 
 
 def _asked(owner: str, key: str, plant: "Plant") -> Getter:

@@ -39,7 +39,7 @@ class Readings:
 
     def nearest(self, name: str) -> tuple[float, float]:
         """The range and range rate of the nearest object in the path of an object detector."""
-        distance, rate = self._carried(name).figures_of(self._carried(name).reading())
+        distance, rate = self._carried(name).read_figures()
         return distance, rate
 
     def _carried(self, name: str) -> Any:

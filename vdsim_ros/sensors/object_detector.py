@@ -10,10 +10,12 @@ import numpy as np
 from vdsim_ros.core import topics
 from vdsim_ros.core.settings import setting
 from vdsim_ros.core.topics import Feed
-from vdsim_ros.core.values import Joints
+from vdsim_ros.core.values import Detections, Joints
 from vdsim_ros.sensors.carrier import Carrier
 from vdsim_ros.sensors.detector import Detector, DetectorParams
 from vdsim_ros.world.collision.outlines import Outline
+
+_SHOWN = 7  # columns
 
 
 @attr.define
@@ -42,6 +44,7 @@ class ObjectDetector(Detector):
     """A row is x, y, z, class, vx, vy and id: of an object's nearest point that can be seen.
 
     The velocity is relative to the sensor's, in its axes. A ghost stands still, and has the id 0.
+    Two more columns, which are not shown, lead from that point to the object's part in the path.
     """
 
     params: ObjectDetectorParams
@@ -57,44 +60,73 @@ class ObjectDetector(Detector):
             if abs(other.nearest(eye) - eye) <= params.range_max
         }
         found = [
-            (place, other.kind, (other.velocity - moving) / ahead, number + 1)
+            (*sighting, other.kind, (other.velocity - moving) / ahead, number + 1)
             for number, other in near.items()
-            if (place := self._sighting(eye, ahead, other, near.values())) is not None
+            if (sighting := self._sighting(eye, ahead, other, near.values()))
         ]
-        table = np.array(found, complex).reshape(-1, 4)
+        table = np.array(found, complex).reshape(-1, 5)
         table[:, 0], seen = self.blurred(table[:, 0])
-        false = [(place, 0, -moving / ahead, 0) for place in self.ghosts(params.ghosts)]
-        places, kinds, speeds, numbers = np.array([*table[seen], *false], complex).reshape(-1, 4).T
+        false = [(place, 0, 0, -moving / ahead, 0) for place in self.ghosts(params.ghosts)]
+        table = np.array([*table[seen], *false], complex).reshape(-1, 5)
+        places, onward, kinds, speeds, numbers = table.T
         errors = params.speed_noise_std * random.standard_normal((2, len(places)))
         vx, vy = speeds.real + errors[0], speeds.imag + errors[1]
-        return self.rows(places, kinds.real, vx, vy, numbers.real)
+        return self.rows(places, kinds.real, vx, vy, numbers.real, onward.real, onward.imag)
 
-    def figures_of(self, reading: np.ndarray) -> tuple[float, float]:
+    def reading(self) -> np.ndarray:
+        return np.array(super().reading()[:, :_SHOWN])
+
+    def value(self, stamp: int, reading: np.ndarray) -> Detections:
+        return super().value(stamp, np.array(reading[:, :_SHOWN]))
+
+    def read_figures(self) -> tuple[float, float]:
         """Of the nearest object in the path. With none, they are `range_max` and 0."""
-        params = self.params
-        turn = cmath.rect(1, params.yaw)
-        for x, y, _, _, vx, vy, _ in reading.tolist():
-            place = complex(x, y) * turn
-            if place.real >= 0 and abs(place.imag + params.y) <= params.path_width / 2:
-                distance = math.hypot(x, y)
-                return distance, (x * vx + y * vy) / distance if distance else 0.0
-        return params.range_max, 0.0
+        found = []
+        for x, y, _, _, vx, vy, _, on_x, on_y in super().reading().tolist():
+            if self._is_in_path(place := complex(x + on_x, y + on_y)):
+                distance = abs(place)
+                found.append(
+                    (distance, distance and (place.real * vx + place.imag * vy) / distance)
+                )
+        return min(found, default=(self.params.range_max, 0.0))
 
     def feeds(self) -> Iterable[Feed]:
         def nearest(now: int) -> Joints | None:
             found = self._arrived(now)
-            return found and Joints(found.stamp, self.params.figures, self.figures_of(found.points))
+            return found and Joints(found.stamp, self.params.figures, self.read_figures())
 
         topic = topics.joints(self.carrier.name, f"{self.name}/nearest")
         return [*super().feeds(), Feed(topic, nearest)]
 
+    def _is_in_path(self, place: complex) -> bool:
+        params = self.params
+        place *= cmath.rect(1, params.yaw)
+        return place.real >= 0 and abs(place.imag + params.y) <= params.path_width / 2
+
     def _sighting(
         self, eye: complex, ahead: complex, seen: Outline, every: Iterable[Outline]
+    ) -> tuple[complex, complex] | None:
+        """The nearest of its nearest point and its corners that is in view, and that nothing hides.
+
+        With that comes the way on to a point in the path, as one that lies aslant may have only that.
+        """
+        others, corners = [other for other in every if other is not seen], seen.corners()
+        place = self._first_seen(eye, ahead, (seen.nearest(eye), *corners), others)
+        if place is None or self._is_in_path(place):
+            return None if place is None else (place, 0j)
+        forward = ahead / cmath.rect(1, self.params.yaw)
+        start, way = eye - 1j * forward * self.params.y, forward * self.params.range_max
+        points = [corner for corner in corners if self._is_in_path((corner - eye) / ahead)]
+        if (share := seen.met_at(start, start + way)) < 1:
+            points.append(start + share * way)
+        in_path = self._first_seen(eye, ahead, points, others) if points else None
+        return place, 0j if in_path is None else in_path - place
+
+    def _first_seen(
+        self, eye: complex, ahead: complex, points: Iterable[complex], others: list[Outline]
     ) -> complex | None:
-        """The nearest of its nearest point and its corners that is in view, and that nothing hides."""
-        points = sorted((seen.nearest(eye), *seen.corners()), key=lambda point: abs(point - eye))
+        points = sorted(points, key=lambda point: abs(point - eye))
         places = (np.array(points) - eye) / ahead
-        others = [other for other in every if other is not seen]
         for point, place, in_view in zip(points, places, self.in_view(places), strict=True):
             if in_view and not (self.params.occlusion and self._is_hidden(eye, point, others)):
                 return complex(place)

@@ -27,7 +27,7 @@ class SampledParams(EquipmentParams):
     kind: ClassVar[type]  # of the values on its topic
     figures: ClassVar[
         tuple[str, ...]
-    ] = ()  # numbers that are signals, from the sensor's `figures_of`
+    ] = ()  # numbers that are signals, from the sensor's `read_figures`
 
     x: float = setting(0.0, "m", "Distance ahead of base_link", low=-100, high=100)
     y: float = setting(0.0, "m", "Distance to the left of base_link", low=-100, high=100)

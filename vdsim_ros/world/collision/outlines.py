@@ -34,7 +34,11 @@ class Outline(NamedTuple):
 
     def blocks(self, start: complex, end: complex) -> bool:
         """Whether it lies on the straight line between these points."""
-        return time_to_contact(self._replace(velocity=0j), Outline(start, 1, 0, 0, end - start)) < 1
+        return self.met_at(start, end) < 1
+
+    def met_at(self, start: complex, end: complex) -> float:
+        """The share of the way between these points at which a straight line meets it."""
+        return time_to_contact(self._replace(velocity=0j), Outline(start, 1, 0, 0, end - start))
 
 
 def time_to_contact(a: Outline, b: Outline) -> float:
