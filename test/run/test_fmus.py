@@ -98,11 +98,10 @@ def test_arrays_whole_numbers_and_units_of_its_own_in_fmi_3(wheels):
         run_scenario(driven_by(wheels, **mapped))
 
 
-def test_after_a_reset_it_is_told_nothing_from_before(cruise):
+@pytest.mark.parametrize("signal", ["latitude", "time"])
+def test_after_a_reset_it_is_told_nothing_from_before(cruise, signal):
     late = {"sensors": {"enabled": True, "gnss_pos": {"delay_s": 0.2}}}
-    sim = Sim(
-        driven_by(cruise, late, inputs={"v": "speed", "aim": "latitude"}), "ego/cmd/actuators"
-    )
+    sim = Sim(driven_by(cruise, late, inputs={"v": "speed", "aim": signal}), "ego/cmd/actuators")
     sim.drive(0.3)
     sim.plant.reset()
     sim.drive(0.3)

@@ -94,7 +94,7 @@ class FmuController(InProcessController):
 
     def answer(self, now: int) -> Outbox:
         values = self._readings.values
-        values[signals.TIME] = now / SECOND
+        values[signals.TIME] = (now - self.plant.started) / SECOND
         given = self._fmu.step([values[name] for name in self._sent])
         return [self.command(now, self._commands, given)]
 
