@@ -11,6 +11,7 @@ from link_rigs import HostRig
 
 from vdsim_ros.core.errors import SettingError
 from vdsim_ros.core.settings import merge
+from vdsim_ros.core.values import Joints
 
 ASSIST = {"mode": "controller", "role": "assist"}
 TEXT = {
@@ -85,6 +86,16 @@ def test_the_emulated_board_brakes_over_the_driver_and_the_result_says_when(name
     assert result.passed, result.lines()
     assert by_name(result)["ego board"].message.startswith("acted once, from 0.")
     assert by_name(result)["ego in the loop"].value == 1
+
+
+def test_a_last_word_that_comes_after_the_news_of_a_stop_does_not_count_as_being_in_the_loop():
+    sim = Sim(towards_a_car(TEXT))
+    sim.drive(0.2)
+    assert not sim.plant.gaps.open
+    sim.plant.receive("ego/hardware/link", Joints(sim.plant.now, ["armed"], [0.0]))
+    sim.plant.receive("ego/cmd/assist", Joints(sim.plant.now, ["active"], [0.0]))
+    sim.plant.advance()
+    assert sim.plant.gaps.open == {"ego in the loop": "missing"}
 
 
 def test_without_its_board_the_same_car_crashes():

@@ -195,6 +195,7 @@ class GapWatch:
         self._is_ours = functools.lru_cache(maxsize=1024)(self._could_be_ours)
         self._paused_at: int | None = None
         self._turret_refused: dict[str, bool] = {}
+        self._stopped: dict[str, bool] = {}
         self.restart(0)
 
     def restart(self, now: int) -> None:
@@ -251,7 +252,8 @@ class GapWatch:
     def heard(self, vehicle: str, topic: str, value: Any, accepted: bool, now: int) -> None:
         """Fire control may have no angle to command, but it gives or withholds a permit each tick."""
         if topic == "hardware/link":  # an assist's gap opens the moment that its link stops
-            if not value.positions().get("armed"):
+            self._stopped[vehicle] = not value.positions().get("armed")
+            if self._stopped[vehicle]:
                 self._due.pop(f"{vehicle} in the loop", None)
             return
         if topic == "cmd/turret":
@@ -263,7 +265,8 @@ class GapWatch:
         for obligation in self._by_vehicle[vehicle]:
             assists = obligation.source == "board" and vehicle in self._assisting
             if assists or topic == "cmd/assist":
-                supplied = assists and topic == "cmd/assist" and accepted
+                is_armed = not self._stopped.get(vehicle)  # its last word may come after that news
+                supplied = assists and topic == "cmd/assist" and accepted and is_armed
             elif obligation.axis == _TURRET:
                 supplied = topic == "fire_control/permit" and not self._turret_refused.get(vehicle)
             elif obligation.source != "controller":
