@@ -1,7 +1,6 @@
 """An object detector, as a model of errors over the other simulated vehicles and the actors."""
 
 import cmath
-import math
 from collections.abc import Iterable
 
 import attr
