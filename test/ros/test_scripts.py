@@ -72,15 +72,23 @@ def test_the_example_assist_passes_as_a_node_and_lockstep_refuses_it(ros):
     assert refused.wait() == 2 and "use --virtual-time" in refused.log
 
 
-def test_an_assist_node_that_dies_fails_the_run(ros):
+@pytest.mark.parametrize(
+    ("end", "words"),
+    [
+        ("", "brief exited"),
+        ("; n.destroy_node(); time.sleep(99)", "no publisher of /ego/cmd/assist"),
+    ],
+    ids=["its process", "only its node"],
+)
+def test_an_assist_node_that_dies_fails_the_run(ros, end, words):
     code = "import rclpy, time; from sensor_msgs.msg import JointState as J; rclpy.init(); "
-    code += "rclpy.create_node('a').create_publisher(J, 'ego/cmd/assist', 1); time.sleep(9)"
-    (ros.folder / "brief.py").write_text(code)
+    code += "n = rclpy.create_node('a'); n.create_publisher(J, 'ego/cmd/assist', 1); time.sleep(9)"
+    (ros.folder / "brief.py").write_text(code + end)
     controllers = {"brief": {"command": "{python} brief.py", "role": "assist"}}
     stack = ros.up(
         one_car(duration_s=20, control_dt=0.05, controllers=controllers), "--virtual-time"
     )
-    assert stack.wait() == 1 and "brief exited" in stack.result["error"]
+    assert stack.wait() == 1 and words in stack.result["error"]
 
 
 def test_our_own_nodes_are_not_the_subscriber_that_a_step_waits_for(ros):

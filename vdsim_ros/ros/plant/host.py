@@ -120,6 +120,7 @@ class PlantHost(Host):
 
     def _advance(self) -> None:
         """Functions and FMUs answer here, after every node, so that they compute the bits of `vdsim run`."""
+        self.startup.require_assists(self.now)
         for function in self._functions:
             try:
                 with no_exit():

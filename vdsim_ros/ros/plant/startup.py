@@ -4,7 +4,9 @@ import time
 from collections.abc import Sequence
 
 from vdsim_ros.control import assist
+from vdsim_ros.core.errors import RunError
 from vdsim_ros.core.topics import Topic
+from vdsim_ros.core.values import SECOND
 from vdsim_ros.ros.endpoints import Endpoints
 from vdsim_ros.ros.plant.answers import CURE
 from vdsim_ros.ros.plant.declared import DeclaredParameters
@@ -13,6 +15,7 @@ from vdsim_ros.ros.plant.rosbag import RosbagWait
 from vdsim_ros.ros.wiring import PLANT, RECORDER, ROSBAG_NODE, VIEW, Wiring
 
 _SETTLING_S = 0.5
+_LEAVING = SECOND // 4  # within which an exit is told as such, or a stack that is stopped ends
 
 
 class Startup:
@@ -40,6 +43,7 @@ class Startup:
             for vehicle, name in scenario.assisted().items()
             if name in scenario.programs()
         }
+        self._assists_left: dict[str, int] = {}
         self._readiness = Readiness(endpoints, wiring)
         self._parameters = DeclaredParameters(endpoints.node, wiring.setup)
         self._settles = not self._lockstep or any(c.reads for c in self._controllers.values())
@@ -92,6 +96,15 @@ class Startup:
             if lack:
                 return f"; {name} counts once {lack}"
         return ""
+
+    def require_assists(self, now: int) -> None:
+        """An assist may stay silent, and its command may outlive its node, as a launch file does."""
+        absent = self._absent_assists()
+        self._assists_left = {name: self._assists_left.get(name, now) for name in absent}
+        for name, since in self._assists_left.items():
+            if now - since >= _LEAVING:
+                topic = self._endpoints.namespace.topic(absent[name])
+                raise RunError(f"{name} has had no publisher of {topic} since {since / SECOND:g} s")
 
     def _absent_assists(self) -> dict[str, str]:
         return {name: t for name, t in self._assists.items() if not self._endpoints.senders(t)}
