@@ -82,7 +82,8 @@ def test_the_example_assist_passes_as_a_node_and_lockstep_refuses_it(ros):
 )
 def test_an_assist_node_that_dies_fails_the_run(ros, end, words):
     code = "import rclpy, time; from sensor_msgs.msg import JointState as J; rclpy.init(); "
-    code += "n = rclpy.create_node('a'); n.create_publisher(J, 'ego/cmd/assist', 1); time.sleep(9)"
+    code += "n = rclpy.create_node('a'); n.create_publisher(J, 'ego/cmd/assist', 1); "
+    code += "n.create_subscription(J, 'ego/cmd/asked', lambda _: 0, 1); rclpy.spin_once(n)"
     (ros.folder / "brief.py").write_text(code + end)
     controllers = {"brief": {"command": "{python} brief.py", "role": "assist"}}
     stack = ros.up(
