@@ -254,7 +254,10 @@ def test_it_finishes_its_lap_though_the_receivers_noise_exceeds_its_look_ahead(t
     assert vdsim.run_scenario(one_car(ego), seed=seed).passed
 
 
-def test_a_described_board_drives_it_by_speed_and_yaw_rate(tmp_path):
+@pytest.mark.parametrize(
+    "command", ["C,{speed},{yaw_rate}", "C,{drive_left_wheel},{drive_right_wheel}"]
+)
+def test_a_described_board_drives_it_by_a_twist_or_by_its_wheels(tmp_path, command):
     line = (
         "S,{speed:.3f},{heading:.3f},{target_speed:.3f},{target_heading:.3f},{drive_left_wheel:.2f}"
     )
@@ -262,7 +265,7 @@ def test_a_described_board_drives_it_by_speed_and_yaw_rate(tmp_path):
         "protocol": "text",
         "mode": "controller",
         "send": {"state": {"line": line, "period_s": 0.02}},
-        "receive": {"command": {"line": "C,{speed},{yaw_rate}", "reply_to": "state"}},
+        "receive": {"command": {"line": command, "reply_to": "state"}},
     }
     entry = {"model": "diff_drive", "driver": square(tmp_path), "hardware": board}
     result = vdsim.run_scenario(
@@ -271,6 +274,9 @@ def test_a_described_board_drives_it_by_speed_and_yaw_rate(tmp_path):
     assert result.passed, failures(result)
     board["receive"]["command"]["line"] = "C,{speed},{steer}"
     with pytest.raises(SettingError, match="`steer` has no meaning for a vehicle with no steered"):
+        vdsim.run_scenario(one_car(entry))
+    board["receive"]["command"]["line"], board["send"]["state"]["line"] = command, "S,{steer}"
+    with pytest.raises(SettingError, match="'steer' is not a signal that can go here"):
         vdsim.run_scenario(one_car(entry))
 
 
@@ -294,6 +300,8 @@ def test_an_environment_acts_by_yaw_rate_and_speed(tmp_path):
     assert seen[-2:] == pytest.approx([0, 1], abs=0.02)
     with pytest.raises(InputError, match="`steer` has no meaning"):
         vdsim.make_env(scenario, actions=["steer", "speed"])
+    with pytest.raises(InputError, match="'steer' is not measured"):
+        vdsim.make_env(scenario, observations=["steer"]).reset(seed=0)
 
 
 @pytest.mark.parametrize(

@@ -113,6 +113,8 @@ class Observations:
             "action": lambda _: self._action,
             **dict.fromkeys(self._sensors, self._named),
         }
+        if task.vehicle.layout.by_sides:
+            del readers["steer"]
         for name in task.observed:
             if name not in readers:
                 raise InputError(

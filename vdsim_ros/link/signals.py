@@ -97,6 +97,8 @@ def outgoing(
         if source != DRIVER or settings.drives
     }
     asked = {**_ASKED, **dict.fromkeys(torque_names(layout), _TORQUE)}
+    if layout and layout.by_sides:
+        del found["steer"], asked["steer"]
     for name, command in asked.items() if settings.assists else ():
         found[ASKED + name] = LinkSignal(command.unit, assist.ASKED)
     for joint in layout.wheel_joints if layout else ():

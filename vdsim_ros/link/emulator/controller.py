@@ -27,6 +27,7 @@ LOOK_AHEAD = 4.0  # m, at the least
 LOOK_AHEAD_TIME = 0.8  # s
 SPEED_GAIN = 0.4  # pedal travel for 1 m/s
 SPEED_INTEGRAL_GAIN = 0.1  # pedal travel for 1 m
+SIDE_GAIN = 2.0  # pedal travel for each 1 m/s that a side lacks in a turn
 INTEGRAL_LIMIT = 0.3  # pedal travel
 STANDSTILL = 0.045  # m/s; a lower target means stop
 HOLDING_BRAKE = 0.3  # pedal travel
@@ -77,9 +78,13 @@ class CommandSource:
         self._mass, self._radius = _SEDAN_MASS, _SEDAN_RADIUS
         if layout:
             self._mass = sum(corner.static_load for corner in layout.corners) / GRAVITY
-            self._radius = layout.corners[0].wheel.radius
+            self._radius = next(c for c in layout.corners if not c.axle.caster).wheel.radius
         self._law = SpeedHeading(self._wheelbase)
         self._time, self._pedal, self._names = 0, 0.0, set(names) - {TIME}
+        self._sides: dict[str, float] = {}  # the y of each wheel, if their torques must steer
+        if layout and layout.by_sides:
+            wheels = zip(layout.wheel_joints, layout.corners, strict=True)
+            self._sides = {name: corner.y for name, corner in wheels if name in names}
         self._calibrations = [
             (place, name, Calibration(getattr(spec.settings, name)))
             for place, name in enumerate(DRIVING)
@@ -97,7 +102,12 @@ class CommandSource:
         if now > self._time:
             self._pedal = self._law.pedal(speed, target, (now - self._time) / SECOND)
             self._time = now
-        return self._in_its_forms(steer, self._pedal, target, speed)
+        found = self._in_its_forms(steer, self._pedal, target, speed)
+        for name, y in self._sides.items():
+            turn = found["yaw_rate"] - signals.get("yaw_rate", 0.0)
+            pedal = clamp(self._pedal - SIDE_GAIN * turn * y, -1.0, 1.0)
+            found[name] = self._mass * FULL_PEDAL * pedal * self._radius / len(self._sides)
+        return found
 
     def _as_assist(self, brakes: bool, signals: Signals) -> dict[str, float]:
         """Until it brakes, it passes on what is asked. It never steers by itself."""

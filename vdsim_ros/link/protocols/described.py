@@ -54,7 +54,7 @@ class DescribedProtocol(ForeignProtocol):
         self.has_safe_message = gate.controls or bool(self.safe)
         self.sends = {signal for message in self.outgoing.values() for signal in message.signals}
         if gate.controls and (settings.port == EMULATED or "target_heading" in self.sends):
-            self.sends |= {"speed", "heading", *needs_of_emulated(spec)}
+            self.sends |= {"speed", "heading", "yaw_rate", *needs_of_emulated(spec)}
         self._replies: dict[str, list[DescribedMessage]] = {name: [] for name in self.incoming}
         for message in self.outgoing.values():
             if message.settings.reply_to:
