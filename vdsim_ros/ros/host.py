@@ -47,7 +47,7 @@ class Host:
         self._watch: HeartbeatWatch | None = None
         self._poll_due = self._diagnostics_due = self._heartbeat_due = 0.0
         self._said: dict[str, str] = {}
-        self._quiet_until: dict[str, float] = {}
+        self._quiet_until: dict[tuple[str, int], float] = {}
         self._clock_deadline: float | None = time.monotonic() + _CLOCK_PATIENCE_S
 
     def run(self) -> int:
@@ -144,10 +144,10 @@ class Host:
         if statuses:
             self.endpoints.send([(topics.DIAGNOSTICS.name, Report(self.now, statuses))])
         for status in statuses if self.now else ():
-            if self._said.get(status.name) != status.message and moment >= self._quiet_until.get(
-                status.name, 0
-            ):
+            kind = (status.name, status.level)  # so that a warning hides no failure that follows it
+            is_new = self._said.get(status.name) != status.message
+            if is_new and moment >= self._quiet_until.get(kind, 0):
                 self._said[status.name] = status.message
                 if status.level != OK:
-                    self._quiet_until[status.name] = moment + _LOG_PAUSE_S
+                    self._quiet_until[kind] = moment + _LOG_PAUSE_S
                     self.node.get_logger().warning(f"{status.name}: {status.message}")
