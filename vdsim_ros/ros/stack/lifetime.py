@@ -34,7 +34,8 @@ class Stack:
 
     Show the notice of `reach`. Start each of `processes` with `variables_of` it added to
     `environment`, report its start to `note_start` and its end to `note_exit`, and then ask for the `result`
-    and `close`. A controller writes to its entry of `logs`.
+    and `close`. A controller writes to its entry of `logs`. Stop those that are `on_terminals` after
+    the bridges, so that they can read the safe message.
     """
 
     def __init__(
@@ -70,6 +71,7 @@ class Stack:
                 for p in self.processes
                 if p.name in setup.scenario.controllers
             }
+            self.on_terminals = set(filter(setup.scenario.may_be_board, self.logs))
             self._clock = None
             if virtual:
                 self._variables |= own_ports(domain, Path(path))

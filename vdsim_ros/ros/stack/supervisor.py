@@ -19,7 +19,7 @@ from vdsim_ros.ros.stack.logs import ControllerLog
 from vdsim_ros.ros.stack.plan import Process
 from vdsim_ros.ros.wiring import RECORDER
 
-_GRACE_S = 10.0
+_GRACE_S, _BRIDGES_GRACE_S = 10.0, 2.0
 Running = dict[str, "subprocess.Popen[bytes]"]
 
 
@@ -110,14 +110,26 @@ def _stop(stack: Stack, running: Running) -> None:
     stack.guard.wake_frozen()
     for last in (False, True):
         children = {name: child for name, child in running.items() if (name == RECORDER) == last}
-        for child in children.values():
-            _signal(child, signal.SIGINT)
         deadline = time.monotonic() + _GRACE_S
+        for name in (name for name in children if name not in stack.on_terminals):
+            _signal(children[name], signal.SIGINT)
+        if listeners := children.keys() & stack.on_terminals:
+            _await_bridges(stack, running)
+            for name in listeners:
+                _signal(children[name], signal.SIGINT)
         for name in children:
             if name != KEEPER:
                 _await_end(stack, name, children[name], deadline)
     if KEEPER in running:
         _await_end(stack, KEEPER, running[KEEPER], time.monotonic() + _GRACE_S)
+
+
+def _await_bridges(stack: Stack, running: Running) -> None:
+    deadline = time.monotonic() + _BRIDGES_GRACE_S
+    for process in stack.processes:
+        if process.executable == "bridge" and process.name in running:
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                running[process.name].wait(max(deadline - time.monotonic(), 0))
 
 
 def _await_end(stack: Stack, name: str, child: "subprocess.Popen[bytes]", deadline: float) -> None:
