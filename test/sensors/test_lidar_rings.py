@@ -239,6 +239,24 @@ def test_a_body_that_meets_the_terrain_is_a_contact(tmp_path, level, slope, clea
     assert any("ego touches the terrain" in check.message for check in result.checks) == meets
 
 
+@pytest.mark.parametrize("level", ["K", "L3"])
+@pytest.mark.parametrize(("post", "meets"), [(0.0, False), (0.2, True)])
+def test_a_coarse_tick_jumps_no_post_and_takes_no_hill_for_one(tmp_path, level, post, meets):
+    heights = np.tile(0.15 + 0.15 * np.cos(np.arange(1000) / 100), (41, 1))
+    heights[20, 554:557] += post  # which passes between the wheels
+    Image.fromarray((heights * 65535).astype(np.uint16)).save(tmp_path / "post.png")
+    terrain = {"heights": str(tmp_path / "post.png"), "resolution": 0.02, "height": 1}
+    world = {"terrain": terrain | {"origin": [0, -0.41]}}
+    car = make_sim_session("f1tenth", level=level, world=world, control_dt=0.4)
+    car.reset({"x": 1, "vx": 4})
+    car.set_input(CmdL6(speed=4))
+    touches = []
+    while car.state().x < 17:
+        car.tick()
+        touches += [car.state().x] * car.touching()
+    assert len(touches) == meets and all(11 < x < 12.5 for x in touches)
+
+
 def test_the_nose_touches_where_the_slope_reaches_its_underside(tmp_path):
     session = make_sim_session("generic_sedan", level="K", world={"terrain": ramp(tmp_path, 1)})
     layout = session._cars._simulation.layouts[0]

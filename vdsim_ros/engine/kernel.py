@@ -226,7 +226,7 @@ def _touch_terrain(
 ) -> None:
     box, own, grid = boxes[car], state.status, place.land.heights
     if (rules.detects or rules.solid) and collision.meets_terrain(
-        road, grid, heights, box, state.frame
+        road, grid, heights, box, state.frame, rules.dt
     ):
         speed = math.sqrt(box.vx * box.vx + box.vy * box.vy)
         note_touch(rules, sweeps, touches, (car, TERRAIN, 0), speed)
