@@ -16,6 +16,7 @@ from vdsim_ros.plant.joint_commands import JointCommands
 from vdsim_ros.plant.urdf import make_urdf
 from vdsim_ros.vehicle.layout import Layout
 from vdsim_ros.view.live.driving import Hand
+from vdsim_ros.view.page import write_report
 
 ROBOTS = ["diff_drive", "skid_rover"]
 both = pytest.mark.parametrize("robot", ROBOTS)
@@ -115,6 +116,15 @@ def test_acceleration_pedals_paths_and_wheel_torques_drive_it(robot):
     assert math.dist((end.x, end.y), (2, 2)) < 0.3 and end.vx == 0
     torques = [0, 0, -0.02, 0.02, 0, 0] if robot == "diff_drive" else [-4, 4, -4, 4]
     assert after(CmdL1(torques), 50, robot).state().yaw_rate > 0.5
+
+
+def test_a_turn_on_the_spot_demands_the_throttle_that_it_realises(tmp_path):
+    steps = [{"command": {"ego": {"speed": 0, "yaw_rate": 1}}}]
+    scenario = one_car({"model": "diff_drive"}, steps=steps, duration_s=0.5)
+    vdsim.run_scenario(scenario, record=tmp_path / "bag")
+    charts = write_report(tmp_path / "bag", tmp_path / "page.html")["drawing"]["charts"]
+    (lines,) = (chart["lines"] for chart in charts if chart["title"] == "Throttle")
+    assert [line["v"][-1] for line in lines] == pytest.approx([0.287 / 2 / 1.045] * 2)
 
 
 def test_each_sides_speed_passes_the_network_and_its_own_chain():

@@ -34,7 +34,7 @@ def lower_to_sides(
     command: Command,
     out: Demand,
 ) -> None:
-    """Move the goals of speed and yaw rate on by a tick. The throttle is a share of the top speed."""
+    """Move the goals on by a tick. The throttle is the wheels' mean share of the top speed."""
     mode, amount, brake = forward_of(command)
     sides, direction = chassis.sides, clamp(command.gear, -1, 1)
     most = cascade.accel_clamp * cascade.dt
@@ -56,7 +56,9 @@ def lower_to_sides(
     change = abs(faster) + abs(tighter) * sides.reach
     state.speed_goal = state.speed_goal + faster * most / change if change > most else scale * speed
     state.turn_goal = state.turn_goal + tighter * most / change if change > most else scale * turn
-    out.throttle, out.direct = abs(state.speed_goal) / sides.top_speed, WHEEL_SPEEDS
+    out.throttle, out.direct = 0.0, WHEEL_SPEEDS
+    for index in range(chassis.wheel_count):
+        out.throttle += abs(wheel_goal(state, chassis, index)) * chassis.wheels[index].drive_share
     if mode == SPEED and speed:
         out.gear = 1 if speed > 0 else -1
 
