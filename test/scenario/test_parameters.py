@@ -63,6 +63,11 @@ def test_a_slip_in_parameters_or_cases_is_named(change, words):
         read_cases(SCENARIO | change, (), 1)
 
 
+def test_cases_can_vary_a_parameter_that_an_override_has_added():
+    added = ["parameters={v: 36, car: cart, d: 1}", "duration_s=${d}"]
+    assert cases({"d": [1, 2]}, *added) == [{"d": 1}, {"d": 2}]
+
+
 def test_an_override_of_a_parameter_that_is_not_there_is_refused():
     with pytest.raises(InputError, match="did you mean 'car'"):
         load_scenario(SCENARIO, ["parameters.cra=1"])

@@ -85,7 +85,8 @@ def read_cases(
     with in_file(name):
         seed = load_settings(source, changes).seed
         for key, value in changes.items():
-            data = assign(data, key, value) if key.startswith("cases") else data
+            if key.startswith("cases") or key == "parameters":
+                data = assign(data, key, value)
         fixed = {key.split(".")[1] for key in changes if key.startswith("parameters.")}
         return list_cases(data, samples, seed, fixed)
 
