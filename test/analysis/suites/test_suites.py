@@ -178,3 +178,12 @@ def test_a_formation_that_leaves_out_a_member_with_no_fault_has_not_arrived():
         "--set=sabotage={vehicle: d, axis: longitudinal, how: zeroed}",
     )
     assert done.returncode == 1 and "arrived without d, which it had left out" in done.stdout
+
+
+def test_a_case_that_kills_its_worker_is_named_and_no_option_is_advised_that_is_not_there(tmp_path):
+    (tmp_path / "law.py").write_text("import os\ndef die(car): os._exit(0)")
+    scenario = COAST | {"controllers": {"c": {"function": "law:die", "role": "assist"}}}
+    path = write_scenario(tmp_path, scenario | {"cases": {"v": [7, 8]}})
+    done = vdsim("test", path, "--jobs=2", cwd=tmp_path)
+    assert done.returncode == 1 and "--set parameters.v=7`" in done.stderr
+    assert "--reuse-code" not in done.stderr

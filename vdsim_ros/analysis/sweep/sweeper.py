@@ -15,7 +15,8 @@ from vdsim_ros.core.errors import InputError, RunError
 class Sweeper:
     """`rows` gathers every row in the order asked for, whichever finished first.
 
-    `not_reused` counts the earlier results that were run again, by the reason.
+    `not_reused` counts the earlier results that were run again, by the reason. `reuse_code` is None
+    for a command that has no such option, and so no way to go on that it could advise.
     """
 
     def __init__(
@@ -25,7 +26,7 @@ class Sweeper:
         workers: tuple[Executor, int],
         stop: Callable[[], bool],
         progress: Callable[[int], None],
-        reuse_code: bool = False,
+        reuse_code: bool | None = None,
     ) -> None:
         self.plan, self._journal, self._stop, self._progress = plan, journal, stop, progress
         self._executor, self._in_hand = workers
@@ -51,6 +52,9 @@ class Sweeper:
                 else:
                     rows[index], self.reused = work, self.reused + 1
             for future in wait(running, 0.1, FIRST_COMPLETED).done:
+                if not future.cancelled() and isinstance(future.exception(), BrokenExecutor):
+                    first = self.plan.command(variants[min(i for i, _ in running.values())])
+                    raise self._broken_off(f"a worker died, in or soon after `{first}`")
                 index, basis = running.pop(future)
                 rows[index] = {"key": "", "variant": variants[index], **self._outcome(future)}
                 self._journal.add(rows[index] | {"basis": basis._asdict()})
@@ -82,14 +86,14 @@ class Sweeper:
         return {key: value for key, value in row.items() if key != "basis"}
 
     def _broken_off(self, cause: str) -> RunError:
+        if self._reuse_code is None:
+            return RunError(cause)
         flags = f"--out {self._journal.path.parent}" + " --reuse-code" * self._has_code
         return RunError(f"{cause}; to go on, repeat it with {flags}")
 
     def _outcome(self, future: "Future[Row | None]") -> Row:
         try:
             return future.result() or _broken("cancelled")
-        except BrokenExecutor:
-            raise self._broken_off("a worker died") from None
         except Exception as error:  # from a user's stage, or a cluster that lost the run for good
             return _broken(f"{type(error).__name__}: {error}")
 
