@@ -1,5 +1,6 @@
 """Functions that a scenario names, and assists."""
 
+import platform
 import sys
 
 import numpy as np
@@ -202,3 +203,11 @@ def test_a_reset_starts_a_class_and_its_module_anew(written):
     sim.drive(0.03)
     given = [list(command.position) for command in sim.seen["ego/cmd/actuators"]]
     assert given == [[0.01, 0.01], [0.01, 0.02], [0.01, 0.03]] * 2
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="needs glibc")
+def test_a_library_that_ends_the_process_with_status_0_gives_no_green(written):
+    done = vdsim(
+        "run", written("stop", laws="import ctypes\ndef stop(_): ctypes.CDLL(None).exit(0)")
+    )
+    assert done.returncode == 1 and "called exit() in mid-run" in done.stderr

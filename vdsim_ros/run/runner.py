@@ -14,6 +14,7 @@ from vdsim_ros.core.topics import Topic
 from vdsim_ros.core.values import SECOND, Report
 from vdsim_ros.plant.broadcast import Broadcast
 from vdsim_ros.plant.plant import Plant
+from vdsim_ros.run.native_exit import failing_on_native_exit
 from vdsim_ros.run.parts import check_user_stages, make_parts, refuse_what_needs_ros
 from vdsim_ros.run.python_controllers import Controllers, function_parts
 from vdsim_ros.scenario.setup import Setup
@@ -126,7 +127,7 @@ class Runner:
         """
         started, error, advance = time.perf_counter(), None, advance or self.plant.advance
         try:
-            with no_exit():
+            with no_exit(), failing_on_native_exit():
                 while True:
                     self.answer()
                     if each_tick:
