@@ -98,6 +98,20 @@ def test_a_last_word_that_comes_after_the_news_of_a_stop_does_not_count_as_being
     assert sim.plant.gaps.open == {"ego in the loop": "missing"}
 
 
+@pytest.mark.parametrize("role", ["assist", "drive"])
+def test_the_command_of_a_board_that_is_seldom_asked_holds_between_its_answers(role):
+    link = TEXT | {"role": role, "feedback_timeout_s": 2}
+    link["send"] = {"state": {"line": "S {radar_range}", "period_s": 0.8}}
+    if role == "assist":
+        scenario = towards_a_car(link | {"device": {"brake_ttc_s": 9}}, duration_s=1.5)
+    else:
+        link["receive"] = {"command": {"line": "C {steer} {speed}"}}
+        scenario = one_car({"hardware": link, "object_detectors": {"radar": {}}}, duration_s=1.5)
+    held = "ego.assisted" if role == "assist" else "ego.brake == 0"
+    result = Sim(scenario | {"checks": [{"type": "signal", "value": held, "after_s": 0.1}]}).run()
+    assert result.passed, result.lines()
+
+
 def test_without_its_board_the_same_car_crashes():
     assert not by_name(Sim(towards_a_car(None)).run())["contact"].passed
 

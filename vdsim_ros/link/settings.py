@@ -161,6 +161,13 @@ class HardwareSettings:
         return self.role == "assist"
 
     @property
+    def answer_period_s(self) -> float:
+        """A controller answers no more often than it is asked, so its commands last this long."""
+        answered = {message.reply_to for message in self.receive.values()} & self.send.keys()
+        periods = [self.send[name].period_s or 0.0 for name in answered or self.send]
+        return min(min(periods, default=0.0), self.feedback_timeout_s)
+
+    @property
     def has_own_class(self) -> bool:
         return isinstance(self.protocol, Mapping)
 

@@ -3,13 +3,12 @@
 The plant is the witness, because only it knows which commands and feedback it really used.
 """
 
+import copy
 import functools
 import itertools
 import math
 from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple
-
-import attr
 
 from vdsim_ros.control.orders import axis_of
 from vdsim_ros.control.settings import CommandParams
@@ -18,6 +17,7 @@ from vdsim_ros.engine.faults import FaultParams
 from vdsim_ros.link.settings import EMULATED
 from vdsim_ros.plant.excuses import LINK, Outage, Outages
 from vdsim_ros.scenario.controller_settings import ControllerParams
+from vdsim_ros.scenario.settings import Scenario
 from vdsim_ros.scenario.setup import Setup, Vehicle
 from vdsim_ros.sensors.settings import GROUPS
 
@@ -79,13 +79,20 @@ def axes_of(controller: ControllerParams) -> list[str]:
     return [axis_of(controller.answers)] if controller.answers else [LATERAL, LONGITUDINAL]
 
 
-def outlasting(commands: CommandParams, controllers: Iterable[ControllerParams]) -> CommandParams:
-    """With timeouts that let no command of these controllers lapse between two of its answers."""
-    for controller in controllers:
-        for axis in {LATERAL, LONGITUDINAL}.intersection(axes_of(controller)):
-            key = f"{axis}_timeout_s"
-            longer: dict[str, Any] = {key: max(getattr(commands, key), controller.period_s or 0.0)}
-            commands = attr.evolve(commands, **longer)
+def timeouts_of(scenario: Scenario, vehicle: str) -> CommandParams:
+    """Its own, but so long that no command of a controller or a board lapses between two answers."""
+    entry, periods = scenario.vehicles[vehicle], []
+    if (link := entry.hardware) and link.mode == "controller":
+        kinds = ["assist"] if link.assists else [LATERAL, LONGITUDINAL]
+        periods += [(kind, link.answer_period_s) for kind in kinds]
+    for own in scenario.controllers.values():
+        if own.vehicle == vehicle and own.period_s:
+            kinds = ["assist"] if own.role == "assist" else axes_of(own)
+            periods += [(kind, own.period_s) for kind in kinds]
+    commands = copy.copy(entry.commands)
+    for kind, period_s in periods:
+        if hasattr(commands, key := f"{kind}_timeout_s"):  # a lever has none
+            setattr(commands, key, max(getattr(commands, key), period_s))
     return commands
 
 

@@ -15,7 +15,7 @@ from vdsim_ros.core.geometry import STANDING
 from vdsim_ros.core.topics import MAP, Topic
 from vdsim_ros.core.values import ERROR, Joints, Status, nanoseconds
 from vdsim_ros.engine.simulation import Simulation
-from vdsim_ros.plant.gaps import outlasting
+from vdsim_ros.plant.gaps import timeouts_of
 from vdsim_ros.plant.joint_commands import JointCommands
 from vdsim_ros.plant.signals import Signals
 from vdsim_ros.scenario.interfaces import PLAIN
@@ -88,20 +88,20 @@ class VehicleInputs:
         )
         take: Callable[[orders.Order], None] = self._hold
         self._assist: assist.Assist | None = None
-        if name := scenario.assisted().get(self.name):
-            own = scenario.controllers.get(name)  # a board is none of them
-            timeout_s = max(entry.commands.assist_timeout_s, (own and own.period_s) or 0)
+        timeouts = timeouts_of(scenario, self.name)
+        if self.name in scenario.assisted():
             torques = orders.torque_names(vehicle.layout.wheel_joints)
-            self._assist = assist.Assist(self._hold, nanoseconds(timeout_s), torques)
+            self._assist = assist.Assist(
+                self._hold, nanoseconds(timeouts.assist_timeout_s), torques
+            )
             take = self._assist.ask
         self._spoil: dict[str, Callable[[orders.Order], orders.Order]] = {}
         if (sabotage := scenario.sabotage) and sabotage.vehicle == self.name:
             self._spoil[sabotage.role] = Sabotage(sabotage)
         self._take = take
-        controllers = [own for own in scenario.commanders().values() if own.vehicle == self.name]
-        self._is_shared = bool(controllers)
+        self._is_shared = any(own.vehicle == self.name for own in scenario.commanders().values())
         self.arbiter = Arbiter(
-            outlasting(entry.commands, controllers),
+            timeouts,
             vehicle.layout,
             vehicle.gears,
             held,

@@ -8,7 +8,7 @@ from vdsim_ros.control.orders import NAMES, axis_of, torque_names
 from vdsim_ros.core.errors import SettingError, in_file, under_key
 from vdsim_ros.core.part import Part
 from vdsim_ros.link.bridge import Bridge
-from vdsim_ros.plant.gaps import LATERAL, LONGITUDINAL, axes_of
+from vdsim_ros.plant.gaps import LATERAL, LONGITUDINAL, axes_of, timeouts_of
 from vdsim_ros.plant.signals import Signals
 from vdsim_ros.scenario.setup import Setup, Vehicle
 
@@ -131,7 +131,7 @@ def _parts_of(setup: Setup, vehicle: Vehicle, real_time: bool, arm: bool) -> lis
                     reference=follower if entry.hardware.drives else None,
                     layout=vehicle.layout,
                     detectors=list(entry.object_detectors),
-                    assist_timeout_s=entry.commands.assist_timeout_s,
+                    assist_timeout_s=timeouts_of(scenario, name).assist_timeout_s,
                     slow_start=starts_code and not scenario.ros.virtual_time,
                 )
             )
