@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from helpers import one_car
 
-from vdsim_ros import run_scenario
+from vdsim_ros import make_env, run_scenario
 from vdsim_ros.core.errors import InputError
 from vdsim_ros.scenario.loading import load_scenario
 
@@ -287,6 +287,18 @@ def test_a_line_that_goes_on_to_another_loop_is_one_lap(tmp_path):
     eight = np.r_[20 - x, x[1:] - 20], np.r_[y, y[1:]]
     path, _ = load(tmp_path / "skidpad.csv", lines(*eight))
     assert path.one_lap().length == pytest.approx(160 * math.pi, rel=0.02)
+    turned = np.linspace(0, 60, 3000)
+    spiral = (10 - 0.05 * turned) * np.exp(1j * turned)
+    assert not load(tmp_path / "spiral.csv", lines(spiral.real, spiral.imag))[0].repeat
     twice = (np.r_[side[:250], side[500:750]] for side in eight)
     path, _ = load(tmp_path / "eights.csv", lines(*(np.tile(side, 2) for side in twice)))
     assert path.one_lap().length == pytest.approx(80 * math.pi, rel=0.02)
+
+
+def test_an_episode_counts_the_laps_of_a_path_that_holds_several(tmp_path):
+    pytest.importorskip("gymnasium")
+    (file := tmp_path / "log.csv").write_text(lines(*laps_of(3)))
+    env = make_env(one_car({"driver": {"path": str(file)}, "start": {"speed": 8}}))
+    env.reset(seed=0)
+    *_, info = env.step([0.0, 1.0])
+    assert info["distance"] / info["laps"] == pytest.approx(40 * math.pi, rel=0.02)

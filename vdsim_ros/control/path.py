@@ -76,6 +76,10 @@ class Path(Line):
             if leg.direction != then.direction
         ]
 
+    @property
+    def lap_length(self) -> float:
+        return float(np.diff(self.repeat.ends)[0]) if self.repeat else self.length
+
     def one_lap(self) -> "Path":
         """Itself, unless it holds several laps."""
         if not self.repeat:
@@ -86,7 +90,7 @@ class Path(Line):
         """How many times a closed path is driven for so many laps."""
         if not (self.repeat and self.closed and math.isfinite(laps)):
             return laps
-        count = round(self.repeat.count + self.repeat.ends[0] / np.diff(self.repeat.ends)[0])
+        count = round(self.repeat.laps + self.repeat.ends[0] / self.lap_length)
         marks = np.r_[self.repeat.ends[:count] - self.repeat.ends[0], self.length]
         whole, rest = divmod(laps, len(marks) - 1)
         return whole + float(np.interp(rest, range(len(marks)), marks)) / self.length

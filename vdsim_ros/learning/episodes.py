@@ -92,7 +92,7 @@ class Episodes:
 
     def info(self) -> dict[str, np.ndarray]:
         """Totals of each episode so far."""
-        length = line.length if (line := self.host.simulation.line) else np.inf
+        length = line.lap_length if (line := self.host.simulation.line) else np.inf
         return {
             "time": self._time(),
             "distance": self._distance.copy(),

@@ -40,6 +40,10 @@ class Line:
         self.length = self.distances[-1]
         self._table = np.c_[points[:-1], chords / lengths[:, None], lengths, self._marks[:-1]]
 
+    @property
+    def lap_length(self) -> float:
+        return self.length
+
     @classmethod
     def through(cls, places: np.ndarray, closed: bool = False) -> "Line":
         """From complex numbers, of which repeats are dropped."""

@@ -9,6 +9,7 @@ from vdsim_ros.world.track import polyline
 _STARTS = 16  # that are tried along the first third of a line, which may begin in the pits
 _RETURNS = 4  # that are tried from each start, as a figure of eight passes it twice in a lap
 _NEAR = 0.02  # of a lap's length: how far apart two passes of one place may be
+_NEAR_IN_EXTENT = 0.03  # nor more than this share of the line's extent, or a spiral would be laps
 _SLIP = 0.05  # by which the lengths of laps may differ
 _SAMPLES = 500
 
@@ -22,11 +23,11 @@ class Repeat(NamedTuple):
     lap: np.ndarray
     rows: np.ndarray
     ends: np.ndarray
-    count: float
+    laps: float
 
     def describe(self) -> str:
         length, start = self.ends[1] - self.ends[0], self.ends[0]
-        return f"holds {self.count:.3g} laps of {length:.5g} m" + (
+        return f"holds {self.laps:.3g} laps of {length:.5g} m" + (
             f" after its first {start:.5g} m" if start else ""
         )
 
@@ -73,29 +74,31 @@ def _lap_from(
     gaps = offsets[rows] + shares * (offsets[rows + 1] - offsets[rows])
     ends = along[start + rows] + shares * (along[start + rows + 1] - along[start + rows])
     has_left = np.maximum.accumulate(reach)[rows] > reach.max() / 4
-    returns = (
-        has_left & (np.abs(gaps) <= np.maximum(_NEAR * (ends - along[start]), aside)) & (rows > 2)
-    )
+    nears = np.minimum(_NEAR * (ends - along[start]), _NEAR_IN_EXTENT * reach.max()).clip(aside)
+    returns = has_left & (np.abs(gaps) <= nears) & (rows > 2)
     for first in np.flatnonzero(returns)[:_RETURNS]:
         length = ends[first] - along[start]
-        if _keeps_to_lap(line, along, along[start], ends[first], aside):
+        if _keeps_to_lap(line, along, along[start], ends[first], (aside, nears[first])):
             laps = [ends[first]]
-            for end in ends[np.abs(gaps) <= max(_NEAR * length, aside)]:
+            for end in ends[np.abs(gaps) <= nears[first]]:
                 laps += [end] * bool(end - laps[-1] > 0.8 * length)
             return start, np.array(laps), complex(gaps[first])
     return None
 
 
 def _keeps_to_lap(
-    line: np.ndarray, along: np.ndarray, start: float, end: float, aside: float
+    line: np.ndarray, along: np.ndarray, start: float, end: float, limits: tuple[float, float]
 ) -> bool:
-    """Whether what lies on the lap, of the rest of the line, is over twice all that does not."""
+    """Whether what lies on the lap, of the rest of the line, is over twice all that does not.
+
+    The shorter that rest, the nearer it must lie, within the `limits`.
+    """
     length, rest = end - start, along[-1] - end
     if rest < _NEAR * length:
         return False
     phases = np.linspace(0, 1, _SAMPLES)
     lap = np.interp(start + phases * length, along, line)
-    near = max(_NEAR * min(length, rest), length / _SAMPLES, aside)
+    near = max(np.clip(_NEAR * rest, *limits), length / _SAMPLES)
 
     def share_on_lap(first: float, last: float) -> float:
         distances = np.linspace(first, last, _SAMPLES // 5)[:, None]
