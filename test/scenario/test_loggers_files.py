@@ -282,6 +282,22 @@ def test_each_lap_of_a_path_is_counted_and_timed(tmp_path, count, driver, laps):
     assert check.value == pytest.approx(40 * math.pi / 8, rel=0.08)  # it brakes in the last
 
 
+def test_a_driver_adds_the_way_from_the_pits_to_its_laps(tmp_path):
+    (file := tmp_path / "log.csv").write_text(lines(*laps_of(4, pits=True)))
+    car = {"driver": {"path": str(file), "speed": 8, "laps": 2, "closed": True}}
+    check = run_scenario(one_car(car, checks=[{"type": "lap_time"}])).checks[0]
+    assert "of 2 laps" in check.message
+
+
+def test_a_standstill_in_a_log_of_laps_leaves_no_scribble_in_the_track(tmp_path):
+    standing = np.random.default_rng(0).normal((20, 0), 0.05, (100, 2))
+    x, y = np.c_[standing.T, laps_of(3)]
+    (file := tmp_path / "log.csv").write_text("x,y,width\n" + lines(x, y, 4))
+    track = load_scenario(one_car(world={"track": str(file)})).scene.track
+    assert track.line.length == pytest.approx(40 * math.pi, rel=0.02)
+    assert track.pose_behind_start(0)[2] == pytest.approx(math.pi / 2, abs=0.2)
+
+
 def test_a_line_that_goes_on_to_another_loop_is_one_lap(tmp_path):
     x, y = laps_of(2)
     eight = np.r_[20 - x, x[1:] - 20], np.r_[y, y[1:]]

@@ -72,8 +72,15 @@ def course_of_start(start: Placement, scene: Scene, layout: Layout) -> LapCourse
 
 def laps_to_line(path: Path, start: Placement, course: LapCourse) -> float:
     """The share of a lap that a path's driver covers before the clock starts."""
-    line, x, y = course.stints[0].start, start.x, start.y
+    line, x, y, yaw = course.stints[0].start, start.x, start.y, start.yaw
+    lead_in = 0.0
+    if path.repeat and (first := path.repeat.ends[0]) > (here := path.locate(x, y, yaw)):
+        lead_in, (x, y, yaw) = (
+            (first - here) / path.lap_length,
+            path.one_lap().start_pose(path.lap_length / 100),
+        )
+    path = path.one_lap()
     along, _ = path.nearest(line.place)
-    ahead = (along - path.locate(x, y, start.yaw)) % path.length / path.length
+    ahead = (along - path.locate(x, y, yaw)) % path.length / path.length
     behind_line = ((complex(x, y) - line.place) / line.direction).real < 1e-3
-    return 0.0 if ahead > 0.99 and behind_line else ahead
+    return float(lead_in) + (0.0 if ahead > 0.99 and behind_line else ahead)

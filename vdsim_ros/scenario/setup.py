@@ -150,7 +150,7 @@ class Vehicle:
             self.course = courses.course_of_start(self.start, scene, self.layout)
         timed = self.course if checks or scene.track else None
         if self.path and self.path.closed and timed and timed.closed:
-            return courses.laps_to_line(self.path.one_lap(), self.start, timed)
+            return courses.laps_to_line(self.path, self.start, timed)
         return 0.0
 
     def user_stages(self) -> dict[str, object]:

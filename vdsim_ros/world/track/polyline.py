@@ -13,6 +13,17 @@ def without_repeats(line: np.ndarray) -> np.ndarray:
     return np.flatnonzero(np.r_[True, np.abs(np.diff(line)) > 1e-6])
 
 
+def spaced(line: np.ndarray, step: float) -> np.ndarray:
+    """The indices of both ends, and of points at least `step` apart, so that a standstill is one."""
+    points, kept = line.tolist(), [0]
+    for index, point in enumerate(points):
+        if abs(point - points[kept[-1]]) >= step:
+            kept.append(index)
+    return np.array(
+        [*kept[: -1 if abs(points[-1] - points[kept[-1]]) < step else None], len(line) - 1]
+    )
+
+
 def is_loop(line: np.ndarray, width: float = 0.0) -> bool:
     """Whether a line without repeats ends at its start, but for a gap or an overlap.
 

@@ -313,7 +313,11 @@ def _read_centre_line(columns: Selection, closed: bool | None) -> CentreLine:
             f"it {repeat.describe()}, of which the first is the track; `track_closed: false` would "
             "make one open course of it all"
         )
-        return CentreLine(repeat.lap, left[kept[repeat.rows]], right[kept[repeat.rows]], True)
+        points = polyline.spaced(
+            repeat.lap, min(width / 8, polyline.distances(repeat.lap)[-1] / 100)
+        )
+        rows = kept[repeat.rows[points]]
+        return CentreLine(repeat.lap[points], left[rows], right[rows], True)
     if closed is None:
         closed = polyline.is_loop(centre[kept], float(left[0] + right[0]))
         other = "false` would open" if closed else "true` would close"
