@@ -163,8 +163,8 @@ class HardwareSettings:
     @property
     def answer_period_s(self) -> float:
         """A controller answers no more often than it is asked, so its commands last this long."""
-        answered = {message.reply_to for message in self.receive.values()} & self.send.keys()
-        periods = [self.send[name].period_s or 0.0 for name in answered or self.send]
+        answered = [one.reply_to for one in self.receive.values() if one.reply_to in self.send]
+        periods = [self.send[str(name)].period_s or 0.0 for name in answered or self.send]
         return min(min(periods, default=0.0), self.feedback_timeout_s)
 
     @property
