@@ -1,6 +1,7 @@
 """Functions that a scenario names, and assists."""
 
 import platform
+import subprocess
 import sys
 
 import numpy as np
@@ -211,3 +212,16 @@ def test_a_library_that_ends_the_process_with_status_0_gives_no_green(written):
         "run", written("stop", laws="import ctypes\ndef stop(_): ctypes.CDLL(None).exit(0)")
     )
     assert done.returncode == 1 and "called exit() in mid-run" in done.stderr
+
+
+def test_a_program_may_end_while_a_run_goes_on_in_another_thread():
+    program = (
+        "import threading, vdsim_ros\n"
+        "begun = threading.Event()\n"
+        "scenario = {'duration_s': 9000, 'vehicles': {'ego': {}}}\n"
+        "law = lambda car: begun.set() or {'speed': 1, 'steer': 0}\n"
+        "run = lambda: vdsim_ros.run_scenario(scenario, controller=law)\n"
+        "threading.Thread(target=run, daemon=True).start()\n"
+        "assert begun.wait(200)\n"
+    )
+    assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0

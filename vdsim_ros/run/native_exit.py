@@ -4,6 +4,7 @@ import contextlib
 import ctypes
 import os
 import sys
+import threading
 from collections.abc import Iterator
 
 _MESSAGE = b"vdsim: error: a library called exit() in mid-run, so there is no verdict\n"
@@ -11,8 +12,11 @@ _MESSAGE = b"vdsim: error: a library called exit() in mid-run, so there is no ve
 
 @contextlib.contextmanager
 def failing_on_native_exit() -> Iterator[None]:
-    """Meanwhile, C's `exit` gives the status 1. Only glibc lets a handler be taken back."""
-    if not _is_glibc():
+    """Meanwhile, C's `exit` gives the status 1. Only glibc lets a handler be taken back.
+
+    A run on another thread is left alone, as the program may rightly end beside it.
+    """
+    if threading.current_thread() is not threading.main_thread() or not _is_glibc():
         yield
         return
     libc, owner, is_on = ctypes.CDLL(None), os.getpid(), True
