@@ -2,6 +2,7 @@
 
 import json
 import signal
+import subprocess
 import sys
 from pathlib import Path
 
@@ -43,6 +44,19 @@ def test_our_own_parts_compute_what_they_do_in_one_process_and_are_recorded_whol
     assert run.wait() == 0, run.log
     assert values(run.result) == values(run_scenario(scenario).to_dict())
     assert (ros.folder / "report.html").exists()
+
+
+def test_a_controller_has_the_same_addresses_in_every_run(ros):
+    """rclcpp orders the callbacks of one instant by them."""
+    if subprocess.run(["setarch", "-R", "true"], check=False).returncode:
+        pytest.skip("this container keeps addresses random")
+    script = "grep -m 1 libc /proc/$$/maps >> places; exec sleep 99"
+    scenario = tracker() | {"duration_s": 0.1, "checks": []}
+    scenario["controllers"]["teller"] = {"command": f"sh -c '{script}'", "role": "observe"}
+    run = ros.up(scenario, "--repeat=2")
+    assert run.wait() == 0, run.log
+    first, second = (ros.folder / "places").read_text().splitlines()
+    assert first == second
 
 
 def test_a_command_that_holds_a_nan_is_recorded_once(ros):

@@ -132,15 +132,20 @@ def _choose(names: list[str], only: Sequence[str], without: Sequence[str]) -> se
 
 def _controllers(setup: Setup, namespace: Namespace) -> list[Process]:
     return [
-        Process(name, "", "/", [*_after_port(setup, name), *words], str(setup.folder))
+        Process(name, "", "/", [*_starter(setup, name), *words], str(setup.folder))
         for name in setup.scenario.controllers
         if (words := _command(setup, name, namespace))
     ]
 
 
-def _after_port(setup: Setup, name: str) -> list[str]:
-    """In real time, a program that is given a terminal must wait until the bridge has made it."""
-    if setup.scenario.ros.virtual_time or not setup.scenario.controllers[name].names("port"):
+def _starter(setup: Setup, name: str) -> list[str]:
+    """On virtual time, a program has fixed addresses only if one that is on the clock starts it.
+
+    In real time, a program that is given a terminal must wait until the bridge has made it.
+    """
+    if setup.scenario.ros.virtual_time:
+        return ["/bin/sh", "-c", 'exec "$@"', name]
+    if not setup.scenario.controllers[name].names("port"):
         return []
     wait = 'until [ -c "$0" ]; do sleep 0.05; done; exec "$@"'
     return ["/bin/sh", "-c", wait, _placeholders(setup, name, Namespace())["port"]]

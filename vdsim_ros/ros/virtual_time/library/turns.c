@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
+#include <sys/personality.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -338,7 +339,11 @@ void enter(void) {
     errno = error;
 }
 
-__attribute__((constructor)) static void on_load(void) { if (getenv("VDSIM_CLOCK")) enter(); }
+/* rclcpp orders the callbacks of one instant by their addresses, so what a controller starts gets fixed ones. */
+__attribute__((constructor)) static void on_load(void) {
+    if (getenv("VDSIM_CLOCK")) enter();
+    if (is_controller) personality(personality(0xffffffff) | ADDR_NO_RANDOMIZE);
+}
 
 /* The rest is for the keeper. */
 
