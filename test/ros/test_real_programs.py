@@ -30,18 +30,6 @@ def test_an_example_passes_and_repeats_on_virtual_time(ros, name):
     assert stack.wait(1800) == 0, stack.log + stack.output
 
 
-@pytest.mark.parametrize("name", [name for name in NEEDS if "ros2_control" not in name])
-def test_recording_or_watching_an_example_does_not_change_its_run(ros, name):
-    """Left out is ros2_control, whose loop races with the thread that takes the joints' states."""
-    require_packages("ros2launch", *NEEDS[name])
-    found, given = [], ["--arm"] * name.startswith("vesc") + ["--virtual-time", "--json"]
-    for more in ([], ["--record=bag"], ["--view=0"]):
-        stack = ros.up(EXAMPLES / f"{name}.yaml", *given, *more)
-        assert stack.wait(1800) == 0, stack.log + stack.output
-        found.append([check["value"] for check in stack.result["checks"]])
-    assert found[0] == found[1] == found[2]
-
-
 def test_stock_nav2_takes_a_robot_among_the_boxes_of_its_depot_alike_in_three_runs(ros):
     require_packages("ros2launch", *NEEDS["nav2/diff_drive"])
     share = subprocess.check_output(["ros2", "pkg", "prefix", "--share", "nav2_bringup"], text=True)

@@ -44,25 +44,6 @@ while not done:
     select.select([], [], [], 0), time.monotonic()
 print(time.monotonic_ns() - began)
 """
-BURST = """
-import socket, threading, time
-reader, sender = (socket.socket(type=socket.SOCK_DGRAM) for _ in range(2))
-reader.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 20_000)
-reader.bind(("127.0.0.1", 0))
-reader.settimeout(1)
-def count(heard=0):
-    try:
-        while reader.recv(2000):
-            heard += 1
-    except TimeoutError:
-        print(heard, time.monotonic() - began)
-began = time.monotonic()
-threading.Thread(target=count).start()
-for _ in range(300):
-    sender.sendto(bytes(1000), reader.getsockname())
-for _ in range(300):
-    sender.sendmsg([bytes(1000)], [], 0, reader.getsockname())
-"""
 DRAWS = """
 import os, random
 print(random.random(), os.urandom(8), open("/dev/urandom", "rb").read(8), list(set("abcdefgh")))
@@ -115,10 +96,6 @@ def test_a_loop_on_the_clock_lets_time_pass(tmp_path):
 
 def test_a_thread_that_spins_lets_the_others_of_its_process_work_at_once(tmp_path):
     assert on_the_clock(tmp_path, [*PYTHON, EXECUTOR]) == ("0\n", None)
-
-
-def test_a_burst_of_datagrams_is_read_as_it_comes_and_takes_no_time(tmp_path):
-    assert on_the_clock(tmp_path, [*PYTHON, BURST]) == ("600 1.0\n", None)
 
 
 def test_randomness_comes_from_the_seed_of_the_scenario(tmp_path):

@@ -92,7 +92,6 @@ void retry_all(void);
 void before_signal(void);
 void count_spin(void);
 void give_way(void);
-void go_last(void);
 void note_sleep(int64_t deadline);
 void note_exit(pid_t pid, int status);
 int ready_files(void);

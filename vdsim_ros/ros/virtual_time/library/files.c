@@ -113,19 +113,6 @@ ssize_t recvmsg(int file, struct msghdr *message, int flags) { return await_inpu
 ssize_t recvfrom(int file, void *buffer, size_t size, int flags, __SOCKADDR_ARG from, socklen_t *length) {
     return await_input(file, flags) ?: REAL(recvfrom)(file, buffer, size, flags, from, length);
 }
-
-/* Receivers read each datagram before the next comes. Otherwise discovery overflows their sockets. */
-ssize_t sendto(int file, const void *buffer, size_t size, int flags, __CONST_SOCKADDR_ARG to, socklen_t length) {
-    enter();
-    if (length) go_last();
-    return REAL(sendto)(file, buffer, size, flags, to, length);
-}
-ssize_t sendmsg(int file, const struct msghdr *message, int flags) {
-    enter();
-    if (message->msg_name) go_last();
-    return REAL(sendmsg)(file, message, flags);
-}
-
 int accept(int file, __SOCKADDR_ARG from, socklen_t *length) { return accept4(file, from, length, 0); }
 int accept4(int file, __SOCKADDR_ARG from, socklen_t *length, int flags) {
     return await_input(file, 0) ?: REAL(accept4)(file, from, length, flags);

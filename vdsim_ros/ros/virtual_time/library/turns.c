@@ -255,14 +255,6 @@ void give_way(void) {
     me->gave_way = 0, errno = error;
 }
 
-/* Goes on at the same time, once no other thread can. */
-void go_last(void) {
-    int error = errno;
-    me->deadline = page->now, page->stirred = 1;
-    if (change(me, RUNNING, WAITING)) pass_turn(), await_turn(0);
-    errno = error;
-}
-
 void count_spin(void) {
     int64_t count = ++spins;
     if (count < SPIN_BEGINS || count % SPINS_PER_SLEEP || me->state != RUNNING) return give_way();
